@@ -1,0 +1,1 @@
+"""Thin commands: read arguments, call the engine, print."""

@@ -1,0 +1,1 @@
+"""Lifetime: the loop, the scheduler, signals, systemd and detaching."""

@@ -1,0 +1,1 @@
+"""The verbs that commands and the daemon share."""

@@ -1,0 +1,1 @@
+"""The drop-folder protocol: deliver, watch, take, archive and reject."""

@@ -1,0 +1,1 @@
+"""Runs to facts, and facts to lessons. No I/O and no clock."""

@@ -1,0 +1,1 @@
+"""Lessons to text: briefs, LEARNINGS.md and reports."""

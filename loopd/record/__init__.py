@@ -1,0 +1,1 @@
+"""What a drop means: types, tidying and redaction. No I/O."""

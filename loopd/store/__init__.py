@@ -1,0 +1,1 @@
+"""The database, an index of the archive. All SQL is here."""
