@@ -1,0 +1,43 @@
+"""`loopd service`: run the daemon under systemd."""
+
+import click
+
+from loopd.daemon import service as systemd
+from loopd.home import Home
+
+
+@click.group()
+def service() -> None:
+    """Run the daemon as a systemd user service."""
+
+
+@service.command()
+@click.pass_obj
+def install(home: Home) -> None:
+    """Write the user unit for this home, enable it and start it.
+
+    There is one unit for each user: installing again replaces it and restarts the daemon.
+    """
+    unit = systemd.install(systemd.current_program(), home.root)
+    click.echo(
+        f"Installed {unit}. loopd is running on {home.root}, and starts when you log in.\n"
+        "To start it at boot and keep it after you log out: loginctl enable-linger\n"
+        "To read its log: journalctl --user -u loopd",
+        err=True,
+    )
+
+
+@service.command()
+def uninstall() -> None:
+    """Stop the service and remove its unit. Runs and briefs are kept."""
+    removal = systemd.uninstall()
+    if removal is None:
+        message = f"Nothing to remove: there is no {systemd.unit_path()}."
+    elif removal.stopped:
+        message = f"Stopped the service and removed {removal.unit}. Runs and briefs are kept."
+    else:
+        message = (
+            f"Removed {removal.unit}. Your systemd user manager does not answer, "
+            "so if the daemon is still running, end it with `loopd stop`."
+        )
+    click.echo(message, err=True)
