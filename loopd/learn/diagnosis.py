@@ -1,0 +1,258 @@
+"""Which line of an output is the error, and whether it is worth learning from."""
+
+import re
+from enum import IntEnum
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from loopd.learn import diagnostics
+from loopd.learn.diagnostics import Rule
+from loopd.learn.signatures import (
+    LOCATION,
+    MAX_LINE,
+    SEVERITY,
+    compiled,
+    first_sentences,
+    signature,
+    without_noise,
+)
+
+MAX_TEXT = 160
+_HEAD = 4000
+_TAIL = 8000
+
+
+class Error(NamedTuple):
+    text: str
+    signature: str
+    routine: bool
+
+
+class _Rank(IntEnum):
+    """How close a line is to the root cause."""
+
+    EMPTY_WRAPPER = 1
+    COMPLAINT = 2
+    VERDICT = 3
+    WRAPPER = 4
+    ROUTINE = 5
+    LOOSE_CAUSE = 6
+    ANNOUNCEMENT = 7
+    CAUSE = 8
+
+
+class _Suspect(NamedTuple):
+    rank: _Rank
+    line: str
+    routine: bool
+    unmistakable: bool
+
+
+def diagnose_output(output: str, *, failed: bool | None) -> Error | None:
+    """The error in a command's output, or in its head or tail. `failed` is from the exit code."""
+    output = _ends(output)
+    if not failed and not _cue().search(output.lower()):
+        return None
+    lines = _lines(output)
+    suspects = _suspects(lines)
+    if not failed:
+        suspects = _unrecovered(suspects, lines)
+    if not suspects:
+        return _last_words(lines) if failed else None
+    return _likeliest(suspects, lines)
+
+
+def diagnose_message(message: str) -> Error | None:
+    """The error in a run's own account: a line of prose, or a pasted traceback or log."""
+    lines = _lines(_ends(message.strip()))
+    if not lines:
+        return None
+    suspects = _suspects(lines)
+    if suspects:
+        return _likeliest(suspects, lines)
+    return _last_words(lines) if len(lines) > 5 and _last_words(lines) else _plain(lines[0])
+
+
+def shows_failure(output: str) -> bool:
+    """Whether the output says that tests, a build or a program failed."""
+    output = _ends(output)
+    if not compiled(r"fail|err|exception|traceback|panic|\*\*\*|not ok|ninja|elife").search(
+        output.lower()
+    ):
+        return False
+    for line in reversed(_lines(output)):
+        if _is_verdict(line) and not _any(diagnostics.BYSTANDERS).match(line.removeprefix("# ")):
+            return True
+        if _any(diagnostics.BREAKDOWNS).search(line):
+            return True
+        if _any(diagnostics.RECOVERIES).match(line):
+            # Passing tests may log tracebacks; only another suite's verdict still counts.
+            return any(map(_is_verdict, _lines(output)))
+    return False
+
+
+@cache
+def _any(rules: tuple[Rule, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{rule.pattern})" for rule in rules))
+
+
+@cache
+def _cue() -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, diagnostics.CUES)))
+
+
+def _ends(output: str) -> str:
+    if len(output) <= _HEAD + _TAIL:
+        return output
+    head, tail = output[:_HEAD], output[-_TAIL:]
+    return f"{head.rpartition(chr(10))[0] or head}\n{tail.partition(chr(10))[2] or tail}"
+
+
+def _lines(output: str) -> list[str]:
+    return [line[:MAX_LINE] for line in map(str.strip, output.splitlines()) if line]
+
+
+def _is_verdict(line: str) -> bool:
+    return bool(_any(diagnostics.VERDICTS).search(line))
+
+
+def _suspects(lines: list[str]) -> dict[int, _Suspect]:
+    """The lines that may be the error, by position."""
+    suspects = {}
+    cue = _cue()
+    for position, line in enumerate(lines):
+        if position and _is_header(lines[position - 1]):
+            suspect = _judge_explanation(lines[position - 1], line)
+        else:
+            suspect = _judge(line) if cue.search(line.lower()) else None
+        if suspect:
+            suspects[position] = suspect
+    return suspects
+
+
+def _is_header(line: str) -> bool:
+    return line.endswith((":", "Error")) and bool(
+        compiled(
+            r"(?i:error|fatal|caused by|what went wrong):$|[\w.]*(?:Error|Exception):$"
+            r"|.*(?:parse error|panicked at \S+|Error at \S+ \(\w+\)):$"
+        ).match(line.lstrip("E* "))
+    )
+
+
+def _judge_explanation(header: str, line: str) -> _Suspect | None:
+    """A line under a header that says nothing itself is an error whatever its form."""
+    suspect = _judge(line)
+    if suspect and suspect.rank not in (_Rank.COMPLAINT, _Rank.LOOSE_CAUSE):
+        return suspect
+    explanation = without_noise(line)
+    if not compiled(r"[A-Za-z]{2}\S* \S*[A-Za-z]{2}").search(explanation):
+        return None
+    if kind := compiled(r"\w+(?:Error|Exception):$").search(header):
+        explanation = f"{kind[0]} {explanation}"
+    if _any(diagnostics.ROUTINE).search(explanation.lower()):
+        return _Suspect(_Rank.ROUTINE, explanation, routine=True, unmistakable=True)
+    is_cause = header.endswith("by:") or _any(diagnostics.CAUSES).search(line.lower())
+    rank = _Rank.CAUSE if is_cause else _Rank.ANNOUNCEMENT
+    return _Suspect(rank, explanation, routine=False, unmistakable=True)
+
+
+@lru_cache(maxsize=4096)
+def _judge(printed: str) -> _Suspect | None:
+    line = without_noise(printed)
+    # pytest's summary repeats the error after the name of the test.
+    line = compiled(r"^(?:FAILED|ERROR) \S+ - (?=[\w.]+: .*[^.]$)").sub("", line)
+    if _any(diagnostics.BYSTANDERS).match(line):
+        return None
+    lowered = line.lower()
+    announced = bool(_any(diagnostics.ANNOUNCEMENTS).match(line))
+    message = compiled(f"^(?:{SEVERITY})+").sub("", line + " ").strip().lower()
+    names_cause = bool(_any(diagnostics.CAUSES).search(lowered))
+
+    if _any(diagnostics.ROUTINE).search(lowered):
+        spoken = announced or bool(compiled(diagnostics.SPEAKER).match(line))
+        return _Suspect(_Rank.ROUTINE, line, routine=True, unmistakable=spoken)
+    if _is_verdict(line):
+        return _Suspect(_Rank.VERDICT, line, routine=True, unmistakable=True)
+    if not message or _is_header(line) or _any(diagnostics.EMPTY_WRAPPERS).match(message):
+        return _Suspect(_Rank.EMPTY_WRAPPER, line, routine=True, unmistakable=announced)
+    if compiled(diagnostics.FINDING).match(line) and not (
+        names_cause and "does not exist on" not in lowered
+    ):
+        return _Suspect(_Rank.ROUTINE, line, routine=True, unmistakable=announced)
+    if not names_cause and _any(diagnostics.WRAPPERS).match(message):
+        return _Suspect(_Rank.WRAPPER, line, routine=False, unmistakable=announced)
+    if announced:
+        rank = _Rank.CAUSE if names_cause or printed.startswith("Caused by") else _Rank.ANNOUNCEMENT
+        return _Suspect(rank, line, routine=False, unmistakable=True)
+
+    from_shell = bool(compiled(r"\S*sh: |\S+: line \d+: ").match(printed))
+    spoken = from_shell or bool(compiled(diagnostics.SPEAKER).match(line))
+    if names_cause:
+        rank = _Rank.CAUSE if spoken else _Rank.LOOSE_CAUSE
+        return _Suspect(rank, line, routine=False, unmistakable=spoken)
+    if compiled(r"\w+Warning: ").match(line):
+        # Raised, not printed: a printed warning starts with its place.
+        return _Suspect(_Rank.WRAPPER, line, routine=False, unmistakable=False)
+    if compiled(diagnostics.COMPLAINT).search(lowered):
+        rank = _Rank.WRAPPER if spoken else _Rank.COMPLAINT
+        return _Suspect(rank, line, routine=False, unmistakable=from_shell)
+    return None
+
+
+def _unrecovered(suspects: dict[int, _Suspect], lines: list[str]) -> dict[int, _Suspect]:
+    """The suspects that stand although the exit code reports no failure."""
+    certain = [position for position, suspect in suspects.items() if suspect.unmistakable]
+    if not certain:
+        return {}
+    if any(suspect.rank is _Rank.VERDICT for suspect in suspects.values()):
+        return suspects
+    recovery = _any(diagnostics.RECOVERIES)
+    recovered = max((at for at, line in enumerate(lines) if recovery.match(line)), default=-1)
+    if certain[-1] < recovered:
+        return {}
+    return {position: suspect for position, suspect in suspects.items() if position > recovered}
+
+
+def _likeliest(suspects: dict[int, _Suspect], lines: list[str]) -> Error:
+    # The first line may have lost its start, so it yields to any equal that is whole.
+    if 0 in suspects and len(suspects) > 1 and not suspects[0].unmistakable:
+        suspects = {position: suspect for position, suspect in suspects.items() if position}
+    best = max(suspect.rank for suspect in suspects.values())
+    equals = [(at, suspect) for at, suspect in suspects.items() if suspect.rank is best]
+    # Tools stop at their first error, but a chain of exceptions ends in the one that counts.
+    raised = [
+        suspect
+        for at, suspect in equals
+        if compiled(r"[\w.]*[A-Z][a-z]+[A-Z]\w+: ").match(suspect.line)
+        or "Caused by" in lines[at][:9] + lines[at - 1][:9]
+    ]
+    suspect = raised[-1] if raised else equals[0][1]
+    return _error(suspect.line, routine=suspect.routine)
+
+
+def _last_words(lines: list[str]) -> Error | None:
+    """The end of an explanation or a usage text whose start is lost."""
+    for line in reversed(lines[-2:]):
+        words = line.split()
+        is_option = compiled(r"--?[a-zA-Z].*\s\s[a-zA-Z]|(?i:usage): ").match(line)
+        is_prose = line.endswith(".") and sum(map(str.isalpha, words)) >= max(4, len(words) / 2)
+        if is_option or (is_prose and not _any(diagnostics.BYSTANDERS).match(line)):
+            return _error(without_noise(line), routine=False)
+    return None
+
+
+def _plain(line: str) -> Error:
+    line = without_noise(line) or line
+    routine = _any(diagnostics.ROUTINE).search(line.lower()) or compiled(diagnostics.FINDING).match(
+        line
+    )
+    return _error(line, routine=bool(routine))
+
+
+def _error(line: str, *, routine: bool) -> Error:
+    text = " ".join(compiled(f"^{LOCATION}").sub("", line).split()) or line
+    if len(text) > MAX_TEXT:
+        text = first_sentences(text)
+    if len(text) > MAX_TEXT:
+        text = text[: MAX_TEXT - 1].rsplit(" ", 1)[0] + "…"
+    return Error(text, signature(line), routine)

@@ -1,0 +1,248 @@
+"""An error's signature: what stays the same when it happens again."""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+MAX_SIGNATURE = 200
+MAX_LINE = 500
+
+
+class Rewrite(NamedTuple):
+    pattern: str
+    replacement: str
+    example: str
+    result: str
+
+
+# Who printed the line, when and from where. Cut from its start, for as long as any is left.
+NOISE = (
+    Rewrite(r"[\s│|╰─>×✖✗✘❌⨯●•!*]+", "", "  × build broke", "build broke"),
+    Rewrite(r"E {2,}", "", "E   KeyError: 1", "KeyError: 1"),
+    Rewrite(
+        r"\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| UTC|[+-]\d\d:?\d\d)?\]?"
+        r"(?: \[\d+\])?:? ",
+        "",
+        "2025-03-05T18:30:44.12Z panic: no config",
+        "panic: no config",
+    ),
+    Rewrite(r"#\d+ (?:\d+\.\d+ )?", "", "#8 1.204 E: no space", "E: no space"),
+    Rewrite(r"[\w.-]+[-_]\d+ +\| ", "", "db-1  | FATAL: no role", "FATAL: no role"),
+    Rewrite(
+        r"(?:\S*/)?(?:ba|z|da|k|a)?sh(?::\d+)?: (?:(?:-c|eval): )?(?:(?:line )?\d+: )?",
+        "",
+        "/bin/sh: 1: rg: not found",
+        "rg: not found",
+    ),
+    Rewrite(r"\S+: (?:eval: )?(?:line )?\d+: ", "", "./ci: line 3: cd: x: gone", "cd: x: gone"),
+    Rewrite(r"\(eval\):\d+: ", "", "(eval):1: no matches found: *", "no matches found: *"),
+    Rewrite(r"\S*python[\d.]*(?:\.exe)?: ", "", "/usr/bin/python3: No module", "No module"),
+    Rewrite(r"\S+:\d+:in [`'][^']*': ", "", "a.rb:3:in `require': no file", "no file"),
+    Rewrite(r"Exception in thread \"[^\"]*\" ", "", 'Exception in thread "main" a.B', "a.B"),
+    Rewrite(
+        r"(?:Caused by:|Unhandled exception[.:]|Uncaught|PHP|remote:|stderr:|<tool_use_error>) *",
+        "",
+        "Caused by: a.B",
+        "a.B",
+    ),
+    Rewrite(
+        r"(?:[a-z_]\w*\.[\w.]*?)(?<=\.)(?=[A-Z]\w*(?:Error|Exception)\b)",
+        "",
+        "java.net.ConnectException: refused",
+        "ConnectException: refused",
+    ),
+)
+LOCATION = (
+    r"(?:[A-Z]:)?[^\s:(]*[\w>]\.[A-Za-z]\w*(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])(?::| -)? +"
+)
+SEVERITY = (
+    r"(?i:\[(?:error|fatal)\]:?|(?:npm|yarn) (?:err!|error)|(?:fatal error|error|fatal) ?:|e:) +"
+    r"|(?:ERROR|FATAL|error) +(?=[A-Z])"
+)
+
+# One cause in many programs' words. The whole line becomes the replacement.
+WORDINGS = (
+    Rewrite(
+        r"command not found: (?:\S*/)?([\w.+-]+)",
+        r"\1: command not found",
+        "zsh: command not found: rg",
+        "rg: command not found",
+    ),
+    Rewrite(
+        r"(?:^(?:\S*/)?([\w.+-]+): not found$|([\w.+-]+): command not found)",
+        r"\1\2: command not found",
+        "sh: 1: rg: not found",
+        "rg: command not found",
+    ),
+    Rewrite(
+        r"([\w.+-]+)(?:: executable file not found| is not recognized as )",
+        r"\1: command not found",
+        'exec: "rg": executable file not found in $PATH',
+        "rg: command not found",
+    ),
+    Rewrite(
+        r"(?:^\S*env: ([\w.+-]+): no such file or directory|spawn(?:sync)? ([\w.+-]+) enoent)",
+        r"\1\2: command not found",
+        "/usr/bin/env: 'node': No such file or directory",
+        "node: command not found",
+    ),
+    Rewrite(
+        r"no module named ([\w.]*\w)",
+        r"no module named \1",
+        "ModuleNotFoundError: No module named 'pytest'",
+        "no module named pytest",
+    ),
+    Rewrite(
+        r"cannot find (?:module|package) (@?\w[\w./-]*\w)(?= imported| or its|$)",
+        r"cannot find module \1",
+        "Error [ERR_MODULE_NOT_FOUND]: Cannot find package 'zod' imported from /app/a.js",
+        "cannot find module zod",
+    ),
+    Rewrite(
+        r"^(?=.*(?:connection refused|econnrefused|\brefused\.)).*?"
+        r"(?:\bport[ =]|(?:localhost|\.\d+|\]|::1|tcp \S+|econnrefused \S+|to \S+):)(\d{2,5})\b",
+        r"connection refused on port \1",
+        "dial tcp 127.0.0.1:5432: connect: connection refused",
+        "connection refused on port 5432",
+    ),
+)
+
+# Applied in order to the lower-case line, which has lost its quotes.
+MASKS = (
+    Rewrite(r"\.? did you mean\b.*", "", "no flag -x. Did you mean -y?", "no flag -x"),
+    Rewrite(
+        r"(?<=://)(?:[^\s/]*@)?([^\s/]+)\S*",
+        r"\1",
+        "no reply from https://pypi.org/simple/a",
+        "no reply from https://pypi.org",
+    ),
+    Rewrite(
+        r"(?<![\w./-])(?:/private)?/(?:tmp|var/tmp|var/folders)/"
+        r"(?!\S*(?:bin/|\.sock|\.lock|\.s\.))[^\s:,)]*",
+        "<tmp>",
+        "cannot write /tmp/x8f/out.txt",
+        "cannot write <tmp>",
+    ),
+    Rewrite(
+        r"(?<![\w./:@>-])(?:[a-z]:|~|<\w+>|\$\w+)?(?:[/\\][^\s/\\:,()]+)*[/\\](?=[^\s/\\])",
+        "",
+        "cannot open /srv/app/.env",
+        "cannot open .env",
+    ),
+    Rewrite(
+        r"(\.[a-z]+)(?::\d+(?::\d+)|\(\d+,\d+\))|(\.(?:py|go|rs|[jt]sx?|rb|java|php|c|cpp)):\d+",
+        r"\1\2",
+        "broke at a.go:88:14",
+        "broke at a.go",
+    ),
+    Rewrite(
+        r"\b(?:\d{4}[-/]\d\d[-/]\d\d(?:[t ]\d\d:\d\d(?::\d\d)?)?|\d\d:\d\d:\d\d)(?:[.,]\d+)?"
+        r"(?:z|[+-]\d\d:?\d\d)?",
+        "<time>",
+        "expired at 2025-03-05T18:30:44Z",
+        "expired at <time>",
+    ),
+    Rewrite(
+        r"\b(?:0x[0-9a-f]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+        r"|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}|(?:req|request|job|run)_(?=[a-z]*\d)\w{6,})\b",
+        "<id>",
+        "unable to read 9f2c1ab",
+        "unable to read <id>",
+    ),
+    Rewrite(
+        r"\b(?:\d+(?:\.\d+)? ?(?:ms|[hms]|secs?|seconds?|mins?|minutes?|hours?))+\b",
+        "<duration>",
+        "timed out after 2m30.5s",
+        "timed out after <duration>",
+    ),
+    Rewrite(
+        r"\b\d{1,3}(?:\.\d{1,3}){3}\b|\blocalhost\b",
+        "<host>",
+        "no route to 10.0.0.7:443",
+        "no route to <host>:443",
+    ),
+    Rewrite(
+        r"\(\d{4,}_[^)]*\)|\b\d{4,}_\w+",
+        "<migration>",
+        "two leaves: (0042_code, 0042_note in orders)",
+        "two leaves: <migration>",
+    ),
+    Rewrite(
+        r"(?<=[a-z][-_])\d{3,}\b|(?<=\btmp)(?=[a-z_]*\d)\w{6,}",
+        "<n>",
+        "no container job-4821",
+        "no container job-<n>",
+    ),
+    Rewrite(
+        r"\S+(?=, but (?!(?:it|its|is|was|not|no|none|this|that|got|found)\b)\w+ (?:is|are) )",
+        "<name>",
+        "Asked for DEBUG, but settings are not loaded",
+        "asked for <name>, but settings are not loaded",
+    ),
+)
+
+# A number is masked unless it is a lasting port, a status, or the version that was asked for.
+_NUMBER = (
+    r"(?P<kept>(?:\bport[ =:]*|(?<=[a-z>\]:]):)(?:[12]?\d{2,4}|3[01]\d{3}|50051)\b"
+    r"|\b(?:http(?:/[\d.]+)?|status|code|error|returned|response|responded with|got)"
+    r"[ :=(]+[1-5]\d\d\b(?!\.\d)"
+    r"|\b[45]\d\d\b(?=[ :(-]+(?:bad|unauth|forbid|not |too many|internal|service|gateway|client"
+    r"|server|conflict|unproc|payment|method|request t|error|from|overloaded|rate)))"
+    r"|(?<![\w.])\d+(?:[.,]\d+)*(?:[kmg]i?b?)?\b"
+)
+_CODE_NAME = r"(?<![\w./@-])(?:\w+\.)*[A-Z][a-z]+(?:[A-Z][a-z\d]+)+\b(?![.:/]\w)"
+_NAMES_THE_CAUSE = (
+    r"not found|missing|cannot (?:find|import|load)|could not|unable to|no such|no attr"
+)
+_WORDS_THAT_IDENTIFY = 10
+_LONG_SENTENCE = 60
+
+compiled = cache(re.compile)  # On first use: a hook that finds no error compiles next to nothing.
+
+
+@cache
+def _noise() -> re.Pattern[str]:
+    return re.compile("(?:{})*".format("|".join(rule.pattern for rule in NOISE)))
+
+
+def without_noise(line: str) -> str:
+    """The line from where its message starts."""
+    return _noise().sub("", line[:MAX_LINE], count=1).rstrip()
+
+
+def first_sentences(line: str) -> str:
+    """The line without the advice that follows a full statement of what went wrong."""
+    end = compiled(r"(?<=[\w)'\"`>])\. (?=[A-Z])").search(line, _LONG_SENTENCE)
+    return line[: end.start() + 1] if end else line
+
+
+@lru_cache(maxsize=4096)
+def signature(line: str) -> str:
+    """What the recurrences of this error have in common, in lower case."""
+    text = without_noise(" ".join(line[: 2 * MAX_LINE].split()))
+    text = compiled(f"^(?:{LOCATION}|{SEVERITY})+").sub("", text) or text
+    text = compiled(r"['\"`‘’“”]").sub("", without_noise(text) or line[:MAX_LINE])
+    lowered = text.lower()
+    for wording in WORDINGS:
+        if found := compiled(wording.pattern).search(lowered):
+            return _without_numbers(found.expand(wording.replacement))[:MAX_SIGNATURE]
+
+    text = _without_task_names(first_sentences(text)).lower()
+    for mask in MASKS:
+        text = compiled(mask.pattern).sub(mask.replacement, text)
+    return (_without_numbers(text).strip(" .") or lowered)[:MAX_SIGNATURE]
+
+
+def _without_numbers(text: str) -> str:
+    return compiled(_NUMBER).sub(lambda number: number["kept"] or "<n>", text)
+
+
+def _without_task_names(text: str) -> str:
+    """Mask class names where the other words are enough to tell which error this is."""
+    kind = compiled(r"(?:[\w.]+: )?").match(text)
+    start = kind.end() if kind else 0
+    message = text[start:]
+    plain_words = sum(word.isalpha() and word.islower() for word in message.split())
+    if plain_words < _WORDS_THAT_IDENTIFY or compiled(_NAMES_THE_CAUSE).search(message.lower()):
+        return text
+    return text[:start] + compiled(f"(?<=class )\\S+|{_CODE_NAME}").sub("<name>", message)
