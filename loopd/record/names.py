@@ -1,0 +1,56 @@
+"""One spelling for each tag, project and file."""
+
+import posixpath
+import re
+import unicodedata
+
+MAX_NAME_LENGTH = 80
+
+_URL = re.compile(r"(?:[a-z+]{2,12}://([^/]*+)|(?:www\.)?(github\.com|gitlab\.com|bitbucket\.org))")
+_OWNER_THEN_NAME = ("github.com", "bitbucket.org", "codeberg.org")
+_SCP_HOST = re.compile(r"^[\w.-]{1,64}@[\w.-]{1,255}:")
+_ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
+# A folder in here with the project's name is an installed copy, not the checkout.
+_INSTALLED = frozenset({"site-packages", "dist-packages", "node_modules", "vendor"})
+
+
+def tag_name(text: str) -> str:
+    """Trimmed, lower case, NFC and bounded; empty if nothing is left."""
+    words = text.lower().split(maxsplit=MAX_NAME_LENGTH)
+    return unicodedata.normalize("NFC", " ".join(words))[:MAX_NAME_LENGTH].rstrip()
+
+
+def project_name(text: str) -> str:
+    """The repository's name, from a name, slug, URL, git address or path."""
+    path = _SCP_HOST.sub("", text.strip().lower().replace("\\", "/"))
+    if url := _URL.match(path):
+        path = path[url.end() :].partition("?")[0].partition("#")[0].partition("/-/")[0]
+        if (url[1] or url[2] or "").endswith(_OWNER_THEN_NAME):
+            path = "/".join(path.split("/", 3)[:3])
+    folder = posixpath.normpath(path.removesuffix(".git")).rpartition("/")[2]
+    return "" if folder in (".", "..", "~") else tag_name(folder)
+
+
+def file_name(path: str, *, project: str = "", root: str = "") -> str:
+    """A path with forward slashes, relative to the project where it is plain how.
+
+    `root` is the project's own folder, if that is known.
+    """
+    if "://" in path:
+        return path
+    path = _normal(path)
+    if not _ABSOLUTE.match(path):
+        return "" if path == "." else path
+    if root and path.startswith(prefix := _normal(root) + "/"):
+        return path.removeprefix(prefix)
+    folders = path.lower().split("/")[:-1]
+    # In /code/django/django/django/db/x.py any of the three could be the checkout.
+    if project and folders.count(project) == 1:
+        depth = folders.index(project)
+        if _INSTALLED.isdisjoint(folders[:depth]):
+            return path.split("/", depth + 1)[-1]
+    return path
+
+
+def _normal(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/"))

@@ -1,0 +1,267 @@
+"""Find secrets in text, and put a placeholder where they stood."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+PLACEHOLDER = "[redacted]"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Where `pattern` matches, its group `secret` goes.
+
+    It is tried only on text that holds one of the lower-case `hints`. `example` shows a
+    secret in its place, between « and », which keeps secret scanners off this file too.
+    """
+
+    hints: tuple[str, ...]
+    pattern: str
+    example: str
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        return re.compile(self.pattern, re.ASCII)
+
+
+def _token(hints: str, pattern: str, example: str) -> Rule:
+    """A secret that is known by its own shape, wherever it stands."""
+    start = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"
+    return Rule(tuple(hints.split()), rf"{start}(?P<secret>{pattern})", example)
+
+
+_BEGIN = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+_END = r"-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+_BASE64 = r"[A-Za-z0-9+/=]"
+
+_PASSWORD = r"pass(?:word|wd|phrase)"
+_NAME = (
+    rf"(?i:(?:{_PASSWORD}|secret|token|credentials?|(?<=[a-z][_-])(?:pass|pwd)|(?<=_)auth"
+    r"|(?:api|access|account|secret|private|signing|encryption|master|license|auth)[_-]?key)"
+    r"(?:[_-]?(?:key|base|value|prod|dev|live|test|\d)){0,2})"
+)
+_NAME_HINTS = ("pass", "secret", "token", "key", "credential", "_pwd", "-pwd", "auth")
+# What stands where a secret could, and is none: a reference, a mask, a path, a constant.
+_HARMLESS = (
+    r"\$[({]|\$[A-Za-z_]\w{0,80}(?![^\s\"'\\;,)@/&])|\[|\{[{\w]|<[\w -]{1,40}>|`|%[s(]|%\w{1,80}%"
+    r"|\*\*\*|\.\.\.|(?:~|\.\.?)/|/[a-z._-]{1,40}(?![^/\s\"'])"
+    r"|(?i:true|false|none|null|nil|undefined|required|missing|unset)(?![^\s\"'\\;,.)}\]])"
+)
+_CODE = r"[A-Za-z_][\w.]{0,80}[(\[]|(?:os|process|self|settings|config|env|secrets|args)\."
+_QUOTED = (
+    rf"\\?(?P<quote>[\"'])(?!{_HARMLESS}|[\s,)])"
+    r"(?P<secret>(?:(?!(?P=quote))[^\n\\]|\\[^\"'\n]|\\(?P=quote)(?=\w)){3,4096})"
+)
+_BARE = rf"(?!{_HARMLESS}|{_CODE}|[=({{-])(?P<secret>[^\s\"'`\\]*[^\s\"'`\\;,)}}\]])"
+_ARGUMENT = (
+    rf"(?P<quote>[\"'])?(?!{_HARMLESS}|-)(?P<secret>(?(quote)[^\"'\n]{{1,512}}|[^\s\"'`]++))"
+)
+_ASSIGN = r"\\?[\"']?\]?[ \t]{0,20}(?::=|=>|=|:(?: ?(?:str|string) ?=)?)[ \t]{0,20}"
+# Prose and identifiers seldom mix letters with digits, and are seldom this long.
+_RANDOM = r"(?=[^\s\"']{6})(?=[^\s\"',;]{0,40}\d|[A-Za-z+/]{24})"
+_PROSE = r"(?i:is|or|and|to|for|was|not|must|can|option|flag|argument|requires?)\s|[A-Z_]{5,30}\]"
+_FLAG = rf"--(?:[a-z]{{1,20}}-){{0,3}}(?<!no-)(?:{_NAME}|pass)"
+
+
+def _after(program: str) -> str:
+    """The words of one command, up to a flag. It stops at a repeat, so no text is read twice."""
+    return rf"\b(?:{program})\b(?:(?!{program})[^\n|;&]){{0,300}}? "
+
+
+RULES = (
+    Rule(
+        ("private key",),
+        rf"(?s)(?P<secret>{_BEGIN}(?:(?!-----BEGIN).){{16,16384}}?{_END})",
+        "«-----BEGIN RSA PRIVATE »«KEY-----\nMIIEowIBAAKCAQEA\n-----END RSA PRIVATE KEY-----»",
+    ),
+    Rule(
+        ("private key",),
+        rf"(?P<secret>{_BEGIN}(?:\s{{1,20}}[A-Z][\w-]{{1,20}}: [^\n]{{1,80}}){{0,3}}"
+        rf"(?:(?:[^A-Za-z]|\\[rn]){{0,20}}?{_BASE64}{{16,}}+){{1,400}}(?:\s{_BASE64}{{1,15}}$)?)",
+        "«-----BEGIN PRIVATE »«KEY-----\nMIIEowIBAAKCAQEA7x9k\nMIIEo»",
+    ),
+    Rule(
+        ("private key",),
+        rf"(?<![A-Za-z0-9+/=\s\\])(?P<secret>[A-Za-z0-9+/=\s\\]{{16,}}+{_END})",
+        "tail:«owIBAAKCAQEA7x9k\nAB==\n-----END EC PRIVATE »«KEY-----»",
+    ),
+    Rule(
+        ("://",),
+        rf"://[^\s:/@\"']{{0,200}}+:(?!{_HARMLESS}|\d{{1,5}}[/?])"
+        r"(?P<secret>(?:[^\s\"'/]{1,256}|(?:(?!://)[^\s\"'@]){1,64}))@(?=[\w\[$])",
+        "postgres://app:«p@ss»@db:5432/shop",
+    ),
+    Rule(
+        ("://",), r"://(?P<secret>[\w-]{24,256}+)@", "https://«0a1b2c3d4e5f»«0a1b2c3d4e5f»@host/1"
+    ),
+    Rule(
+        ("auth",),
+        rf"(?i:authorization){_ASSIGN}\\?[\"']?(?i:bearer|basic|token|digest|api-?key) "
+        rf"(?!{_HARMLESS}|{_PROSE})(?P<secret>[\w.~+/=:-]{{3,}}+)",
+        "-H 'Authorization: Basic «YTpi»'",
+    ),
+    Rule(
+        ("auth", "bearer "),
+        rf"(?i:authorization{_ASSIGN}[\"']?|bearer ){_RANDOM}(?P<secret>[\w.~+/=-]{{12,}}+)",
+        "sent Bearer «a1b2c3d4e5f6g7»",
+    ),
+    Rule(
+        ("cookie:",),
+        rf"(?i:cookie): [\w.-]{{1,60}}=(?!{_HARMLESS})(?P<secret>[^\n\"']{{8,}}+)",
+        "-H 'Cookie: sid=«a1b2c3d4; theme=dark»'",
+    ),
+    Rule(
+        ("://",),
+        rf"[?&](?i:{_NAME}|key|sig|(?:x-amz-)?signature)=(?!{_HARMLESS})"
+        r"(?P<secret>[^\s&\"'#)]{6,}+)",
+        "https://host/v1?key=«a1b2c3d4»&page=2",
+    ),
+    Rule(
+        _NAME_HINTS,
+        rf"(?<!nexpected )(?<!nvalid ){_NAME}{_ASSIGN}b?{_QUOTED}",
+        '{"token": "«two words»", "max_tokens": 100}',
+    ),
+    Rule(
+        _NAME_HINTS,
+        rf"(?=[A-Z]){_NAME}(?<![a-z])=(?!\d\b){_BARE}",
+        "DB_PASSWORD=«swordfish» make test",
+    ),
+    Rule(
+        ("key",),
+        rf"_KEY{_ASSIGN}[\"']?{_RANDOM}(?!{_HARMLESS})(?P<secret>[\w+/=:-]{{16,}}+)",
+        "MAPS_KEY=«a1b2c3d4e5f6a7b8»",
+    ),
+    Rule(_NAME_HINTS, rf"{_FLAG}(?:=| {{1,4}}(?!{_PROSE})){_ARGUMENT}", "login --password «x» -v"),
+    Rule(
+        ("pass", "secret", "key", ";pwd="),
+        rf"(?i:{_PASSWORD}|secret|api[_-]?key|;pwd)"
+        rf"(?:=|: (?=\S{{4,80}}+[ \t]{{0,9}}(?:\n|$))(?!(?i:str|bytes|optional)))"
+        rf"(?![\w.]{{0,40}}(?i:pass|secret|key|pw)[a-z_]{{0,20}}\d?(?:[,)]|\s{{0,9}}\)))"
+        rf"(?![a-z_.]{{1,40}}[,)]){_BARE}",
+        "host=db password=«swordfish» port=5432",
+    ),
+    Rule(
+        _NAME_HINTS,
+        rf"(?<!nexpected ){_NAME}{_ASSIGN}{_RANDOM}(?!(?i:pass(?:word)?|token)\d[,)]){_BARE}",
+        "aws_secret_access_key = «wJalr/K7MDENG»",
+    ),
+    Rule(
+        ("pass",),
+        rf"(?i:password (?:is|was)|login \S{{1,80}} password) {_RANDOM}{_BARE}",
+        "The staging password is «hunter2» for now",
+    ),
+    Rule(
+        ("mysql", "mariadb"),
+        rf"{_after('mysql(?:dump|admin)?|mariadb')}-p{_ARGUMENT}",
+        "mysql -u root -p«swordfish» shop",
+    ),
+    Rule(
+        ("sshpass", "login ", "mongo"),
+        rf"{_after('sshpass(?= -p)|(?:docker|podman|registry|az) login|mongo(?:sh|dump)(?= )')}"
+        rf"-p ?{_ARGUMENT}",
+        "docker login -u me -p «swordfish» registry",
+    ),
+    Rule(("redis-cli",), rf"{_after('redis-cli')}-a {_ARGUMENT}", "redis-cli -a «swordfish» ping"),
+    Rule(
+        ("curl",),
+        rf"{_after('curl')}(?:-[a-zA-Z]{{0,4}}u ?|--(?:proxy-)?user[ =])[\"']?[^\s:\"']{{0,100}}:"
+        rf"(?!{_HARMLESS})(?P<secret>[^\s\"']++)",
+        "curl -s -u me:«swordfish» https://host",
+    ),
+    _token(
+        "sk-",
+        r"sk-(?:(?:ant|proj|or|svcacct|admin)-|(?=[\w-]{0,30}[A-Za-z0-9]{20}))[\w-]{16,}+",
+        "«sk-»«ant-api03-a1b2c3d4e5f6g7h8»",
+    ),
+    _token(
+        "k_live_ k_test_ whsec_",
+        r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{10,}+",
+        "«sk_»«live_a1b2c3d4e5f6»",
+    ),
+    _token(
+        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
+        r"(?:gh[pousr]|github_pat)_\w{20,}+",
+        "«ghp_»«a1b2c3d4e5f6g7h8i9j0»",
+    ),
+    _token("glpat- glrt-", r"gl(?:pat|rt)-[\w-]{16,}+", "«glpat-»«a1b2c3d4e5f6g7h8»"),
+    _token("akia asia", r"A[KS]IA[A-Z0-9]{16}\b", "«AKIA»«A1B2C3D4E5F6G7H8»"),
+    _token(
+        "aiza ya29. gocspx-",
+        r"(?:AIza|ya29\.|GOCSPX-)[\w-]{24,}+",
+        "«AIza»«a1b2c3d4e5f6g7h8i9j0k1l2m3n4o5p6q7r»",
+    ),
+    _token("xox xapp-", r"(?:xox[a-z]|xapp)-[\w-]{10,}+", "«xoxb-»«1234-5678-a1b2c3»"),
+    Rule(
+        ("hooks.slack", "/webhooks/"),
+        r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{16,}+)",
+        "https://hooks.slack.com/services/«T0001/»«B0001/a1b2c3»",
+    ),
+    _token(
+        "npm_ hf_ gsk_ xai- _v1_ shpat_ lin_api_ dapi",
+        r"(?:npm_|hf_|gsk_|xai-|do[opr]_v1_|shpat_|lin_api_|dapi)[A-Za-z0-9]{30,}+",
+        "«npm_»«a1b2c3d4e5f6g7h8i9j0k1l2m3n4o5p6q7r8»",
+    ),
+    _token(
+        "pypi-ag hvs. age-secret",
+        r"(?:pypi-Ag|hvs\.|AGE-SECRET-KEY-)[\w-]{24,}+",
+        "«pypi-»«AgEIcHlwaS5vcmca1b2c3d4e5f6g7»",
+    ),
+    _token("sg.", r"SG\.[\w-]{16,64}+\.[\w-]{16,}+", "«SG.»«a1b2c3d4e5f6g7h8.a1b2c3d4e5f6g7h8»"),
+    _token(
+        "eyj",
+        r"(?<!-)(?<![\w-]_)eyJ[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]*+){0,3}",
+        "«eyJ»«hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln»",
+    ),
+)
+
+
+def _any_of(words: set[str]) -> str:
+    """A pattern that finds any of the words. As a trie, it tests a character only once."""
+    if "" in words:
+        return ""
+    branches = [
+        re.escape(first) + _any_of({word[1:] for word in words if word[0] == first})
+        for first in sorted({word[0] for word in words})
+    ]
+    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
+
+
+_HINTS = {hint for rule in RULES for hint in rule.hints}
+_find_hint = re.compile(_any_of(_HINTS)).search
+_SECRET_NAME = re.compile(rf"(?:{_NAME}|(?i:authorization|cookie|^auth))$|^(?:pass|pwd)$")
+_SECRET_FLAG = re.compile(_FLAG)
+_HARMLESS_VALUE = re.compile(rf"$|{_HARMLESS}")
+
+
+def redact(text: str) -> str:
+    """The text without its secrets. Redacting it again changes nothing."""
+    while _find_hint(lowered := text.lower()):
+        hints = {hint for hint in _HINTS if hint in lowered}
+        before = text
+        for rule in RULES:
+            if not hints.isdisjoint(rule.hints):
+                text = rule.regex.sub(_hide, text)
+        # A placeholder can give the secret next to it the word boundary that it lacked.
+        if text == before:
+            break
+    return text
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether a JSON key or a variable, such as `api_key`, says that its value is secret."""
+    return _SECRET_NAME.search(name[-60:]) is not None
+
+
+def is_secret_flag(argument: str) -> bool:
+    """Whether the argument that follows this one is secret."""
+    return _SECRET_FLAG.fullmatch(argument) is not None
+
+
+def redact_whole(value: str) -> str:
+    """Hide a value that is known to be secret, unless it only refers to one."""
+    return redact(value) if _HARMLESS_VALUE.match(value) else PLACEHOLDER
+
+
+def _hide(match: re.Match[str]) -> str:
+    start, end = match.span("secret")
+    return match.string[match.start() : start] + PLACEHOLDER + match.string[end : match.end()]
