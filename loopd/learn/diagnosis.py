@@ -51,7 +51,7 @@ class _Suspect(NamedTuple):
 def diagnose_output(output: str, *, failed: bool | None) -> Error | None:
     """The error in a command's output, or in its head or tail. `failed` is from the exit code."""
     output = _ends(output)
-    if not failed and not _cue().search(output.lower()):
+    if not failed and not _is_alarming(output.lower()):
         return None
     lines = _lines(output)
     suspects = _suspects(lines)
@@ -70,7 +70,7 @@ def diagnose_message(message: str) -> Error | None:
     suspects = _suspects(lines)
     if suspects:
         return _likeliest(suspects, lines)
-    return _last_words(lines) if len(lines) > 5 and _last_words(lines) else _plain(lines[0])
+    return _plain(lines[0])
 
 
 def shows_failure(output: str) -> bool:
@@ -96,9 +96,14 @@ def _any(rules: tuple[Rule, ...]) -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{rule.pattern})" for rule in rules))
 
 
-@cache
-def _cue() -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, diagnostics.CUES)))
+def _mentions(text: str, words: tuple[str, ...]) -> bool:
+    return any(map(text.__contains__, words))
+
+
+def _is_alarming(text: str) -> bool:
+    return _mentions(text, diagnostics.ALARMS) or (
+        ": " in text and _mentions(text, diagnostics.CUES)
+    )
 
 
 def _ends(output: str) -> str:
@@ -119,15 +124,20 @@ def _is_verdict(line: str) -> bool:
 def _suspects(lines: list[str]) -> dict[int, _Suspect]:
     """The lines that may be the error, by position."""
     suspects = {}
-    cue = _cue()
     for position, line in enumerate(lines):
         if position and _is_header(lines[position - 1]):
             suspect = _judge_explanation(lines[position - 1], line)
         else:
-            suspect = _judge(line) if cue.search(line.lower()) else None
+            suspect = _judge(line) if _mentions(line.lower(), diagnostics.CUES) else None
+        if suspect and suspect.rank is _Rank.ANNOUNCEMENT and _points_at_code(lines, position + 1):
+            suspect = suspect._replace(rank=_Rank.ROUTINE, routine=True)
         if suspect:
             suspects[position] = suspect
     return suspects
+
+
+def _points_at_code(lines: list[str], position: int) -> bool:
+    return position < len(lines) and lines[position].startswith("--> ")
 
 
 def _is_header(line: str) -> bool:
@@ -164,7 +174,7 @@ def _judge(printed: str) -> _Suspect | None:
     if _any(diagnostics.BYSTANDERS).match(line):
         return None
     lowered = line.lower()
-    announced = bool(_any(diagnostics.ANNOUNCEMENTS).match(line))
+    announced = printed.startswith("[ERROR]") or bool(_any(diagnostics.ANNOUNCEMENTS).match(line))
     message = compiled(f"^(?:{SEVERITY})+").sub("", line + " ").strip().lower()
     names_cause = bool(_any(diagnostics.CAUSES).search(lowered))
 
@@ -186,16 +196,19 @@ def _judge(printed: str) -> _Suspect | None:
         return _Suspect(rank, line, routine=False, unmistakable=True)
 
     from_shell = bool(compiled(r"\S*sh: |\S+: line \d+: ").match(printed))
-    spoken = from_shell or bool(compiled(diagnostics.SPEAKER).match(line))
+    spoken = from_shell or bool(compiled(f"{diagnostics.SPEAKER}|{LOCATION}").match(line))
     if names_cause:
         rank = _Rank.CAUSE if spoken else _Rank.LOOSE_CAUSE
         return _Suspect(rank, line, routine=False, unmistakable=spoken)
+    if compiled(diagnostics.TRAILER).match(line):
+        return _Suspect(_Rank.COMPLAINT, line, routine=False, unmistakable=True)
     if compiled(r"\w+Warning: ").match(line):
         # Raised, not printed: a printed warning starts with its place.
         return _Suspect(_Rank.WRAPPER, line, routine=False, unmistakable=False)
     if compiled(diagnostics.COMPLAINT).search(lowered):
+        refuses = spoken and bool(compiled(diagnostics.REFUSAL).match(line))
         rank = _Rank.WRAPPER if spoken else _Rank.COMPLAINT
-        return _Suspect(rank, line, routine=False, unmistakable=from_shell)
+        return _Suspect(rank, line, routine=False, unmistakable=from_shell or refuses)
     return None
 
 
@@ -214,8 +227,7 @@ def _unrecovered(suspects: dict[int, _Suspect], lines: list[str]) -> dict[int, _
 
 
 def _likeliest(suspects: dict[int, _Suspect], lines: list[str]) -> Error:
-    # The first line may have lost its start, so it yields to any equal that is whole.
-    if 0 in suspects and len(suspects) > 1 and not suspects[0].unmistakable:
+    if 0 in suspects and len(suspects) > 1 and _may_be_cut(suspects[0]):
         suspects = {position: suspect for position, suspect in suspects.items() if position}
     best = max(suspect.rank for suspect in suspects.values())
     equals = [(at, suspect) for at, suspect in suspects.items() if suspect.rank is best]
@@ -230,12 +242,21 @@ def _likeliest(suspects: dict[int, _Suspect], lines: list[str]) -> Error:
     return _error(suspect.line, routine=suspect.routine)
 
 
+def _may_be_cut(first: _Suspect) -> bool:
+    """Whether an output's first line looks like what a tail left of it."""
+    return not first.unmistakable and not compiled(r"[A-Z][a-z]+ |\S+: ").match(first.line)
+
+
 def _last_words(lines: list[str]) -> Error | None:
     """The end of an explanation or a usage text whose start is lost."""
     for line in reversed(lines[-2:]):
+        if compiled(diagnostics.PROGRESS).search(line):
+            continue
         words = line.split()
         is_option = compiled(r"--?[a-zA-Z].*\s\s[a-zA-Z]|(?i:usage): ").match(line)
-        is_prose = line.endswith(".") and sum(map(str.isalpha, words)) >= max(4, len(words) / 2)
+        is_prose = (
+            line.endswith(".") or len(lines) == 1 or compiled(diagnostics.SPEAKER).match(line)
+        ) and sum(map(str.isalpha, words)) >= max(4, len(words) / 2)
         if is_option or (is_prose and not _any(diagnostics.BYSTANDERS).match(line)):
             return _error(without_noise(line), routine=False)
     return None
@@ -254,5 +275,7 @@ def _error(line: str, *, routine: bool) -> Error:
     if len(text) > MAX_TEXT:
         text = first_sentences(text)
     if len(text) > MAX_TEXT:
-        text = text[: MAX_TEXT - 1].rsplit(" ", 1)[0] + "…"
+        # No ellipsis: the text stays a real excerpt that a search will find.
+        cut = text.rfind(" ", MAX_TEXT // 2, MAX_TEXT + 1)
+        text = text[: cut if cut > 0 else MAX_TEXT]
     return Error(text, signature(line), routine)

@@ -13,11 +13,14 @@ class Rule(NamedTuple):
 # A line with none of these, in lower case, is not looked at.
 CUES = (
     "err", "fail", "fatal", "exception", "not ", "n't", "no ", "cannot", "unable", "denied",
-    "refused", "time", "panic", "e: ", "missing", "invalid", "unknown", "unrecognized", "illegal",
-    "undefined", "unexpected", "unbound", "killed", "fault", "abort", "exit", "assert", "requir",
+    "refused", "timed", "timeout", "panic", "e: ", "missing", "invalid", "unknown", "unrecognized", "illegal",
+    "undefined", "unexpected", "unbound", "killed", "segmentation", "abort", "exit", "assert", "requir",
     "already", "exceed", "warning: ", "hint: ", "conflict", "reject", "interrupt", "out of", "must",
     "forbidden", "unauthorized", "unavailable", "unreachable", "read-only", "too many", "expired",
+    ", but ",
 )  # fmt: skip
+# An unmistakable error has one of these, or else a colon and one of the CUES.
+ALARMS = ("err", "fail", "exception", "killed", "segmentation", "abort", "no module", "recognized")
 
 # Lines that mention errors without being one.
 BYSTANDERS = (
@@ -25,10 +28,14 @@ BYSTANDERS = (
     Rule(rf"(?:{LOCATION})(?:warning|note|\w*Warning)\b", "a.c:3:1: warning: unknown pragma"),
     Rule(r"(?:raise|throw|except|catch|return|if|elif|def|class|import|from|with) ", "raise X"),
     Rule(r"at \S+ ?\(|at \S+:\d|File \"|Traceback \(", 'File "errors.py", line 3, in fail'),
+    Rule(r"\w+\??: \S+[;,]$", "error: string;"),
+    Rule(r"[\[(<. ]*(?i:output (?:exceeded|truncated|too l))", "[Output exceeded the limit]"),
     Rule(r"[+#\"']|- |//|\d+[:\t-]|\d+ +\|", '+    log("error: no such file")'),
     Rule(r"[\w.\[\]]+(?: [+:]?= |\((?!\d+,\d+\)|s\)))", 'print("connection refused")'),
     Rule(r"[^\s:]+\.\w+[:-]\d+[:-](?:\s\s|\t|[^\s\d])", "a.py:3:    raise OSError('denied')"),
-    Rule(r".*(?:\.\.\. (?:ok|skipped|expected)| PASSED| SKIPPED)\b|[✓✔]", "test_error ... ok"),
+    Rule(
+        r".*(?:\.\.\. (?:ok|skipped|expected)| PASSED| SKIPPED)\b|[✓✔]|SKIPPED", "test_error ... ok"
+    ),
     Rule(r".*(?:\(ignored\)|, continuing|; continuing|falling back)", "make: Error 1 (ignored)"),
 )
 
@@ -73,6 +80,7 @@ ANNOUNCEMENTS = (
     Rule(r"(?i:error) ?(?:\[\w+\]|[A-Z]*\d+(?: \(\w+\))?)(?: at line \d+)?:", "error[E0463]: x"),
     Rule(r"\S+ ?: (?i:fatal error|error|fatal)(?: [A-Z]+\d+)? ?: ", "psql: error: no server"),
     Rule(rf"(?:{LOCATION})(?:fatal )?error\b", "a.c:1:10: fatal error: z.h: No such file"),
+    Rule(r"[a-z]+: \(\d+\) ", "curl: (7) Failed to connect"),
     Rule(r"panic: |thread '.*panicked|Parse error: ", "panic: no config"),
     Rule(r"(?:ERR_[A-Z_]+|YN\d{4}:.*rror) ", "ERR_PNPM_NO_SCRIPT Missing script: lint"),
     Rule(r"(?:\w+ )?Error (?:at|response|from) [^:]*:", "Error response from daemon: no image"),
@@ -86,19 +94,20 @@ ANNOUNCEMENTS = (
 )
 
 # `program: message`, which is an error only if the message is a complaint.
-SPEAKER = r"(?!(?:note|hint|help|usage|warning)\b)[a-z./~][\w./+-]*(?: [\w.:/\[\]-]+){0,2}: "
+SPEAKER = r"(?!(?:note|hint|help|usage|warning|fix|feat|chore|docs|test|refactor)\b)[a-z./~][\w./+-]*(?: [\w.:/\[\]-]+){0,2}: "
+REFUSAL = r"\S+: (?:cannot|can't|could not|unable to|failed to|invalid|unrecognized|illegal) "
 COMPLAINT = (
     r"\b(?:cannot|can't|could not|couldn't|unable to|failed|failure|invalid|unknown|unrecognized"
     r"|illegal|missing|denied|refused|unexpected|not (?:found|allowed|supported|a|available|empty)"
     r"|(?:does|do|is|are|was|has)(?: not|n't)|error|requires?|must|no (?:\w+ ){1,3}found|exceeded"
-    r"|conflict|rejected|forbidden|unauthorized|unavailable|too many|expired)\b"
+    r"|conflict|rejected|forbidden|unauthorized|unavailable|too many|expired|(?<=, )but)\b"
 )
 
 # Lines that only pass on the news of a failure. Lower case, with any severity cut off.
 EMPTY_WRAPPERS = (
     Rule(r"g?make(?:\[\d+\])?: \*\*\* (?:\[.*error \d+|waiting)", "make: *** [all] error 1"),
     Rule(
-        r"(?:elifecycle +)?(?:\w+:? ){0,2}?(?:failed with |exited with |returned |completed with )?"
+        r"(?:elifecycle +)?(?:\S+ ){0,2}?(?:failed with |exited with |returned |completed with )?"
         r"(?:a )?(?:non-zero )?(?:exit (?:code|status)|(?<=with )(?:code|status)):? (?!12[4-7]|13\d)"
         r"\d+\.?$|elifecycle|\w+: error: (?:ld returned|linker command)",
         "command failed with exit code 1.",
@@ -110,21 +119,25 @@ EMPTY_WRAPPERS = (
     ),
     Rule(
         r"(?:failure: )?(?:build|compilation|tests?) (?:failed|failure|error|terminated)\b[^:]*:?$"
-        r"|could not compile|aborting due to|execution failed for task|ninja: build stopped",
+        r"|there (?:are|were) (?:test failures|failing)|could not compile|aborting due to|execution failed for task|ninja: build stopped",
         "could not compile `app` (bin) due to 2 previous errors",
     ),
     Rule(
         r"-> \[help|\[help \d|to see |re-run |for more info|see above|hint: see above|please "
         r"|(?:note: )?this (?:error originates|is an issue with)|subprocess-exited-with-error"
-        r"|metadata-generation-failed|encountered error while|during handling|the above exception",
+        r"|.*finished with status|metadata-generation-failed|encountered error while|during handling|the above exception",
         "re-run maven using the -x switch",
     ),
 )
+# All that `| tail` may leave of an explanation.
+TRAILER = r"hint: See (?!above)"
+# Sentences that explain no failure.
+PROGRESS = r"\.\.\.$|\bno (?:issues|problems|errors)\b|[Ss]uccess|^\["
 # These at least say which step failed.
 WRAPPERS = (
     Rule(r"(?:calledprocesserror: )?command .*(?:failed|non-zero)", "command 'gcc' failed"),
     Rule(r"failed (?:to (?:build|solve|execute goal|run|push)|building)", "failed to build lxml"),
-    Rule(r"could not build|.* did not (?:run|complete) successfully", "could not build wheels"),
+    Rule(r"could not build|.* did(?: no|n')t \w+ successfully", "could not build wheels"),
     Rule(
         r"(?:importerror:? )?(?:failed to import test|while (?:importing|loading))", "while loading"
     ),
@@ -137,7 +150,7 @@ WRAPPERS = (
 VERDICTS = (
     Rule(
         r"(?<![\w.])[1-9]\d* (?:(?:tests?|specs?|examples?) )?(?:failed|failing|failures?)"
-        r"(?=[,;.)\]]|$| in \d| \|| \(|  | =)",
+        r"(?=[,;.)\]]|$| in \d| out of| \|| \(|  | =)",
         "== 2 failed, 5 passed in 0.3s ==",
     ),
     Rule(
@@ -160,6 +173,7 @@ BREAKDOWNS = (
     Rule(r"^error(?:\[E\d+\]: |: could not compile)|: error (?:TS|CS)\d", "error[E0308]: types"),
 )
 RECOVERIES = (
+    Rule(r"Switched to |HEAD is now at ", "Switched to a new branch 'fix'"),
     Rule(r"OK(?: \(.*\))?$|ok\s+\S+\s+[\d(]|PASS$|test result: ok", "OK (skipped=2)"),
     Rule(r"[= ]*(?:Tests:? +)?\d+ pass(?:ed|ing)\b|.*\b0 failures", "== 5 passed in 0.3s =="),
     Rule(r"(?:\[INFO\] )?BUILD SUCCESS|Build succeeded|Finished \S+ ", "BUILD SUCCESSFUL in 2s"),
@@ -170,13 +184,14 @@ RECOVERIES = (
 # Failures that are part of the work. Lower case, against the line before anything is cut off.
 ROUTINE = (
     Rule(
-        r"^assert|assertion ?(?:error|fail|`)|comparisonfailure|^expect(?:ed)?\b|: expect\("
-        r"|^failed: did not|_test\.go:\d+: ",
+        r"^assert|^failure/error: |assertion ?(?:error|fail|`)|comparisonfailure|^expect(?:ed)?\b|: expect\("
+        r"|failed: did not raise",
         "assertionerror: 1 != 2",
     ),
     Rule(
         r"^(?:syntax|indentation|tab|name|unboundlocal|reference|index|zerodivision)error\b"
-        r"(?!: (?:cannot use import|unexpected token 'export|f-string))|^parse error: ",
+        r"(?!: (?:cannot use import|unexpected token 'export|f-string"
+        r"|(?:window|document|fetch|require|__dirname) is))|^parse error: ",
         "nameerror: name 'x' is not defined",
     ),
     Rule(

@@ -35,8 +35,20 @@ NOISE = (
         "rg: not found",
     ),
     Rewrite(r"\S+: (?:eval: )?(?:line )?\d+: ", "", "./ci: line 3: cd: x: gone", "cd: x: gone"),
+    Rewrite(r"\S+ : (?=error )", "", "a.csproj : error NU1: gone", "error NU1: gone"),
+    Rewrite(
+        r"(?:\[ERROR\] )?Failed to execute goal .*?on project \S+: ",
+        "",
+        "[ERROR] Failed to execute goal a:b:1 (c) on project shop: No compiler",
+        "No compiler",
+    ),
     Rewrite(r"\(eval\):\d+: ", "", "(eval):1: no matches found: *", "no matches found: *"),
-    Rewrite(r"\S*python[\d.]*(?:\.exe)?: ", "", "/usr/bin/python3: No module", "No module"),
+    Rewrite(
+        r"\S*python[\d.]*(?:\.exe)?: (?=No module|can't|Error)",
+        "",
+        "/usr/bin/python3: No module",
+        "No module",
+    ),
     Rewrite(r"\S+:\d+:in [`'][^']*': ", "", "a.rb:3:in `require': no file", "no file"),
     Rewrite(r"Exception in thread \"[^\"]*\" ", "", 'Exception in thread "main" a.B', "a.B"),
     Rewrite(
@@ -46,18 +58,19 @@ NOISE = (
         "a.B",
     ),
     Rewrite(
-        r"(?:[a-z_]\w*\.[\w.]*?)(?<=\.)(?=[A-Z]\w*(?:Error|Exception)\b)",
+        r"(?:\w+\.)+(?=[A-Z]\w*(?:(?:Error|Exception)\b|[a-z][A-Z]\w+: ))",
         "",
         "java.net.ConnectException: refused",
         "ConnectException: refused",
     ),
 )
+_POSTSCRIPT = r" -> \[Help \d\]$| \[\S+(?:proj|\.sln)\]$|</tool_use_error>$"
 LOCATION = (
     r"(?:[A-Z]:)?[^\s:(]*[\w>]\.[A-Za-z]\w*(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])(?::| -)? +"
 )
 SEVERITY = (
     r"(?i:\[(?:error|fatal)\]:?|(?:npm|yarn) (?:err!|error)|(?:fatal error|error|fatal) ?:|e:) +"
-    r"|(?:ERROR|FATAL|error) +(?=[A-Z])"
+    r"|(?:ERROR|FATAL|error) +(?=[A-Z]|\S+: )"
 )
 
 # One cause in many programs' words. The whole line becomes the replacement.
@@ -109,6 +122,21 @@ WORDINGS = (
 
 # Applied in order to the lower-case line, which has lost its quotes.
 MASKS = (
+    Rewrite(r"\[errno -?\d+\] | \(os error \d+\)", "", "[Errno 28] disk full", "disk full"),
+    Rewrite(
+        r"(?:(?<= character)s| \\[xu][0-9a-f]+)(?= in position )(.*?\d+)(?:-\d+)?",
+        r"\1",
+        "cannot encode characters in position 3-4",
+        "cannot encode character in position <n>",
+    ),
+    Rewrite(
+        r"(?<=no such )(table|column): \S+|\b(table|column|relation) \S+(?= does(?: no|n)t exist)",
+        r"\1\2 <name>",
+        'relation "orders" does not exist',
+        "relation <name> does not exist",
+    ),
+    Rewrite(r"\[[^\[\],]+,[^\[\]]+\]", "<list>", "too many: [a, b]", "too many: <list>"),
+    Rewrite(r"(?<=\d)\.dev\d+\S*", "", "too old: 0.1.dev12+gc98b", "too old: <n>"),
     Rewrite(r"\.? did you mean\b.*", "", "no flag -x. Did you mean -y?", "no flag -x"),
     Rewrite(
         r"(?<=://)(?:[^\s/]*@)?([^\s/]+)\S*",
@@ -186,6 +214,7 @@ _NUMBER = (
     r"(?P<kept>(?:\bport[ =:]*|(?<=[a-z>\]:]):)(?:[12]?\d{2,4}|3[01]\d{3}|50051)\b"
     r"|\b(?:http(?:/[\d.]+)?|status|code|error|returned|response|responded with|got)"
     r"[ :=(]+[1-5]\d\d\b(?!\.\d)"
+    r"|(?<!line )(?<!process )(?<!pid )(?<!position )(?<![:.])\b(?:40[134]|429|50[234])\b(?!\.\d)"
     r"|\b[45]\d\d\b(?=[ :(-]+(?:bad|unauth|forbid|not |too many|internal|service|gateway|client"
     r"|server|conflict|unproc|payment|method|request t|error|from|overloaded|rate)))"
     r"|(?<![\w.])\d+(?:[.,]\d+)*(?:[kmg]i?b?)?\b"
@@ -194,8 +223,9 @@ _CODE_NAME = r"(?<![\w./@-])(?:\w+\.)*[A-Z][a-z]+(?:[A-Z][a-z\d]+)+\b(?![.:/]\w)
 _NAMES_THE_CAUSE = (
     r"not found|missing|cannot (?:find|import|load)|could not|unable to|no such|no attr"
 )
+_TYPE_BEFORE_SENTENCE = r"^(?:[\w:]*[a-z][A-Z]\w+|[A-Z]+Error|Exception): (?=\S+ \S+ \S)"
 _WORDS_THAT_IDENTIFY = 10
-_LONG_SENTENCE = 60
+_WORDS_IN_A_STATEMENT = 7
 
 compiled = cache(re.compile)  # On first use: a hook that finds no error compiles next to nothing.
 
@@ -207,13 +237,16 @@ def _noise() -> re.Pattern[str]:
 
 def without_noise(line: str) -> str:
     """The line from where its message starts."""
-    return _noise().sub("", line[:MAX_LINE], count=1).rstrip()
+    line = _noise().sub("", line[:MAX_LINE], count=1).rstrip()
+    return compiled(_POSTSCRIPT).sub("", line) if line.endswith(("]", ">")) else line
 
 
 def first_sentences(line: str) -> str:
     """The line without the advice that follows a full statement of what went wrong."""
-    end = compiled(r"(?<=[\w)'\"`>])\. (?=[A-Z])").search(line, _LONG_SENTENCE)
-    return line[: end.start() + 1] if end else line
+    for stop in compiled(r"(?<=[\w)'\"`>])\.(?= [A-Z])").finditer(line):
+        if line.count(" ", 0, stop.end()) + 1 >= _WORDS_IN_A_STATEMENT:
+            return line[: stop.end()]
+    return line
 
 
 @lru_cache(maxsize=4096)
@@ -227,6 +260,8 @@ def signature(line: str) -> str:
         if found := compiled(wording.pattern).search(lowered):
             return _without_numbers(found.expand(wording.replacement))[:MAX_SIGNATURE]
 
+    # Whoever retells an error tends to leave out its type, and the message is enough.
+    text = compiled(_TYPE_BEFORE_SENTENCE).sub("", text)
     text = _without_task_names(first_sentences(text)).lower()
     for mask in MASKS:
         text = compiled(mask.pattern).sub(mask.replacement, text)
@@ -239,10 +274,7 @@ def _without_numbers(text: str) -> str:
 
 def _without_task_names(text: str) -> str:
     """Mask class names where the other words are enough to tell which error this is."""
-    kind = compiled(r"(?:[\w.]+: )?").match(text)
-    start = kind.end() if kind else 0
-    message = text[start:]
-    plain_words = sum(word.isalpha() and word.islower() for word in message.split())
-    if plain_words < _WORDS_THAT_IDENTIFY or compiled(_NAMES_THE_CAUSE).search(message.lower()):
+    plain_words = sum(word.isalpha() and word.islower() for word in text.split())
+    if plain_words < _WORDS_THAT_IDENTIFY or compiled(_NAMES_THE_CAUSE).search(text.lower()):
         return text
-    return text[:start] + compiled(f"(?<=class )\\S+|{_CODE_NAME}").sub("<name>", message)
+    return compiled(f"(?<=class )\\S+|{_CODE_NAME}").sub("<name>", text)
