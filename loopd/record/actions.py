@@ -1,19 +1,31 @@
 """Read the list of what an agent did."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import lru_cache
+from typing import Annotated, Any
 
+import msgspec
 import orjson
 
 from loopd.record.leftovers import extra_of, warning
 from loopd.record.run import Action
 from loopd.record.synonyms import action_meaning
-from loopd.record.text import safe_json, safe_text
+from loopd.record.text import SHORT, safe_json, safe_text
 from loopd.record.times import MAX_INTEGER
 from loopd.record.values import NotUnderstood, is_nothing, read_label
 from loopd.record.verdicts import read_answer
 
 _SAYS_FAILED = ("is_error", "failed")
+_tool_name = lru_cache(maxsize=256)(read_label)
+
+
+class _ExactAction(msgspec.Struct, forbid_unknown_fields=True):
+    tool: Annotated[str, msgspec.Meta(max_length=SHORT)] = ""
+    input: str = ""
+    ok: bool | None = None
+    exit_code: Annotated[int, msgspec.Meta(ge=-MAX_INTEGER, le=MAX_INTEGER)] | None = None
+    output: str = ""
+    target: str = ""
 
 
 def read_actions(value: object, warnings: list[str]) -> tuple[Action, ...]:
@@ -61,9 +73,17 @@ _READERS: dict[str, tuple[Callable[[object], Any], str]] = {
 def _read_action(raw: dict[str, Any], warnings: list[str]) -> Action:
     # A log has thousands of actions, nearly all in the record's own terms.
     try:
-        return Action(**{key: _READERS[key][0](value) for key, value in raw.items()})
-    except (KeyError, NotUnderstood):
+        exact = msgspec.convert(raw, _ExactAction)
+    except msgspec.ValidationError:
         return _read_loose_action(raw, warnings)
+    return Action(
+        tool=_tool_name(exact.tool),
+        input=safe_text(exact.input),
+        ok=exact.ok,
+        exit_code=exact.exit_code,
+        output=safe_text(exact.output),
+        target=safe_text(exact.target),
+    )
 
 
 def _read_loose_action(raw: dict[str, Any], warnings: list[str]) -> Action:

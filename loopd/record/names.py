@@ -9,7 +9,7 @@ MAX_NAME_LENGTH = 80
 _URL = re.compile(r"(?:[a-z+]{2,12}://([^/]*+)|(?:www\.)?(github\.com|gitlab\.com|bitbucket\.org))")
 _OWNER_THEN_NAME = ("github.com", "bitbucket.org", "codeberg.org")
 _SCP_HOST = re.compile(r"^[\w.-]{1,64}@[\w.-]{1,255}:")
-_ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
+_ABSOLUTE = re.compile(r"(?:~|[A-Za-z]:)?[/\\]")
 # A folder in here with the project's name is an installed copy, not the checkout.
 _INSTALLED = frozenset({"site-packages", "dist-packages", "node_modules", "vendor"})
 
@@ -39,7 +39,7 @@ def file_name(path: str, *, project: str = "", root: str = "") -> str:
     if "://" in path:
         return path
     path = _normal(path)
-    if not _ABSOLUTE.match(path):
+    if not is_absolute(path):
         return "" if path == "." else path
     if root and path.startswith(prefix := _normal(root) + "/"):
         return path.removeprefix(prefix)
@@ -50,6 +50,10 @@ def file_name(path: str, *, project: str = "", root: str = "") -> str:
         if _INSTALLED.isdisjoint(folders[:depth]):
             return path.split("/", depth + 1)[-1]
     return path
+
+
+def is_absolute(path: str) -> bool:
+    return _ABSOLUTE.match(path) is not None
 
 
 def _normal(path: str) -> str:

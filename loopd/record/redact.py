@@ -1,6 +1,7 @@
 """Find secrets in text, and put a placeholder where they stood."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,13 +12,14 @@ PLACEHOLDER = "[redacted]"
 class Rule:
     """Where `pattern` matches, its group `secret` goes.
 
-    It is tried only on text that holds one of the lower-case `hints`. `example` shows a
-    secret in its place, between « and », which keeps secret scanners off this file too.
+    It is tried only within `reach` characters of one of the lower-case `hints`. `example` shows
+    a secret in its place, between « and », which keeps secret scanners off this file too.
     """
 
     hints: tuple[str, ...]
     pattern: str
     example: str
+    reach: int = 500
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
@@ -35,17 +37,21 @@ _END = r"-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _BASE64 = r"[A-Za-z0-9+/=]"
 
 _PASSWORD = r"pass(?:word|wd|phrase)"
+_KEY_KINDS = "api|access|account|secret|private|signing|encryption|master|license|auth"
 _NAME = (
     rf"(?i:(?:{_PASSWORD}|secret|token|credentials?|(?<=[a-z][_-])(?:pass|pwd)|(?<=_)auth"
-    r"|(?:api|access|account|secret|private|signing|encryption|master|license|auth)[_-]?key)"
+    rf"|(?:{_KEY_KINDS})[_-]?key)"
     r"(?:[_-]?(?:key|base|value|prod|dev|live|test|\d)){0,2})"
 )
-_NAME_HINTS = ("pass", "secret", "token", "key", "credential", "_pwd", "-pwd", "auth")
+_NAME_HINTS = (
+    *("passw", "passphrase", "_pass", "-pass", "_pwd", "-pwd", "secret", "token", "credential"),
+    *("_auth", "_key", "-key", *(f"{kind}key" for kind in _KEY_KINDS.split("|"))),
+)
 # What stands where a secret could, and is none: a reference, a mask, a path, a constant.
 _HARMLESS = (
     r"\$[({]|\$[A-Za-z_]\w{0,80}(?![^\s\"'\\;,)@/&])|\[|\{[{\w]|<[\w -]{1,40}>|`|%[s(]|%\w{1,80}%"
     r"|\*\*\*|\.\.\.|(?:~|\.\.?)/|/[a-z._-]{1,40}(?![^/\s\"'])"
-    r"|(?i:true|false|none|null|nil|undefined|required|missing|unset)(?![^\s\"'\\;,.)}\]])"
+    r"|(?i:true|false|yes|no|none|null|nil|undefined|required|missing|unset)(?![^\s\"'\\;,.)}\]])"
 )
 _CODE = r"[A-Za-z_][\w.]{0,80}[(\[]|(?:os|process|self|settings|config|env|secrets|args)\."
 _QUOTED = (
@@ -56,9 +62,9 @@ _BARE = rf"(?!{_HARMLESS}|{_CODE}|[=({{-])(?P<secret>[^\s\"'`\\]*[^\s\"'`\\;,)}}
 _ARGUMENT = (
     rf"(?P<quote>[\"'])?(?!{_HARMLESS}|-)(?P<secret>(?(quote)[^\"'\n]{{1,512}}|[^\s\"'`]++))"
 )
-_ASSIGN = r"\\?[\"']?\]?[ \t]{0,20}(?::=|=>|=|:(?: ?(?:str|string) ?=)?)[ \t]{0,20}"
+_ASSIGN = r"\\?[\"']?\]?[ \t]{0,20}(?::=|=>|=|:(?!:)(?: ?(?:str|string) ?=)?)[ \t]{0,20}"
 # Prose and identifiers seldom mix letters with digits, and are seldom this long.
-_RANDOM = r"(?=[^\s\"']{6})(?=[^\s\"',;]{0,40}\d|[A-Za-z+/]{24})"
+_RANDOM = r"(?=[^\s\"']{6})(?=[^\s\"',;]{0,40}\d|[A-Za-z+/]{24,80}+(?![(\[|]))"
 _PROSE = r"(?i:is|or|and|to|for|was|not|must|can|option|flag|argument|requires?)\s|[A-Z_]{5,30}\]"
 _FLAG = rf"--(?:[a-z]{{1,20}}-){{0,3}}(?<!no-)(?:{_NAME}|pass)"
 
@@ -73,6 +79,7 @@ RULES = (
         ("private key",),
         rf"(?s)(?P<secret>{_BEGIN}(?:(?!-----BEGIN).){{16,16384}}?{_END})",
         "«-----BEGIN RSA PRIVATE »«KEY-----\nMIIEowIBAAKCAQEA\n-----END RSA PRIVATE KEY-----»",
+        reach=17_000,
     ),
     Rule(
         ("private key",),
@@ -84,6 +91,7 @@ RULES = (
         ("private key",),
         rf"(?<![A-Za-z0-9+/=\s\\])(?P<secret>[A-Za-z0-9+/=\s\\]{{16,}}+{_END})",
         "tail:«owIBAAKCAQEA7x9k\nAB==\n-----END EC PRIVATE »«KEY-----»",
+        reach=17_000,
     ),
     Rule(
         ("://",),
@@ -95,13 +103,13 @@ RULES = (
         ("://",), r"://(?P<secret>[\w-]{24,256}+)@", "https://«0a1b2c3d4e5f»«0a1b2c3d4e5f»@host/1"
     ),
     Rule(
-        ("auth",),
+        ("authoriz",),
         rf"(?i:authorization){_ASSIGN}\\?[\"']?(?i:bearer|basic|token|digest|api-?key) "
         rf"(?!{_HARMLESS}|{_PROSE})(?P<secret>[\w.~+/=:-]{{3,}}+)",
         "-H 'Authorization: Basic «YTpi»'",
     ),
     Rule(
-        ("auth", "bearer "),
+        ("authoriz", "bearer "),
         rf"(?i:authorization{_ASSIGN}[\"']?|bearer ){_RANDOM}(?P<secret>[\w.~+/=-]{{12,}}+)",
         "sent Bearer «a1b2c3d4e5f6g7»",
     ),
@@ -112,9 +120,10 @@ RULES = (
     ),
     Rule(
         ("://",),
-        rf"[?&](?i:{_NAME}|key|sig|(?:x-amz-)?signature)=(?!{_HARMLESS})"
+        rf"[?&](?i:{_NAME}|(?:key|sig|(?:x-amz-)?signature)(?=={_RANDOM}))=(?!{_HARMLESS})"
         r"(?P<secret>[^\s&\"'#)]{6,}+)",
         "https://host/v1?key=«a1b2c3d4»&page=2",
+        reach=4096,
     ),
     Rule(
         _NAME_HINTS,
@@ -127,15 +136,15 @@ RULES = (
         "DB_PASSWORD=«swordfish» make test",
     ),
     Rule(
-        ("key",),
+        ("_key",),
         rf"_KEY{_ASSIGN}[\"']?{_RANDOM}(?!{_HARMLESS})(?P<secret>[\w+/=:-]{{16,}}+)",
         "MAPS_KEY=«a1b2c3d4e5f6a7b8»",
     ),
     Rule(_NAME_HINTS, rf"{_FLAG}(?:=| {{1,4}}(?!{_PROSE})){_ARGUMENT}", "login --password «x» -v"),
     Rule(
-        ("pass", "secret", "key", ";pwd="),
+        ("passw", "passphrase", "secret", "_key", "-key", "apikey", ";pwd="),
         rf"(?i:{_PASSWORD}|secret|api[_-]?key|;pwd)"
-        rf"(?:=|: (?=\S{{4,80}}+[ \t]{{0,9}}(?:\n|$))(?!(?i:str|bytes|optional)))"
+        rf"(?:=|: (?=\S{{4,80}}+[ \t]{{0,9}}(?:\n|$))(?!(?i:str|bytes|optional)|\w{{1,40}}Error))"
         rf"(?![\w.]{{0,40}}(?i:pass|secret|key|pw)[a-z_]{{0,20}}\d?(?:[,)]|\s{{0,9}}\)))"
         rf"(?![a-z_.]{{1,40}}[,)]){_BARE}",
         "host=db password=«swordfish» port=5432",
@@ -146,7 +155,7 @@ RULES = (
         "aws_secret_access_key = «wJalr/K7MDENG»",
     ),
     Rule(
-        ("pass",),
+        ("passw",),
         rf"(?i:password (?:is|was)|login \S{{1,80}} password) {_RANDOM}{_BARE}",
         "The staging password is «hunter2» for now",
     ),
@@ -156,7 +165,7 @@ RULES = (
         "mysql -u root -p«swordfish» shop",
     ),
     Rule(
-        ("sshpass", "login ", "mongo"),
+        ("sshpass -", "docker login", "podman login", "registry login", "az login", "mongo"),
         rf"{_after('sshpass(?= -p)|(?:docker|podman|registry|az) login|mongo(?:sh|dump)(?= )')}"
         rf"-p ?{_ARGUMENT}",
         "docker login -u me -p «swordfish» registry",
@@ -197,8 +206,8 @@ RULES = (
         "https://hooks.slack.com/services/«T0001/»«B0001/a1b2c3»",
     ),
     _token(
-        "npm_ hf_ gsk_ xai- _v1_ shpat_ lin_api_ dapi",
-        r"(?:npm_|hf_|gsk_|xai-|do[opr]_v1_|shpat_|lin_api_|dapi)[A-Za-z0-9]{30,}+",
+        "npm_ hf_ gsk_ xai- _v1_ shpat_ lin_api_",
+        r"(?:npm_|hf_|gsk_|xai-|do[opr]_v1_|shpat_|lin_api_)[A-Za-z0-9]{30,}+",
         "«npm_»«a1b2c3d4e5f6g7h8i9j0k1l2m3n4o5p6q7r8»",
     ),
     _token(
@@ -216,16 +225,21 @@ RULES = (
 
 
 def _any_of(words: set[str]) -> str:
-    """A pattern that finds any of the words. As a trie, it tests a character only once."""
-    if "" in words:
-        return ""
-    branches = [
-        re.escape(first) + _any_of({word[1:] for word in words if word[0] == first})
-        for first in sorted({word[0] for word in words})
-    ]
-    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
+    """A pattern that finds any of the words, each by its rarest character.
+
+    `re` skips quickly to a character that can begin a match, and is slow from there on.
+    """
+    by_rarest: dict[str, list[str]] = {}
+    for word in sorted(words):
+        rarest = next(character for character in _RARE_FIRST + word if character in word)
+        rest = word.partition(rarest)[2]
+        by_rarest.setdefault(rarest, []).append(f"{re.escape(rest)}(?<={re.escape(word)})")
+    return "|".join(
+        f"{re.escape(first)}(?:{'|'.join(rests)})" for first, rests in by_rarest.items()
+    )
 
 
+_RARE_FIRST = "zqjkxwv:y_-gb"
 _HINTS = {hint for rule in RULES for hint in rule.hints}
 _find_hint = re.compile(_any_of(_HINTS)).search
 _SECRET_NAME = re.compile(rf"(?:{_NAME}|(?i:authorization|cookie|^auth))$|^(?:pass|pwd)$")
@@ -235,12 +249,14 @@ _HARMLESS_VALUE = re.compile(rf"$|{_HARMLESS}")
 
 def redact(text: str) -> str:
     """The text without its secrets. Redacting it again changes nothing."""
-    while _find_hint(lowered := text.lower()):
-        hints = {hint for hint in _HINTS if hint in lowered}
+    while _find_hint(text.lower()):
         before = text
+        lowered = _lowered(text)
+        hints = {hint for hint in _HINTS if hint in lowered}
         for rule in RULES:
-            if not hints.isdisjoint(rule.hints):
-                text = rule.regex.sub(_hide, text)
+            if not hints.isdisjoint(rule.hints) and (parts := list(_parts(rule, text, lowered))):
+                text = PLACEHOLDER.join(parts)
+                lowered = _lowered(text)
         # A placeholder can give the secret next to it the word boundary that it lacked.
         if text == before:
             break
@@ -262,6 +278,42 @@ def redact_whole(value: str) -> str:
     return redact(value) if _HARMLESS_VALUE.match(value) else PLACEHOLDER
 
 
-def _hide(match: re.Match[str]) -> str:
-    start, end = match.span("secret")
-    return match.string[match.start() : start] + PLACEHOLDER + match.string[end : match.end()]
+def _lowered(text: str) -> str:
+    # Positions must agree with the text's, and İ is the one letter that lower() lengthens.
+    return text.replace("İ", "I").lower()
+
+
+def _parts(rule: Rule, text: str, lowered: str) -> Iterator[str]:
+    """The text between the rule's secrets; nothing if it finds none."""
+    kept_from = 0
+    for start, end in _near_hints(rule, lowered):
+        start = max(start, kept_from)
+        while glimpse := rule.regex.search(text, start, end):
+            # The end of the window may have cut the secret short, or made one up.
+            match = rule.regex.match(text, glimpse.start())
+            if match:
+                yield text[kept_from : match.start("secret")]
+                kept_from = match.end("secret")
+            start = match.end() if match else glimpse.start() + 1
+    if kept_from:
+        yield text[kept_from:]
+
+
+def _near_hints(rule: Rule, lowered: str) -> list[tuple[int, int]]:
+    """Stretches of a long text, in order and apart, that hold all within reach of a hint."""
+    reach = rule.reach
+    if len(lowered) <= 2 * reach:
+        return [(0, len(lowered))]
+    places = []
+    for hint in rule.hints:
+        place = lowered.find(hint)
+        while place >= 0:
+            places.append(place)
+            place = lowered.find(hint, place + reach)
+    windows: list[tuple[int, int]] = []
+    for place in sorted(places):
+        start = max(place - reach, 0)
+        if windows and start <= windows[-1][1]:
+            start = windows.pop()[0]
+        windows.append((start, place + 2 * reach))
+    return windows

@@ -14,20 +14,26 @@ _ESCAPE = re.compile(
 )
 # With the byte order mark, and the marks that reverse how text is shown.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]")
+_ASCII_CONTROL = bytes(code for code in range(128) if _CONTROL.match(chr(code)))
 _CARRIAGE_RETURN = re.compile(r"\r++\n?")
-_SHORT = 64
+# Text up to this long, such as a tag or a path, recurs often enough to be cached.
+SHORT = 64
 
 
 def clean_text(text: str) -> str:
     """Drop terminal escapes and control characters. Newlines and tabs stay."""
-    if text.isprintable() or not _CONTROL.search(text):
+    if text.isascii():
+        # Several times as fast as the pattern, and nearly all text is ASCII.
+        if len(text.encode().translate(None, _ASCII_CONTROL)) == len(text):
+            return text
+    elif not _CONTROL.search(text):
         return text
     return _CONTROL.sub("", _CARRIAGE_RETURN.sub("\n", _ESCAPE.sub("", text)))
 
 
 def safe_text(text: str) -> str:
     """Clean, then redact: a colour code in the middle of a secret must not hide it."""
-    return _safe_short_text(text) if len(text) <= _SHORT else redact(clean_text(text))
+    return _safe_short_text(text) if len(text) <= SHORT else redact(clean_text(text))
 
 
 @lru_cache(maxsize=4096)

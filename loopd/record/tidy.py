@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, NamedTuple, TypeVar
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
 
@@ -11,10 +12,10 @@ from loopd.errors import LoopdError
 from loopd.record import values
 from loopd.record.actions import read_actions
 from loopd.record.leftovers import MAX_WARNINGS, extra_of, warning
-from loopd.record.names import file_name, project_name
+from loopd.record.names import file_name, is_absolute, project_name
 from loopd.record.run import Action, Run
 from loopd.record.synonyms import meaning, plain
-from loopd.record.text import safe_json, safe_text
+from loopd.record.text import SHORT, safe_json, safe_text
 from loopd.record.times import read_duration, read_time
 from loopd.record.values import NotUnderstood, is_nothing
 from loopd.record.verdicts import is_one_word, read_check, read_no_failures, read_outcome
@@ -52,7 +53,7 @@ class Tidied(NamedTuple):
     warnings: tuple[str, ...]
 
 
-class _Source(NamedTuple):
+class _Source(msgspec.Struct, order=True):
     """A key that may give a field its value. Sources sort best first."""
 
     section: str
@@ -121,7 +122,7 @@ class _Reading:
             )
         if "outcome" not in self.sources:
             raise LoopdError("The record has no outcome", cure=f'Add "outcome": {_SEND["outcome"]}')
-        outcome = self._first_named("outcome", read_outcome)
+        outcome = self._first("outcome", read_outcome, named=True)
         if outcome is None and not self.originals.keys() & self._keys("outcome"):
             self._warn("outcome", self.sources["outcome"][0])
         project = self._first("project", _read_project) or ""
@@ -133,8 +134,8 @@ class _Reading:
             duration_seconds=self._duration(),
             tools_used=self._first("tools_used", values.read_labels) or (),
             files_touched=self._files(project),
-            tests_passed=self._first_named("tests_passed", self._read_check),
-            lint_passed=self._first_named("lint_passed", self._read_check),
+            tests_passed=self._first("tests_passed", self._read_check, named=True),
+            lint_passed=self._first("lint_passed", self._read_check, named=True),
             error_message=self._first("error_message", values.read_error) or "",
             tags=self._first("tags", _read_tags) or (),
             agent=self._first("agent", values.read_label) or "",
@@ -148,17 +149,17 @@ class _Reading:
             extra=extra_of(self.unused, self.originals),
         )
 
-    def _first(self, field: str, read: Callable[[Any], T]) -> T | None:
+    def _first(self, field: str, read: Callable[..., T], *, named: bool = False) -> T | None:
+        """The best source that says something. Worse ones stay unused.
+
+        A `named` reader is also told the key's name, which may hold a unit or a negation.
+        """
         if field not in self.sources:
             return None
-        return self._first_named(field, lambda value, _name: read(value))
-
-    def _first_named(self, field: str, read: Callable[[Any, str], T]) -> T | None:
-        """The best source that says something. Worse ones stay unused."""
         doubts = []
-        for source in self.sources.get(field, ()):
+        for source in self.sources[field]:
             try:
-                found = read(source.value, source.name)
+                found = read(source.value, source.name) if named else _recall(read, source.value)
             except NotUnderstood:
                 self._use(source, whole=False)
                 doubts.append(source)
@@ -177,7 +178,7 @@ class _Reading:
             if source.name == "context" and isinstance(source.value, dict):
                 continue
             try:
-                found += read(source.value)
+                found += _recall(read, source.value)
             except NotUnderstood:
                 self._use(source, whole=False)
                 self._warn(field, source)
@@ -216,7 +217,7 @@ class _Reading:
         return read_check(value)
 
     def _duration(self) -> int | None:
-        stated = self._first_named("duration_seconds", _read_duration)
+        stated = self._first("duration_seconds", _read_duration, named=True)
         if stated is not None:
             return stated
         start, end = self._time_among(_STARTS), self._time_among(_ENDS)
@@ -237,7 +238,7 @@ class _Reading:
 
     def _files(self, project: str) -> tuple[str, ...]:
         paths = self._all("files_touched", values.read_files)
-        root = self._root(project) if paths else ""
+        root = self._root(project) if any(map(is_absolute, paths)) else ""
         names = (file_name(path, project=project, root=root).strip() for path in paths)
         return tuple(dict.fromkeys(name for name in names if not is_nothing(name)))
 
@@ -246,11 +247,28 @@ class _Reading:
         for source in self.sources.get("project", ()):
             with suppress(NotUnderstood):
                 path = values.read_label(source.value, values.MAX_PATH_LENGTH)
-                if (path.startswith(("/", "~", "\\")) or path[1:2] == ":") and (
-                    project_name(path) == project
-                ):
+                if is_absolute(path) and project_name(path) == project:
                     return path
         return ""
+
+
+def _recall(read: Callable[[Any], T], value: object) -> T:
+    """Read a value, from memory if it is one of the few that every run repeats."""
+    if read in _REPEATED:
+        if type(value) is str and len(value) <= SHORT:
+            return cast(T, _read_again(read, value))
+        if (
+            type(value) is list
+            and len(value) <= 8
+            and all(type(item) is str and len(item) <= SHORT for item in value)
+        ):
+            return cast(T, _read_again(read, tuple(value)))
+    return read(value)
+
+
+@lru_cache(maxsize=2048)
+def _read_again(read: Callable[[Any], object], value: str | tuple[str, ...]) -> object:
+    return read(value if isinstance(value, str) else list(value))
 
 
 def _sources_in(raw: dict[str, Any]) -> dict[str, list[_Source]]:
@@ -266,7 +284,8 @@ def _sources_in(raw: dict[str, Any]) -> dict[str, list[_Source]]:
                     source = _Source(key, inner.rank, inner_key, inner.name, inner_value)
                     sources.setdefault(inner.field, []).append(source)
     for rivals in sources.values():
-        rivals.sort()
+        if len(rivals) > 1:
+            rivals.sort()
     return sources
 
 
@@ -321,3 +340,6 @@ def _read_project(value: object) -> str:
 
 def _read_metadata(value: object) -> Any:
     return None if value in ({}, []) else safe_json(value)
+
+
+_REPEATED = frozenset({values.read_label, values.read_labels, _read_tags, _read_project})

@@ -48,7 +48,7 @@ _SAYS_SUCCESS = frozenset({"success", "succeeded", "successful", "ok", "complete
 
 def is_one_word(text: str) -> bool:
     """Whether a verdict is all that the text says."""
-    word = plain(text[:_MAX_LENGTH])
+    word = text if text in _OUTCOMES else plain(text[:_MAX_LENGTH])
     return word in _OUTCOMES or word in _ANSWERS
 
 

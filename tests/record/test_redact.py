@@ -1,0 +1,141 @@
+import re
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from loopd.record.redact import PLACEHOLDER, RULES, redact
+from loopd.record.text import safe_json, safe_text
+
+GITHUB_TOKEN = "ghp" + "_" + "a1B2" * 9
+
+
+def written(example):
+    return example.replace("«", "").replace("»", "")
+
+
+def hidden(example):
+    return re.sub("(«[^»]*»)+", PLACEHOLDER, example)
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.hints[0])
+def test_each_rule_hides_its_example(rule):
+    text = written(rule.example)
+    assert rule.regex.search(text)
+    assert any(hint in text.lower() for hint in rule.hints)
+    assert redact(text) == hidden(rule.example)
+    padding = "İ!\n" * 20_000
+    assert redact(f"{padding}.{text}") == f"{padding}.{hidden(rule.example)}"
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "export API_KEY='«abc def»'",
+        "PGPASSWORD=«postgres» psql -h db",
+        "DB_PASS=«p4$$(w0rd»",
+        "MYSQL_PWD=«root» mysql",
+        "GITHUB_TOKEN=«abcdef»",
+        "AWS_SECRET_ACCESS_KEY=«/Jalr/K7MDENG+bPx»",
+        r"{\"password\": \"«hunter»\"}",
+        "{'apiKey': '«abcdef»'}",
+        "os.environ['API_TOKEN'] = '«abcdef»'",
+        "password: «swordfish»\nuser: me",
+        "X-Api-Key: «a1b2c3d4e5»",
+        "redis://:«swordfish»@cache:6379/0",
+        "https://me:«ab/cd»@host/repo.git",
+        "deploy --api-key=«abc» --token '«a b»'",
+        "mysqldump -uroot -p'«a b»' shop",
+        "Authorization: Bearer «abcdef»",
+        "Server=db;Uid=me;Pwd=«swordfish»",
+        "//registry.npmjs.org/:_authToken=«123e4567-e89b-12d3-a456-426614174000»",
+        "key is «sk-" + "a1B2" * 12 + "».",
+    ],
+)
+def test_secrets_go_and_their_surroundings_stay(example):
+    assert redact(written(example)) == hidden(example)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git checkout 51c9bb7cd16081133af4f0ab6d06572660309730",
+        "run 123e4567-e89b-12d3-a456-426614174000 in /srv/secrets/token.txt",
+        "STRIPE_WEBHOOK_SECRET is not set",
+        'TOKEN=$(gh auth token) API_KEY="$API_KEY" DB_PASSWORD=${DB_PASSWORD}',
+        "max_tokens=100 PWD=/x OLDPWD=/y MAX_TOKENS=4096",
+        "GOOGLE_APPLICATION_CREDENTIALS=/etc/gcp/key1.json",
+        "curl -H 'Authorization: Bearer $TOKEN' -u me:$PASS http://localhost:8000/a@b",
+        "login(username=username, password=password)",
+        "password = request.POST['password1']",
+        "def check(token: str, password: str) -> None:",
+        "token = self.next_token2()",
+        "id = AutoField(primary_key=True)",
+        "SyntaxError: Unexpected token: 'export'",
+        "invalid token: expired before refresh",
+        'FATAL: password authentication failed for user "app"',
+        "Access denied for user 'root' (using password: YES)",
+        "docker login --password-stdin; mkdir -p build; mysql -p shop",
+        "the --token flag is required",
+        "git@github.com:acme/shop.git and ssh://git@host:22/x",
+        "pip install sk-learn task-runner-for-the-long-weekend-jobs",
+        "tests/test_tokens.py::test_token::test_case_12 PASSED",
+        "FAILED tests/test_a.py::test_reset_password: AssertionError",
+    ],
+)
+def test_ordinary_text_survives(text):
+    assert redact(text) == text
+
+
+def test_a_secret_longer_than_a_rule_reaches_goes_whole():
+    assert redact(f"{GITHUB_TOKEN}{'a' * 5000} and") == f"{PLACEHOLDER} and"
+
+
+def test_a_colour_code_does_not_hide_a_secret():
+    assert safe_text(GITHUB_TOKEN[:9] + "\x1b[0m" + GITHUB_TOKEN[9:]) == PLACEHOLDER
+
+
+def test_json_is_redacted_by_key_flag_and_value():
+    given_json = {
+        "Password": "x",
+        "credentials": {"user": "me"},
+        "env": [{"name": "API_KEY", "value": "x"}],
+        "argv": ["login", "--password", "x", "-v"],
+        "token": "$TOKEN",
+        "pwd": "/home/me",
+        "max_tokens": 4096,
+        GITHUB_TOKEN: GITHUB_TOKEN,
+    }
+    assert safe_json(given_json) == given_json.fromkeys([PLACEHOLDER, "Password"], PLACEHOLDER) | {
+        "credentials": {"user": PLACEHOLDER},
+        "env": [{"name": "API_KEY", "value": PLACEHOLDER}],
+        "argv": ["login", "--password", PLACEHOLDER, "-v"],
+        "token": "$TOKEN",
+        "pwd": "/home/me",
+        "max_tokens": 4096,
+    }
+
+
+PIECES = [written(rule.example) for rule in RULES] + [*" \n'\"=:@-x1", "token", PLACEHOLDER]
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(st.sampled_from(PIECES), max_size=6).map("".join))
+def test_redacting_twice_changes_nothing(text):
+    assert redact(redact(text)) == redact(text)
+
+
+REPEATS = [
+    *("a", "A", " ", "token=", "TOKEN=,", "password: ", 'secret="', "://a:", "://", "curl ", "eyJ"),
+    *("eyJ-", "eyJ_", "sk-", "mysql ", "--a-", "SG.", "-----BEGIN PRIVATE " + "KEY-----", "\x1b]"),
+]
+
+
+@pytest.mark.parametrize("piece", REPEATS)
+def test_a_long_repetitive_line_takes_linear_time(piece):
+    every_hint = " ".join(hint for rule in RULES for hint in rule.hints)
+    line = piece * (100_000 // len(piece)) + " " + every_hint
+    started = time.process_time()
+    safe_text(line)
+    assert time.process_time() - started < 2
