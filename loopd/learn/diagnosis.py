@@ -76,9 +76,7 @@ def diagnose_message(message: str) -> Error | None:
 def shows_failure(output: str) -> bool:
     """Whether the output says that tests, a build or a program failed."""
     output = _ends(output)
-    if not compiled(r"fail|err|exception|traceback|panic|\*\*\*|not ok|ninja|elife").search(
-        output.lower()
-    ):
+    if not _mentions(output.lower(), diagnostics.FAILURE_CUES):
         return False
     for line in reversed(_lines(output)):
         if _is_verdict(line) and not _any(diagnostics.BYSTANDERS).match(line.removeprefix("# ")):
@@ -94,6 +92,12 @@ def shows_failure(output: str) -> bool:
 @cache
 def _any(rules: tuple[Rule, ...]) -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{rule.pattern})" for rule in rules))
+
+
+@cache
+def _phrases(rules: tuple[Rule, ...]) -> re.Pattern[str]:
+    # Trying only where a word starts is three times as fast.
+    return re.compile("(?<![a-z])(?:{})".format("|".join(rule.pattern for rule in rules)))
 
 
 def _mentions(text: str, words: tuple[str, ...]) -> bool:
@@ -118,17 +122,20 @@ def _lines(output: str) -> list[str]:
 
 
 def _is_verdict(line: str) -> bool:
-    return bool(_any(diagnostics.VERDICTS).search(line))
+    return _mentions(line.lower(), ("fail", "error", "exception", "not ok")) and bool(
+        _any(diagnostics.VERDICTS).search(line)
+    )
 
 
 def _suspects(lines: list[str]) -> dict[int, _Suspect]:
     """The lines that may be the error, by position."""
     suspects = {}
+    cues = tuple(filter("\n".join(lines).lower().__contains__, diagnostics.CUES))
     for position, line in enumerate(lines):
         if position and _is_header(lines[position - 1]):
             suspect = _judge_explanation(lines[position - 1], line)
         else:
-            suspect = _judge(line) if _mentions(line.lower(), diagnostics.CUES) else None
+            suspect = _judge(line) if _mentions(line.lower(), cues) else None
         if suspect and suspect.rank is _Rank.ANNOUNCEMENT and _points_at_code(lines, position + 1):
             suspect = suspect._replace(rank=_Rank.ROUTINE, routine=True)
         if suspect:
@@ -159,9 +166,9 @@ def _judge_explanation(header: str, line: str) -> _Suspect | None:
         return None
     if kind := compiled(r"\w+(?:Error|Exception):$").search(header):
         explanation = f"{kind[0]} {explanation}"
-    if _any(diagnostics.ROUTINE).search(explanation.lower()):
+    if _phrases(diagnostics.ROUTINE).search(explanation.lower()):
         return _Suspect(_Rank.ROUTINE, explanation, routine=True, unmistakable=True)
-    is_cause = header.endswith("by:") or _any(diagnostics.CAUSES).search(line.lower())
+    is_cause = header.endswith("by:") or _phrases(diagnostics.CAUSES).search(line.lower())
     rank = _Rank.CAUSE if is_cause else _Rank.ANNOUNCEMENT
     return _Suspect(rank, explanation, routine=False, unmistakable=True)
 
@@ -170,24 +177,22 @@ def _judge_explanation(header: str, line: str) -> _Suspect | None:
 def _judge(printed: str) -> _Suspect | None:
     line = without_noise(printed)
     # pytest's summary repeats the error after the name of the test.
-    line = compiled(r"^(?:FAILED|ERROR) \S+ - (?=[\w.]+: .*[^.]$)").sub("", line)
+    line = compiled(r"^(?:FAILED|ERROR) \S+ - (?=[\w.]+: .*(?<!\.\.)$)").sub("", line)
     if _any(diagnostics.BYSTANDERS).match(line):
         return None
     lowered = line.lower()
     announced = printed.startswith("[ERROR]") or bool(_any(diagnostics.ANNOUNCEMENTS).match(line))
     message = compiled(f"^(?:{SEVERITY})+").sub("", line + " ").strip().lower()
-    names_cause = bool(_any(diagnostics.CAUSES).search(lowered))
+    names_cause = bool(_phrases(diagnostics.CAUSES).search(lowered))
 
-    if _any(diagnostics.ROUTINE).search(lowered):
+    if _phrases(diagnostics.ROUTINE).search(lowered):
         spoken = announced or bool(compiled(diagnostics.SPEAKER).match(line))
         return _Suspect(_Rank.ROUTINE, line, routine=True, unmistakable=spoken)
     if _is_verdict(line):
         return _Suspect(_Rank.VERDICT, line, routine=True, unmistakable=True)
     if not message or _is_header(line) or _any(diagnostics.EMPTY_WRAPPERS).match(message):
         return _Suspect(_Rank.EMPTY_WRAPPER, line, routine=True, unmistakable=announced)
-    if compiled(diagnostics.FINDING).match(line) and not (
-        names_cause and "does not exist on" not in lowered
-    ):
+    if _is_finding(line, names_cause=names_cause):
         return _Suspect(_Rank.ROUTINE, line, routine=True, unmistakable=announced)
     if not names_cause and _any(diagnostics.WRAPPERS).match(message):
         return _Suspect(_Rank.WRAPPER, line, routine=False, unmistakable=announced)
@@ -210,6 +215,15 @@ def _judge(printed: str) -> _Suspect | None:
         rank = _Rank.WRAPPER if spoken else _Rank.COMPLAINT
         return _Suspect(rank, line, routine=False, unmistakable=from_shell or refuses)
     return None
+
+
+def _is_finding(line: str, *, names_cause: bool) -> bool:
+    """Whether the line faults the code being edited."""
+    if not compiled(diagnostics.FINDING).match(line):
+        return False
+    if names_cause:
+        return "does not exist on" in line  # A type's member, not a file.
+    return not compiled(diagnostics.TEST_SET_UP).match(line)
 
 
 def _unrecovered(suspects: dict[int, _Suspect], lines: list[str]) -> dict[int, _Suspect]:
@@ -264,10 +278,8 @@ def _last_words(lines: list[str]) -> Error | None:
 
 def _plain(line: str) -> Error:
     line = without_noise(line) or line
-    routine = _any(diagnostics.ROUTINE).search(line.lower()) or compiled(diagnostics.FINDING).match(
-        line
-    )
-    return _error(line, routine=bool(routine))
+    is_routine = bool(_phrases(diagnostics.ROUTINE).search(line.lower()))
+    return _error(line, routine=is_routine or _is_finding(line, names_cause=False))
 
 
 def _error(line: str, *, routine: bool) -> Error:

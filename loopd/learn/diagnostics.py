@@ -13,11 +13,11 @@ class Rule(NamedTuple):
 # A line with none of these, in lower case, is not looked at.
 CUES = (
     "err", "fail", "fatal", "exception", "not ", "n't", "no ", "cannot", "unable", "denied",
-    "refused", "timed", "timeout", "panic", "e: ", "missing", "invalid", "unknown", "unrecognized", "illegal",
-    "undefined", "unexpected", "unbound", "killed", "segmentation", "abort", "exit", "assert", "requir",
-    "already", "exceed", "warning: ", "hint: ", "conflict", "reject", "interrupt", "out of", "must",
-    "forbidden", "unauthorized", "unavailable", "unreachable", "read-only", "too many", "expired",
-    ", but ",
+    "refused", "timed", "timeout", "panic", "e: ", "missing", "invalid", "unknown",
+    "unrecognized", "illegal", "undefined", "unexpected", "unbound", "killed", "segmentation",
+    "abort", "exit", "assert", "requir", "already", "exceed", "warning: ", "hint: ", "conflict",
+    "reject", "interrupt", "out of", "must", "forbidden", "unauthorized", "unavailable",
+    "unreachable", "read-only", "too many", "expired", ", but ",
 )  # fmt: skip
 # An unmistakable error has one of these, or else a colon and one of the CUES.
 ALARMS = ("err", "fail", "exception", "killed", "segmentation", "abort", "no module", "recognized")
@@ -41,7 +41,9 @@ BYSTANDERS = (
 
 # What the system or a tool says when the fault lies outside the code being edited. Lower case.
 CAUSES = (
-    Rule(r"command not found|: not found$|is not recognized as|file not found", "rg: not found"),
+    Rule(
+        r"command not found|(?<=: )not found$|is not recognized as|file not found", "rg: not found"
+    ),
     Rule(r"no such \w+|no module named|does not exist|doesn't exist", "no such table: users"),
     Rule(
         r"(?:cannot|can't|could not|couldn't|unable to) (?:find (?!symbol|name|value|function|type"
@@ -94,7 +96,10 @@ ANNOUNCEMENTS = (
 )
 
 # `program: message`, which is an error only if the message is a complaint.
-SPEAKER = r"(?!(?:note|hint|help|usage|warning|fix|feat|chore|docs|test|refactor)\b)[a-z./~][\w./+-]*(?: [\w.:/\[\]-]+){0,2}: "
+SPEAKER = (
+    r"(?!(?:note|hint|help|usage|warning|fix|feat|chore|docs|test"
+    r"|refactor)\b)[a-z./~][\w./+-]*(?: [\w.:/\[\]-]+){0,2}: "
+)
 REFUSAL = r"\S+: (?:cannot|can't|could not|unable to|failed to|invalid|unrecognized|illegal) "
 COMPLAINT = (
     r"\b(?:cannot|can't|could not|couldn't|unable to|failed|failure|invalid|unknown|unrecognized"
@@ -108,7 +113,8 @@ EMPTY_WRAPPERS = (
     Rule(r"g?make(?:\[\d+\])?: \*\*\* (?:\[.*error \d+|waiting)", "make: *** [all] error 1"),
     Rule(
         r"(?:elifecycle +)?(?:\S+ ){0,2}?(?:failed with |exited with |returned |completed with )?"
-        r"(?:a )?(?:non-zero )?(?:exit (?:code|status)|(?<=with )(?:code|status)):? (?!12[4-7]|13\d)"
+        r"(?:a )?(?:non-zero )?(?:exit (?:code|status)|(?<=with )(?:code|status)):? (?!12[4-7]"
+        r"|13\d)"
         r"\d+\.?$|elifecycle|\w+: error: (?:ld returned|linker command)",
         "command failed with exit code 1.",
     ),
@@ -119,13 +125,15 @@ EMPTY_WRAPPERS = (
     ),
     Rule(
         r"(?:failure: )?(?:build|compilation|tests?) (?:failed|failure|error|terminated)\b[^:]*:?$"
-        r"|there (?:are|were) (?:test failures|failing)|could not compile|aborting due to|execution failed for task|ninja: build stopped",
+        r"|there (?:are|were) (?:test failures|failing)|could not compile|aborting due to"
+        r"|execution failed for task|ninja: build stopped",
         "could not compile `app` (bin) due to 2 previous errors",
     ),
     Rule(
         r"-> \[help|\[help \d|to see |re-run |for more info|see above|hint: see above|please "
         r"|(?:note: )?this (?:error originates|is an issue with)|subprocess-exited-with-error"
-        r"|.*finished with status|metadata-generation-failed|encountered error while|during handling|the above exception",
+        r"|.*finished with status|metadata-generation-failed|encountered error while"
+        r"|during handling|the above exception",
         "re-run maven using the -x switch",
     ),
 )
@@ -147,10 +155,11 @@ WRAPPERS = (
 )
 
 # A report that tests or the build failed.
+FAILURE_CUES = ("fail", "err", "exception", "traceback", "panic", "***", "not ok", "ninja", "elife")
 VERDICTS = (
     Rule(
         r"(?<![\w.])[1-9]\d* (?:(?:tests?|specs?|examples?) )?(?:failed|failing|failures?)"
-        r"(?=[,;.)\]]|$| in \d| out of| \|| \(|  | =)",
+        r"(?=[.)\]]|[,;](?: +\d| in |$)|$| in \d| out of| \|| \(|  | =)",
         "== 2 failed, 5 passed in 0.3s ==",
     ),
     Rule(
@@ -184,7 +193,9 @@ RECOVERIES = (
 # Failures that are part of the work. Lower case, against the line before anything is cut off.
 ROUTINE = (
     Rule(
-        r"^assert|^failure/error: |assertion ?(?:error|fail|`)|comparisonfailure|^expect(?:ed)?\b|: expect\("
+        r"^assert|^failure/error: |assertion ?(?:error|fail|`)|comparisonfailure"
+        r""
+        r"|^expect(?:ed)?\b(?!.* to be (?:set|installed|running))|(?<=: )expect\("
         r"|failed: did not raise",
         "assertionerror: 1 != 2",
     ),
@@ -211,12 +222,15 @@ ROUTINE = (
         "[request interrupted by user]",
     ),
     Rule(
-        r"^(?:\S*/)?(?:cat|ls|sed|e?grep|rg|head|tail|wc|find|rm|nl|stat|diff|awk|mv|cp): "
+        r"^(?:\S*/)?(?:cat|ls|sed|e?grep|rg|head|tail|wc|find|rm|nl|stat|diff|awk|mv): "
         r"(?!.*\.env\b).*(?:no such file|is a directory|not a directory)"
-        r"|file (?:does not exist|not found: )|pathspec .* did not match|^eisdir"
-        r"|file or directory not found|^error: not found: \S+::|path does not exist",
+        r"|^(?:error: )?file (?:does not exist|not found: )(?!.*\.env\b)"
+        r"|pathspec .* did not match|^eisdir"
+        r"|file or directory not found|^error: not found: \S+::|path (?:\S+ )?does not exist",
         "cat: src/mian.py: no such file or directory",
     ),
 )
+# A test logs with a place but no column, and not only its assertions.
+TEST_SET_UP = r"\S+:\d+: (?!.*error:).*\b(?:cannot|could not|unable to|failed to) "
 # A compiler's or linter's finding, which is routine unless it names one of the CAUSES.
 FINDING = rf"(?:\[ERROR\] |[ew]: )?(?:{LOCATION})|error\[E0(?!46[03]|554|658|514)|error (?:TS|CS)\d"

@@ -13,6 +13,7 @@ class Rewrite(NamedTuple):
     replacement: str
     example: str
     result: str
+    needs: str = ""  # Looking for this first saves compiling and running the pattern.
 
 
 # Who printed the line, when and from where. Cut from its start, for as long as any is left.
@@ -80,36 +81,42 @@ WORDINGS = (
         r"\1: command not found",
         "zsh: command not found: rg",
         "rg: command not found",
+        needs="not ",
     ),
     Rewrite(
         r"(?:^(?:\S*/)?([\w.+-]+): not found$|([\w.+-]+): command not found)",
         r"\1\2: command not found",
         "sh: 1: rg: not found",
         "rg: command not found",
+        needs="not ",
     ),
     Rewrite(
         r"([\w.+-]+)(?:: executable file not found| is not recognized as )",
         r"\1: command not found",
         'exec: "rg": executable file not found in $PATH',
         "rg: command not found",
+        needs="not ",
     ),
     Rewrite(
         r"(?:^\S*env: ([\w.+-]+): no such file or directory|spawn(?:sync)? ([\w.+-]+) enoent)",
         r"\1\2: command not found",
         "/usr/bin/env: 'node': No such file or directory",
         "node: command not found",
+        needs="no",
     ),
     Rewrite(
         r"no module named ([\w.]*\w)",
         r"no module named \1",
         "ModuleNotFoundError: No module named 'pytest'",
         "no module named pytest",
+        needs="no module",
     ),
     Rewrite(
         r"cannot find (?:module|package) (@?\w[\w./-]*\w)(?= imported| or its|$)",
         r"cannot find module \1",
         "Error [ERR_MODULE_NOT_FOUND]: Cannot find package 'zod' imported from /app/a.js",
         "cannot find module zod",
+        needs="cannot find",
     ),
     Rewrite(
         r"^(?=.*(?:connection refused|econnrefused|\brefused\.)).*?"
@@ -117,17 +124,21 @@ WORDINGS = (
         r"connection refused on port \1",
         "dial tcp 127.0.0.1:5432: connect: connection refused",
         "connection refused on port 5432",
+        needs="refused",
     ),
 )
 
 # Applied in order to the lower-case line, which has lost its quotes.
 MASKS = (
-    Rewrite(r"\[errno -?\d+\] | \(os error \d+\)", "", "[Errno 28] disk full", "disk full"),
+    Rewrite(
+        r"\[errno -?\d+\] | \(os error \d+\)", "", "[Errno 28] disk full", "disk full", needs="err"
+    ),
     Rewrite(
         r"(?:(?<= character)s| \\[xu][0-9a-f]+)(?= in position )(.*?\d+)(?:-\d+)?",
         r"\1",
         "cannot encode characters in position 3-4",
         "cannot encode character in position <n>",
+        needs="in position",
     ),
     Rewrite(
         r"(?<=no such )(table|column): \S+|\b(table|column|relation) \S+(?= does(?: no|n)t exist)",
@@ -135,14 +146,21 @@ MASKS = (
         'relation "orders" does not exist',
         "relation <name> does not exist",
     ),
-    Rewrite(r"\[[^\[\],]+,[^\[\]]+\]", "<list>", "too many: [a, b]", "too many: <list>"),
-    Rewrite(r"(?<=\d)\.dev\d+\S*", "", "too old: 0.1.dev12+gc98b", "too old: <n>"),
-    Rewrite(r"\.? did you mean\b.*", "", "no flag -x. Did you mean -y?", "no flag -x"),
+    Rewrite(r"\[[^\[\],]+,[^\[\]]+\]", "<list>", "too many: [a, b]", "too many: <list>", needs="["),
+    Rewrite(r"(?<=\d)\.dev\d+\S*", "", "too old: 0.1.dev12+gc98b", "too old: <n>", needs=".dev"),
+    Rewrite(
+        r"\.? did you mean\b.*",
+        "",
+        "no flag -x. Did you mean -y?",
+        "no flag -x",
+        needs="did you mean",
+    ),
     Rewrite(
         r"(?<=://)(?:[^\s/]*@)?([^\s/]+)\S*",
         r"\1",
         "no reply from https://pypi.org/simple/a",
         "no reply from https://pypi.org",
+        needs="://",
     ),
     Rewrite(
         r"(?<![\w./-])(?:/private)?/(?:tmp|var/tmp|var/folders)/"
@@ -150,6 +168,7 @@ MASKS = (
         "<tmp>",
         "cannot write /tmp/x8f/out.txt",
         "cannot write <tmp>",
+        needs="/",
     ),
     Rewrite(
         r"(?<![\w./:@>-])(?:[a-z]:|~|<\w+>|\$\w+)?(?:[/\\][^\s/\\:,()]+)*[/\\](?=[^\s/\\])",
@@ -162,6 +181,7 @@ MASKS = (
         r"\1\2",
         "broke at a.go:88:14",
         "broke at a.go",
+        needs=".",
     ),
     Rewrite(
         r"\b(?:\d{4}[-/]\d\d[-/]\d\d(?:[t ]\d\d:\d\d(?::\d\d)?)?|\d\d:\d\d:\d\d)(?:[.,]\d+)?"
@@ -178,7 +198,7 @@ MASKS = (
         "unable to read <id>",
     ),
     Rewrite(
-        r"\b(?:\d+(?:\.\d+)? ?(?:ms|[hms]|secs?|seconds?|mins?|minutes?|hours?))+\b",
+        r"\b(?:\d+(?:\.\d+)? ?(?:ms|[hms]|secs?|seconds?|mins?|minutes?|hours?)(?: (?=\d))?)+\b",
         "<duration>",
         "timed out after 2m30.5s",
         "timed out after <duration>",
@@ -194,6 +214,7 @@ MASKS = (
         "<migration>",
         "two leaves: (0042_code, 0042_note in orders)",
         "two leaves: <migration>",
+        needs="_",
     ),
     Rewrite(
         r"(?<=[a-z][-_])\d{3,}\b|(?<=\btmp)(?=[a-z_]*\d)\w{6,}",
@@ -206,6 +227,7 @@ MASKS = (
         "<name>",
         "Asked for DEBUG, but settings are not loaded",
         "asked for <name>, but settings are not loaded",
+        needs=", but ",
     ),
 )
 
@@ -227,7 +249,11 @@ _TYPE_BEFORE_SENTENCE = r"^(?:[\w:]*[a-z][A-Z]\w+|[A-Z]+Error|Exception): (?=\S+
 _WORDS_THAT_IDENTIFY = 10
 _WORDS_IN_A_STATEMENT = 7
 
-compiled = cache(re.compile)  # On first use: a hook that finds no error compiles next to nothing.
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """Compile on first use, so that a hook which finds no error pays for no rule."""
+    return re.compile(pattern)
 
 
 @cache
@@ -257,14 +283,15 @@ def signature(line: str) -> str:
     text = compiled(r"['\"`‘’“”]").sub("", without_noise(text) or line[:MAX_LINE])
     lowered = text.lower()
     for wording in WORDINGS:
-        if found := compiled(wording.pattern).search(lowered):
+        if wording.needs in lowered and (found := compiled(wording.pattern).search(lowered)):
             return _without_numbers(found.expand(wording.replacement))[:MAX_SIGNATURE]
 
     # Whoever retells an error tends to leave out its type, and the message is enough.
     text = compiled(_TYPE_BEFORE_SENTENCE).sub("", text)
     text = _without_task_names(first_sentences(text)).lower()
     for mask in MASKS:
-        text = compiled(mask.pattern).sub(mask.replacement, text)
+        if mask.needs in text:
+            text = compiled(mask.pattern).sub(mask.replacement, text)
     return (_without_numbers(text).strip(" .") or lowered)[:MAX_SIGNATURE]
 
 

@@ -88,6 +88,12 @@ FAIL	shop [setup failed]
 FAIL
 FAIL	shop/store	0.01s
 
+--- FAIL: TestCommit (0.04s)
+    repo_test.go:40: «commit: cannot sign without a key»
+
+FAILED test_a.py::test_get - «ConnectionError: No route to localhost:6379. Connection refused.»
+1 failed, 2 passed in 0.1s
+
 error: failed to run custom build command for `openssl-sys v0.9.1`
 Caused by:
   process didn't exit successfully: `/app/target/build-script-main` (exit status: 101)
@@ -275,6 +281,20 @@ def test_progress_is_no_explanation():
 def test_a_header_is_joined_with_its_explanation():
     error = diagnose_output("ImportError:\n\nThe extension was never built", failed=True)
     assert error.text == "ImportError: The extension was never built"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Expected DATABASE_URL to be set",
+        "config file does not exist",
+        "File not found: .env",
+        "2 tests failed, database is locked",
+    ],
+)
+def test_prose_that_resembles_routine_is_not(message):
+    error = diagnose_message(message)
+    assert (error.text, error.routine) == (message, False)
 
 
 def test_any_message_is_an_error():

@@ -37,7 +37,11 @@ SAME = [
         "PSQLException: Connection to localhost:5432 refused. Check that the hostname is correct",
     ),
     ("read tcp 10.0.0.2:51234: i/o timeout", "read tcp 10.0.0.9:40112: i/o timeout"),
-    ("Test timed out after 30.5s", "Test timed out after 2 minutes", "test timed out after 500ms"),
+    (
+        "Test timed out after 30.5s",
+        "Test timed out after 2 minutes",
+        "test timed out after 2m 0.5s",
+    ),
     ("lock is held by process 812", "lock is held by process 90311"),
     ("pool exhausted after 200 tries", "pool exhausted after 3 tries"),
     ("cannot open /home/a/app/.env", r"cannot open C:\work\app\.env"),
