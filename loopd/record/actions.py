@@ -82,7 +82,7 @@ def _read_action(raw: dict[str, Any], warnings: list[str]) -> Action:
         ok=exact.ok,
         exit_code=exact.exit_code,
         output=safe_text(exact.output),
-        target=safe_text(exact.target),
+        target=exact.target and safe_text(exact.target),
     )
 
 

@@ -43,6 +43,8 @@ _NAME = (
     rf"|(?:{_KEY_KINDS})[_-]?key)"
     r"(?:[_-]?(?:key|base|value|prod|dev|live|test|\d)){0,2})"
 )
+# How every such name begins. Tested first, it spares most positions the rest of a pattern.
+_NAME_START = r"(?=(?i:[pstcaelm][aweorpcinu][sdckeigt]))"
 _NAME_HINTS = (
     *("passw", "passphrase", "_pass", "-pass", "_pwd", "-pwd", "secret", "token", "credential"),
     *("_auth", "_key", "-key", *(f"{kind}key" for kind in _KEY_KINDS.split("|"))),
@@ -127,7 +129,7 @@ RULES = (
     ),
     Rule(
         _NAME_HINTS,
-        rf"(?<!nexpected )(?<!nvalid ){_NAME}{_ASSIGN}b?{_QUOTED}",
+        rf"{_NAME_START}(?<!nexpected )(?<!nvalid ){_NAME}{_ASSIGN}b?{_QUOTED}",
         '{"token": "«two words»", "max_tokens": 100}',
     ),
     Rule(
@@ -151,7 +153,8 @@ RULES = (
     ),
     Rule(
         _NAME_HINTS,
-        rf"(?<!nexpected ){_NAME}{_ASSIGN}{_RANDOM}(?!(?i:pass(?:word)?|token)\d[,)]){_BARE}",
+        rf"{_NAME_START}(?<!nexpected ){_NAME}{_ASSIGN}{_RANDOM}"
+        rf"(?!(?i:pass(?:word)?|token)\d[,)]){_BARE}",
         "aws_secret_access_key = «wJalr/K7MDENG»",
     ),
     Rule(
@@ -239,7 +242,7 @@ def _any_of(words: set[str]) -> str:
     )
 
 
-_RARE_FIRST = "zqjkxwv:y_-gb"
+_RARE_FIRST = "zqjkxwv:y_-gbcp"
 _HINTS = {hint for rule in RULES for hint in rule.hints}
 _find_hint = re.compile(_any_of(_HINTS)).search
 _SECRET_NAME = re.compile(rf"(?:{_NAME}|(?i:authorization|cookie|^auth))$|^(?:pass|pwd)$")

@@ -3,19 +3,18 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from loopd.errors import LoopdError
 from loopd.record import values
 from loopd.record.actions import read_actions
+from loopd.record.exact import exact_run
 from loopd.record.leftovers import MAX_WARNINGS, extra_of, warning
 from loopd.record.names import file_name, is_absolute, project_name
 from loopd.record.run import Action, Run
 from loopd.record.synonyms import meaning, plain
-from loopd.record.text import SHORT, safe_json, safe_text
 from loopd.record.times import read_duration, read_time
 from loopd.record.values import NotUnderstood, is_nothing
 from loopd.record.verdicts import is_one_word, read_check, read_no_failures, read_outcome
@@ -65,6 +64,8 @@ class _Source(msgspec.Struct, order=True):
 
 def tidy_run(raw: dict[str, Any], *, utc_offset: int) -> Tidied:
     """Understand a record. A time with no zone is `utc_offset` seconds east of UTC."""
+    if exact := exact_run(raw, utc_offset=utc_offset):
+        return Tidied(exact, ())
     reading = _Reading(raw, utc_offset)
     while inner := reading.unwrapped():
         reading = _Reading(inner, utc_offset)
@@ -125,7 +126,7 @@ class _Reading:
         outcome = self._first("outcome", read_outcome, named=True)
         if outcome is None and not self.originals.keys() & self._keys("outcome"):
             self._warn("outcome", self.sources["outcome"][0])
-        project = self._first("project", _read_project) or ""
+        project = self._first("project", values.read_project) or ""
         return Run(
             task=task,
             outcome=outcome or "unknown",
@@ -140,7 +141,7 @@ class _Reading:
             tags=self._first("tags", _read_tags) or (),
             agent=self._first("agent", values.read_label) or "",
             model=self._first("model", values.read_label) or "",
-            metadata=self._first("metadata", _read_metadata),
+            metadata=self._first("metadata", values.read_metadata),
             project=project,
             host=self._first("host", values.read_label) or "",
             notes=tuple(dict.fromkeys(self._all("notes", values.read_notes))),
@@ -159,7 +160,7 @@ class _Reading:
         doubts = []
         for source in self.sources[field]:
             try:
-                found = read(source.value, source.name) if named else _recall(read, source.value)
+                found = read(source.value, source.name) if named else read(source.value)
             except NotUnderstood:
                 self._use(source, whole=False)
                 doubts.append(source)
@@ -178,7 +179,7 @@ class _Reading:
             if source.name == "context" and isinstance(source.value, dict):
                 continue
             try:
-                found += _recall(read, source.value)
+                found += read(source.value)
             except NotUnderstood:
                 self._use(source, whole=False)
                 self._warn(field, source)
@@ -252,25 +253,6 @@ class _Reading:
         return ""
 
 
-def _recall(read: Callable[[Any], T], value: object) -> T:
-    """Read a value, from memory if it is one of the few that every run repeats."""
-    if read in _REPEATED:
-        if type(value) is str and len(value) <= SHORT:
-            return cast(T, _read_again(read, value))
-        if (
-            type(value) is list
-            and len(value) <= 8
-            and all(type(item) is str and len(item) <= SHORT for item in value)
-        ):
-            return cast(T, _read_again(read, tuple(value)))
-    return read(value)
-
-
-@lru_cache(maxsize=2048)
-def _read_again(read: Callable[[Any], object], value: str | tuple[str, ...]) -> object:
-    return read(value if isinstance(value, str) else list(value))
-
-
 def _sources_in(raw: dict[str, Any]) -> dict[str, list[_Source]]:
     sources: dict[str, list[_Source]] = {}
     for key, value in raw.items():
@@ -331,15 +313,3 @@ def _read_tags(value: object) -> tuple[str, ...]:
     if not tags and any(item and not isinstance(item, str) for item in items):
         raise NotUnderstood
     return tags
-
-
-def _read_project(value: object) -> str:
-    name = safe_text(project_name(values.read_label(value, values.MAX_PATH_LENGTH)))
-    return "" if is_nothing(name) else name
-
-
-def _read_metadata(value: object) -> Any:
-    return None if value in ({}, []) else safe_json(value)
-
-
-_REPEATED = frozenset({values.read_label, values.read_labels, _read_tags, _read_project})

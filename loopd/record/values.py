@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from loopd.record.names import tag_name
+from loopd.record.names import project_name, tag_name
 from loopd.record.synonyms import meaning, plain
 from loopd.record.text import clean_text, one_line, safe_json, safe_text
 from loopd.record.times import read_time
@@ -25,7 +25,9 @@ __all__ = [
     "read_files",
     "read_label",
     "read_labels",
+    "read_metadata",
     "read_notes",
+    "read_project",
     "read_tags",
     "read_task",
     "read_time",
@@ -113,6 +115,16 @@ def read_tags(value: object) -> tuple[str, ...]:
         if not is_nothing(tag):
             tags.append(tag)
     return _distinct(tags)
+
+
+def read_project(value: object) -> str:
+    name = safe_text(project_name(read_label(value, MAX_PATH_LENGTH)))
+    return "" if is_nothing(name) else name
+
+
+def read_metadata(value: object) -> Any:
+    safe = safe_json(value)
+    return None if safe in ("", {}, []) else safe
 
 
 def read_error(value: object) -> str:

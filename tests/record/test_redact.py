@@ -92,6 +92,31 @@ def test_a_secret_longer_than_a_rule_reaches_goes_whole():
     assert redact(f"{GITHUB_TOKEN}{'a' * 5000} and") == f"{PLACEHOLDER} and"
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "password",
+        "db_pass",
+        "db_pwd",
+        "secret",
+        "token",
+        "credential",
+        "npm_auth",
+        "api_key",
+        "access_key",
+        "account_key",
+        "private_key",
+        "signing_key",
+        "encryption_key",
+        "master_key",
+        "license_key",
+        "authKey",
+    ],
+)
+def test_every_name_for_a_secret(name):
+    assert redact(f'{name} = "abc"') == f'{name} = "{PLACEHOLDER}"'
+
+
 def test_a_colour_code_does_not_hide_a_secret():
     assert safe_text(GITHUB_TOKEN[:9] + "\x1b[0m" + GITHUB_TOKEN[9:]) == PLACEHOLDER
 

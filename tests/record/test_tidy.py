@@ -166,6 +166,20 @@ def test_any_json_is_read_the_same_in_any_order_and_when_written_back(keys):
     tidy({"title": "t", "verdict": "ok"} | keys)
 
 
+TEXT = TEXTS | st.sampled_from(["", " ./a b.py", "X\x1b[0m", "none"]) | st.text(max_size=6)
+OWN_KEYS = {
+    **dict.fromkeys(("id", "timestamp", "error_message", "agent", "project", "metadata"), TEXT),
+    **dict.fromkeys(("tags", "notes", "files_touched", "tools_used"), st.lists(TEXT, max_size=3)),
+}
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.fixed_dictionaries({}, optional=OWN_KEYS))
+def test_an_unknown_key_changes_nothing_else(keys):
+    raw = {"task": "t", "outcome": "failure"} | keys
+    assert as_record(tidy(raw | {"n": 1}).run) == as_record(tidy(raw).run) | {"n": 1}
+
+
 def test_the_manual_lists_every_synonym():
     manual = (ROOT / "docs/record.md").read_text()
     for table in (SYNONYMS, ACTION_SYNONYMS, OUTCOME_WORDS):
