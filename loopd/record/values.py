@@ -266,6 +266,8 @@ def _files_in(value: object) -> Iterator[str]:
         for key, item in sorted(value.items()):
             if "." in key or "/" in key:
                 yield key
-            elif plain(key) not in _UNTOUCHED and isinstance(item, list | dict | str):
+            elif isinstance(item, str) and not _WHOLE_FILE_NAME.search(item[-16:]):
+                continue
+            elif plain(key) not in _UNTOUCHED:
                 with suppress(NotUnderstood):
                     yield from read_files(item)

@@ -91,7 +91,7 @@ def read_answer(value: object) -> bool | None:
 def read_check(value: object) -> bool | None:
     """Whether tests or a linter passed, from a word, a summary line or counts."""
     if isinstance(value, dict):
-        return _check_in(plain_keys(value))
+        return _check_in(value)
     if isinstance(value, list) and value:
         return _all_passed(value)
     if not isinstance(value, str) or is_nothing(value):
@@ -139,7 +139,8 @@ def _outcome_in(value: dict[str, Any]) -> Outcome | None:
     raise NotUnderstood
 
 
-def _check_in(parts: dict[str, Any]) -> bool | None:
+def _check_in(value: dict[str, Any]) -> bool | None:
+    parts = plain_keys(value)
     if any(parts.get(key) in (False, "no") for key in ("ran", "run", "executed")):
         return None
     answer = next((parts[key] for key in _ANSWER_KEYS if key in parts), None)
@@ -159,6 +160,8 @@ def _check_in(parts: dict[str, Any]) -> bool | None:
         return True
     if type(parts.get("exitcode")) is int:
         return bool(parts["exitcode"] == 0)
+    if any(plain(key) in _ANSWER_KEYS for key in value):
+        return None
     return _all_passed(list(parts.values()))
 
 

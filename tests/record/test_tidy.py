@@ -46,6 +46,8 @@ def tidy_with(keys):
         ({"tests": {"unit": "pass", "e2e": "fail"}}, "tests_passed", False),
         ({"tests": "3 failed, 10 passed"}, "tests_passed", False),
         ({"tests": "10 passed, 0 failed"}, "tests_passed", True),
+        ({"tests": {"command": "make", "passed": None}}, "tests_passed", None),
+        ({"files": {"count": 1, "list": ["a"], "summary": "tidied"}}, "files_touched", ("a",)),
         ({"tests": "12/14"}, "tests_passed", False),
         ({"tests": "not run"}, "tests_passed", None),
         ({"tests_passed": 1, "tests_failed": 3}, "tests_passed", False),
