@@ -1,3 +1,22 @@
 """loopd stops coding agents from making the same mistake twice."""
 
+from __future__ import annotations
+
+from importlib import import_module
+
 __version__ = "0.2.0"
+__all__ = ["LoopdError", "drop"]
+
+# Importing `typing` for this one name would slow every command down.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from loopd.errors import LoopdError
+    from loopd.inbox.deliver import drop
+
+_MODULES = {"LoopdError": "loopd.errors", "drop": "loopd.inbox.deliver"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'loopd' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)

@@ -1,0 +1,46 @@
+"""Where everything lives in a loopd home."""
+
+import os
+from pathlib import Path
+
+from loopd.files import file_name, make_folder
+
+GENERAL = "_general"
+
+
+class Home:
+    def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
+        self.root = Path(root or os.environ.get("LOOP_HOME") or "~/.loop").expanduser().absolute()
+        self.config = self.root / "config.toml"
+        self.inbox = self.root / "inbox"
+        self.archive = self.root / "archive"
+        self.rejected = self.root / "rejected"
+        self.briefs = self.root / "briefs"
+        self.learnings = self.root / "LEARNINGS.md"
+        self.reports = self.root / "reports"
+        self.lessons = self.root / "lessons"
+        self.state = self.root / "state"
+        self.database = self.root / "loopd.db"
+        self.log = self.root / "loopd.log"
+        self.identity = self.root / "home.id"
+        # Not in state/, which may be deleted: a lock on a deleted file locks nothing.
+        self.daemon_lock = self.root / "daemon.lock"
+        self.write_lock = self.root / "write.lock"
+
+    def brief(self, scope: str) -> Path:
+        return self.briefs / f"{file_name(scope)}.md"
+
+    def brief_lessons(self, scope: str) -> Path:
+        return self.lessons / f"{file_name(scope)}.json"
+
+    def create(self) -> None:
+        for folder in (
+            self.inbox,
+            self.archive,
+            self.rejected,
+            self.briefs,
+            self.reports,
+            self.lessons,
+            self.state,
+        ):
+            make_folder(folder)

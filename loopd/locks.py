@@ -1,0 +1,65 @@
+"""File locks. The kernel releases them when their holder dies, however it dies."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from loopd.errors import UnavailableError
+from loopd.files import private, read_if_present
+from loopd.home import Home
+
+
+class BusyError(UnavailableError):
+    """Another process holds the lock."""
+
+
+@contextmanager
+def locked(path: Path, *, patience: float | None = None) -> Iterator[int]:
+    """Hold the lock, waiting up to `patience` seconds for it, or for as long as it takes."""
+    descriptor = private(str(path), os.O_RDWR | os.O_CREAT)
+    try:
+        deadline = time.monotonic() + (patience or 0)
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if patience is None else fcntl.LOCK_NB))
+                break
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    raise BusyError(
+                        f"Another loopd process holds {path}", cure="Wait for it to finish"
+                    ) from None
+                time.sleep(0.002)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def sole_daemon(home: Home) -> Iterator[None]:
+    """Be the one process that takes from this home's inbox."""
+    # `daemon_pid` holds the lock for an instant, which must not fail a start.
+    with locked(home.daemon_lock, patience=0.3) as descriptor:
+        os.pwrite(descriptor, f"{os.getpid():<10}\n".encode(), 0)
+        yield
+        os.ftruncate(descriptor, 0)
+
+
+def daemon_pid(home: Home) -> int | None:
+    """The running daemon's process id."""
+    try:
+        with home.daemon_lock.open("rb") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return int(file.read() or 0) or None
+    except FileNotFoundError:
+        pass
+    return None
+
+
+def daemon_died(home: Home) -> bool:
+    """Whether the last daemon ended without being asked to: only a clean exit erases its id."""
+    return daemon_pid(home) is None and bool(read_if_present(home.daemon_lock))
