@@ -1,0 +1,176 @@
+"""The inbox folder: copy a file early, and remove it late."""
+
+import os
+import time
+from collections.abc import Container
+
+from loopd.files import make_folder
+from loopd.home import Home
+from loopd.inbox.archive import Part, archive_name, keep
+from loopd.inbox.catcher import Catcher
+from loopd.inbox.marks import Mark, load_marks, save_marks
+from loopd.inbox.names import is_drop, is_leaving, label
+from loopd.inbox.rejected import Rejection, reject_file
+from loopd.inbox.snapshot import NotAFileError, stamp_of, unwritten
+from loopd.inbox.taking import Followed, abandoned, decide
+from loopd.record.framing import Limits, too_large
+from loopd.record.identity import Origin
+
+# Writers stat or read back what they just wrote, and report an error if it is gone.
+GRACE_SECONDS = 1.0
+
+
+class Inbox:
+    def __init__(self, home: Home, *, host: str, limits: Limits, quiet_seconds: float) -> None:
+        self.host, self.limits, self.quiet_seconds = host, limits, quiet_seconds
+        self.catcher = Catcher(home.inbox, spool=home.root)
+        self.stuck: dict[str, str] = {}
+        self.waiting: dict[str, None] = {}
+        self._home = home
+        self._files = {name: Followed(mark) for name, mark in load_marks(home).items()}
+        self._gone: set[str] = set()
+
+    def scan(self) -> None:
+        """Find the files that are new, have changed, or have been unfinished for too long."""
+        self.catcher.scan_wanted = False
+        make_folder(self._home.inbox)
+        names = set(filter(is_drop, os.listdir(self._home.inbox)))
+        self._gone = self._files.keys() - names
+        self.stuck = {name: why for name, why in self.stuck.items() if name in names}
+        found = sorted(name for name in names - self.waiting.keys() if self._needs_reading(name))
+        self.waiting.update(dict.fromkeys(found))
+
+    def catch_waiting(self, most: int) -> list[Rejection]:
+        """Snapshot some of what scans found, and reject what cannot even be opened."""
+        rejections = []
+        for name in list(self.waiting)[:most]:
+            if self.catcher.is_full():
+                break
+            del self.waiting[name]
+            try:
+                if reason := self._catch(name):
+                    source = self._home.inbox / name
+                    rejections.append(reject_file(self._home.rejected, source, name, [reason]))
+                self.stuck.pop(name, None)
+            except (BlockingIOError, FileNotFoundError):
+                continue
+            except OSError as error:
+                self.stuck[name] = error.strerror or str(error)
+        return rejections
+
+    def take(self, most: int) -> list[Origin]:
+        """Archive what is new in the oldest snapshots. If that fails, nothing has changed."""
+        snapshots = self.catcher.oldest(most)
+        gone = [name for name in self._gone if not self.catcher.holds(name)]
+        parts: list[Part] = [p for name in gone for p in abandoned(self._files[name], self.host)]
+        changed: dict[str, Followed] = {}
+        intended = []
+        now = time.monotonic()
+        for snapshot in snapshots:
+            name = snapshot.name
+            known = changed.get(name) or self._files.get(name) or Followed()
+            quiet = self._rested(known._replace(stamp=snapshot.stamp, since=now)) or (
+                known.stamp == snapshot.stamp and self._rested(known)
+            )
+            changed[name], new = decide(
+                known, snapshot, now=now, quiet=quiet, host=self.host, limits=self.limits
+            )
+            parts += new
+            if new and (mark := changed[name].mark):
+                intended.append((name, mark, archive_name(new[-1].origin)))
+        if parts:
+            save_marks(self._home, self._marks(), intended)
+            keep(self._home.archive, parts)
+        self._files.update(changed)
+        for name in gone:
+            del self._files[name]
+        self._gone.clear()
+        self.catcher.release(snapshots)
+        return [part.origin for part in parts]
+
+    def remove_taken(self, in_use: Container[str]) -> None:
+        """Move on each file whose wait is over, unless a drop with its label is `in_use`."""
+        now = time.monotonic()
+        due = [
+            name
+            for name, known in self._files.items()
+            if self._is_taken(known) and now - known.since >= GRACE_SECONDS
+            if (known.leased or is_leaving(name) or self._rested(known))
+            and label(name) not in in_use
+        ]
+        if not due:
+            return
+        # A leaving name is made from a saved mark, so that a restart can tell whose it is.
+        save_marks(self._home, self._marks(), [])
+        for name in due:
+            try:
+                self._move_on(name, now)
+            except OSError as error:
+                self._files[name] = self._files[name]._replace(since=now)
+                if not isinstance(error, (BlockingIOError, FileNotFoundError)):
+                    self.stuck[name] = error.strerror or str(error)
+        save_marks(self._home, self._marks(), [])
+
+    def removable(self) -> set[str]:
+        """The taken files that will be gone within seconds."""
+        return {
+            name
+            for name, known in self._files.items()
+            if self._is_taken(known) and name not in self.stuck
+            if known.leased or is_leaving(name) or self._rested(known)
+        }
+
+    def _catch(self, name: str) -> str | None:
+        """Why the file must be rejected unread, if it must."""
+        try:
+            if self.catcher.catch(name, most_bytes=self.limits.unpacked_bytes):
+                return None
+            return str(too_large(self.limits.unpacked_bytes, "max_unpacked_mib"))
+        except NotAFileError:
+            return "It is a link, a folder or a pipe. Drop the file itself."
+        except PermissionError:
+            # Its writer may be about to open it up.
+            if time.time() - os.lstat(self._home.inbox / name).st_ctime < GRACE_SECONDS:
+                return None
+            return "loopd may not read it. Have its writer make it readable (chmod a+r)."
+
+    def _move_on(self, name: str, now: float) -> None:
+        known = self._files[name]
+        assert known.mark
+        with self.catcher.lock, unwritten(self._home.inbox, name) as opened:
+            if self.catcher.holds(name):
+                return
+            if opened.stamp != known.stamp or (
+                is_leaving(name) and opened.digest(opened.stamp.size) != known.mark.digest
+            ):
+                self.waiting[name] = None
+                return
+            if is_leaving(name):
+                os.unlink(os.path.join(self._home.inbox, name))
+            else:
+                # A writer may replace the file at any moment, so it is read once more afterwards.
+                leaving = known.mark.leaving(name)
+                os.rename(*(os.path.join(self._home.inbox, n) for n in (name, leaving)))
+                self._files[leaving] = known._replace(since=now)
+            del self._files[name]
+            self._gone.discard(name)
+
+    def _needs_reading(self, name: str) -> bool:
+        known = self._files.get(name)
+        if known is None or (known.unfinished and self._rested(known)):
+            return True
+        try:
+            return stamp_of(os.lstat(os.path.join(self._home.inbox, name))) != known.stamp
+        except FileNotFoundError:
+            return False
+
+    def _rested(self, known: Followed) -> bool:
+        age = time.time() - known.stamp.time_ns / 1e9 if known.stamp else 0
+        return max(age, time.monotonic() - known.since) >= self.quiet_seconds
+
+    @staticmethod
+    def _is_taken(known: Followed) -> bool:
+        return bool(known.mark and known.stamp and not known.unfinished)
+
+    def _marks(self) -> dict[str, Mark]:
+        return {name: known.mark for name, known in self._files.items() if known.mark}

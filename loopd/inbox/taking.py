@@ -1,0 +1,64 @@
+"""Decides which bytes of a snapshot are a new drop."""
+
+from typing import NamedTuple
+
+from loopd.inbox.archive import Part, part_of
+from loopd.inbox.marks import Mark
+from loopd.inbox.snapshot import Snapshot, Stamp
+from loopd.record.framing import Limits, finished_length
+
+BLANK = b" \t\r\n\0"
+
+
+class Followed(NamedTuple):
+    """What is known of one name in the inbox. `since` is when it last changed, monotonically."""
+
+    mark: Mark | None = None
+    stamp: Stamp | None = None
+    since: float = 0.0
+    leased: bool = True
+    unfinished: tuple[Snapshot, int] | None = None
+
+
+def decide(
+    known: Followed, snapshot: Snapshot, *, now: float, quiet: bool, host: str, limits: Limits
+) -> tuple[Followed, list[Part]]:
+    """The drops that `snapshot` adds. A `quiet` file is taken even if it stops short."""
+    size, mark = snapshot.stamp.size, known.mark
+    parts = []
+    if known.unfinished and not _continues(snapshot, known.unfinished[0]):
+        parts = abandoned(known, host)
+
+    start = mark.size if mark and snapshot.digest(mark.size) == mark.digest else 0
+    same_bytes = mark is not None and start == size == mark.size
+    if mark and same_bytes and snapshot.stamp.time_ns > mark.time_ns:
+        start, same_bytes = 0, False
+
+    only_blanks_added = start > 0 and not any(b.strip(BLANK) for b in snapshot.blocks(start, size))
+    if same_bytes or only_blanks_added or quiet:
+        end = size
+    else:
+        end = finished_length(snapshot.data, start, snapshot.name, limits)
+
+    if not same_bytes and (end > start or quiet):
+        part = part_of(snapshot, start, end, host)
+        mark = Mark(end, part.origin.digest, snapshot.stamp.time_ns)
+        parts += [] if only_blanks_added else [part]
+    finished = end == size and (size > 0 or quiet or same_bytes)
+    since = known.since if snapshot.stamp == known.stamp else now
+    unfinished = None if finished else (snapshot, end)
+    return Followed(mark, snapshot.stamp, since, snapshot.leased, unfinished), parts
+
+
+def abandoned(known: Followed, host: str) -> list[Part]:
+    """The bytes that a writer left unfinished and then replaced or removed."""
+    if not known.unfinished:
+        return []
+    snapshot, start = known.unfinished
+    size = snapshot.stamp.size
+    blank = not any(block.strip(BLANK) for block in snapshot.blocks(start, size))
+    return [] if blank else [part_of(snapshot, start, size, host)]
+
+
+def _continues(snapshot: Snapshot, earlier: Snapshot) -> bool:
+    return snapshot.digest(earlier.stamp.size) == earlier.digest(earlier.stamp.size)

@@ -1,0 +1,108 @@
+"""A drop's bytes to the runs and directives that it tells, and the parts that cannot be read."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import IO, Any, NamedTuple
+
+import orjson
+from msgspec.structs import replace
+
+from loopd.errors import LoopdError
+from loopd.record.directives import RESERVED_KEY, Directive, read_directive
+from loopd.record.framing import Fault, Frame, Limits, frames
+from loopd.record.identity import Identity, Origin, identify
+from loopd.record.run import Run
+from loopd.record.tidy import tidy_run
+from loopd.record.times import read_time
+
+FAULTS_IN_A_ROW = 1000
+EXAMPLE = '{"task": "...", "outcome": "success"}'
+
+
+class Told(NamedTuple):
+    """One record of a drop, with its defaults filled in."""
+
+    record: Run | Directive
+    identity: Identity
+    time: datetime
+    dropped: datetime
+    line: int
+    warnings: tuple[str, ...] = ()
+
+
+def read_drop(file: IO[bytes], origin: Origin, limits: Limits) -> Iterator[Told | Fault]:
+    position = faults = 0
+    for position, frame in enumerate(_records(file, origin.name, limits), 1):
+        item = frame if isinstance(frame, Fault) else _read(frame, origin, position, limits)
+        yield item
+        faults = faults + 1 if isinstance(item, Fault) else 0
+        if faults == FAULTS_IN_A_ROW:
+            cause = f"{faults} records in a row were unreadable, so the rest was not read"
+            yield Fault(cause, "Check that this is a file of runs", item.line)
+            return
+    if not position:
+        yield Fault("there is no record in it", f"Write one, such as {EXAMPLE}")
+
+
+def understand(
+    raw: Any, utc_offset: int, limits: Limits
+) -> tuple[Run | Directive, tuple[str, ...]]:
+    """What one JSON value means, and the warnings that it earned."""
+    if not isinstance(raw, dict):
+        raise LoopdError("the record is not a JSON object", cure=f"Write one, such as {EXAMPLE}")
+    if _deeper_than(raw, limits.depth):
+        raise LoopdError(
+            f"nested over the limit of {limits.depth} levels",
+            cure="Flatten it, or raise `max_depth` in config.toml",
+        )
+    record, warnings = (
+        (read_directive(raw), ()) if RESERVED_KEY in raw else tidy_run(raw, utc_offset=utc_offset)
+    )
+    if len(tags := getattr(record, "tags", ())) > limits.tags:
+        raise LoopdError(
+            f"{len(tags)} tags, over the limit of {limits.tags}",
+            cure="Send fewer, or raise `max_tags` in config.toml",
+        )
+    return record, warnings
+
+
+def _records(file: IO[bytes], name: str, limits: Limits) -> Iterator[Frame | Fault]:
+    for frame in frames(file, name, limits):
+        if isinstance(frame, Frame) and isinstance(frame.value, list):
+            yield from (Frame(value, frame.line, "") for value in frame.value)
+        else:
+            yield frame
+
+
+def _read(frame: Frame, origin: Origin, position: int, limits: Limits) -> Told | Fault:
+    raw = frame.value
+    try:
+        record, warnings = understand(raw, origin.utc_offset, limits)
+    except LoopdError as error:
+        if frame.text:
+            return Fault(error.cause, error.cure, frame.line, frame.text)
+        text = "" if _deeper_than([raw], 250) else orjson.dumps(raw).decode()
+        return Fault(f"record {position}: {error.cause}", error.cure, frame.line, text)
+    if isinstance(record, Run):
+        identity = identify(raw, record, origin, position)
+        time = record.timestamp or origin.time
+        host = record.host or origin.host
+        record = replace(record, id=record.id or identity.key, timestamp=time, host=host)
+    else:
+        identity = identify(raw, None, origin, position)
+        time = read_time(raw.get("timestamp"), utc_offset=origin.utc_offset) or origin.time
+    return Told(record, identity, time, origin.time, frame.line, warnings)
+
+
+def _deeper_than(value: Any, depth: int) -> bool:
+    level = [value]
+    for _ in range(depth):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+        if not level:
+            return False
+    return True

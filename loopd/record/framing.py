@@ -1,0 +1,208 @@
+"""The bytes of a drop to its JSON values: one, an array, or several in a row."""
+
+import gzip
+import io
+import json
+import re
+import zlib
+from collections import deque
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+
+import orjson
+
+MIB = 1 << 20
+# Pairs and escaped backslashes match first, so that only a lone half lands in the group.
+SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
+STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]]')
+UNDECODED = re.compile("[\udc80-\udcff]+")
+BETWEEN_VALUES = " \t\n,\ufeff"
+
+
+class Limits(NamedTuple):
+    record_bytes: int = 16 * MIB
+    unpacked_bytes: int = 1024 * MIB
+    depth: int = 64
+    tags: int = 64
+
+
+class Frame(NamedTuple):
+    value: Any
+    line: int
+    text: str
+
+
+class Fault(NamedTuple):
+    """A part of a drop that cannot be read. `text` is that part, unless it is too large."""
+
+    cause: str
+    cure: str
+    line: int = 1
+    text: str = ""
+    stops_short: bool = False
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.cause}. {self.cure}."
+
+
+def frames(file: IO[bytes], name: str, limits: Limits) -> Iterator[Frame | Fault]:
+    packed = name.lower().endswith(".gz")
+    if packed and (fault := _packing_fault(file, limits)):
+        yield fault
+        return
+    file.seek(0)
+    stream: Any = gzip.GzipFile(fileobj=file) if packed else file
+    encoding = json.detect_encoding(stream.read(4))
+    stream.seek(0)
+    text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+    try:
+        by_line = _has_a_value_a_line(name, text.readline(MIB))
+        text.seek(0)
+        yield from _lines(text, limits) if by_line else _whole(text, limits)
+    except UnicodeDecodeError as error:
+        cut = error.end >= len(error.object)
+        yield Fault(f"the text is not valid {encoding}", "Save it as UTF-8", stops_short=cut)
+    finally:
+        if not text.closed:
+            text.detach()
+
+
+def finished_length(file: IO[bytes], start: int, name: str, limits: Limits) -> int:
+    """Where the part of `file[start:]` that a writer may still be completing begins."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(start)
+    if name.lower().endswith(".gz"):
+        fault = _packing_fault(file, limits)
+        return start if fault and fault.stops_short else size
+    by_line = _has_a_value_a_line(name, file.readline(MIB).decode("utf-8-sig", "replace"))
+    offset = file.seek(max(start, size - limits.record_bytes))
+    tail = file.read()
+    last_value = tail.rfind(b"\n{") + 1 if by_line else 0
+    if offset > start and not last_value:
+        return size
+    last = deque(frames(io.BytesIO(tail[last_value:]), name, limits), maxlen=1)
+    unfinished = not last or (isinstance(last[0], Fault) and last[0].stops_short)
+    return offset + last_value if unfinished else size
+
+
+def too_large(limit: int, key: str, line: int = 1) -> Fault:
+    return Fault(
+        f"over the limit of {limit // MIB} MiB",
+        f"Send less at a time, one record a line, or raise `{key}` in config.toml",
+        line,
+    )
+
+
+def _packing_fault(file: IO[bytes], limits: Limits) -> Fault | None:
+    size = 0
+    try:
+        with gzip.GzipFile(fileobj=file) as unpacked:
+            while block := unpacked.read(MIB):
+                size += len(block)
+                if size > limits.unpacked_bytes:
+                    return too_large(limits.unpacked_bytes, "max_unpacked_mib")
+    except (gzip.BadGzipFile, zlib.error):
+        return Fault("not valid gzip", "Pack it again, or take .gz off its name")
+    except EOFError:
+        size = 0
+    return None if size else Fault("the gzip data stops short", "Drop it again", stops_short=True)
+
+
+def _has_a_value_a_line(name: str, first_line: str) -> bool:
+    line = first_line.strip()
+    if name.lower().removesuffix(".gz").endswith(".jsonl"):
+        return line.endswith("]") or not line.startswith("[")
+    return line.startswith("{") and line.endswith("}") and line.count("{") == line.count("}")
+
+
+def _whole(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
+    # Asking for all that the limit allows would allocate as much, however small the file.
+    blocks, size = [], 0
+    while size <= limits.record_bytes and (block := text.read(1 << 16)):
+        blocks.append(block)
+        size += len(block.encode(errors="replace"))
+    if size > limits.record_bytes:
+        yield too_large(limits.record_bytes, "max_record_mib")
+    else:
+        yield from _values("".join(blocks), 1)
+
+
+def _lines(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
+    """A bad line costs only itself, yet a record may be printed over several lines."""
+    begun, first_line, size = io.StringIO(), 1, 0
+    for number, line in enumerate(iter(lambda: text.readline(limits.record_bytes + 1), ""), 1):
+        if size and line.startswith(("{", "\ufeff{")):
+            yield from _values(begun.getvalue(), first_line)
+            begun, size = io.StringIO(), 0
+        if len(line.encode(errors="replace")) > limits.record_bytes:
+            while line and not line.endswith("\n"):
+                line = text.readline(MIB)
+            yield too_large(limits.record_bytes, "max_record_mib", number)
+            continue
+        if not size:
+            first_line = number
+            found = list(_values(line, number))
+            if found and not (isinstance(found[-1], Fault) and found[-1].stops_short):
+                yield from found
+                continue
+        size += begun.write(line)
+        if size > limits.record_bytes:
+            yield too_large(limits.record_bytes, "max_record_mib", first_line)
+            return
+    rest = begun.getvalue()
+    # A writer that has ended its line has no more to add to it.
+    ended = rest.endswith("\n") and "\n" not in rest.strip() and len(rest.strip()) > 1
+    for last in _values(rest, first_line):
+        yield last._replace(stops_short=False) if ended and isinstance(last, Fault) else last
+
+
+def _values(text: str, line: int) -> Iterator[Frame | Fault]:
+    if not text.strip(BETWEEN_VALUES):
+        return
+    whole = _parse(text, line)
+    if isinstance(whole, Frame):
+        yield whole
+        return
+    for piece in _top_level_pieces(text):
+        if piece.strip(BETWEEN_VALUES):
+            yield _parse(piece, line)
+        line += piece.count("\n")
+
+
+def _top_level_pieces(text: str) -> Iterator[str]:
+    start = depth = 0
+    for token in STRING_OR_BRACKET.finditer(text):
+        if token[0] in "{[":
+            if depth == 0:
+                yield text[start : token.start()]
+                start = token.start()
+            depth += 1
+        elif token[0] in "}]" and depth:
+            depth -= 1
+            if depth == 0:
+                yield text[start : token.end()]
+                start = token.end()
+    yield text[start:]
+
+
+def _parse(text: str, line: int) -> Frame | Fault:
+    # JavaScript agents write half a surrogate pair when they cut an emoji.
+    mended = text
+    if "\\ud" in text or "\\uD" in text:
+        mended = SURROGATE.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
+    try:
+        return Frame(orjson.loads(mended), line, text)
+    except orjson.JSONDecodeError as error:
+        if undecoded := UNDECODED.search(text):
+            line += text.count("\n", 0, undecoded.start())
+            cut = undecoded.end() == len(text) and text.startswith(("{", "["))
+            return Fault("the text is not UTF-8", "Save it as UTF-8", line, text, cut)
+        line += error.lineno - 1
+        if text.lstrip().startswith(("{", "[")) and error.pos >= len(text):
+            return Fault("the JSON stops short", "Close it, and drop it again", line, text, True)
+        return Fault(
+            f"not JSON at column {error.colno}: {error.msg}",
+            "Write strict JSON: double quotes, no comments and no trailing commas",
+            line,
+            text,
+        )

@@ -1,0 +1,61 @@
+"""When two records are the same one, and which of them is kept."""
+
+from datetime import UTC, datetime, timedelta
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+import orjson
+
+from loopd.record.run import Run
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+
+
+class Origin(NamedTuple):
+    """What a drop's bytes do not say. The archive keeps all of it in the drop's name."""
+
+    time_ns: int
+    utc_offset: int
+    host: str
+    start: int
+    digest: str
+    name: str
+
+    @property
+    def time(self) -> datetime:
+        return moment(self.time_ns // 1000)
+
+
+class Identity(NamedTuple):
+    """Of two records with one `key`, the one with the greater `rank` is kept."""
+
+    key: str
+    rank: str
+    content: str
+
+
+def microseconds(time: datetime) -> int:
+    return (time - EPOCH) // MICROSECOND
+
+
+def moment(at: int) -> datetime:
+    return EPOCH + at * MICROSECOND
+
+
+def short_hash(*parts: object) -> str:
+    return sha256(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
+
+
+def identify(raw: dict[str, Any], run: Run | None, origin: Origin, position: int) -> Identity:
+    """Identify a run, or with no `run`, a directive."""
+    content = short_hash(raw)
+    place = f"{position:010}{origin.digest}{origin.host}"
+    latest = f"{origin.time_ns:020}{origin.start:012}{place}"
+    if run and run.id and run.timestamp:
+        return Identity(short_hash(run.id, microseconds(run.timestamp), run.task), latest, content)
+    if (run.id or run.timestamp) if run else raw.get("timestamp"):
+        # The first drop gives the defaults, so that dropping a run again does not move it in time.
+        return Identity(content, f"{10**19 - origin.time_ns:020}{place}", content)
+    key = short_hash(origin.time_ns, origin.start, origin.digest, origin.name, position)
+    return Identity(key, latest, content)
