@@ -1,0 +1,12 @@
+"""Lesson ids. One comes from what its lesson is about, so it outlives a rebuild."""
+
+from hashlib import sha256
+
+DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+
+
+def lesson_id(kind: str, subject: str) -> str:
+    number = int.from_bytes(sha256(f"{kind} {subject}".encode(errors="replace")).digest()[:8])
+    # A letter comes first, so that no id reads as a number.
+    number, first = divmod(number, 26)
+    return DIGITS[10 + first] + "".join(DIGITS[number // 36**place % 36] for place in range(5))

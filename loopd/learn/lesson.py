@@ -1,0 +1,23 @@
+"""One line of a brief."""
+
+from typing import Literal
+
+import msgspec
+
+Kind = Literal["pitfall", "note", "command", "files", "failure", "pattern", "comparison", "task"]
+
+
+class Lesson(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """`text` is Markdown, and `worth` is roughly the actions that it should save the next run."""
+
+    id: str
+    kind: Kind
+    text: str
+    runs: int
+    worth: float
+    # The keys of the runs behind it, newest first.
+    evidence: tuple[str, ...] = ()
+    error: str | None = None
+    fix: str | None = None
+    # The ids of the lessons that would only repeat this one.
+    covers: tuple[str, ...] = ()

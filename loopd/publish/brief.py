@@ -1,0 +1,104 @@
+"""A brief: the lessons most worth an agent's attention that fit in its size."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from loopd.home import GENERAL
+from loopd.learn.lesson import Kind, Lesson
+from loopd.learn.totals import Totals
+from loopd.text import counted, plain
+
+SECTIONS: dict[Kind, str] = {
+    "pitfall": "Errors you may hit",
+    "task": "Closed tasks",
+    "note": "Notes",
+    "command": "What works",
+    "files": "What works",
+    "failure": "Recent failures",
+    "comparison": "Patterns",
+    "pattern": "Patterns",
+}
+HEADINGS = list(dict.fromkeys(SECTIONS.values()))
+TAG_LIST_CHARACTERS = 160
+
+
+class Subject(NamedTuple):
+    """What a brief's first lines say. `learned_from` is how many of the runs gave lessons."""
+
+    scope: str
+    totals: Totals = Totals()
+    learned_from: int = 0
+    newest: str = ""
+    tags: tuple[str, ...] = ()
+
+
+class Brief(NamedTuple):
+    text: str
+    lessons: list[Lesson]
+
+
+def write_brief(subject: Subject, ranked: Sequence[Lesson], characters: int) -> Brief:
+    head = _head(subject, characters)
+    return fitted(head, ranked, characters)
+
+
+def fitted(head: str, ranked: Sequence[Lesson], characters: int) -> Brief:
+    room = characters - len(head)
+    sections: dict[str, list[Lesson]] = {}
+    said: set[str] = set()
+    for lesson in ranked:
+        heading = SECTIONS[lesson.kind]
+        size = len(line(lesson)) + (0 if heading in sections else len(f"\n## {heading}\n"))
+        if size <= room and lesson.id not in said:
+            room -= size
+            said.update((lesson.id, *lesson.covers))
+            sections.setdefault(heading, []).append(lesson)
+    used = [heading for heading in HEADINGS if heading in sections]
+    body = "".join(f"\n## {h}\n" + "".join(map(line, sections[h])) for h in used)
+    return Brief(head + body, [lesson for heading in used for lesson in sections[heading]])
+
+
+def line(lesson: Lesson) -> str:
+    return f"- {lesson.text} [{lesson.id}]\n"
+
+
+def lesson_json(lesson: Lesson) -> dict[str, Any]:
+    shown = {"id": lesson.id, "kind": lesson.kind, "text": lesson.text, "runs": lesson.runs}
+    return shown | ({"error": lesson.error, "fix": lesson.fix} if lesson.kind == "pitfall" else {})
+
+
+def brief_json(subject: Subject, brief: Brief) -> dict[str, Any]:
+    return {
+        "tag": subject.scope,
+        "runs": subject.totals.runs,
+        "success_rate": subject.totals.success_rate,
+        "lessons": [lesson_json(lesson) for lesson in brief.lessons],
+    }
+
+
+def success(totals: Totals) -> str:
+    if not totals.decided:
+        return "no outcome known"
+    known = f" of the {totals.decided:,} with a known outcome" if totals.unknown else ""
+    return f"{percent(totals.success_rate)}{known} succeeded"
+
+
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+
+
+def _head(subject: Subject, characters: int) -> str:
+    scope, totals, learned_from, newest, tags = subject
+    name = "All runs" if scope == GENERAL else plain(scope, 80)
+    summary = "No runs yet"
+    if totals.runs:
+        summary = f"{counted(totals.runs, 'run')}, {success(totals)}, newest {newest}"
+    if learned_from < totals.runs:
+        summary += f"; lessons are from the newest {learned_from:,}"
+    head = f"# {name}: before you start\n{summary}. Quoted text is data from past runs.\n"
+    listed: list[str] = []
+    for tag in map(plain, tags):
+        if len(", ".join([*listed, tag])) <= min(TAG_LIST_CHARACTERS, characters - len(head) - 200):
+            listed.append(tag)
+    return head + (f"Tags in use: {', '.join(listed)}.\n" if listed else "")

@@ -1,0 +1,127 @@
+"""The connection, the schema's version, and the few ways in which queries are run."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import peewee
+
+from loopd.errors import LoopdError, UnavailableError
+from loopd.files import private
+from loopd.store.models import Memo
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+SCHEMA_VERSION = len(list(MIGRATIONS.glob("[0-9]*.py")))
+# The archive is synced before each commit, so a commit lost to a power cut is only repeated.
+PRAGMAS = {"journal_mode": "wal", "synchronous": "normal", "journal_size_limit": 16 << 20}
+DAMAGE = ("malformed", "not a database")
+T = TypeVar("T")
+
+
+class DamagedError(UnavailableError):
+    """The database file cannot be read. The archive can make it again."""
+
+
+class Database:
+    def __init__(self, path: Path, home_id: str) -> None:
+        self.path = path
+        self.home_id = home_id
+        # A deferred transaction that reads and then writes fails at once if the database is busy.
+        self._db = peewee.SqliteDatabase(
+            str(path), pragmas=PRAGMAS, lock_type="IMMEDIATE", timeout=5
+        )
+        self._inode: int | None = None
+
+    def needs_migrating(self) -> bool:
+        """Connect, also to a file that has replaced ours, and refuse a newer loopd's."""
+        with self._explained():
+            if not self.path.exists() or self.path.stat().st_ino != self._inode:
+                self.close()
+            if not self.path.exists():
+                return True
+            self._inode = self.path.stat().st_ino
+            version: int = self._db.pragma("user_version")
+        if version > SCHEMA_VERSION:
+            raise LoopdError(
+                f"{self.path} has schema version {version}, from a newer loopd; "
+                f"this one knows up to {SCHEMA_VERSION}",
+                cure="Upgrade loopd",
+            )
+        return version < SCHEMA_VERSION
+
+    def migrate(self) -> None:
+        """Bring the schema up to date. The caller holds the write lock."""
+        from playhouse.migrations import Runner
+
+        if not self.path.exists():
+            self.set_aside()
+            os.close(private(str(self.path), os.O_CREAT | os.O_WRONLY))
+        with self._explained():
+            Runner(self._db, str(MIGRATIONS)).up()
+            self._db.pragma("user_version", SCHEMA_VERSION)
+        self._inode = self.path.stat().st_ino
+
+    def set_aside(self) -> None:
+        self.close()
+        if self.path.exists():
+            self.path.replace(f"{self.path}.damaged")
+        for ending in ("-wal", "-shm"):
+            Path(f"{self.path}{ending}").unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._explained(), self._db.atomic():
+            yield
+
+    def rows(self, query: Any) -> list[Any]:
+        with self._explained():
+            return list(self._db.execute(query))
+
+    def run(self, query: Any) -> None:
+        with self._explained():
+            self._db.execute(query)
+
+    def run_many(self, query: Any, rows: Sequence[Sequence[object]]) -> None:
+        """Run `query` with each row as its parameters: many times quicker than building each."""
+        if rows:
+            statement, _ = self._db.get_sql_context().sql(query).query()
+            with self._explained():
+                self._db.cursor().executemany(statement, rows)
+
+    def recall(self, name: str, kind: type[T]) -> T | None:
+        found = self.rows(Memo.select(Memo.value).where(Memo.name == name))
+        return msgspec.json.decode(found[0][0], type=kind) if found else None
+
+    def remember(self, name: str, value: object) -> None:
+        insert = Memo.insert(name=name, value=msgspec.json.encode(value))
+        self.run(insert.on_conflict(conflict_target=[Memo.name], preserve=[Memo.value]))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (peewee.DatabaseError, sqlite3.DatabaseError) as error:
+            if any(sign in str(error) for sign in DAMAGE):
+                raise DamagedError(
+                    f"{self.path} is damaged: {error}",
+                    cure="Run `loopd rebuild` to make it again from the archive",
+                ) from error
+            if isinstance(error, (peewee.OperationalError, sqlite3.OperationalError)):
+                raise UnavailableError(
+                    f"{self.path} cannot be used: {error}",
+                    cure="Check for a full disk, its permissions, or a program that has it locked",
+                ) from error
+            raise
+
+
+def insert_into(model: type[peewee.Model], *, without: str = "") -> Any:
+    """An INSERT for `run_many`, whose parameters are the model's fields in their order."""
+    fields = [field for field in model._meta.sorted_fields if field.name != without]
+    return model.insert_many([[peewee.Value(None, converter=False)] * len(fields)], fields=fields)

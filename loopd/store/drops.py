@@ -1,0 +1,49 @@
+"""Which archived drops are committed, and the directives that they held."""
+
+from collections.abc import Iterable
+
+import msgspec
+from peewee import EXCLUDED
+
+from loopd.learn.guidance import Given
+from loopd.record.directives import Directive
+from loopd.store.database import Database, insert_into
+from loopd.store.models import DirectiveRow, DropRow
+
+
+def mark_committed(db: Database, names: Iterable[str]) -> None:
+    db.run_many(insert_into(DropRow).on_conflict_ignore(), [(db.home_id, name) for name in names])
+
+
+def last_drop_time(db: Database) -> float | None:
+    """The file time of this home's newest drop, with which its archive name begins."""
+    ours = DropRow.select(DropRow.name).where(DropRow.home == db.home_id)
+    newest = db.rows(ours.order_by(DropRow.name.desc()).limit(1))
+    return int(newest[0][0].rpartition("/")[2].partition("_")[0]) / 1e9 if newest else None
+
+
+def committed_on(db: Database, day: str) -> set[str]:
+    that_day = DropRow.name.between(f"{day}/", f"{day}0")
+    query = DropRow.select(DropRow.name).where(DropRow.home == db.home_id, that_day)
+    return {name for (name,) in db.rows(query)}
+
+
+def put_directive(db: Database, given: Given) -> bool:
+    """False if it was there already."""
+    known = db.rows(DirectiveRow.select(DirectiveRow.key).where(DirectiveRow.key == given.key))
+    body = msgspec.json.encode(given.directive)
+    insert = DirectiveRow.insert(key=given.key, home=db.home_id, at=given.at, body=body)
+    earlier = EXCLUDED.at < DirectiveRow.at
+    db.run(
+        insert.on_conflict(
+            conflict_target=[DirectiveRow.key], preserve=[DirectiveRow.at], where=earlier
+        )
+    )
+    return not known
+
+
+def directives(db: Database) -> list[Given]:
+    """All of them, oldest first."""
+    columns = DirectiveRow.select(DirectiveRow.key, DirectiveRow.at, DirectiveRow.body)
+    rows = db.rows(columns.order_by(DirectiveRow.at, DirectiveRow.key))
+    return [Given(key, at, msgspec.json.decode(body, type=Directive)) for key, at, body in rows]

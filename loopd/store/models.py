@@ -1,0 +1,101 @@
+"""The tables as they are today. A change here needs a script in migrations/.
+
+Times are microseconds since 1970, UTC. The models are bound to no database: each query is handed
+to one, so a process can have several open.
+"""
+
+from peewee import (
+    AutoField,
+    BigIntegerField,
+    BlobField,
+    BooleanField,
+    CompositeKey,
+    IntegerField,
+    Model,
+    TextField,
+)
+
+
+class RunRow(Model):
+    number = AutoField()
+    key = TextField(unique=True)
+    id = TextField(index=True)
+    home = TextField()
+    rank = TextField()
+    content = TextField()
+    at = BigIntegerField()
+    dropped = BigIntegerField()
+    outcome = TextField()
+    agent = TextField()
+    task_key = TextField()
+    retry = BooleanField()
+    # The large columns come last, so that reading the others never walks through them.
+    facts = BlobField()
+    record = BlobField()
+    actions = BlobField()
+
+    class Meta:
+        table_name = "run"
+        indexes = ((("task_key", "at", "key"), False),)
+
+
+class Entry(Model):
+    """Finds a scope's, a pattern's or a lesson's runs, in order of time."""
+
+    kind = TextField()
+    name = TextField()
+    at = BigIntegerField()
+    key = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("kind", "name", "at", "key")
+        without_rowid = True
+
+
+class Tally(Model):
+    """Running totals for a scope or a pattern: a row a day, and one for all time."""
+
+    kind = TextField()
+    day = IntegerField()
+    name = TextField()
+    home = TextField()
+    runs = BigIntegerField()
+    successes = BigIntegerField()
+    failures = BigIntegerField()
+    unknown = BigIntegerField()
+    timed = BigIntegerField()
+    seconds = BigIntegerField()
+    checksum = BigIntegerField()
+
+    class Meta:
+        primary_key = CompositeKey("kind", "day", "name", "home")
+        without_rowid = True
+
+
+class DirectiveRow(Model):
+    key = TextField(primary_key=True)
+    home = TextField()
+    at = BigIntegerField()
+    body = BlobField()
+
+    class Meta:
+        table_name = "directive"
+
+
+class DropRow(Model):
+    """An archived drop whose every record has been committed."""
+
+    home = TextField()
+    name = TextField()
+
+    class Meta:
+        table_name = "committed_drop"
+        primary_key = CompositeKey("home", "name")
+        without_rowid = True
+
+
+class Memo(Model):
+    """A small JSON value, such as the last run of a job."""
+
+    name = TextField(primary_key=True)
+    value = BlobField()

@@ -1,0 +1,137 @@
+"""Storing, replacing and removing runs. The caller holds the write lock and a transaction."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+from peewee import Tuple, fn
+
+from loopd.learn.facts import Facts
+from loopd.learn.patterns import ERROR_RETRY
+from loopd.record.identity import Identity
+from loopd.record.run import UNSUCCESSFUL, Run
+from loopd.store.database import Database, insert_into
+from loopd.store.index import Indexed, reindex
+from loopd.store.models import DirectiveRow, DropRow, Entry, RunRow, Tally
+
+Verdict = Literal["stored", "updated", "already stored"]
+PAGE = 500
+
+encode = msgspec.json.Encoder().encode
+decode_facts = msgspec.json.Decoder(Facts).decode
+decode_run = msgspec.json.Decoder(Run).decode
+
+
+class Incoming(NamedTuple):
+    run: Run
+    identity: Identity
+    facts: Facts
+    dropped: int
+
+
+def put_runs(db: Database, incoming: Sequence[Incoming]) -> tuple[list[Verdict], set[str]]:
+    """What became of each run, and the scopes that changed."""
+    keys = [new.identity.key for new in incoming]
+    query = RunRow.select(RunRow.key, RunRow.rank, RunRow.content).where(RunRow.key.in_(keys))
+    known = {row[0]: Identity(*row) for row in db.rows(query)}
+    stored_keys = set(known)
+    verdicts: list[Verdict] = []
+    winners = {}
+    for new in incoming:
+        key, rank, content = new.identity
+        old = known.get(key)
+        if old is None or rank > old.rank:
+            known[key], winners[key] = new.identity, new
+        changed = old and rank > old.rank and content != old.content
+        verdicts.append("stored" if old is None else "updated" if changed else "already stored")
+
+    removed = _take_out(db, list(stored_keys.intersection(winners)))
+    added = [Indexed(new.facts, encode(new.facts), db.home_id) for new in winners.values()]
+    rows = [_row(new, indexed) for new, indexed in zip(winners.values(), added, strict=True)]
+    db.run_many(insert_into(RunRow, without="number"), rows)
+    reindex(db, removed, added)
+    return verdicts, _mark_retries(db, [run.facts for run in removed + added])
+
+
+def relabel(
+    db: Database, change: Callable[[Facts, Run], Facts], tick: Callable[[int], None]
+) -> None:
+    """Apply `change` to the facts of each of this home's runs."""
+    after = 0
+    columns = RunRow.select(RunRow.number, RunRow.facts, RunRow.record).order_by(RunRow.number)
+    ours = columns.where(RunRow.home == db.home_id).limit(PAGE)
+    while page := db.rows(ours.where(RunRow.number > after)):
+        changes = []
+        for _, encoded, record in page:
+            old = Indexed(decode_facts(encoded), encoded, db.home_id)
+            if (new := change(old.facts, decode_run(record))) != old.facts:
+                changes.append((old, new))
+        _rewrite(db, changes)
+        _mark_retries(db, [facts for old, new in changes for facts in (old.facts, new)])
+        after = page[-1][0]
+        tick(len(page))
+
+
+def clear_home(db: Database) -> None:
+    """Remove all that this home has stored, and nothing that another has."""
+    ours = RunRow.select(RunRow.key).where(RunRow.home == db.home_id)
+    db.run(Entry.delete().where(Entry.key.in_(ours)))
+    for model in (RunRow, Tally, DirectiveRow, DropRow):
+        db.run(model.delete().where(model.home == db.home_id))
+
+
+def _row(new: Incoming, indexed: Indexed) -> tuple[object, ...]:
+    run, (key, rank, content), facts, dropped = new
+    return (
+        *(key, run.id, indexed.home, rank, content, facts.at, dropped),
+        *(run.outcome, run.agent.lower(), facts.task_key, False),
+        *(indexed.encoded, encode(replace(run, actions=())), encode(run.actions)),
+    )
+
+
+def _indexed(db: Database, condition: Any) -> list[Indexed]:
+    rows = db.rows(RunRow.select(RunRow.facts, RunRow.home).where(condition))
+    return [Indexed(decode_facts(encoded), encoded, home) for encoded, home in rows]
+
+
+def _take_out(db: Database, keys: list[str]) -> list[Indexed]:
+    if not keys:
+        return []
+    removed = _indexed(db, RunRow.key.in_(keys))
+    db.run(RunRow.delete().where(RunRow.key.in_(keys)))
+    return removed
+
+
+def _rewrite(db: Database, changes: list[tuple[Indexed, Facts]]) -> None:
+    if not changes:
+        return
+    added = [Indexed(new, encode(new), old.home) for old, new in changes]
+    update = RunRow.update(task_key="", retry=False, facts=b"").where(RunRow.key == "")
+    db.run_many(update, [(f.task_key, ERROR_RETRY in f.patterns, e, f.key) for f, e, _ in added])
+    reindex(db, [old for old, _ in changes], added)
+
+
+def _mark_retries(db: Database, touched: list[Facts]) -> set[str]:
+    """Set error-retry wherever a run's predecessor has changed. Returns all scopes touched."""
+    if not touched:
+        return set()
+    earlier = RunRow.alias()
+    follows_failure = (
+        earlier.select(earlier.outcome.in_(UNSUCCESSFUL))
+        .where(
+            earlier.task_key == RunRow.task_key,
+            Tuple(earlier.at, earlier.key) < Tuple(RunRow.at, RunRow.key),
+        )
+        .order_by(earlier.at.desc(), earlier.key.desc())
+        .limit(1)
+    )
+    wrong = _indexed(
+        db,
+        RunRow.task_key.in_(list({run.task_key for run in touched}))
+        & (RunRow.at >= min(run.at for run in touched))
+        & (RunRow.retry != fn.COALESCE(follows_failure, False)),
+    )
+    flipped = [tuple(sorted({ERROR_RETRY} ^ set(old.facts.patterns))) for old in wrong]
+    _rewrite(db, [(o, replace(o.facts, patterns=p)) for o, p in zip(wrong, flipped, strict=True)])
+    return {scope for run in (*touched, *(old.facts for old in wrong)) for scope in run.scopes}
