@@ -1,0 +1,93 @@
+"""Commands that ask loopd something."""
+
+from typing import Any
+
+import click
+
+from loopd.cli.common import current_project, emit, emit_json, json_option, opened, say
+from loopd.home import GENERAL, Home
+from loopd.text import one_line
+
+OUTCOMES = click.Choice(["success", "partial", "failure", "error", "unknown"], case_sensitive=False)
+
+
+@click.command()
+@click.argument("tags", nargs=-1, metavar="[TAG]...")
+@json_option
+@click.pass_obj
+def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
+    """Print what to know before working on TAG, or on the current repository."""
+    names = [name for tag in tags for name in tag.split(",") if name.strip()]
+    scopes = list(
+        dict.fromkeys(_published(home, n) for n in names or [current_project() or GENERAL])
+    )
+    if as_json:
+        import orjson
+
+        briefs = [orjson.loads(home.brief_lessons(scope).read_bytes()) for scope in scopes]
+        emit_json(briefs if len(names) > 1 else briefs[0])
+    else:
+        emit("\n".join(home.brief(scope).read_text(encoding="utf-8") for scope in scopes))
+
+
+@click.command()
+@click.option("--last", default=20, type=click.IntRange(0, 2**31), help="How many; 0 is all.")
+@click.option("--outcome", type=OUTCOMES)
+@json_option
+@click.pass_obj
+def runs(home: Home, last: int, outcome: str | None, as_json: bool) -> None:
+    """List runs, newest first."""
+    from loopd.engine.asking import list_runs
+
+    found = list_runs(opened(home), last=last, outcome=outcome)
+    if as_json:
+        emit_json(found)
+    elif found:
+        emit("\n".join(map(run_line, found)))
+    else:
+        say("No runs.")
+
+
+@click.command()
+@click.argument("name", metavar="ID")
+@json_option
+@click.pass_obj
+def show(home: Home, name: str, as_json: bool) -> None:
+    """Show a run, by its id or key."""
+    from loopd.engine import asking
+
+    found = asking.show(opened(home), name)
+    if as_json:
+        emit_json(found)
+    else:
+        emit("\n".join(_field(key, value) for key, value in found.items() if value))
+
+
+def run_line(run: dict[str, Any]) -> str:
+    when = run["timestamp"][:16].replace("T", " ")
+    return f"{run['key']}  {when}  {run['outcome']:<7}  {one_line(run['task'], 70)}"
+
+
+def _field(key: str, value: Any) -> str:
+    if key == "actions":
+        value = f"{len(value)} (--json shows them)"
+    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return f"{one_line(key, 40):<17} {one_line(text, 2000)}"
+
+
+def _published(home: Home, name: str) -> str:
+    """The scope whose brief stands for `name`. The database is opened only if there is none."""
+    from loopd.record.names import tag_name
+
+    scope = tag_name(name)
+    if scope and home.brief(scope).exists() and home.brief_lessons(scope).exists():
+        return scope
+    from loopd.engine.asking import scope_with_a_brief
+
+    found = scope_with_a_brief(opened(home), name)
+    if found is None:
+        say(f"There are no runs for {one_line(name)} yet, so this is the general brief.")
+    return found or GENERAL
+
+
+COMMANDS = (brief, runs, show)

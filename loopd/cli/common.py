@@ -1,0 +1,71 @@
+"""What the commands share. Heavy modules are imported inside commands, to keep the rest quick."""
+
+from __future__ import annotations
+
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from loopd.home import Home
+from loopd.project import repository_of
+
+if TYPE_CHECKING:
+    from loopd.engine.context import Engine
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class ProgressLine:
+    """One line on a terminal, which appears only once the work has taken a while."""
+
+    def __init__(self) -> None:
+        self._done: dict[str, int] = {}
+        self._draw_at = time.monotonic() + 0.3
+        self._drawn = False
+
+    def __call__(self, work: str, records: int, /) -> None:
+        self._done[work] = self._done.get(work, 0) + records
+        if time.monotonic() >= self._draw_at and sys.stderr.isatty():
+            self._draw_at, self._drawn = time.monotonic() + 0.1, True
+            click.echo(f"\r{work}: {self._done[work]:,}\x1b[K", nl=False, err=True)
+
+    def clear(self) -> None:
+        if self._drawn:
+            self._drawn = False
+            click.echo("\r\x1b[K", nl=False, err=True)
+
+
+progress = ProgressLine()
+
+
+def opened(home: Home) -> Engine:
+    from loopd.engine.opening import open_engine
+
+    return open_engine(home, progress)
+
+
+def emit(text: str) -> None:
+    progress.clear()
+    click.echo(text.removesuffix("\n"))
+
+
+def emit_json(value: object) -> None:
+    import orjson
+
+    options = orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z
+    emit(orjson.dumps(value, option=options).decode())
+
+
+def say(message: str) -> None:
+    progress.clear()
+    click.echo(message, err=True)
+
+
+def current_project() -> str:
+    from loopd.record.names import project_name
+
+    repository = repository_of(Path.cwd())
+    return project_name(repository.name) if repository else ""

@@ -1,0 +1,122 @@
+"""Commands for the daemon."""
+
+import signal
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from loopd import __version__
+from loopd.cli.common import emit, emit_json, json_option, opened, progress, say
+from loopd.home import Home
+from loopd.text import counted, one_line
+
+
+@click.command()
+@click.pass_obj
+def init(home: Home) -> None:
+    """Make the home and its folders. It is harmless to do so twice."""
+    opened(home)
+    say(f"{home.root} is ready. Run `loopd start`, then drop runs into {home.inbox}.")
+
+
+@click.command()
+@click.option("--once", is_flag=True, help="Take what is waiting, analyze, publish and exit.")
+@click.pass_obj
+def run(home: Home, once: bool) -> None:
+    """Run the daemon in the foreground."""
+    if not once:
+        from loopd.daemon.loop import Daemon
+
+        Daemon(home).run()
+        return
+    from loopd.engine.once import run_once
+
+    signals: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda number, _: signals.append(number))
+    verdicts, rejections = run_once(opened(home), stopping=lambda: bool(signals))
+    for name, reason in rejections:
+        say(f"Rejected {one_line(name)}: {one_line(reason, 400)}")
+    if verdicts:
+        say(", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items()) + ".")
+
+
+@click.command()
+@click.pass_obj
+def start(home: Home) -> None:
+    """Start the daemon in the background."""
+    from loopd.daemon import detach
+
+    say(f"Started (pid {detach.start(home)}). Its log is {home.log}.")
+
+
+@click.command()
+@click.pass_obj
+def stop(home: Home) -> None:
+    """Stop the daemon, once it has finished the batch in hand."""
+    from loopd.daemon import detach
+
+    pid = detach.stop(home)
+    say(f"Stopped (pid {pid})." if pid else "No daemon is running.")
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Exit 1 if something needs a person.")
+@json_option
+@click.pass_obj
+def status(home: Home, check: bool, as_json: bool) -> None:
+    """Say how loopd is doing."""
+    from loopd.engine.status import status_of
+
+    state = status_of(home, progress)
+    if as_json:
+        emit_json(state)
+    else:
+        emit("\n".join(status_lines(state)))
+    if check and state["problems"]:
+        raise SystemExit(1)
+
+
+@click.command()
+@json_option
+@click.pass_context
+def version(context: click.Context, as_json: bool) -> None:
+    """Print the version."""
+    if as_json:
+        emit_json({"version": __version__})
+    else:
+        emit(f"{'loop' if context.find_root().info_name == 'loop' else 'loopd'} v{__version__}")
+
+
+def status_lines(state: dict[str, Any]) -> Iterator[str]:
+    daemon, age = state["daemon"], state["last_drop_age_seconds"]
+    rate = f", {state['success_rate']:.0%} succeeded" if state["total_runs"] else ""
+    yield f"Home       {state['home']}"
+    yield "Daemon     " + (f"running (pid {daemon['pid']})" if daemon["running"] else "not running")
+    yield f"Runs       {state['total_runs']:,}{rate}, in {counted(state['briefs'], 'brief')}"
+    yield "Last drop  " + ("none yet" if age is None else f"{_roughly(age)} ago")
+    yield f"Backlog    {state['backlog']:,}"
+    yield f"Rejected   {state['rejected']:,}"
+    for rejection in state["rejections"]:
+        yield f"  {one_line(rejection['name'])}: {one_line(rejection['reason'], 400)}"
+    if state["ignored"]:
+        names = one_line(", ".join(state["ignored"]), 400)
+        yield f"Ignored    {names} (a drop ends in .json or .jsonl, plain or .gz)"
+    for warning in state["warnings"]:
+        yield f"Warning    {one_line(warning['text'], 400)} ({counted(warning['runs'], 'run')})"
+    if state["unused_keys"]:
+        keys = ", ".join(f"{key} ({runs})" for key, runs in state["unused_keys"].items())
+        yield f"Unused     {keys}: these keys are kept, but teach nothing"
+    for problem in state["problems"]:
+        yield f"Problem    {one_line(problem, 600)}"
+
+
+def _roughly(seconds: int) -> str:
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * size:
+            return counted(seconds // size, unit)
+    return counted(seconds, "second")
+
+
+COMMANDS = (init, run, start, stop, status, version)

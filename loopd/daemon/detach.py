@@ -1,0 +1,77 @@
+"""`start` and `stop`, for machines without systemd."""
+
+import os
+import signal
+import time
+from contextlib import suppress
+from typing import NoReturn
+
+from loopd.errors import LoopdError
+from loopd.home import Home
+from loopd.locks import daemon_pid
+
+READY = "ready "
+STOP_SECONDS = 120
+
+
+def start(home: Home) -> int:
+    """Detach a daemon, and return its process id once it is taking drops."""
+    reader, writer = os.pipe()
+    child = os.fork()
+    if not child:
+        _serve(home, writer)
+    os.close(writer)
+    with open(reader) as pipe:
+        answer = pipe.read()
+    os.waitpid(child, 0)
+    if answer.startswith(READY):
+        return int(answer.removeprefix(READY))
+    cause, _, cure = answer.partition("\n")
+    raise LoopdError(
+        f"The daemon did not start: {cause or 'it died without a word'}",
+        cure=cure or "Run `loopd run` to see more",
+    )
+
+
+def stop(home: Home) -> int | None:
+    """Stop the daemon and wait for it to end. Returns its process id, if one was running."""
+    pid = daemon_pid(home)
+    if pid:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGTERM)
+    deadline = time.monotonic() + STOP_SECONDS
+    while pid and daemon_pid(home) == pid:
+        if time.monotonic() > deadline:
+            raise LoopdError(
+                f"The daemon (pid {pid}) is still busy after {STOP_SECONDS} s",
+                cure=f"Wait, or `kill -9 {pid}`, which loses nothing",
+            )
+        time.sleep(0.02)
+    return pid
+
+
+def _serve(home: Home, pipe: int) -> NoReturn:
+    ready = False
+
+    def on_ready() -> None:
+        nonlocal ready
+        ready = True
+        os.write(pipe, f"{READY}{os.getpid()}".encode())
+        os.close(pipe)
+
+    try:
+        from daemon import DaemonContext
+
+        from loopd.daemon.loop import Daemon, log
+
+        # It closes every other descriptor, so nothing may be opened before it.
+        DaemonContext(detach_process=True, umask=0o077, files_preserve=[pipe], signal_map={}).open()
+        Daemon(home, log_file=home.log).run(on_ready)
+    except Exception as error:
+        if ready:
+            log.exception("crashed")
+        else:
+            answer = f"{error.cause}\n{error.cure}" if isinstance(error, LoopdError) else str(error)
+            os.write(pipe, answer.encode(errors="replace"))
+        os._exit(1)
+    os._exit(0)

@@ -1,0 +1,177 @@
+"""The daemon's life: start, work, reload, stop."""
+
+import gc
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+import structlog
+
+from loopd import __version__
+from loopd.daemon.logs import configure_logs
+from loopd.daemon.notify import Notifier
+from loopd.daemon.scheduler import Job, Scheduler
+from loopd.engine.analysis import CADENCES, seconds_until_due
+from loopd.engine.context import Engine, aliases_of
+from loopd.engine.intake import PATIENCE, Intake, Step
+from loopd.engine.publishing import Publisher
+from loopd.engine.rebuilding import make_current
+from loopd.engine.status import save_troubles
+from loopd.errors import LoopdError, UnavailableError
+from loopd.home import Home
+from loopd.locks import BusyError, daemon_pid, sole_daemon
+from loopd.settings import load_settings
+
+log = structlog.get_logger()
+RETRY_SECONDS = 1.0
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+
+class Daemon:
+    def __init__(self, home: Home, *, log_file: Path | None = None) -> None:
+        self._home = home
+        self._log_file = log_file
+        self._notifier = Notifier()
+        self._engine = Engine(home, load_settings(home.config), lambda *_: self._notifier.alive())
+        self._stopping = self._reloading = False
+        self._settings_are_new = True
+        self._troubles: dict[str, str] = {}
+        self._reported: dict[str, str] | None = None
+
+    def run(self, on_ready: Callable[[], None] = lambda: None) -> None:
+        with ExitStack() as stack:
+            stack.enter_context(_alone(self._home))
+            configure_logs(self._engine.settings, self._log_file)
+            self._refuse_or_prepare()
+            intake = Intake(self._engine)
+            stack.callback(intake.stop_watching)
+            scheduler = Scheduler(self._jobs())
+            stack.callback(scheduler.stop)
+            for number in (*STOP_SIGNALS, signal.SIGHUP):
+                signal.signal(number, partial(self._signalled, intake))
+            # The thread that copies new files must get its turn within a millisecond.
+            sys.setswitchinterval(0.0005)
+            gc.freeze()
+            with self._attempt("events"):
+                intake.keep_watching()
+            log.info("started", version=__version__, home=str(self._home.root), pid=os.getpid())
+            self._notifier.send("READY=1")
+            on_ready()
+            while not self._stopping:
+                self._turn(intake, scheduler)
+            self._notifier.send("STOPPING=1")
+            with self._attempt("intake"):
+                log_step(intake.finish())
+            log.info("stopped")
+
+    def _refuse_or_prepare(self) -> None:
+        """Fail now on what no waiting will mend. Long work is left until systemd has its answer."""
+        aliases_of(self._engine.settings)
+        with suppress(UnavailableError):
+            self._engine.db.needs_migrating()
+        if not self._home.database.exists() and not any(self._home.archive.iterdir()):
+            make_current(self._engine)
+            Publisher(self._engine).catch_up()
+
+    def _turn(self, intake: Intake, scheduler: Scheduler) -> None:
+        self._notifier.alive()
+        if self._reloading:
+            self._reload(intake)
+        with self._attempt("events"):
+            intake.keep_watching()
+        with self._attempt("intake"):
+            if self._settings_are_new:
+                with self._engine.writing(patience=PATIENCE):
+                    make_current(self._engine)
+                self._settings_are_new = False
+            log_step(intake.step())
+            scheduler.run_pending()
+        self._report(self._troubles | scheduler.failures | intake.stuck())
+        if "intake" in self._troubles:
+            self._engine.db.close()
+            time.sleep(RETRY_SECONDS)
+        elif not self._stopping:
+            intake.wait(self._notifier.ping_seconds)
+
+    @contextmanager
+    def _attempt(self, work: str) -> Iterator[None]:
+        """A bad time is reported and waited out. Nothing that was in hand is lost by it."""
+        try:
+            yield
+            self._troubles.pop(work, None)
+        except BusyError:
+            pass
+        except LoopdError as error:
+            self._troubles[work] = str(error)
+        except OSError as error:
+            place = os.path.dirname(error.filename or "") or self._home.root
+            held_up = "Drops are waiting" if work == "intake" else "Only scans find drops"
+            self._troubles[work] = f"{held_up}: {error.strerror or error}, in {place}."
+
+    def _reload(self, intake: Intake) -> None:
+        self._reloading = False
+        try:
+            settings = load_settings(self._home.config)
+            aliases_of(settings)
+        except (LoopdError, OSError) as error:
+            self._troubles["config"] = f"The daemon kept its old settings: {error}"
+            return
+        self._troubles.pop("config", None)
+        self._engine.settings, self._settings_are_new = settings, True
+        intake.reconfigure()
+        configure_logs(settings, self._log_file)
+        log.info("reloaded")
+
+    def _report(self, troubles: dict[str, str]) -> None:
+        if troubles == self._reported:
+            return
+        for name in troubles.keys() | (self._reported or {}).keys():
+            if name not in troubles:
+                log.info("recovered", what=name)
+            elif troubles[name] != (self._reported or {}).get(name):
+                log.error(troubles[name])
+        self._reported = troubles
+        with suppress(OSError):
+            save_troubles(self._home, troubles)
+
+    def _signalled(self, intake: Intake, number: int, _frame: object) -> None:
+        self._stopping |= number in STOP_SIGNALS
+        self._reloading |= number == signal.SIGHUP
+        intake.wake()
+
+    def _jobs(self) -> list[Job]:
+        loopd = [sys.executable, "-P", "-m", "loopd", "--home", str(self._home.root)]
+        return [
+            Job(
+                cadence,
+                seconds,
+                [*loopd, "analyze", "--cadence", cadence],
+                partial(seconds_until_due, self._engine, cadence),
+            )
+            for cadence, seconds in CADENCES.items()
+        ]
+
+
+def log_step(step: Step) -> None:
+    if step.verdicts:
+        log.info("took in", **{name.replace(" ", "_"): n for name, n in step.verdicts.items()})
+    for name, reason in step.rejections:
+        log.warning("rejected", file=name, reason=reason)
+
+
+@contextmanager
+def _alone(home: Home) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(sole_daemon(home))
+        except BusyError:
+            raise LoopdError(
+                f"A daemon is already running for {home.root} (pid {daemon_pid(home)})",
+                cure="Stop it with `loopd stop`, or use another --home",
+            ) from None
+        yield

@@ -1,0 +1,27 @@
+"""Telling systemd how the daemon is doing."""
+
+import os
+import socket
+import time
+from contextlib import suppress
+
+
+class Notifier:
+    """It takes systemd's variables out of the environment, so that no child speaks for us."""
+
+    def __init__(self) -> None:
+        address = os.environ.pop("NOTIFY_SOCKET", "")
+        self._address = f"\0{address[1:]}" if address.startswith("@") else address
+        self.ping_seconds = int(os.environ.pop("WATCHDOG_USEC", "60000000")) / 1e6 / 4
+        os.environ.pop("WATCHDOG_PID", None)
+        self._ping_at = 0.0
+
+    def send(self, message: str) -> None:
+        if self._address:
+            with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+                sender.sendto(message.encode(), socket.MSG_DONTWAIT, self._address)
+
+    def alive(self) -> None:
+        if time.monotonic() >= self._ping_at:
+            self._ping_at = time.monotonic() + self.ping_seconds
+            self.send("WATCHDOG=1")

@@ -1,0 +1,119 @@
+"""From the archive to the database: the one way in, for the daemon, `ingest` and `rebuild`."""
+
+import time
+from collections.abc import Generator, Sequence
+from typing import NamedTuple
+
+from loopd.engine.context import Engine
+from loopd.inbox.archive import archive_name
+from loopd.learn.facts import facts_of
+from loopd.learn.guidance import Given
+from loopd.record.drop import Told, read_drop
+from loopd.record.framing import Fault
+from loopd.record.identity import Origin, microseconds
+from loopd.record.run import Run
+from loopd.store.drops import mark_committed, put_directive
+from loopd.store.runs import Incoming, Verdict, put_runs
+
+BATCH_RECORDS = 500
+# A new drop waits no longer than this for a batch of the backlog.
+BATCH_SECONDS = 0.1
+KEPT_FAULTS = 1000
+
+
+class Reading:
+    """An archived drop on its way in, which may take many batches."""
+
+    def __init__(self, engine: Engine, origin: Origin) -> None:
+        self.origin = origin
+        self.name = archive_name(origin)
+        self._engine = engine
+        self.rewind()
+
+    def rewind(self) -> None:
+        self.items = self._read()
+        self.finished = False
+        self.good = self.bad = 0
+        self.faults: list[Fault] = []
+        self._kept_text = 0
+
+    def note(self, fault: Fault) -> None:
+        self.bad += 1
+        self._kept_text += len(fault.text)
+        if len(self.faults) < KEPT_FAULTS:
+            too_much = self._kept_text > self._engine.limits.record_bytes
+            self.faults.append(fault._replace(text="") if too_much else fault)
+
+    def _read(self) -> Generator[Told | Fault]:
+        try:
+            with open(f"{self._engine.home.archive}/{self.name}", "rb") as file:
+                yield from read_drop(file, self.origin, self._engine.limits)
+        except FileNotFoundError:
+            # Another process has rejected or forgotten it meanwhile.
+            return
+
+
+class Receipt(NamedTuple):
+    told: Told
+    verdict: Verdict
+
+
+class Batch(NamedTuple):
+    receipts: list[Receipt]
+    scopes: set[str]
+    directed: bool
+
+
+def commit_batch(engine: Engine, readings: Sequence[Reading]) -> Batch:
+    """Store a batch of the readings' next records, in order. The caller holds the write lock.
+
+    A drop with faults is left for the caller to reject, and then to mark as committed.
+    """
+    try:
+        runs, directives = _next_records(engine, readings)
+        with engine.db.transaction():
+            verdicts, scopes = put_runs(engine.db, [incoming for _, incoming in runs])
+            receipts = [Receipt(told, v) for (told, _), v in zip(runs, verdicts, strict=True)]
+            for told, given in directives:
+                is_new = put_directive(engine.db, given)
+                receipts.append(Receipt(told, "stored" if is_new else "already stored"))
+            mark_committed(engine.db, [r.name for r in readings if r.finished and not r.bad])
+    except BaseException:
+        for reading in readings:
+            reading.rewind()
+        raise
+    return Batch(receipts, scopes, bool(directives))
+
+
+def _next_records(
+    engine: Engine, readings: Sequence[Reading]
+) -> tuple[list[tuple[Told, Incoming]], list[tuple[Told, Given]]]:
+    runs, directives = [], []
+    rules = engine.rules()
+    deadline = time.monotonic() + BATCH_SECONDS
+    for reading in readings:
+        try:
+            for told in reading.items:
+                if isinstance(told, Fault):
+                    reading.note(told)
+                    continue
+                record, identity = told.record, told.identity
+                if isinstance(record, Run):
+                    facts = facts_of(record, identity.key, told.warnings, rules)
+                    runs.append(
+                        (told, Incoming(record, identity, facts, microseconds(told.dropped)))
+                    )
+                else:
+                    directives.append((told, Given(identity.key, microseconds(told.time), record)))
+                reading.good += 1
+                if len(runs) + len(directives) >= BATCH_RECORDS or time.monotonic() > deadline:
+                    return runs, directives
+        except OSError:
+            raise
+        except Exception as error:
+            # A bug that one drop brings out must not stop the others.
+            cause = f"loopd failed on it with {type(error).__name__}, and read no further"
+            reading.note(Fault(cause, "Please report this, with the file"))
+            reading.items.close()
+        reading.finished = True
+    return runs, directives

@@ -1,0 +1,97 @@
+"""One open home: what every verb works on."""
+
+import os
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from loopd.errors import LoopdError
+from loopd.files import read_if_present, write_atomically
+from loopd.home import Home
+from loopd.learn.facts import Rules
+from loopd.locks import locked
+from loopd.record.framing import MIB, Limits
+from loopd.record.names import project_name, tag_name
+from loopd.settings import Settings
+from loopd.store.database import Database
+
+
+class Progress(Protocol):
+    """Told, during long work, what is being done and how many more records are done."""
+
+    def __call__(self, work: str, records: int, /) -> None: ...
+
+
+class Engine:
+    def __init__(self, home: Home, settings: Settings, progress: Progress) -> None:
+        home.create()
+        self.home = home
+        self.settings = settings
+        self.progress = progress
+        self._writing = False
+        self.db = Database(home.database, self._home_id())
+
+    @property
+    def host(self) -> str:
+        return self.settings.host or socket.gethostname()
+
+    @property
+    def limits(self) -> Limits:
+        settings = self.settings
+        record, unpacked = settings.max_record_mib * MIB, settings.max_unpacked_mib * MIB
+        return Limits(record, unpacked, settings.max_depth, settings.max_tags)
+
+    def stored_rules(self) -> Rules | None:
+        """The rules by which this home's stored runs were reduced. None in a new database."""
+        return self.db.recall(f"rules {self.db.home_id}", Rules)
+
+    def store_rules(self, rules: Rules) -> None:
+        self.db.remember(f"rules {self.db.home_id}", rules)
+
+    def rules(self) -> Rules:
+        return self.stored_rules() or Rules()
+
+    def ticker(self, work: str) -> Callable[[int], None]:
+        return lambda records: self.progress(work, records)
+
+    @contextmanager
+    def writing(self, *, patience: float | None = None) -> Iterator[None]:
+        """Be the one writer of the database and the published files. It may be nested."""
+        if self._writing:
+            yield
+            return
+        with locked(self.home.write_lock, patience=patience):
+            self._writing = True
+            try:
+                yield
+            finally:
+                self._writing = False
+
+    def _home_id(self) -> str:
+        if not read_if_present(self.home.identity):
+            with self.writing():
+                if not read_if_present(self.home.identity):
+                    write_atomically(self.home.identity, os.urandom(8).hex().encode(), durable=True)
+        return self.home.identity.read_text().strip()
+
+
+def aliases_of(settings: Settings) -> dict[str, str]:
+    """The configured aliases in loopd's spelling, each pointing at the end of its chain."""
+    written = {
+        spelt: tag_name(meant)
+        for name, meant in settings.aliases.items()
+        for spelt in (tag_name(name), project_name(name))
+        if spelt and tag_name(meant) not in ("", spelt)
+    }
+    aliases = {}
+    for name, meant in written.items():
+        for _ in written:
+            meant = written.get(meant, meant)
+        if meant in written:
+            raise LoopdError(
+                f"The aliases in config.toml go round in a circle at {name!r}",
+                cure="Point them all at the one name to keep",
+            )
+        aliases[name] = meant
+    return aliases

@@ -1,0 +1,87 @@
+"""Drops handed straight to loopd, by someone who waits for the answer."""
+
+import io
+import os
+import stat
+import time
+from typing import IO, NamedTuple
+
+from loopd.engine.committing import Reading, commit_batch
+from loopd.engine.context import Engine
+from loopd.engine.publishing import Publisher
+from loopd.engine.rebuilding import make_current
+from loopd.engine.rejecting import reasons, reject
+from loopd.errors import LoopdError
+from loopd.inbox.archive import keep, part_of
+from loopd.inbox.names import DROP
+from loopd.inbox.snapshot import Snapshot, Stamp, spooled
+from loopd.locks import daemon_pid
+from loopd.record.framing import too_large
+from loopd.record.run import Run
+from loopd.store.drops import mark_committed
+from loopd.store.runs import Verdict
+
+
+class Taken(NamedTuple):
+    id: str
+    key: str
+    status: Verdict
+    warnings: tuple[str, ...]
+
+
+class Ingested(NamedTuple):
+    taken: list[Taken]
+    faults: list[str]
+    scopes: set[str]
+
+
+def ingest(engine: Engine, source: IO[bytes], name: str) -> Ingested:
+    """Archive and store what `source` holds. The caller then calls `publish_ingested`."""
+    snapshot, is_file = _snapshot(engine, source, name)
+    part = part_of(snapshot, 0, snapshot.stamp.size, engine.host)
+    reading = Reading(engine, part.origin)
+    ingested = Ingested([], [], set())
+    # Held throughout, so that a starting daemon does not take this drop for one that it missed.
+    with snapshot.data, engine.writing():
+        make_current(engine)
+        keep(engine.home.archive, [part])
+        while not reading.finished:
+            batch = commit_batch(engine, [reading])
+            ingested.scopes.update(batch.scopes)
+            for (record, identity, *_, warnings), verdict in batch.receipts:
+                shown = record.id if isinstance(record, Run) else identity.key
+                ingested.taken.append(Taken(shown, identity.key, verdict, warnings))
+            engine.progress("Taking in", len(batch.receipts))
+        ingested.faults.extend(reasons(reading))
+        if reading.bad and not is_file and snapshot.stamp.size:
+            kept = engine.home.rejected / reject(engine, reading).name
+            ingested.faults.append(f"What could not be read is kept in {kept}.")
+        elif reading.good:
+            mark_committed(engine.db, [reading.name])
+        else:
+            (engine.home.archive / reading.name).unlink()
+    return ingested
+
+
+def publish_ingested(engine: Engine, scopes: set[str]) -> None:
+    """Publish a drop's own briefs, and the rest too unless a daemon is there to do it."""
+    if scopes and daemon_pid(engine.home):
+        Publisher(engine).publish(scopes)
+    else:
+        Publisher(engine).catch_up()
+
+
+def _snapshot(engine: Engine, source: IO[bytes], name: str) -> tuple[Snapshot, bool]:
+    """A copy of the source, and whether its owner still has the original."""
+    status = None if isinstance(source, io.BytesIO) else os.fstat(source.fileno())
+    is_file = status is not None and stat.S_ISREG(status.st_mode)
+    copy = spooled(source, engine.home.root, most=engine.limits.unpacked_bytes + 1)
+    size = copy.tell()
+    if size > engine.limits.unpacked_bytes:
+        fault = too_large(engine.limits.unpacked_bytes, "max_unpacked_mib")
+        raise LoopdError(f"{name} is {fault.cause}", cure=fault.cure)
+    if not DROP.search(name):
+        copy.seek(0)
+        name += ".jsonl.gz" if copy.read(2) == b"\x1f\x8b" else ".json"
+    time_ns = status.st_mtime_ns if status and is_file else time.time_ns()
+    return Snapshot(name, Stamp(0, size, time_ns), copy), is_file

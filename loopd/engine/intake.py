@@ -1,0 +1,167 @@
+"""The way of a drop: archive, commit, publish, remove. Each step can be repeated harmlessly."""
+
+import time
+from collections import Counter, deque
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from loopd.engine.committing import BATCH_RECORDS, Reading, commit_batch
+from loopd.engine.context import Engine
+from loopd.engine.publishing import Publisher
+from loopd.engine.rebuilding import make_current, uncommitted
+from loopd.engine.rejecting import reject
+from loopd.engine.suspects import STRIKES, Suspects
+from loopd.files import make_folder
+from loopd.inbox.folder import Inbox
+from loopd.inbox.names import label
+from loopd.inbox.rejected import Rejection
+from loopd.inbox.watch import Watcher
+from loopd.record.framing import Fault
+from loopd.record.redact import redact
+from loopd.store.index import all_runs
+
+# Waiting for the write lock any longer would keep the daemon from its signals.
+PATIENCE = 0.5
+CATCH_UP_EVERY, CATCH_UP_FOR = 2.0, 0.05
+# More briefs than this wait for the end of a backlog, rather than being redone for each batch.
+PROMPT_BRIEFS = 70
+KILLER = Fault(f"loopd died {STRIKES} times while reading it", "Please report this, with the file")
+
+
+class Step(NamedTuple):
+    verdicts: Counter[str]
+    rejections: list[Rejection]
+
+
+class Intake:
+    """Its caller holds the daemon's lock."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.publisher = Publisher(engine)
+        self.inbox = Inbox(
+            engine.home,
+            host=engine.host,
+            limits=engine.limits,
+            quiet_seconds=engine.settings.quiet_seconds,
+        )
+        self._readings: deque[Reading] = deque()
+        self._suspects: Suspects | None = None
+        self._watcher: Watcher | None = None
+        self._unpublished: set[str] = set()
+        self._scan_at = self._catch_up_at = 0.0
+
+    def reconfigure(self) -> None:
+        """Take up the engine's new settings."""
+        self.inbox.host, self.inbox.limits = self.engine.host, self.engine.limits
+        self.inbox.quiet_seconds = self.engine.settings.quiet_seconds
+        self._catch_up_at = 0.0
+
+    @property
+    def has_backlog(self) -> bool:
+        return bool(self._readings or self.inbox.waiting or self.inbox.catcher.oldest(1))
+
+    def keep_watching(self) -> None:
+        make_folder(self.engine.home.inbox)
+        self._watcher = self._watcher or Watcher(self.engine.home.inbox, self.inbox.catcher)
+        self._watcher.keep_watching()
+
+    def stop_watching(self) -> None:
+        if self._watcher:
+            self._watcher.stop()
+            self._watcher = None
+
+    def wait(self, seconds: float) -> None:
+        """Rest until there is work, or until `wake`."""
+        if not self.has_backlog:
+            due = min(self._scan_at, self._catch_up_at) - time.monotonic()
+            self.inbox.catcher.wait(max(min(due, seconds), 0))
+
+    def wake(self) -> None:
+        self.inbox.catcher.wake()
+
+    def stuck(self) -> dict[str, str]:
+        return {
+            name: f"{name} cannot be taken out of the inbox: {why}."
+            for name, why in ((redact(label(n)), why) for n, why in self.inbox.stuck.items())
+        }
+
+    def finish(self) -> Step:
+        """Archive all that was caught, since its files may be overwritten, and store a batch."""
+        self.stop_watching()
+        while self.inbox.catcher.oldest(1):
+            self._readings.extendleft(reversed(self._take()))
+        step = Step(Counter(), [])
+        with self.engine.writing(patience=PATIENCE):
+            if self._readings and self._suspects:
+                self._commit(self._suspects, BATCH_RECORDS, step)
+            self.publisher.catch_up(seconds=CATCH_UP_EVERY)
+        return step
+
+    def step(self) -> Step:
+        """Do a bounded amount of whatever is due. What events announced goes before a backlog."""
+        step = Step(Counter(), [])
+        announced = self._take()
+        self._readings.extendleft(reversed(announced))
+        with self.engine.writing(patience=PATIENCE):
+            make_current(self.engine, adopt_settings=False)
+            suspects = self._suspects or self._recover()
+            if announced:
+                scopes = self._commit(suspects, len(announced), step)
+                if len(scopes) <= PROMPT_BRIEFS:
+                    self.publisher.publish(scopes)
+
+        scanning = time.monotonic() >= self._scan_at
+        if scanning or self.inbox.catcher.scan_wanted:
+            self._scan_at = time.monotonic() + self.engine.settings.scan_seconds
+            self.inbox.scan()
+        if not self._readings or len(self.inbox.waiting) < PROMPT_BRIEFS:
+            step.rejections.extend(self.inbox.catch_waiting(BATCH_RECORDS))
+            self._readings.extendleft(reversed(self._take()))
+
+        with self.engine.writing(patience=PATIENCE):
+            if self._readings:
+                self._commit(suspects, BATCH_RECORDS, step)
+            self._publish()
+        if scanning:
+            self.inbox.remove_taken({reading.origin.name for reading in self._readings})
+        return step
+
+    def _take(self) -> list[Reading]:
+        return [Reading(self.engine, origin) for origin in self.inbox.take(BATCH_RECORDS)]
+
+    def _recover(self) -> Suspects:
+        in_hand = {reading.name for reading in self._readings}
+        missed = (Reading(self.engine, origin) for origin in uncommitted(self.engine))
+        self._readings.extend(reading for reading in missed if reading.name not in in_hand)
+        self._suspects = Suspects(self.engine.home, all_runs(self.engine.db).runs)
+        return self._suspects
+
+    def _commit(self, suspects: Suspects, most: int, step: Step) -> set[str]:
+        ahead = islice(self._readings, most)
+        readings = list(takewhile(lambda r: r.name not in suspects, ahead)) or [self._readings[0]]
+        if suspects.is_guilty(readings[0].name):
+            readings[0].items.close()
+            readings[0].note(KILLER)
+        with suspects.in_hand([reading.name for reading in readings]):
+            batch = commit_batch(self.engine, readings)
+            self._unpublished |= batch.scopes
+            step.verdicts.update(receipt.verdict for receipt in batch.receipts)
+            for reading in takewhile(lambda r: r.finished, readings):
+                if reading.bad:
+                    step.rejections.append(reject(self.engine, reading))
+                suspects.clear(reading.name)
+                self._readings.popleft()
+        if batch.directed or step.rejections:
+            self._catch_up_at = 0.0
+        self.engine.progress("Taking in", len(batch.receipts))
+        return batch.scopes
+
+    def _publish(self) -> None:
+        if self._unpublished and not self.has_backlog:
+            self.publisher.publish(self._unpublished)
+            self._unpublished.clear()
+        if time.monotonic() >= self._catch_up_at:
+            done = self.publisher.catch_up(seconds=CATCH_UP_FOR)
+            rest = done or self.has_backlog
+            self._catch_up_at = time.monotonic() + (CATCH_UP_EVERY if rest else 0)

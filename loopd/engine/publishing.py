@@ -1,0 +1,133 @@
+"""Keeps the published files in step with the database, redoing only those that are stale."""
+
+import math
+import os
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import orjson
+
+from loopd import __version__
+from loopd.engine.context import Engine
+from loopd.engine.findings import Findings, findings_of
+from loopd.engine.overview import overview
+from loopd.files import replace_if_changed
+from loopd.home import GENERAL
+from loopd.inbox.rejected import rejected_names
+from loopd.learn.guidance import Guidance, guidance_of
+from loopd.learn.totals import Totals
+from loopd.publish.brief import brief_json, write_brief
+from loopd.publish.page import write_page
+from loopd.record.identity import short_hash
+from loopd.state import load_state, save_state
+from loopd.store.drops import directives
+from loopd.store.index import SCOPE, totals
+
+PAGE = "/page"
+
+
+class _Sources(NamedTuple):
+    """All that published files are made from, but for the runs themselves."""
+
+    totals: dict[str, Totals]
+    guidance: Guidance
+    stamp: str
+
+
+class Publisher:
+    """A file is stale when the stamp of its sources is not the one that it was written with."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._stamps_path = engine.home.state / "published.json"
+        self._findings: dict[str, tuple[object, Findings]] = {}
+
+    def publish(self, scopes: Iterable[str]) -> None:
+        """Bring these briefs up to date."""
+        with self._engine.writing():
+            names = sorted(scopes, key=lambda scope: scope == GENERAL)
+            sources = self._sources(names if len(names) < 100 else None)
+            self._briefs([name for name in names if name in sources.totals], sources, math.inf)
+
+    def catch_up(self, *, seconds: float = math.inf) -> bool:
+        """Bring every published file up to date. False if the time ran out first."""
+        home = self._engine.home
+        with self._engine.writing():
+            deadline = time.monotonic() + seconds
+            home.create()
+            sources = self._sources(None)
+            self._page(sources)
+            self._remove_orphans(sources)
+            return self._briefs(list(sources.totals), sources, deadline)
+
+    def forget_what_is_published(self) -> None:
+        self._stamps_path.unlink(missing_ok=True)
+
+    def _sources(self, names: list[str] | None) -> _Sources:
+        engine = self._engine
+        given, rules = directives(engine.db), engine.rules()
+        guidance = guidance_of(given, rules)
+        counted = totals(engine.db, SCOPE, names and [GENERAL, *names])
+        sizes = engine.settings.brief_characters, engine.settings.recent_runs
+        stamp = short_hash(__version__, repr(rules), sizes, [(g.key, g.at) for g in given])
+        return _Sources(
+            dict.fromkeys((GENERAL, *guidance.notes), Totals()) | counted, guidance, stamp
+        )
+
+    def _findings_of(self, scope: str, sources: _Sources) -> Findings:
+        version = sources.totals[scope], sources.stamp
+        if scope not in self._findings or self._findings[scope][0] != version:
+            self._findings[scope] = version, findings_of(self._engine, scope, sources.totals[scope])
+        return self._findings[scope][1]
+
+    def _briefs(self, scopes: list[str], sources: _Sources, deadline: float) -> bool:
+        home = self._engine.home
+        written = load_state(self._stamps_path, dict[str, str])
+        wanted = {scope: f"{sources.stamp}{sources.totals[scope].checksum}" for scope in scopes}
+        stale = [
+            scope
+            for scope in scopes
+            if written.get(scope) != wanted[scope]
+            or not (home.brief(scope).exists() and home.brief_lessons(scope).exists())
+        ]
+        while stale:
+            scope = stale.pop(0)
+            self._brief(scope, sources)
+            written[scope] = wanted[scope]
+            self._engine.progress("Publishing", 1)
+            if not stale or time.monotonic() > deadline:
+                save_state(self._stamps_path, written)
+                break
+        return not stale
+
+    def _brief(self, scope: str, sources: _Sources) -> None:
+        home = self._engine.home
+        findings = self._findings_of(scope, sources)
+        ranked = findings.ranked(sources.guidance)
+        brief = write_brief(findings.subject, ranked, self._engine.settings.brief_characters)
+        replace_if_changed(
+            home.brief_lessons(scope), orjson.dumps(brief_json(findings.subject, brief))
+        )
+        replace_if_changed(home.brief(scope), brief.text.encode())
+
+    def _page(self, sources: _Sources) -> None:
+        home = self._engine.home
+        written = load_state(self._stamps_path, dict[str, str])
+        rejected = rejected_names(home.rejected)
+        wanted = short_hash(sources.stamp, sources.totals[GENERAL].checksum, ascii(rejected))
+        if written.get(PAGE) != wanted or not home.learnings.exists():
+            ranked = self._findings_of(GENERAL, sources).ranked(sources.guidance)
+            page = write_page(overview(self._engine, sources.totals, ranked, rejected))
+            replace_if_changed(home.learnings, page.encode())
+            save_state(self._stamps_path, written | {PAGE: wanted})
+
+    def _remove_orphans(self, sources: _Sources) -> None:
+        home = self._engine.home
+        self._findings = {s: found for s, found in self._findings.items() if s in sources.totals}
+        live = {home.brief_lessons(scope).name for scope in sources.totals}
+        # lessons/ says which briefs are loopd's: a file of the user's in briefs/ is left alone.
+        for name in set(os.listdir(home.lessons)) - live:
+            if name.endswith(".json"):
+                (home.briefs / name).with_suffix(".md").unlink(missing_ok=True)
+                (home.lessons / name).unlink()

@@ -1,0 +1,34 @@
+"""What becomes of a drop that was read, and had faults."""
+
+from loopd.engine.committing import Reading
+from loopd.engine.context import Engine
+from loopd.inbox.rejected import Rejection, reject_bytes, reject_file
+from loopd.store.drops import mark_committed
+
+LISTED_FAULTS = 50
+
+
+def reasons(reading: Reading) -> list[str]:
+    listed = [str(fault) for fault in reading.faults[:LISTED_FAULTS]]
+    more = reading.bad - len(listed)
+    return listed + ([f"And {more:,} more."] if more else [])
+
+
+def reject(engine: Engine, reading: Reading) -> Rejection:
+    """Put what could not be read in rejected/, so that moving it back stores nothing twice."""
+    home, name = engine.home, reading.origin.name
+    if not reading.good:
+        return reject_file(home.rejected, home.archive / reading.name, name, reasons(reading))
+    parts = "".join(f"{fault.text.strip()}\n" for fault in reading.faults if fault.text)
+    rest = (
+        f"The other records ({reading.good:,}) were stored, so this file has only what was not. "
+        f"Line numbers are those of the whole drop: archive/{reading.name}"
+    )
+    rejection = reject_bytes(
+        home.rejected,
+        parts.encode(errors="surrogateescape"),
+        name[: -len(".gz")] if name.lower().endswith(".gz") else name,
+        [*reasons(reading), rest],
+    )
+    mark_committed(engine.db, [reading.name])
+    return rejection

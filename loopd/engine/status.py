@@ -1,0 +1,97 @@
+"""How loopd is doing, and whether something needs a person."""
+
+import time
+from collections import Counter
+from typing import Any
+
+from loopd.engine.analysis import CADENCES, last_run
+from loopd.engine.context import Engine, Progress, aliases_of
+from loopd.engine.opening import open_engine
+from loopd.engine.rebuilding import uncommitted
+from loopd.errors import LoopdError
+from loopd.home import GENERAL, Home
+from loopd.inbox.rejected import rejected_names, rejection
+from loopd.inbox.survey import survey
+from loopd.locks import daemon_died, daemon_pid
+from loopd.record.identity import moment
+from loopd.record.leftovers import NOT_UNDERSTOOD
+from loopd.settings import Settings, load_settings
+from loopd.state import load_state, save_state
+from loopd.store.drops import last_drop_time
+from loopd.store.index import PATTERN, SCOPE, all_runs, totals
+from loopd.store.lookup import latest_facts
+from loopd.text import counted
+
+LISTED = 10
+RECENT_RUNS = 200
+OFTEN = 3
+
+
+def save_troubles(home: Home, troubles: dict[str, str]) -> None:
+    """Leave the daemon's current troubles where `status` finds them."""
+    save_state(home.state / "troubles.json", troubles)
+
+
+def status_of(home: Home, progress: Progress) -> dict[str, Any]:
+    """A bad config.toml is one more problem to report, beside all the rest."""
+    try:
+        aliases_of(load_settings(home.config))
+    except LoopdError as error:
+        engine = Engine(home, Settings(), progress)
+        if engine.db.needs_migrating():
+            raise
+        return _status(engine, [str(error)])
+    return _status(open_engine(home, progress), [])
+
+
+def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
+    home, now = engine.home, time.time()
+    counts, pid, inbox = all_runs(engine.db), daemon_pid(home), survey(home)
+    rejected = rejected_names(home.rejected)
+    last_drop = last_drop_time(engine.db)
+    backlog = len(inbox.untaken) + sum(1 for _ in uncommitted(engine, recently=True))
+    recent = latest_facts(engine.db, RECENT_RUNS)
+    warnings = Counter(warning for run in recent for warning in run.warnings)
+    unused = Counter(key for run in recent for key in run.unused_keys if key != NOT_UNDERSTOOD)
+
+    problems += load_state(home.state / "troubles.json", dict[str, str]).values() if pid else []
+    overdue = sum(now - at > 2 * engine.settings.quiet_seconds for at in inbox.untaken.values())
+    if daemon_died(home):
+        problems.append("The daemon ended without being asked to. See its log, and `loopd start`.")
+    if backlog and not pid:
+        problems.append(
+            f"The daemon is down, with {counted(backlog, 'drop')} waiting. "
+            "Run `loopd start` or `loopd run --once`."
+        )
+    elif overdue:
+        problems.append(
+            f"{counted(overdue, 'drop')} in {home.inbox} cannot be taken yet. "
+            "Check whether a writer keeps one open."
+        )
+    if rejected:
+        problems.append(
+            f"{counted(len(rejected), 'drop')} could not be read. "
+            f"Mend and move back to the inbox, or delete, what is in {home.rejected}."
+        )
+
+    jobs = {cadence: last_run(engine, cadence) for cadence in CADENCES}
+    return {
+        "home": str(home.root),
+        "daemon": {"running": pid is not None, "pid": pid},
+        "total_runs": counts.runs,
+        "success_runs": counts.successes,
+        "failure_runs": counts.failures,
+        "success_rate": counts.success_rate,
+        "patterns": len(totals(engine.db, PATTERN)),
+        "insights": 0,
+        "briefs": len(totals(engine.db, SCOPE).keys() | {GENERAL}),
+        "last_drop_age_seconds": last_drop and max(round(now - last_drop), 0),
+        "backlog": backlog,
+        "rejected": len(rejected),
+        "rejections": [rejection(home.rejected, name)._asdict() for name in rejected[:LISTED]],
+        "ignored": inbox.ignored[:LISTED],
+        "warnings": [{"text": text, "runs": runs} for text, runs in warnings.most_common(LISTED)],
+        "unused_keys": {key: runs for key, runs in unused.most_common(LISTED) if runs >= OFTEN},
+        "jobs": {name: last and moment(int(last.time) * 10**6) for name, last in jobs.items()},
+        "problems": problems,
+    }

@@ -1,0 +1,88 @@
+"""Drives the real program, in a home of its own."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+
+
+class Loopd:
+    def __init__(self, home):
+        self.home = Path(home)
+        self.inbox = self.home / "inbox"
+        self.inbox.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.command = [sys.executable, "-m", "loopd"]
+        self.env = {"HOME": str(self.home.parent), "LOOP_HOME": str(self.home), "TZ": "UTC"}
+        self.env |= {"PATH": os.defpath, "PYTHONPATH": str(ROOT)}
+        self.process = None
+        self._log = self.home.with_suffix(".log")
+
+    def __call__(self, *arguments, input=None, code=0, cwd=None):
+        """Run a command, which must exit with `code` unless that is None."""
+        done = subprocess.run(
+            [*self.command, *map(str, arguments)],
+            input=input or "",
+            env=self.env,
+            cwd=cwd or self.home.parent,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert code in (None, done.returncode), done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+    def ingest(self, *records):
+        return self("ingest", "-", input="".join(f"{json.dumps(r)}\n" for r in records))
+
+    def drop(self, record, name=None):
+        path = self.inbox / (name or f"{uuid.uuid4().hex}.json")
+        path.write_text(json.dumps(record))
+        return path
+
+    def tasks(self):
+        return sorted(run["task"] for run in self.json("runs", "--last", 0))
+
+    def brief(self, scope="_general"):
+        path = self.home / "briefs" / f"{scope}.md"
+        return path.read_text() if path.exists() else ""
+
+    def briefs(self):
+        return {path.name: path.read_bytes() for path in (self.home / "briefs").glob("*.md")}
+
+    def rejected(self):
+        names = (path.name for path in (self.home / "rejected").iterdir())
+        return sorted(name for name in names if not name.endswith(".reason.txt"))
+
+    def start(self):
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen([*self.command, "run"], env=self.env, stderr=log)
+        self.wait_until(lambda: "started" in self.log(), "the daemon start")
+        return self
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+            self.process = None
+
+    def log(self):
+        return self._log.read_text() if self._log.exists() else ""
+
+    def wait_until(self, condition, what, timeout=60):
+        deadline = time.monotonic() + timeout
+        while not condition():
+            assert not self.process or self.process.poll() is None, f"it exited:\n{self.log()}"
+            assert time.monotonic() < deadline, f"never saw {what}:\n{self.log()}"
+            time.sleep(0.02)
