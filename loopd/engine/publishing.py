@@ -11,14 +11,13 @@ import orjson
 from loopd import __version__
 from loopd.engine.context import Engine
 from loopd.engine.findings import Findings, findings_of
-from loopd.engine.overview import overview
+from loopd.engine.overview import publish_page
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL
 from loopd.inbox.rejected import rejected_names
 from loopd.learn.guidance import Guidance, guidance_of
 from loopd.learn.totals import Totals
 from loopd.publish.brief import brief_json, write_brief
-from loopd.publish.page import write_page
 from loopd.record.identity import short_hash
 from loopd.state import load_state, save_state
 from loopd.store.drops import directives
@@ -118,8 +117,7 @@ class Publisher:
         wanted = short_hash(sources.stamp, sources.totals[GENERAL].checksum, ascii(rejected))
         if written.get(PAGE) != wanted or not home.learnings.exists():
             ranked = self._findings_of(GENERAL, sources).ranked(sources.guidance)
-            page = write_page(overview(self._engine, sources.totals, ranked, rejected))
-            replace_if_changed(home.learnings, page.encode())
+            publish_page(self._engine, sources.totals, ranked, rejected)
             save_state(self._stamps_path, written | {PAGE: wanted})
 
     def _remove_orphans(self, sources: _Sources) -> None:
