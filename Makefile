@@ -1,0 +1,43 @@
+# Each target sets up what it needs in $(VENV). Only Python 3.11+ and make are assumed.
+VENV ?= .venv
+BIN := $(VENV)/bin
+CANDIDATES := python3 python3.14 python3.13 python3.12 python3.11 python
+PYTHON ?= $(shell for python in $(CANDIDATES); do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$python && break; done)
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+
+.PHONY: help demo test lint bench
+
+help:
+	@echo 'make demo    drop inbox.example/, or RUNS=FILE, on a real daemon and print a brief'
+	@echo 'make test    run the tests'
+	@echo 'make lint    check style, types and the layers'
+	@echo 'make bench   measure the time from a drop to its brief'
+
+demo: $(VENV)/.installed
+	@$(BIN)/python scripts/demo.py "$${RUNS:-inbox.example}"
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest -n auto
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.installed
+	$(BIN)/python benchmarks/drop_to_brief.py
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo 'No Python 3.11+ found. Install one, or give PYTHON=PATH.' >&2; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(INSTALL) '.[dev]'
+	@touch $@ $(VENV)/.installed
