@@ -1,7 +1,7 @@
 """The built-in patterns: things that can be told about a run as it comes in."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from loopd.learn.paths import is_source_file, is_test_file
 from loopd.record.run import UNSUCCESSFUL, Run
@@ -29,6 +29,8 @@ class Pattern(NamedTuple):
     outcome_correlation: str
     matches: Callable[[Observed], bool] | None = None
     restates_outcome: bool = False
+    # A run that does not report this cannot be said to lack the pattern.
+    needs: Literal["", "files", "seconds"] = ""
 
 
 # It depends on the run before, so the store sets it.
@@ -49,20 +51,21 @@ BUILT_IN = (
     Pattern("quick-failure", "Failed within a minute", "process", "high", "failure",
             lambda o: o.run.outcome == "failure" and o.shorter_than(60), True),
     Pattern("long-running", "Took over an hour", "scope", "medium", "partial",
-            lambda o: o.longer_than(3600)),
+            lambda o: o.longer_than(3600), needs="seconds"),
     Pattern("no-test-files", "Changed source files and no test", "process", "medium", "failure",
-            lambda o: not o.changed_tests and any(map(is_source_file, o.run.files_touched))),
+            lambda o: not o.changed_tests and any(map(is_source_file, o.run.files_touched)),
+            needs="files"),
     Pattern(ERROR_RETRY, "Took up a task whose last run did not succeed",
             "process", "medium", "failure", None, True),
     Pattern("success-with-errors", "Succeeded, yet reported an error",
             "process", "medium", "partial",
             lambda o: o.run.outcome == "success" and bool(o.run.error_message), True),
     Pattern("tests-changed", "Changed tests", "process", "low", "none",
-            lambda o: o.changed_tests),
+            lambda o: o.changed_tests, needs="files"),
     Pattern("tests-not-run", "Showed no test run", "process", "low", "none",
             lambda o: o.run.tests_passed is None and not o.ran_tests),
     Pattern("under-10-minutes", "Took under 10 minutes", "scope", "low", "none",
-            lambda o: o.shorter_than(600)),
+            lambda o: o.shorter_than(600), needs="seconds"),
 )
 # fmt: on
 

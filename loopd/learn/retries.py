@@ -1,0 +1,118 @@
+"""Which later run took up a failed run's task. A wrong pair teaches more harm than a missed one."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from loopd.learn.facts import Facts
+from loopd.learn.totals import DAY
+from loopd.learn.words import content_words, plain_task
+
+MOST_FAILURES = 100
+# A reworded retry is looked for among this many later successes of the project, and this soon.
+NEAREST, SOON = 30, 14 * DAY
+VERBS = {
+    word: verb
+    for verb, words in {
+        "fix": "fix resolve repair mend debug correct solve",
+        "add": "add implement create introduce write",
+        "remove": "remove delete drop",
+        "update": "update upgrade bump",
+    }.items()
+    for word in content_words(words)
+}
+IDLE = frozenset(content_words("again properly correctly finish bug issue problem"))
+# A title that adds one of these asks for other work on the same subject.
+OTHER_WORK = frozenset(
+    content_words("test docs doc document documentation readme revert undo review benchmark")
+)
+AGAIN = re.compile(
+    r"^(?:retry(?:ing)?|redo|try again(?: to)?|(?:second|another) attempt(?: at)?)\b"
+)
+
+
+class Gist(NamedTuple):
+    """`names` are the words that pick out one thing: numbers, versions, paths, identifiers."""
+
+    verb: str
+    words: frozenset[str]
+    names: frozenset[str]
+    after_to: frozenset[str]
+
+
+def retries(window: Sequence[Facts], most: int = MOST_FAILURES) -> dict[str, Facts]:
+    """By the key of each of the newest failures, the first later run to succeed at its task."""
+    found = {}
+    by_task: dict[str, Facts] = {}
+    by_project: dict[str, list[Facts]] = {}
+    for run in window:
+        if run.outcome == "success":
+            by_task[run.task_key] = run
+            by_project.setdefault(run.project, []).append(run)
+        elif run.failed:
+            if retry := by_task.get(run.task_key) or _reworded(
+                run, by_project.get(run.project, [])
+            ):
+                found[run.key] = retry
+            if (most := most - 1) <= 0:
+                break
+    return found
+
+
+def same_task(one: Facts, other: Facts) -> bool:
+    if one.task_key == other.task_key:
+        return True
+    if one.project != other.project or abs(one.at - other.at) > SOON:
+        return False
+    a, b = _gist(one.title), _gist(other.title)
+    shared, differing = len(a.words & b.words), a.words ^ b.words
+    if shared < 2 or differing & OTHER_WORK or _contradict(a, b):
+        return False
+    fewer, more = sorted((len(a.words), len(b.words)))
+    same_files = _overlap(one.files, other.files)
+    if one.title == other.title or "…" in one.title + other.title:
+        # The tasks differ in text that the titles leave out, and a template gives many one title.
+        return same_files and not differing
+    if not differing:
+        return True
+    if shared == fewer:
+        if one.files and other.files:
+            return same_files and shared >= 0.4 * more
+        return shared >= 3 and shared >= 0.6 * more and a.names == b.names
+    # One word put in another's place makes a sibling task: the same job on another thing.
+    return same_files and fewer < more and shared >= max(3, 0.75 * fewer, 0.5 * more)
+
+
+def _reworded(failure: Facts, later_successes: list[Facts]) -> Facts | None:
+    words = _gist(failure.title).words
+    for run in later_successes[: -NEAREST - 1 : -1]:
+        if len(words & _gist(run.title).words) > 1 and same_task(failure, run):
+            return run
+    return None
+
+
+def _contradict(a: Gist, b: Gist) -> bool:
+    return bool(
+        (a.verb and b.verb and a.verb != b.verb)
+        or (a.verb != b.verb and "remove" in (a.verb, b.verb))
+        or (a.names - b.names and b.names - a.names)
+        # "JSON to YAML" and "YAML to JSON".
+        or (a.after_to & (b.words - b.after_to) and b.after_to & (a.words - a.after_to))
+    )
+
+
+def _overlap(files: tuple[str, ...], others: tuple[str, ...]) -> bool:
+    shared = len(set(files).intersection(others))
+    return shared > 0 and 2 * shared >= min(len(files), len(others))
+
+
+@lru_cache(maxsize=8192)
+def _gist(title: str) -> Gist:
+    text = AGAIN.sub("", plain_task(title))
+    words = [word for word in content_words(text) if word not in IDLE]
+    verb = VERBS.get(words[0], "") if words else ""
+    rest = frozenset(words[bool(verb) :])
+    names = frozenset(word for word in rest if not word.replace("-", "").isalpha())
+    after_to = text.rpartition(" to ")[2] if " to " in text else ""
+    return Gist(verb, rest, names, frozenset(content_words(after_to)))
