@@ -2,9 +2,10 @@
 
 import json
 import tomllib
+from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -12,22 +13,25 @@ from msgspec import Meta
 from loopd.errors import LoopdError
 from loopd.files import read_if_present
 
-Positive = Annotated[int, Meta(ge=1)]
+# TOML has `inf` and integers of any size; SQLite and the system's calls have not.
+MOST = 10**9
+Positive = Annotated[int, Meta(ge=1, le=MOST)]
+LogLevel = Literal["debug", "info", "warning", "error"]
 
 
 class Settings(msgspec.Struct, frozen=True):
     brief_characters: Annotated[int, Meta(ge=300)] = 2400
-    recent_runs: Annotated[int, Meta(ge=10)] = 1000
+    recent_runs: Annotated[int, Meta(ge=10, le=MOST)] = 1000
     host: str = ""
     scan_seconds: Annotated[float, Meta(ge=0.05, le=60)] = 1
-    quiet_seconds: Annotated[float, Meta(ge=1)] = 60
+    quiet_seconds: Annotated[float, Meta(ge=1, le=MOST)] = 60
     max_record_mib: Positive = 16
     max_unpacked_mib: Positive = 1024
     # orjson cannot write what is nested deeper than 254.
     max_depth: Annotated[int, Meta(ge=4, le=200)] = 64
     max_tags: Positive = 64
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
-    log_mib: Annotated[float, Meta(ge=0.01)] = 10
+    log_level: LogLevel = "info"
+    log_mib: Annotated[float, Meta(ge=0.01, le=MOST)] = 10
     aliases: dict[str, str] = {}
 
 
@@ -35,44 +39,69 @@ KEYS = {key.replace("_", ""): key for key in Settings.__struct_fields__}
 
 
 def load_settings(path: Path) -> Settings:
-    data = read_if_present(path)
-    try:
-        table = tomllib.loads(data.decode(json.detect_encoding(data)))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise LoopdError(f"{path} is not UTF-8 at line {line}", cure="Save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise LoopdError(
-            f"{path} is not valid TOML: {error}",
-            cure='Write one `key = value` a line, with text in straight quotes: host = "ci-1"',
-        ) from None
-    try:
-        return msgspec.convert(_tidied(table, path), Settings, strict=False)
-    except msgspec.ValidationError as error:
-        raise LoopdError(
-            f"{path} has a wrong value: {str(error).replace('$.', '')}",
-            cure="Correct it, or remove the line to use the default",
-        ) from None
-
-
-def _tidied(table: dict[str, Any], path: Path) -> dict[str, Any]:
-    tidied: dict[str, Any] = {}
-    for written, value in table.items():
-        key = KEYS.get("".join(filter(str.isalnum, written.lower())))
+    values: dict[str, Any] = {}
+    for written, value in _table(path).items():
+        key = _key_meant(written)
         if key is None:
             near = get_close_matches(written.lower(), KEYS.values(), n=1)
             raise LoopdError(
                 f"{path} has an unknown key, {written!r}",
                 cure=f"Write `{near[0]}`" if near else f"Use one of: {', '.join(KEYS.values())}",
             )
-        if key in tidied:
+        if key in values:
             raise LoopdError(f"{path} sets `{key}` twice", cure="Remove one of the lines")
-        if isinstance(value, str):
-            value = value.strip().lower() if key == "log_level" else value.strip()
-        tidied[key] = value
-    aliases = tidied.get("aliases")
-    if isinstance(aliases, dict) and (strays := [k for k in aliases if k in KEYS.values()]):
+        values[key] = _value(key, value, path)
+    return Settings(**values)
+
+
+def _table(path: Path) -> dict[str, Any]:
+    data = read_if_present(path)
+    try:
+        return tomllib.loads(data.decode(json.detect_encoding(data)))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise LoopdError(f"{path} is not UTF-8 at line {line}", cure="Save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
         raise LoopdError(
-            f"{path} has `{strays[0]}` under [aliases]", cure="Move it above the [aliases] line"
-        )
-    return tidied
+            f"{path} is not valid TOML: {error}",
+            cure='Write one `key = value` a line, with plain spaces and quotes: host = "ci-1"',
+        ) from None
+
+
+def _key_meant(written: str) -> str | None:
+    return KEYS.get("".join(filter(str.isalnum, written.lower())))
+
+
+def _value(key: str, value: object, path: Path) -> object:
+    if key == "aliases" and isinstance(value, dict):
+        return dict(_aliases(value, path))
+    if isinstance(value, str):
+        value = value.strip().lower() if key == "log_level" else value.strip()
+    try:
+        return getattr(msgspec.convert({key: value}, Settings, strict=False), key)
+    except msgspec.ValidationError as error:
+        fault = str(error).partition(" - at `$")[0]
+        choices = f" to one of {', '.join(get_args(LogLevel))}" if key == "log_level" else ""
+        raise LoopdError(
+            f"{path} has a wrong value for `{key}`: {fault}",
+            cure=f"Correct it{choices}, or remove the line to use the default",
+        ) from None
+
+
+def _aliases(table: dict[str, Any], path: Path, prefix: str = "") -> Iterator[tuple[str, str]]:
+    for last, meant in table.items():
+        name = prefix + last
+        if isinstance(meant, dict):
+            # TOML reads an unquoted `node.js` as a table in a table.
+            yield from _aliases(meant, path, f"{name}.")
+        elif _key_meant(name):
+            raise LoopdError(
+                f"{path} has `{name}` under [aliases]", cure="Move it above the [aliases] line"
+            )
+        elif isinstance(meant, str) and meant.strip():
+            yield name, meant
+        else:
+            raise LoopdError(
+                f"{path} has an alias, {name!r}, that does not point at one name",
+                cure='Write a line for each name to replace: golang = "go"',
+            )
