@@ -14,7 +14,7 @@ from loopd.locks import locked
 from loopd.record.framing import MIB, Limits
 from loopd.record.names import project_name, tag_name
 from loopd.settings import Settings
-from loopd.store.database import Database
+from loopd.store.database import Database, sole_home_id
 
 
 class Progress(Protocol):
@@ -72,7 +72,9 @@ class Engine:
         if not read_if_present(self.home.identity):
             with self.writing():
                 if not read_if_present(self.home.identity):
-                    write_atomically(self.home.identity, os.urandom(8).hex().encode(), durable=True)
+                    # Under a new id, no rebuild would ever replace the rows stored under the old.
+                    home_id = sole_home_id(self.home.database) or os.urandom(8).hex()
+                    write_atomically(self.home.identity, home_id.encode(), durable=True)
         return self.home.identity.read_text().strip()
 
 

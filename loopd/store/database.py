@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,18 +12,24 @@ import peewee
 
 from loopd.errors import LoopdError, UnavailableError
 from loopd.files import private
-from loopd.store.models import Memo
+from loopd.store.models import DropRow, Memo
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 SCHEMA_VERSION = len(list(MIGRATIONS.glob("[0-9]*.py")))
 # The archive is synced before each commit, so a commit lost to a power cut is only repeated.
 PRAGMAS = {"journal_mode": "wal", "synchronous": "normal", "journal_size_limit": 16 << 20}
-DAMAGE = ("malformed", "not a database")
+DAMAGE = ("malformed", "not a database", "no such table", "no such column", "Could not decode")
 T = TypeVar("T")
 
 
 class DamagedError(UnavailableError):
     """The database file cannot be read. The archive can make it again."""
+
+    def __init__(self, what: object, why: Exception) -> None:
+        super().__init__(
+            f"{what} is damaged: {why}",
+            cure="Run `loopd rebuild` to make it again from the archive",
+        )
 
 
 class Database:
@@ -96,8 +102,11 @@ class Database:
                 self._db.cursor().executemany(statement, rows)
 
     def recall(self, name: str, kind: type[T]) -> T | None:
-        found = self.rows(Memo.select(Memo.value).where(Memo.name == name))
-        return msgspec.json.decode(found[0][0], type=kind) if found else None
+        """The remembered value. One that is damaged, or another version's, is as if forgotten."""
+        for (value,) in self.rows(Memo.select(Memo.value).where(Memo.name == name)):
+            with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                return msgspec.json.decode(value, type=kind)
+        return None
 
     def remember(self, name: str, value: object) -> None:
         insert = Memo.insert(name=name, value=msgspec.json.encode(value))
@@ -109,16 +118,24 @@ class Database:
             yield
         except (peewee.DatabaseError, sqlite3.DatabaseError) as error:
             if any(sign in str(error) for sign in DAMAGE):
-                raise DamagedError(
-                    f"{self.path} is damaged: {error}",
-                    cure="Run `loopd rebuild` to make it again from the archive",
-                ) from error
+                raise DamagedError(self.path, error) from error
             if isinstance(error, (peewee.OperationalError, sqlite3.OperationalError)):
                 raise UnavailableError(
                     f"{self.path} cannot be used: {error}",
                     cure="Check for a full disk, its permissions, or a program that has it locked",
                 ) from error
             raise
+
+
+def sole_home_id(path: Path) -> str | None:
+    """The id of the home whose drops are in this database, if there is just one."""
+    if not path.exists():
+        return None
+    with suppress(DamagedError), closing(Database(path, "")) as db:
+        match db.rows(DropRow.select(DropRow.home).distinct().limit(2)):
+            case [(str(home_id),)]:
+                return home_id
+    return None
 
 
 def insert_into(model: type[peewee.Model], *, without: str = "") -> Any:

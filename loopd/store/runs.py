@@ -1,7 +1,7 @@
 """Storing, replacing and removing runs. The caller holds the write lock and a transaction."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -11,16 +11,31 @@ from loopd.learn.facts import Facts
 from loopd.learn.patterns import ERROR_RETRY
 from loopd.record.identity import Identity
 from loopd.record.run import UNSUCCESSFUL, Run
-from loopd.store.database import Database, insert_into
+from loopd.store.database import DamagedError, Database, insert_into
 from loopd.store.index import Indexed, reindex
 from loopd.store.models import DirectiveRow, DropRow, Entry, RunRow, Tally
 
 Verdict = Literal["stored", "updated", "already stored"]
 PAGE = 500
+T = TypeVar("T")
+
+
+def _decoder(kind: type[T]) -> Callable[[bytes], T]:
+    decoder = msgspec.json.Decoder(kind)
+
+    def decode(encoded: bytes) -> T:
+        # SQLite does not notice damage inside a value.
+        try:
+            return decoder.decode(encoded)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise DamagedError("A run in the database", error) from error
+
+    return decode
+
 
 encode = msgspec.json.Encoder().encode
-decode_facts = msgspec.json.Decoder(Facts).decode
-decode_run = msgspec.json.Decoder(Run).decode
+decode_facts = _decoder(Facts)
+decode_run = _decoder(Run)
 
 
 class Incoming(NamedTuple):

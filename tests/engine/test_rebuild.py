@@ -1,0 +1,85 @@
+"""The archive is the truth: the same drops give the same briefs."""
+
+import gzip
+import json
+import random
+import shutil
+
+import pytest
+
+from tests.driving import ROOT, SHARED, Loopd, needs_shared
+from tests.making import dated
+
+
+def records_in(path):
+    if path.suffix == ".json":
+        return [json.loads(path.read_bytes())]
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return [json.loads(line) for line in data.splitlines()]
+
+
+def copy_elsewhere(loopd):
+    """A home with nothing but a copy of the archive, without its file times, far to the east."""
+    copy = Loopd(loopd.home.with_name("copy"))
+    shutil.copytree(loopd.home / "archive", copy.home / "archive", copy_function=shutil.copyfile)
+    copy.env["TZ"] = "EAST-13"
+    (copy.home / "config.toml").write_text('host = "elsewhere"')
+    return copy
+
+
+@pytest.mark.parametrize(
+    ("folder", "pattern", "count"),
+    [
+        pytest.param(ROOT / "inbox.example", "*.json*", None, id="examples"),
+        pytest.param(SHARED / "runs", "*.jsonl.gz", 894, id="real", marks=needs_shared),
+    ],
+)
+def test_briefs_are_the_same_rebuilt_copied_or_reordered(loopd, tmp_path, folder, pattern, count):
+    files = sorted(folder.glob(pattern))
+    records = [record for path in files for record in records_in(path)]
+    for path in files:
+        shutil.copyfile(path, loopd.inbox / path.name)
+    loopd("run", "--once")
+    briefs = loopd.briefs()
+    assert len(briefs) > 3 and loopd.rejected() == []
+
+    for path in (loopd.home / "briefs").iterdir():
+        path.write_text("tampered with")
+    assert loopd.json("rebuild")["runs"] == len(records) == (count or len(records))
+    assert loopd.briefs() == briefs
+
+    copy = copy_elsewhere(loopd)
+    copy("rebuild")
+    assert copy.briefs() == briefs
+
+    reordered = Loopd(tmp_path / "reordered")
+    random.Random(1).shuffle(records)
+    reordered.ingest(*records[::2])
+    reordered.ingest(*records[1::2], *records[:10])
+    assert reordered.briefs() == briefs
+
+
+def test_defaults_come_from_the_archive_not_from_where_it_is_rebuilt(loopd):
+    loopd.env["TZ"] = "WEST+8"
+    failed = {"task": "a", "outcome": "failure", "error": "pool exhausted", "tags": "db"}
+    loopd.ingest(failed, failed | {"timestamp": "2026-03-02 20:00"})
+    loopd("note", "Seed the pool", "--tags", "db")
+    runs = loopd.json("runs")
+    assert "2026-03-03T04:00:00Z" in [run["timestamp"] for run in runs]
+
+    copy = copy_elsewhere(loopd)
+    assert copy.json("runs") == runs
+    assert copy.briefs() == loopd.briefs()
+
+
+@pytest.mark.parametrize("lost", ["", "home.id"])
+def test_what_the_archive_lacks_is_gone_after_a_rebuild(loopd, lost):
+    kept, removed = dated([{"tags": "kept"}, {"tags": "removed"}])
+    loopd.ingest(removed)
+    shutil.rmtree(loopd.home / "archive")
+    loopd.ingest(kept)
+    (loopd.home / "briefs/mine.md").write_text("not loopd's")
+    if lost:
+        (loopd.home / lost).unlink()
+    assert loopd.json("rebuild")["runs"] == 1
+    assert sorted(loopd.briefs()) == ["_general.md", "kept.md", "mine.md"]
