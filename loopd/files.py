@@ -12,11 +12,15 @@ UNFIT = re.compile(r'^\.|[/\\%:*?"<>|\x00-\x1f\x7f-\x9f\ud800-\udfff]')
 
 def file_name(text: str) -> str:
     """A name that stays inside its folder, and differs for different texts."""
-    name = UNFIT.sub(lambda found: "".join(f"%{b:02X}" for b in os.fsencode(found[0])), text)
+    name = UNFIT.sub(_percent_encoded, text)
     encoded = name.encode()
     if len(encoded) <= NAME_BYTES:
         return name
     return f"{encoded[:NAME_BYTES].decode(errors='ignore')}%%{zlib.crc32(encoded):08x}"
+
+
+def _percent_encoded(found: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in found[0].encode(errors="surrogatepass"))
 
 
 def make_folder(path: Path) -> None:

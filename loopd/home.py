@@ -10,7 +10,8 @@ GENERAL = "_general"
 
 class Home:
     def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
-        self.root = Path(root or os.environ.get("LOOP_HOME") or "~/.loop").expanduser().absolute()
+        written = root or os.environ.get("LOOP_HOME") or "~/.loop"
+        self.root = Path(os.path.expanduser(written)).absolute()
         self.config = self.root / "config.toml"
         self.inbox = self.root / "inbox"
         self.archive = self.root / "archive"

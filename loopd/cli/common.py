@@ -49,7 +49,8 @@ def opened(home: Home) -> Engine:
 
 def emit(text: str) -> None:
     progress.clear()
-    click.echo(text.removesuffix("\n"))
+    # Data is UTF-8 in any locale, like the files that it comes from.
+    click.echo(text.removesuffix("\n").encode(errors="replace"))
 
 
 def emit_json(value: object) -> None:

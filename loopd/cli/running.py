@@ -91,10 +91,13 @@ def version(context: click.Context, as_json: bool) -> None:
 
 def status_lines(state: dict[str, Any]) -> Iterator[str]:
     daemon, age = state["daemon"], state["last_drop_age_seconds"]
-    rate = f", {state['success_rate']:.0%} succeeded" if state["total_runs"] else ""
+    decided = state["total_runs"] - state["unknown_runs"]
+    rate = f", {state['success_rate']:.0%} succeeded" if decided else ""
+    unknown = f", {state['unknown_runs']:,} with no known outcome" if state["unknown_runs"] else ""
     yield f"Home       {state['home']}"
     yield "Daemon     " + (f"running (pid {daemon['pid']})" if daemon["running"] else "not running")
-    yield f"Runs       {state['total_runs']:,}{rate}, in {counted(state['briefs'], 'brief')}"
+    yield f"Runs       {state['total_runs']:,}{rate}{unknown}"
+    yield f"Briefs     {state['briefs']:,}"
     yield "Last drop  " + ("none yet" if age is None else f"{_roughly(age)} ago")
     yield f"Backlog    {state['backlog']:,}"
     yield f"Rejected   {state['rejected']:,}"

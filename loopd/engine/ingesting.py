@@ -44,6 +44,9 @@ def ingest(engine: Engine, source: IO[bytes], name: str) -> Ingested:
     # Held throughout, so that a starting daemon does not take this drop for one that it missed.
     with snapshot.data, engine.writing():
         make_current(engine)
+        archived = engine.home.archive / reading.name
+        # A file that was stored once may fail under lower limits. Its runs must stay archived.
+        is_repeat = archived.exists()
         keep(engine.home.archive, [part])
         while not reading.finished:
             batch = commit_batch(engine, [reading])
@@ -58,8 +61,8 @@ def ingest(engine: Engine, source: IO[bytes], name: str) -> Ingested:
             ingested.faults.append(f"What could not be read is kept in {kept}.")
         elif reading.good:
             mark_committed(engine.db, [reading.name])
-        else:
-            (engine.home.archive / reading.name).unlink()
+        elif not is_repeat:
+            archived.unlink()
     return ingested
 
 

@@ -11,13 +11,12 @@ from loopd.engine.rebuilding import uncommitted
 from loopd.errors import LoopdError
 from loopd.home import GENERAL, Home
 from loopd.inbox.rejected import rejected_names, rejection
-from loopd.inbox.survey import survey
+from loopd.inbox.survey import Survey, survey
 from loopd.locks import daemon_died, daemon_pid
 from loopd.record.identity import moment
 from loopd.record.leftovers import NOT_UNDERSTOOD
 from loopd.settings import Settings, load_settings
 from loopd.state import load_state, save_state
-from loopd.store.drops import last_drop_time
 from loopd.store.index import PATTERN, SCOPE, all_runs, totals
 from loopd.store.lookup import latest_facts
 from loopd.text import counted
@@ -48,7 +47,7 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
     home, now = engine.home, time.time()
     counts, pid, inbox = all_runs(engine.db), daemon_pid(home), survey(home)
     rejected = rejected_names(home.rejected)
-    last_drop = last_drop_time(engine.db)
+    last_drop = _last_arrival(home, inbox)
     backlog = len(inbox.untaken) + sum(1 for _ in uncommitted(engine, recently=True))
     recent = latest_facts(engine.db, RECENT_RUNS)
     warnings = Counter(warning for run in recent for warning in run.warnings)
@@ -81,6 +80,7 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
         "total_runs": counts.runs,
         "success_runs": counts.successes,
         "failure_runs": counts.failures,
+        "unknown_runs": counts.unknown,
         "success_rate": counts.success_rate,
         "patterns": len(totals(engine.db, PATTERN)),
         "insights": 0,
@@ -95,3 +95,9 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
         "jobs": {name: last and moment(int(last.time) * 10**6) for name, last in jobs.items()},
         "problems": problems,
     }
+
+
+def _last_arrival(home: Home, inbox: Survey) -> float | None:
+    # Not the drops' own file times: a file that arrived just now may be years old.
+    archived = (day.stat().st_mtime for day in home.archive.glob("*/*/*/"))
+    return max((*archived, *inbox.untaken.values()), default=None)
