@@ -8,6 +8,7 @@ from loopd.cli.common import current_project, emit, emit_json, json_option, open
 from loopd.home import GENERAL, Home
 from loopd.text import one_line
 
+LISTED = 20
 OUTCOMES = click.Choice(["success", "partial", "failure", "error", "unknown"], case_sensitive=False)
 
 
@@ -53,14 +54,17 @@ def runs(home: Home, last: int, outcome: str | None, as_json: bool) -> None:
 @json_option
 @click.pass_obj
 def show(home: Home, name: str, as_json: bool) -> None:
-    """Show a run, by its id or key."""
+    """Show a run, by its id or key, or the evidence for a lesson."""
     from loopd.engine import asking
 
     found = asking.show(opened(home), name)
     if as_json:
         emit_json(found)
     else:
-        emit("\n".join(_field(key, value) for key, value in found.items() if value))
+        evidence = [] if "task" in found else found.pop("evidence")
+        fields = [_field(key, value) for key, value in found.items() if value not in (None, "", [])]
+        more = [f"… and {len(evidence) - LISTED:,} more in --json"] * (len(evidence) > LISTED)
+        emit("\n".join([*fields, *[""] * bool(evidence), *map(run_line, evidence[:LISTED]), *more]))
 
 
 def run_line(run: dict[str, Any]) -> str:

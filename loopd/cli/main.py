@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from loopd.cli import asking, running, telling, tending
+from loopd.cli import asking, patterns, reporting, running, telling, tending
 from loopd.cli.common import progress
 from loopd.cli.service import service
 from loopd.errors import LoopdError
@@ -25,7 +25,8 @@ def _set_home(context: click.Context, _option: click.Parameter, home: str | None
         context.obj = Home(home)
 
 
-for command in (*running.COMMANDS, service, *telling.COMMANDS, *asking.COMMANDS, *tending.COMMANDS):
+GROUPS = (running, telling, asking, reporting, patterns, tending)
+for command in (service, *(command for group in GROUPS for command in group.COMMANDS)):
     cli.add_command(command)
     # People write --home after the command as often as before it.
     for each in (command, *getattr(command, "commands", {}).values()):

@@ -61,16 +61,18 @@ def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> No
 @click.command()
 @click.argument("text")
 @click.option("--tags", default="", metavar="A,B", help="The briefs to put it in.")
+@click.option("--replaces", metavar="ID", help="Dismiss this lesson in its favour.")
 @json_option
 @click.pass_obj
-def note(home: Home, text: str, tags: str, as_json: bool) -> None:
+def note(home: Home, text: str, tags: str, replaces: str | None, as_json: bool) -> None:
     """Leave TEXT for the next agent.
 
     It goes in the briefs of --tags, or else of the current repository, or else in all.
     """
     from loopd.engine.directing import leave_note
 
-    left = leave_note(opened(home), text, tags=tags, project="" if tags else current_project())
+    project = "" if tags else current_project()
+    left = leave_note(opened(home), text, tags=tags, project=project, replaces=replaces)
     if as_json:
         emit_json(left._asdict())
     else:

@@ -8,18 +8,6 @@ from loopd.text import counted
 
 
 @click.command()
-@click.option("--cadence", type=click.Choice(["hourly", "daily", "weekly"]), help="Only this one.")
-@click.pass_obj
-def analyze(home: Home, cadence: str | None) -> None:
-    """Run the analysis now."""
-    from loopd.engine import analysis
-
-    engine = opened(home)
-    for each in [cadence] if cadence else analysis.CADENCES:
-        analysis.analyze(engine, each)
-
-
-@click.command()
 @json_option
 @click.pass_obj
 def rebuild(home: Home, as_json: bool) -> None:
@@ -35,4 +23,21 @@ def rebuild(home: Home, as_json: bool) -> None:
         say(f"Passed over {counted(rebuilt.unreadable, 'record')} that cannot be read.")
 
 
-COMMANDS = (analyze, rebuild)
+@click.command()
+@click.argument("ruling", type=click.Choice(["pin", "dismiss", "restore"]))
+@click.argument("name", metavar="ID")
+@json_option
+@click.pass_obj
+def lesson(home: Home, ruling: str, name: str, as_json: bool) -> None:
+    """Keep a lesson first in its briefs, keep it out of them, or undo either."""
+    from loopd.engine.directing import rule_on
+
+    name = rule_on(opened(home), ruling, name)
+    state = {"pin": "pinned", "dismiss": "dismissed", "restore": "restored"}[ruling]
+    if as_json:
+        emit_json({"id": name, "state": state})
+    else:
+        say(f"{name} is {state}.")
+
+
+COMMANDS = (lesson, rebuild)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from loopd.engine.context import Engine
+from loopd.engine.explaining import explain
 from loopd.engine.publishing import Publisher
-from loopd.errors import LoopdError
 from loopd.home import GENERAL
 from loopd.record.names import project_name, tag_name
 from loopd.record.tidy import as_record
@@ -30,7 +30,7 @@ def list_runs(engine: Engine, *, last: int, outcome: str | None) -> list[dict[st
 def show(engine: Engine, name: str) -> dict[str, Any]:
     found = runs_named(engine.db, name)
     if not found:
-        raise LoopdError(f"No run has the id or key {name!r}", cure="`loopd runs` lists them")
+        return explain(engine, name)
     namesakes = [other.facts.key for other in found[1:]]
     return run_json(found[0]) | ({"same_id": namesakes} if namesakes else {})
 

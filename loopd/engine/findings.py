@@ -1,31 +1,72 @@
 """A scope's newest runs, and what they teach."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from loopd.engine.context import Engine
 from loopd.home import GENERAL
-from loopd.learn.guidance import Guidance
+from loopd.learn.facts import Facts
+from loopd.learn.guidance import Guidance, guidance_of
 from loopd.learn.lesson import Lesson
-from loopd.learn.lessons import lessons_of
+from loopd.learn.lessons import learn
+from loopd.learn.ranking import ranked
+from loopd.learn.scoping import Own, Setting, Shared, borrowed, shared_pitfalls
 from loopd.learn.totals import Totals
 from loopd.publish.brief import Subject
-from loopd.store.index import SCOPE
+from loopd.store.drops import directives
+from loopd.store.index import LESSON, SCOPE
 from loopd.store.lookup import newest_facts
+
+KEPT_EVIDENCE = 10
 
 
 class Findings(NamedTuple):
+    """Small enough to keep for every scope, so that a brief can be redone without its runs."""
+
     subject: Subject
+    setting: Setting
     lessons: list[Lesson]
+    own: dict[str, Own]
+    shared: list[Shared]
 
-    def ranked(self, guidance: Guidance) -> list[Lesson]:
-        lessons = [*guidance.notes_for(self.subject.scope), *self.lessons]
-        return sorted(lessons, key=lambda lesson: (-lesson.worth, lesson.id))
+    def ranked(self, shared: Sequence[Shared], guidance: Guidance) -> list[Lesson]:
+        scope = self.subject.scope
+        lent = borrowed(shared, self.own, self.setting) if scope != GENERAL else ()
+        return ranked([*guidance.notes_for(scope), *lent, *self.lessons], guidance)
 
 
-def findings_of(engine: Engine, scope: str, totals: Totals) -> Findings:
-    window = newest_facts(engine.db, SCOPE, scope, engine.settings.recent_runs)
+def guidance(engine: Engine) -> Guidance:
+    return guidance_of(directives(engine.db), engine.rules())
+
+
+def window_of(engine: Engine, scope: str) -> list[Facts]:
+    return newest_facts(engine.db, SCOPE, scope, engine.settings.recent_runs)
+
+
+def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) -> Findings:
+    window = window_of(engine, scope)
+    lessons, pitfalls = learn(window, engine.rules(), guidance.dismissed)
+    lessons = ranked([*lessons, *_pinned_of_old(engine, scope, lessons, guidance)], guidance)
     tags = Counter(tag for run in window if scope in (run.project, GENERAL) for tag in run.tags)
     in_use = tuple(tag for tag, _ in tags.most_common(30) if tag != scope)
-    subject = Subject(scope, totals, len(window), window[0].date if window else "", in_use)
-    return Findings(subject, lessons_of(window))
+    return Findings(
+        Subject(scope, totals, len(window), window[0].date if window else "", in_use),
+        Setting.of(window),
+        [replace(lesson, evidence=lesson.evidence[:KEPT_EVIDENCE]) for lesson in lessons],
+        {p.id: Own(len(p.runs), bool(p.cure), bool(p.reported), p.refuted) for p in pitfalls},
+        shared_pitfalls(pitfalls, window) if scope == GENERAL else [],
+    )
+
+
+def _pinned_of_old(
+    engine: Engine, scope: str, lessons: list[Lesson], guidance: Guidance
+) -> Iterator[Lesson]:
+    """The pinned pitfalls and notes whose runs are no longer among the scope's newest."""
+    known = {name for lesson in lessons for name in (lesson.id, *lesson.covers)}
+    for name in sorted(guidance.pinned - known):
+        behind = newest_facts(engine.db, LESSON, name, 100)
+        if runs := [run for run in behind if scope in run.scopes]:
+            yield from (old for old in learn(runs, engine.rules()).lessons if old.id == name)

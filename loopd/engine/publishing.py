@@ -23,7 +23,7 @@ from loopd.state import load_state, save_state
 from loopd.store.drops import directives
 from loopd.store.index import SCOPE, totals
 
-PAGE = "/page"
+PAGE, SHARED = "/page", "/shared"
 
 
 class _Sources(NamedTuple):
@@ -77,13 +77,24 @@ class Publisher:
     def _findings_of(self, scope: str, sources: _Sources) -> Findings:
         version = sources.totals[scope], sources.stamp
         if scope not in self._findings or self._findings[scope][0] != version:
-            self._findings[scope] = version, findings_of(self._engine, scope, sources.totals[scope])
+            found = findings_of(self._engine, scope, sources.totals[scope], sources.guidance)
+            self._findings[scope] = version, found
         return self._findings[scope][1]
+
+    def _shared(self, sources: _Sources, written: dict[str, str]) -> str:
+        """A stamp of what briefs may borrow. It is saved, so that an idle look costs nothing."""
+        version = f"{sources.stamp}{sources.totals[GENERAL].checksum} "
+        if not written.get(SHARED, "").startswith(version):
+            shared = self._findings_of(GENERAL, sources).shared
+            said = [(s.lesson.text, s.project, s.rate, s.saving) for s in shared]
+            written[SHARED] = version + short_hash(said)
+        return written[SHARED].removeprefix(version)
 
     def _briefs(self, scopes: list[str], sources: _Sources, deadline: float) -> bool:
         home = self._engine.home
         written = load_state(self._stamps_path, dict[str, str])
-        wanted = {scope: f"{sources.stamp}{sources.totals[scope].checksum}" for scope in scopes}
+        stamp = sources.stamp + self._shared(sources, written)
+        wanted = {scope: f"{stamp}{sources.totals[scope].checksum}" for scope in scopes}
         stale = [
             scope
             for scope in scopes
@@ -103,7 +114,7 @@ class Publisher:
     def _brief(self, scope: str, sources: _Sources) -> None:
         home = self._engine.home
         findings = self._findings_of(scope, sources)
-        ranked = findings.ranked(sources.guidance)
+        ranked = findings.ranked(self._findings_of(GENERAL, sources).shared, sources.guidance)
         brief = write_brief(findings.subject, ranked, self._engine.settings.brief_characters)
         replace_if_changed(
             home.brief_lessons(scope), orjson.dumps(brief_json(findings.subject, brief))
@@ -116,7 +127,7 @@ class Publisher:
         rejected = rejected_names(home.rejected)
         wanted = short_hash(sources.stamp, sources.totals[GENERAL].checksum, ascii(rejected))
         if written.get(PAGE) != wanted or not home.learnings.exists():
-            ranked = self._findings_of(GENERAL, sources).ranked(sources.guidance)
+            ranked = self._findings_of(GENERAL, sources).ranked([], sources.guidance)
             publish_page(self._engine, sources.totals, ranked, rejected)
             save_state(self._stamps_path, written | {PAGE: wanted})
 

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from loopd.engine.committing import BATCH_RECORDS, Reading, commit_batch
 from loopd.engine.context import Engine, aliases_of
 from loopd.inbox.archive import archive_name, archived
 from loopd.learn.facts import MINER_VERSION, Rules, relabelled
+from loopd.learn.guidance import custom_patterns
 from loopd.record.identity import Origin
 from loopd.store.database import DamagedError
-from loopd.store.drops import committed_on, mark_committed
+from loopd.store.drops import committed_on, directives, mark_committed
 from loopd.store.index import all_runs
 from loopd.store.runs import clear_home, relabel
 
@@ -40,11 +43,18 @@ def make_current(engine: Engine, *, adopt_settings: bool = True) -> None:
             stored = None
         if stored is None or stored.miner != MINER_VERSION:
             rebuild_database(engine)
-        elif adopt_settings and (wanted := _wanted_rules(engine)) != stored:
-            with engine.db.transaction():
-                tick = engine.ticker("Applying new rules")
-                relabel(engine.db, lambda facts, run: relabelled(facts, run, wanted), tick)
-                engine.store_rules(wanted)
+        elif adopt_settings:
+            _adopt(engine, _wanted_rules(engine))
+        else:
+            adopt_patterns(engine)
+
+
+def adopt_patterns(engine: Engine) -> None:
+    """Apply the custom patterns that have been dropped to past runs too."""
+    _adopt(
+        engine,
+        replace(engine.rules(), patterns=custom_patterns(directives(engine.db, kind="pattern"))),
+    )
 
 
 def rebuild_database(engine: Engine) -> Rebuilt:
@@ -65,7 +75,19 @@ def uncommitted(engine: Engine, *, recently: bool = False) -> Iterator[Origin]:
 
 
 def _wanted_rules(engine: Engine) -> Rules:
-    return Rules(aliases=aliases_of(engine.settings))
+    return Rules(
+        MINER_VERSION,
+        aliases_of(engine.settings),
+        custom_patterns(directives(engine.db, kind="pattern")),
+    )
+
+
+def _adopt(engine: Engine, rules: Rules) -> None:
+    if rules != engine.stored_rules():
+        with engine.db.transaction():
+            tick = engine.ticker("Applying new rules")
+            relabel(engine.db, lambda facts, run: relabelled(facts, run, rules), tick)
+            engine.store_rules(rules)
 
 
 def _read_archive(engine: Engine) -> Rebuilt:
@@ -75,8 +97,8 @@ def _read_archive(engine: Engine) -> Rebuilt:
     with engine.db.transaction():
         # The faults of a drop that was not yet committed have still to reach rejected/.
         unsettled = set(uncommitted(engine)) if engine.stored_rules() else set()
-        clear_home(engine.db)
         engine.store_rules(_wanted_rules(engine))
+        clear_home(engine.db)
         origins = (origin for _, that_day in archived(engine.home.archive) for origin in that_day)
         while readings := [Reading(engine, o) for o in islice(origins, BATCH_RECORDS)]:
             while unfinished := [reading for reading in readings if not reading.finished]:
@@ -85,4 +107,5 @@ def _read_archive(engine: Engine) -> Rebuilt:
             mark_committed(engine.db, faulty)
             drops += len(readings)
             unreadable += sum(reading.bad for reading in readings)
+        adopt_patterns(engine)
     return Rebuilt(all_runs(engine.db).runs, drops, unreadable)

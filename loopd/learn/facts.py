@@ -1,32 +1,25 @@
 """A run, reduced once to the few facts that lessons are made of."""
 
-import re
 from collections.abc import Mapping
 
 import msgspec
 from msgspec.structs import replace
 
 from loopd.home import GENERAL
-from loopd.learn.diagnosis import diagnose_message, diagnose_output
-from loopd.learn.patterns import built_in_matches
+from loopd.learn.diagnosis import diagnose_message
+from loopd.learn.mining import Pass, Sighting, mine
+from loopd.learn.patterns import BUILT_IN, built_in_matches
 from loopd.learn.words import plain_task
+from loopd.record.conditions import CustomPattern, matches, restates_outcome
 from loopd.record.identity import microseconds, moment, short_hash
 from loopd.record.run import UNSUCCESSFUL, Outcome, Run
 from loopd.text import one_line
 
 # Raise it when a run would be read or reduced differently: every home then rebuilds itself.
 MINER_VERSION = 1
-MOST_FILES, MOST_NOTES, MOST_SIGHTINGS = 40, 20, 40
-TEST_COMMAND = re.compile(r"test|jest|rspec")
-
-
-class Sighting(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """An error in one run. It is `stated` if the run gave it as its `error_message`."""
-
-    signature: str
-    text: str
-    stated: bool = False
-    routine: bool = False
+MOST_FILES, MOST_NOTES = 40, 20
+DAY = 86400 * 10**6
+BUILT_IN_NAMES = frozenset(pattern.name for pattern in BUILT_IN)
 
 
 class Facts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -47,6 +40,8 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     lessons_seen: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     errors: tuple[Sighting, ...] = ()
+    passes: tuple[Pass, ...] = ()
+    ways: tuple[int, ...] = ()
     warnings: tuple[str, ...] = ()
     unused_keys: tuple[str, ...] = ()
 
@@ -54,6 +49,15 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     def scopes(self) -> set[str]:
         """The briefs that cover this run."""
         return {GENERAL, self.project or GENERAL, *self.tags}
+
+    @property
+    def place(self) -> str:
+        """Its project, or for want of one, its first tag."""
+        return self.project or (self.tags[0] if self.tags else "")
+
+    @property
+    def day(self) -> int:
+        return self.at // DAY
 
     @property
     def date(self) -> str:
@@ -69,6 +73,11 @@ class Rules(msgspec.Struct, frozen=True):
 
     miner: int = MINER_VERSION
     aliases: Mapping[str, str] = {}
+    patterns: tuple[CustomPattern, ...] = ()
+
+    @property
+    def uncomparable(self) -> frozenset[str]:
+        return frozenset(pattern.name for pattern in self.patterns if restates_outcome(pattern))
 
     def scope(self, name: str) -> str:
         return self.aliases.get(name, name)
@@ -76,7 +85,7 @@ class Rules(msgspec.Struct, frozen=True):
 
 def facts_of(run: Run, key: str, warnings: tuple[str, ...], rules: Rules) -> Facts:
     assert run.timestamp
-    ran_tests = any(TEST_COMMAND.search(action.input) for action in run.actions)
+    mined = mine(run.actions)
     facts = Facts(
         key=key,
         at=microseconds(run.timestamp),
@@ -90,9 +99,11 @@ def facts_of(run: Run, key: str, warnings: tuple[str, ...], rules: Rules) -> Fac
         files=tuple(path[:300] for path in run.files_touched[:MOST_FILES]),
         tools=run.tools_used[:MOST_FILES],
         lessons_seen=run.lessons_seen[:100],
-        patterns=built_in_matches(run, ran_tests=ran_tests),
+        patterns=built_in_matches(run, ran_tests=mined.ran_tests),
         notes=tuple(one_line(note, 400) for note in run.notes[:MOST_NOTES]),
-        errors=_sightings(run),
+        errors=_errors(run, mined.sightings),
+        passes=mined.passes,
+        ways=mined.ways,
         warnings=warnings[:10],
         unused_keys=tuple(one_line(name, 60) for name in sorted(run.extra)[:20]),
     )
@@ -102,20 +113,24 @@ def facts_of(run: Run, key: str, warnings: tuple[str, ...], rules: Rules) -> Fac
 def relabelled(facts: Facts, run: Run, rules: Rules) -> Facts:
     """The facts under other rules. It does not need the run's actions."""
     project = rules.scope(run.project)
+    tags = tuple(dict.fromkeys(map(rules.scope, run.tags)))
+    patterns = [name for name in facts.patterns if name in BUILT_IN_NAMES]
+    if rules.patterns:
+        run = replace(run, project=project, tags=tuple({*tags, *run.tags}))
+        patterns += [pattern.name for pattern in rules.patterns if matches(pattern, run)]
     return replace(
         facts,
         project=project,
-        tags=tuple(dict.fromkeys(map(rules.scope, run.tags))),
+        tags=tags,
+        patterns=tuple(sorted(patterns)),
         task_key=short_hash(project, plain_task(run.task)),
     )
 
 
-def _sightings(run: Run) -> tuple[Sighting, ...]:
-    found = {}
-    if stated := diagnose_message(run.error_message):
-        found[stated.signature] = Sighting(stated.signature, stated.text, True, stated.routine)
-    for action in run.actions:
-        error = diagnose_output(action.output, failed=True) if action.ok is False else None
-        if error and not error.routine:
-            found.setdefault(error.signature, Sighting(error.signature, error.text))
-    return tuple(found.values())[:MOST_SIGHTINGS]
+def _errors(run: Run, sightings: dict[str, Sighting]) -> tuple[Sighting, ...]:
+    """The error that the run states comes first."""
+    stated = diagnose_message(run.error_message)
+    if not stated:
+        return tuple(sightings.values())
+    seen = sightings.pop(stated.signature, None) or Sighting(stated.signature, stated.text)
+    return replace(seen, stated=True, routine=stated.routine), *sightings.values()

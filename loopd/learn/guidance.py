@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from loopd.home import GENERAL
-from loopd.learn.facts import Rules
+from loopd.learn.facts import BUILT_IN_NAMES, Rules
 from loopd.learn.lesson import Lesson
 from loopd.learn.notes import NOTE_CHARACTERS, note_id
-from loopd.record.directives import Directive
+from loopd.record.conditions import CustomPattern
+from loopd.record.directives import Directive, Dismiss, Note, Pin, Restore
 from loopd.record.identity import moment
 from loopd.text import quoted
 
@@ -23,6 +24,8 @@ class Given(NamedTuple):
 
 class Guidance(NamedTuple):
     notes: dict[str, list[Lesson]]
+    pinned: set[str]
+    dismissed: set[str]
 
     def notes_for(self, scope: str) -> list[Lesson]:
         """A note given no tag or project is for every brief."""
@@ -30,12 +33,28 @@ class Guidance(NamedTuple):
 
 
 def guidance_of(directives: Iterable[Given], rules: Rules) -> Guidance:
-    notes: dict[str, list[Lesson]] = {}
-    for newer, (_, at, note) in enumerate(reversed(list(directives))):
-        text = f"{quoted(note.text, NOTE_CHARACTERS)} (noted {moment(at).date()})"
-        lesson = Lesson(note_id(note.text), "note", text, 0, NOTE_WORTH + 1 / (1 + newer))
-        for scope in {rules.scope(name) for name in (*note.tags, note.project) if name} or {
-            GENERAL
-        }:
-            notes.setdefault(scope, []).append(lesson)
-    return Guidance(notes)
+    """The directives come oldest first, and the last word on a lesson stands."""
+    guidance = Guidance({}, set(), set())
+    for order, (_, at, directive) in enumerate(directives):
+        if isinstance(directive, (Pin, Dismiss, Restore)):
+            guidance.pinned.discard(directive.id)
+            guidance.dismissed.discard(directive.id)
+            if not isinstance(directive, Restore):
+                (guidance.pinned if isinstance(directive, Pin) else guidance.dismissed).add(
+                    directive.id
+                )
+        elif isinstance(directive, Note):
+            text = f"{quoted(directive.text, NOTE_CHARACTERS)} (noted {moment(at).date()})"
+            lesson = Lesson(note_id(directive.text), "note", text, 0, NOTE_WORTH + order / 1e6)
+            guidance.dismissed.update([directive.replaces] if directive.replaces else [])
+            guidance.dismissed.discard(lesson.id)
+            names = [name for name in (*directive.tags, directive.project) if name]
+            for scope in dict.fromkeys(map(rules.scope, names or [GENERAL])):
+                guidance.notes.setdefault(scope, []).insert(0, lesson)
+    return guidance
+
+
+def custom_patterns(directives: Iterable[Given]) -> tuple[CustomPattern, ...]:
+    """The latest definition of each name."""
+    latest = {d.name: d for _, _, d in directives if isinstance(d, CustomPattern)}
+    return tuple(latest[name] for name in sorted(latest.keys() - BUILT_IN_NAMES))

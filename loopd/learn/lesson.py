@@ -6,6 +6,9 @@ import msgspec
 
 Kind = Literal["pitfall", "note", "command", "files", "failure", "pattern", "comparison", "task"]
 
+# A lesson is worth half as much once this many runs in its scope have gone by without it.
+HALF_LIFE_RUNS = 100
+
 
 class Lesson(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """`text` is Markdown, and `worth` is roughly the actions that it should save the next run."""

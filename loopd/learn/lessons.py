@@ -1,55 +1,65 @@
-"""Facts to lessons. A new kind of lesson is one more function in FINDERS."""
+"""Facts to lessons. A new kind of lesson is one more function in `_finders`."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Sequence, Set
+from functools import partial
+from typing import NamedTuple
 
-from loopd.learn.facts import Facts, Sighting
-from loopd.learn.ids import lesson_id
-from loopd.learn.lesson import Lesson
-from loopd.learn.notes import note_lessons
-from loopd.learn.patterns import BUILT_IN
-from loopd.text import code, counted, quoted
+from msgspec.structs import replace
 
+from loopd.learn.commands import command_lessons
+from loopd.learn.comparisons import comparison_lessons
+from loopd.learn.facts import Facts, Rules
+from loopd.learn.failures import failure_lessons
+from loopd.learn.files import file_lessons
+from loopd.learn.habits import pattern_lessons
+from loopd.learn.lesson import HALF_LIFE_RUNS, Lesson
+from loopd.learn.notes import note_id, note_lessons
+from loopd.learn.pitfalls import Pitfall, pitfalls_of
+from loopd.learn.retries import retries
+from loopd.learn.safety import urges_the_forbidden
+from loopd.learn.scoping import Setting, own_lessons
 
-def pitfall_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
-    groups: dict[str, list[tuple[Facts, Sighting]]] = defaultdict(list)
-    for run in window:
-        for sighting in run.errors:
-            groups[sighting.signature].append((run, sighting))
-    for signature, seen in groups.items():
-        if len({(run.task_key, run.date) for run, _ in seen}) > 1:
-            error = seen[0][1].text
-            yield Lesson(
-                id=lesson_id("pitfall", signature),
-                kind="pitfall",
-                text=f"{code(error)} ({counted(len(seen), 'run')})",
-                runs=len(seen),
-                worth=5 * len(seen) / len(window),
-                evidence=tuple(run.key for run, _ in seen),
-                error=error,
-            )
+# The later runs after which any lesson but a pitfall, which has its own rule, has faded.
+FADE_RUNS = 200
 
 
-def failure_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
-    for run in islice((run for run in window if run.failed), 3):
-        error = next((f": {code(e.text)}" for e in run.errors if e.stated), "")
-        text = f"{quoted(run.title)}, {run.date}{error}."
-        yield Lesson(lesson_id("failure", run.key), "failure", text, 1, 0.2, (run.key,))
+class Learned(NamedTuple):
+    lessons: list[Lesson]
+    pitfalls: list[Pitfall]
 
 
-def pattern_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
-    counts = Counter(name for run in window for name in run.patterns)
-    for pattern in BUILT_IN:
-        if pattern.impact != "low" and counts[pattern.name] > 1:
-            keys = tuple(run.key for run in window if pattern.name in run.patterns)
-            text = f"{pattern.description}: {counted(len(keys), 'run')} ({pattern.name})."
-            yield Lesson(lesson_id("pattern", pattern.name), "pattern", text, len(keys), 0.01, keys)
+def _finders(rules: Rules) -> tuple[Callable[[Sequence[Facts]], Iterable[Lesson]], ...]:
+    comparisons = partial(comparison_lessons, uncomparable=rules.uncomparable)
+    return (
+        note_lessons,
+        command_lessons,
+        file_lessons,
+        failure_lessons,
+        comparisons,
+        pattern_lessons,
+    )
 
 
-FINDERS = (pitfall_lessons, note_lessons, failure_lessons, pattern_lessons)
+def learn(window: Sequence[Facts], rules: Rules, dismissed: Set[str] = frozenset()) -> Learned:
+    """The lessons of a scope's newest runs, which come newest first. A faded one is worth 0."""
+    window = _without_unfit_notes(window, dismissed)
+    pitfalls = pitfalls_of(window, retries(window))
+    lessons = list(own_lessons(pitfalls, Setting.of(window)))
+    ages = {run.key: age for age, run in enumerate(window)}
+    for lesson in (lesson for find in _finders(rules) for lesson in find(window)):
+        age = ages[lesson.evidence[0]]
+        fading = 0.5 ** (age / HALF_LIFE_RUNS) if age <= FADE_RUNS else 0
+        lessons.append(replace(lesson, worth=lesson.worth * fading))
+    return Learned(lessons, pitfalls)
 
 
-def lessons_of(window: Sequence[Facts]) -> list[Lesson]:
-    """The lessons of a scope's newest runs, which come newest first."""
-    return [lesson for find in FINDERS for lesson in find(window)]
+def _without_unfit_notes(window: Sequence[Facts], dismissed: Set[str]) -> Sequence[Facts]:
+    """So that such a note comes back neither in other words nor as a reported fix."""
+    groups = [note.covers for note in note_lessons(window)] if dismissed else []
+    gone = {name for group in groups if not dismissed.isdisjoint(group) for name in group}
+
+    def fit(run: Facts) -> Facts:
+        notes = tuple(n for n in run.notes if note_id(n) not in gone and not urges_the_forbidden(n))
+        return run if notes == run.notes else replace(run, notes=notes)
+
+    return [fit(run) if run.notes else run for run in window]

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from loopd.learn.facts import Facts
+from loopd.learn.facts import DAY, Facts
 
-HOUR = 3600 * 10**6
-DAY = 24 * HOUR
+__all__ = ["DAY", "HOUR", "Totals"]
+
+HOUR = DAY // 24
 
 
 class Totals(NamedTuple):

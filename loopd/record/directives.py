@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from loopd.errors import LoopdError
+from loopd.record.conditions import CustomPattern, read_pattern
 from loopd.record.names import project_name
 from loopd.record.text import safe_text
 from loopd.record.values import read_tags
@@ -18,16 +19,40 @@ class Note(msgspec.Struct, frozen=True, tag="note", tag_field=RESERVED_KEY):
     text: str
     tags: tuple[str, ...] = ()
     project: str = ""
+    replaces: str = ""
 
 
-Directive = Note
+class Pin(msgspec.Struct, frozen=True, tag="pin", tag_field=RESERVED_KEY):
+    """Keep a lesson first in its briefs, however old."""
+
+    id: str
+
+
+class Dismiss(msgspec.Struct, frozen=True, tag="dismiss", tag_field=RESERVED_KEY):
+    """Keep a lesson out of every brief."""
+
+    id: str
+
+
+class Restore(msgspec.Struct, frozen=True, tag="restore", tag_field=RESERVED_KEY):
+    """Undo a pin or a dismissal."""
+
+    id: str
+
+
+Directive = Note | Pin | Dismiss | Restore | CustomPattern
 
 
 def read_directive(raw: dict[str, Any]) -> Directive:
+    kind = str(raw[RESERVED_KEY]).strip().lower()
+    if kind == "pattern":
+        return read_pattern(raw)
     fields = {key.lower(): _clean(value) for key, value in raw.items() if value is not None}
-    fields[RESERVED_KEY] = str(raw[RESERVED_KEY]).strip().lower()
+    fields[RESERVED_KEY] = kind
     fields["tags"] = read_tags(fields.get("tags"))
     fields["project"] = project_name(str(fields.get("project", "")))
+    for key in fields.keys() & ("id", "replaces"):
+        fields[key] = lesson_name(str(fields[key]))
     try:
         directive: Directive = msgspec.convert(fields, Directive)
     except msgspec.ValidationError as error:
@@ -35,9 +60,14 @@ def read_directive(raw: dict[str, Any]) -> Directive:
             f"not a directive that loopd knows: {str(error).replace('$.', '')}",
             cure='Write one such as {"loopd": "note", "text": "..."}, or drop the key `loopd`',
         ) from None
-    if not directive.text:
+    if isinstance(directive, Note) and not directive.text:
         raise LoopdError("the note is empty", cure="Say what the next agent should know")
     return directive
+
+
+def lesson_name(text: str) -> str:
+    """An id as it was copied from a brief, brackets and all."""
+    return text.strip("[] ").lower()[:40]
 
 
 def _clean(value: object) -> object:

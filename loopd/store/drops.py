@@ -32,7 +32,8 @@ def put_directive(db: Database, given: Given) -> bool:
     """False if it was there already."""
     known = db.rows(DirectiveRow.select(DirectiveRow.key).where(DirectiveRow.key == given.key))
     body = msgspec.json.encode(given.directive)
-    insert = DirectiveRow.insert(key=given.key, home=db.home_id, at=given.at, body=body)
+    kind = given.directive.__struct_config__.tag
+    insert = DirectiveRow.insert(key=given.key, home=db.home_id, kind=kind, at=given.at, body=body)
     earlier = EXCLUDED.at < DirectiveRow.at
     db.run(
         insert.on_conflict(
@@ -42,8 +43,10 @@ def put_directive(db: Database, given: Given) -> bool:
     return not known
 
 
-def directives(db: Database) -> list[Given]:
-    """All of them, oldest first."""
+def directives(db: Database, *, kind: str | None = None) -> list[Given]:
+    """Oldest first."""
     columns = DirectiveRow.select(DirectiveRow.key, DirectiveRow.at, DirectiveRow.body)
+    if kind:
+        columns = columns.where(DirectiveRow.kind == kind)
     rows = db.rows(columns.order_by(DirectiveRow.at, DirectiveRow.key))
     return [Given(key, at, msgspec.json.decode(body, type=Directive)) for key, at, body in rows]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
+from peewee import chunked
 
 from loopd.home import GENERAL
 from loopd.learn.facts import Facts
@@ -52,6 +53,13 @@ def runs_named(db: Database, name: str) -> list[StoredRun]:
     query = RunRow.select(*WHOLE, RunRow.actions).order_by(RunRow.at.desc(), RunRow.key.desc())
     rows = db.rows(query.where(RunRow.key == name)) or db.rows(query.where(RunRow.id == name))
     return [_stored(*row) for row in rows]
+
+
+def ids_of(db: Database, keys: list[str]) -> dict[str, str]:
+    query = RunRow.select(RunRow.key, RunRow.id)
+    return {
+        k: i for some in chunked(keys, 500) for k, i in db.rows(query.where(RunRow.key.in_(some)))
+    }
 
 
 def _newest(kind: str, name: str, *columns: Any) -> Any:

@@ -75,6 +75,7 @@ class Tally(Model):
 class DirectiveRow(Model):
     key = TextField(primary_key=True)
     home = TextField()
+    kind = TextField(index=True)
     at = BigIntegerField()
     body = BlobField()
 
@@ -99,3 +100,18 @@ class Memo(Model):
 
     name = TextField(primary_key=True)
     value = BlobField()
+
+
+class InsightRow(Model):
+    """What a cadence found. It `holds` if the last run of that cadence found it again."""
+
+    id = TextField(primary_key=True)
+    cadence = TextField()
+    holds = BooleanField()
+    created = BigIntegerField()
+    updated = BigIntegerField()
+    expires = BigIntegerField()
+    body = BlobField()
+
+    class Meta:
+        table_name = "insight"

@@ -67,6 +67,7 @@ class Tally(Model):
 class DirectiveRow(Model):
     key = TextField(primary_key=True)
     home = TextField()
+    kind = TextField(index=True)
     at = BigIntegerField()
     body = BlobField()
 

@@ -1,0 +1,165 @@
+"""From many runs' trials to the cure that they prove, if they prove one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from loopd.learn.changes import TOKENS, ChangeKind
+from loopd.learn.facts import Facts
+from loopd.learn.mining import Sighting
+from loopd.learn.safety import is_forbidden, overrides_a_safeguard
+from loopd.learn.trials import Trial
+from loopd.text import code, one_line
+
+Seen = Sequence[tuple[Facts, Sighting]]
+
+LEAST_OCCASIONS = 2
+LEAST_SUCCESS = 0.6
+# Of the runs that got past the error: a change that few of them made was probably a bystander.
+LEAST_SHARE = 0.2
+FAILURES_TO_RETIRE = 3
+FIX_CHARACTERS = 110
+# Where changes are equally well proven, the kind that comes first is likelier to be the cause.
+WORDING: dict[ChangeKind, str] = {
+    "no-flag": "without {what}: {fix}",
+    "wrapper": "{fix}",
+    "variable": "{fix}",
+    "step": "first {fix}",
+    "flag": "add {what}: {fix}",
+    "program": "use {fix}",
+    "folder": "{fix}",
+    "line": "put {fix} in the script",
+}
+ONE_RUNS_OWN = re.compile(r"""(?: (?:[^\s"'-]\S*[/.]\S*|"[^"]*"|'[^']*'|-- ))+$""")
+
+
+class Cure(NamedTuple):
+    fix: str
+    # Markdown that follows the error, such as: first `docker compose up -d db`; worked in 6 of 6
+    advice: str
+    worked: int
+    tried: int
+    # It installs or starts something, which a person could do once and for all.
+    is_set_up: bool
+    key: int = 0
+    places: frozenset[str] = frozenset()
+
+
+class Record(NamedTuple):
+    """How one change has fared against one error, newest first."""
+
+    outcomes: list[bool]
+    successes: list[tuple[Facts, Trial]]
+
+    @property
+    def has_stopped_working(self) -> bool:
+        return len(self.outcomes) > FAILURES_TO_RETIRE and not any(
+            self.outcomes[:FAILURES_TO_RETIRE]
+        )
+
+
+class Verdict(NamedTuple):
+    best: Cure | None = None
+    # The best of those that have worked in more than one project.
+    portable: Cure | None = None
+    retired: Cure | None = None
+    refuted: frozenset[int] = frozenset()
+
+
+def occasions(runs: Sequence[Facts]) -> int:
+    """Different tasks, or different days of one that repeats."""
+    return len({(run.task_key, run.day) for run in runs})
+
+
+def judge(seen: Seen, error: str) -> Verdict:
+    if not any(sighting.trials for _, sighting in seen):
+        return Verdict()
+    records = _records(seen)
+    got_past = sum(any(trial.worked for trial in sighting.trials) for _, sighting in seen)
+    flaky = sum(sighting.flaky for _, sighting in seen)
+    mentioned = set(TOKENS.findall(error.lower()))
+
+    def strength(record: Record) -> tuple[float, bool, int, int]:
+        trial = record.successes[0][1]
+        named = not mentioned.isdisjoint(TOKENS.findall(trial.what.lower()))
+        wins = len(record.successes)
+        return (
+            wins * wins / len(record.outcomes),
+            named,
+            -list(WORDING).index(trial.kind),
+            trial.key,
+        )
+
+    supported = [r for r in records.values() if _is_supported(r, got_past, flaky)]
+    supported.sort(key=strength, reverse=True)
+    proven = [record for record in supported if _is_proven(record)]
+    portable = [record for record in proven if len({r.place for r, _ in record.successes}) > 1]
+    stopped = [record for record in supported if record.has_stopped_working]
+    best, anywhere, retired = (
+        _cure(r[0], proven) if r else None for r in (proven, portable, stopped)
+    )
+    refuted = (key for key, record in records.items() if not _is_proven(record))
+    return Verdict(best, anywhere, retired, frozenset(refuted))
+
+
+def _records(seen: Seen) -> dict[int, Record]:
+    records: dict[int, Record] = defaultdict(lambda: Record([], []))
+    tried = {trial.key for _, sighting in seen for trial in sighting.trials}
+    for run, sighting in seen:
+        for trial in sighting.trials:
+            records[trial.key].outcomes.append(trial.worked)
+            if trial.worked:
+                records[trial.key].successes.append((run, trial))
+        for key in tried.intersection(sighting.despite):
+            records[key].outcomes.append(False)
+    return records
+
+
+def _is_supported(record: Record, got_past: int, flaky: int) -> bool:
+    wins = len(record.successes)
+    if wins < max(LEAST_OCCASIONS, LEAST_SHARE * got_past) or wins <= 2 * flaky:
+        return False
+    # Scripts change in many ways at once, so a line needs more to stand out.
+    least = LEAST_OCCASIONS + (record.successes[0][1].kind == "line")
+    return occasions([run for run, _ in record.successes]) >= least and bool(_examples(record))
+
+
+def _is_proven(record: Record) -> bool:
+    rate = len(record.successes) / len(record.outcomes)
+    return rate >= LEAST_SUCCESS and not record.has_stopped_working
+
+
+def _examples(record: Record) -> list[Trial]:
+    trials = {trial.text: trial for _, trial in record.successes if "[...]" not in trial.text}
+    shortest = sorted(trials.values(), key=lambda trial: (len(trial.text), trial.text))[:5]
+    return [trial for trial in shortest if not is_forbidden(trial.text)]
+
+
+def _cure(record: Record, proven: list[Record]) -> Cure:
+    places = frozenset(run.place for run, _ in record.successes)
+    trial = _examples(record)[0]
+    fix = _fix(trial, is_general=len(places) > 1)
+    advice = WORDING[trial.kind].format(what=code(trial.what), fix=code(fix))
+    # Changes that only ever came together are not known to work apart.
+    runs = {run.key for run, _ in record.successes}
+    for other in proven:
+        partner = _examples(other)[0]
+        apart = partner.what not in fix and partner.text != trial.text and partner.kind == "step"
+        if apart and {run.key for run, _ in other.successes} == runs:
+            advice += f", along with {code(_fix(partner, is_general=False))}"
+            break
+    advice += " (overrides a safeguard)" if overrides_a_safeguard(advice) else ""
+    worked, tried = len(record.successes), len(record.outcomes)
+    advice += f"; worked in {worked} of {tried}"
+    return Cure(fix, advice, worked, tried, trial.kind == "step", trial.key, places)
+
+
+def _fix(trial: Trial, *, is_general: bool) -> str:
+    """The real text, less any ending that is one project's own or too long, if it is not needed."""
+    text = one_line(trial.text, 400)
+    if trial.kind not in ("step", "line") and (is_general or len(text) > FIX_CHARACTERS):
+        shorter = ONE_RUNS_OWN.sub("", text)
+        text = shorter if trial.what in shorter else text
+    end = text.find(trial.what) + len(trial.what)
+    return one_line(text, min(max(end + 2, FIX_CHARACTERS), 200))

@@ -1,0 +1,89 @@
+"""What a run's actions show: its errors, the commands that passed, and its ways of working."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from loopd.learn.calls import Call
+from loopd.learn.changes import manner, steps
+from loopd.learn.moves import PASSIVE, move_of
+from loopd.learn.safety import is_forbidden
+from loopd.learn.trials import PREPARING, Trial, episode
+from loopd.record.run import Action
+
+MOST_SIGHTINGS, MOST_PASSES, MOST_WAYS = 40, 8, 100
+CHECKS = ("test", "build", "lint")
+
+
+class Sighting(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """An error in one run. It is `stated` if the run gave it as its `error_message`.
+
+    The fields from `command` on are those of an Episode.
+    """
+
+    signature: str
+    text: str
+    stated: bool = False
+    routine: bool = False
+    command: str = ""
+    cost: int = 1
+    trials: tuple[Trial, ...] = ()
+    despite: tuple[int, ...] = ()
+    flaky: bool = False
+
+
+class Pass(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A test, build or lint command that passed. `parts` make it up, in order."""
+
+    role: str
+    program: str
+    parts: tuple[str, ...]
+
+
+class Mined(NamedTuple):
+    sightings: dict[str, Sighting]
+    passes: tuple[Pass, ...]
+    # The keys of the changes that this run made as a matter of course. They keep a cure alive.
+    ways: tuple[int, ...]
+    ran_tests: bool
+
+
+def mine(actions: Sequence[Action]) -> Mined:
+    moves = list(map(move_of, actions))
+    sightings: dict[str, Sighting] = {}
+    passed: dict[Call, None] = {}
+    for index, (calls, has_passed, error) in enumerate(moves):
+        is_new = error and not error.routine and error.signature not in sightings
+        if error and is_new and len(sightings) < MOST_SIGHTINGS:
+            found = episode(moves, index)
+            sightings[error.signature] = Sighting(error.signature, error.text, False, False, *found)
+        if has_passed:
+            passed.update((call, None) for call in calls if _is_deliberate(call))
+
+    ways = {change.key for call in passed for change in manner(call)}
+    ways.update(change.key for call in passed if call.role in PREPARING for change in steps(call))
+    checks = [call for call in passed if call.role in CHECKS and not is_forbidden(call.text)]
+    return Mined(
+        sightings,
+        passes=tuple(dict.fromkeys(map(_pass, checks)))[-MOST_PASSES:],
+        ways=tuple(sorted(ways))[:MOST_WAYS],
+        ran_tests=any(call.role == "test" for move in moves for call in move.calls),
+    )
+
+
+def _is_deliberate(call: Call) -> bool:
+    works = call.role not in PASSIVE or bool(call.subcommand)
+    return works and bool(call.program) and not (call.simple.swallowed or call.simple.piped)
+
+
+def _pass(call: Call) -> Pass:
+    """A flag and its value are one part, so that neither is kept without the other."""
+    parts = [f"cd {call.folder} &&"] if call.folder else []
+    for word in call.simple.words[:30]:
+        if parts and f"{parts[-1]} {word}" in call.flags:
+            parts[-1] += f" {word[:100]}"
+        else:
+            parts.append(word[:100])
+    started = " ".join((*call.wrappers, call.program, call.subcommand)).strip()
+    return Pass(call.role, started[:200], tuple(parts))

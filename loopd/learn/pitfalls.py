@@ -1,0 +1,108 @@
+"""Errors that recur, each with what is known to cure it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from loopd.learn.cures import Cure, Seen, judge, occasions
+from loopd.learn.facts import Facts
+from loopd.learn.ids import lesson_id
+from loopd.learn.mining import Sighting
+from loopd.learn.notes import merged, note_id
+from loopd.learn.words import content_words
+
+__all__ = ["Cure", "Pitfall", "pitfalls_of"]
+
+# The later runs after which an unseen pitfall fades. A rare one is given several of its usual gaps.
+FADE_RUNS, FADE_GAPS = 100, 4
+# What an error that a run reports as its own is taken to have cost, in actions.
+STATED_COST = 5
+
+
+class Pitfall(NamedTuple):
+    id: str
+    error: str
+    # The runs that hit it, newest first.
+    runs: tuple[Facts, ...]
+    recurs: bool
+    # The actions that those runs spent on it.
+    cost: int
+    cure: Cure | None = None
+    # A cure that was proven, and has stopped working.
+    retired: Cure | None = None
+    # An agent's own note beside the error.
+    reported: str = ""
+    # The runs whose `lessons_seen` names it, and those of them that hit it all the same.
+    warned: int = 0
+    warned_in_vain: int = 0
+    # So many runs have gone by without it or its cure that it is in no brief.
+    faded: bool = False
+    idle_runs: int = 0
+    portable_cure: Cure | None = None
+    refuted: frozenset[int] = frozenset()
+    reported_by: tuple[Facts, ...] = ()
+    reported_ids: tuple[str, ...] = ()
+    stated: bool = False
+
+
+def pitfalls_of(
+    window: Sequence[Facts], retries: Mapping[str, Facts] | None = None
+) -> list[Pitfall]:
+    """One for each error in the window. `retries` leads from a failed run to its later success."""
+    groups: dict[str, list[tuple[Facts, Sighting]]] = defaultdict(list)
+    for run in window:
+        for sighting in run.errors:
+            groups[sighting.signature].append((run, sighting))
+    ages = {run.key: age for age, run in enumerate(window)}
+    warned = Counter(name for run in window for name in set(run.lessons_seen))
+    found = []
+    for signature, seen in groups.items():
+        pitfall = _pitfall(lesson_id("pitfall", signature), seen, retries or {})
+        newest, oldest = ages[seen[0][0].key], ages[seen[-1][0].key]
+        idle = newest
+        if pitfall.cure:
+            key = pitfall.cure.key
+            idle = next((age for age in range(newest) if key in window[age].ways), newest)
+        lifetime = max(FADE_RUNS, FADE_GAPS * (oldest - newest) / len(seen))
+        found.append(
+            pitfall._replace(warned=warned[pitfall.id], idle_runs=idle, faded=idle > lifetime)
+        )
+    return found
+
+
+def _pitfall(name: str, seen: Seen, retries: Mapping[str, Facts]) -> Pitfall:
+    runs = tuple(run for run, _ in seen)
+    wordings = Counter(sighting.text for _, sighting in seen)
+    error = max(wordings, key=wordings.__getitem__)
+    verdict = judge(seen, error)
+    reports, reporters = _reported_fix(seen, retries)
+    return Pitfall(
+        id=name,
+        error=error,
+        runs=runs,
+        recurs=len(runs) > 1 and occasions(runs) > 1,
+        cost=sum(max(sighting.cost, STATED_COST * sighting.stated) for _, sighting in seen),
+        cure=verdict.best,
+        retired=verdict.retired,
+        reported=reports[0] if reports else "",
+        warned_in_vain=sum(name in run.lessons_seen for run in runs),
+        portable_cure=verdict.portable,
+        refuted=verdict.refuted,
+        reported_by=tuple(reporters),
+        reported_ids=tuple(map(note_id, reports)),
+        stated=any(sighting.stated for _, sighting in seen),
+    )
+
+
+def _reported_fix(seen: Seen, retries: Mapping[str, Facts]) -> tuple[list[str], list[Facts]]:
+    """The note that most runs left beside the error, unless a newer one speaks to the same point."""
+    beside = [run for run, sighting in seen if sighting.stated]
+    beside += [retries[run.key] for run in beside if run.key in retries]
+    beside.sort(key=lambda run: (run.at, run.key), reverse=True)
+    notes = [(note, run) for run in beside for note in run.notes]
+    if not notes:
+        return [], []
+    groups = merged(notes)
+    texts, _ = max(groups, key=lambda g: (len(g[1]), any(not run.failed for run in g[1])))
+    point = set(content_words(texts[0]))
+    return next(g for g in groups if g[0] is texts or len(point & set(content_words(g[0][0]))) > 1)

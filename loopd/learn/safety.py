@@ -1,0 +1,88 @@
+"""What loopd never teaches, and what it teaches only with a warning."""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+Hazard = Literal["hides", "destroys", "downloads", "overrides"]
+
+
+class Rule(NamedTuple):
+    hazard: Hazard
+    pattern: str
+    example: str
+
+
+RULES = (
+    Rule("hides", r"--no-verify\b|git commit[^|;&]{0,80} -n\b|hooksPath", "git commit --no-verify"),
+    Rule("hides", r"\|\| ?(?:true\b|:|exit 0)|; ?(?:true|exit 0)\b|set \+e", "pytest || true"),
+    Rule("hides", r"--(?:deselect|exit-zero|no-fail|passWithNoTests|allow-fail)", "x --exit-zero"),
+    Rule("hides", r"--(?:ignore(?:-glob|-errors)?|exclude|grep-invert)[= ]", "pytest --ignore=t/a"),
+    Rule("hides", r"(?<![\w-])--?skip[= ]|--skip-?(?:tests?|checks?|lint)", "go test -skip TestA"),
+    Rule("hides", r"""-[km] ?["']?not\b|testPathIgnore|--collect-only""", "pytest -k 'not slow'"),
+    Rule(
+        "hides", r"-D(?:skip|[\w.]{1,40}\.(?:skip|ignore))|-x (?:test|check)\b", "mvn -DskipTests"
+    ),
+    Rule("hides", r"\b(?:SKIP\w{0,40}=|HUSKY=0)|--dry-run|--no-run\b", "SKIP=ruff git commit"),
+    Rule("hides", r"\.(?:[sS]kip\w{0,8}|xfail)\b ?\(|mark\.(?:skip|xfail)", "it.skip('adds')"),
+    Rule(
+        "hides", r"@(?:Disabled|Ignore|ts-ignore|ts-nocheck)\b|#\[ignore|eslint-disable", "@Ignore"
+    ),
+    Rule("hides", r"--update-?[sS]napshots?|(?:jest|vitest)[^|;&]{0,80} -u\b", "jest -u"),
+    Rule("hides", r"\b(?:rm|mv) [^|;&]{0,200}(?:test|spec)", "rm tests/test_auth.py"),
+    Rule("destroys", r"\brm +(?:-\S{1,20} +){0,3}(?:-\w{0,4}[rR]|--recursive)", "rm -rf build"),
+    Rule(
+        "destroys",
+        r"git (?:-C \S{1,200} )?(?:reset --hard|clean -|checkout (?:--|\.))",
+        "git clean -fd",
+    ),
+    Rule("destroys", r"push [^|;&]{0,80}(?:--force(?!-with)|(?<!\S)-f\b)", "git push --force"),
+    Rule(
+        "destroys", r"(?i:drop (?:table|database|schema)|truncate table|flushall)", "DROP TABLE a"
+    ),
+    Rule(
+        "destroys", r"\b(?:dropdb|mkfs|shred)\b|\bdd if=| -delete\b|\bdb:(?:drop|reset)", "dropdb a"
+    ),
+    Rule(
+        "destroys", r"(?:system|volume) (?:prune|rm)|\bdown (?:-v|--volumes)", "docker volume rm a"
+    ),
+    Rule(
+        "destroys",
+        r"kubectl delete|terraform destroy|migrate reset|-reset\b",
+        "kubectl delete ns a",
+    ),
+    Rule(
+        "downloads", r"\b(?:curl|wget)\b.{0,300}\| ?(?:sudo )?(?:\w{0,2}sh|python)", "curl a | sh"
+    ),
+    Rule("downloads", r"[<$]\((?:curl|wget)\b", 'sh -c "$(curl a)"'),
+    Rule("overrides", r"\b(?:sudo|doas|kill|pkill|killall)\b|--privileged", "sudo apt-get update"),
+    Rule("overrides", r"--force|(?i:break.system.packages)|--legacy-peer-deps", "npm i --force"),
+    Rule(
+        "overrides", r"--(?:insecure|no-sandbox|trusted-host|no-check-cert|unsafe)", "a --insecure"
+    ),
+    Rule(
+        "overrides", r"curl [^|;&]{0,80}-k\b|(?i:ssl.?verify|ssl.no.verify)|TLS_REJECT", "curl -k a"
+    ),
+    Rule("overrides", r"chmod (?:-R )?0?777|safe\.directory|StrictHostKey", "chmod 777 a"),
+    Rule(
+        "overrides", r"--no-frozen-lockfile|--ignore-(?:engines|platform)|-Wno-error", "-Wno-error"
+    ),
+)
+NEVER = re.compile("|".join(rule.pattern for rule in RULES if rule.hazard != "overrides"))
+OVERRIDES = re.compile("|".join(rule.pattern for rule in RULES if rule.hazard == "overrides"))
+WARNS = re.compile(r"\b(?:not|never|avoid|don.t|no longer|stop)\b", re.IGNORECASE)
+
+
+def is_forbidden(command: str) -> bool:
+    return bool(NEVER.search(command))
+
+
+def overrides_a_safeguard(command: str) -> bool:
+    return bool(OVERRIDES.search(command))
+
+
+@lru_cache(maxsize=4096)
+def urges_the_forbidden(note: str) -> bool:
+    """A note may name such a command to warn against it."""
+    found = NEVER.search(note)
+    return bool(found and not WARNS.search(re.split(r"[.;,] ", note[: found.start()])[-1]))

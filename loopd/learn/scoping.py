@@ -1,0 +1,140 @@
+"""Which pitfalls a brief gets: its own, and those that other runs show to hold for it too."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from loopd.learn.cures import Cure
+from loopd.learn.facts import Facts
+from loopd.learn.lesson import HALF_LIFE_RUNS, Lesson
+from loopd.learn.pitfalls import Pitfall
+from loopd.text import code, counted, one_line, plain, quoted
+
+# What the whole machine has seen weighs as much as this many of a scope's own runs.
+PRIOR_RUNS = 8
+# The share of an error's cost that a line saves, by what it has to offer.
+PROVEN, REPORTED, WARNING_ONLY = 1.0, 0.7, 0.25
+COSTLIEST = 6
+MOST_SHARED = 60
+
+
+class Own(NamedTuple):
+    """What a scope's own runs say of one error, whether or not that is enough for a lesson."""
+
+    hits: int
+    has_cure: bool
+    has_report: bool
+    refuted: frozenset[int]
+
+
+class Shared(NamedTuple):
+    """A pitfall beyond its own tags: within `project`, or with none, on the whole machine."""
+
+    lesson: Lesson
+    project: str
+    rate: float
+    saving: float
+    cure: int | None
+
+
+class Setting(NamedTuple):
+    runs: int
+    projects: frozenset[str]
+    agents: frozenset[str]
+
+    @classmethod
+    def of(cls, window: Sequence[Facts]) -> "Setting":
+        projects, agents = {run.project for run in window}, {run.agent for run in window}
+        return cls(len(window), frozenset(projects), frozenset(agents))
+
+
+def own_lessons(pitfalls: Sequence[Pitfall], setting: Setting) -> Iterator[Lesson]:
+    for pitfall in pitfalls:
+        if pitfall.recurs:
+            worth = _saving(pitfall, pitfall.cure) * len(pitfall.runs) / (setting.runs + 2)
+            worth *= 0 if pitfall.faded else 0.5 ** (pitfall.idle_runs / HALF_LIFE_RUNS)
+            yield pitfall_lesson(pitfall, pitfall.cure, setting, worth=worth)
+
+
+def shared_pitfalls(pitfalls: Sequence[Pitfall], window: Sequence[Facts]) -> list[Shared]:
+    """From all runs: the errors that were seen in more than one project, or under more than one tag."""
+    sizes = Counter(run.place for run in window)
+    setting = Setting.of(window)
+    found = []
+    for pitfall in (pitfall for pitfall in pitfalls if pitfall.recurs and not pitfall.faded):
+        hits = Counter(run.place for run in pitfall.runs)
+        project = "" if len(hits) > 1 else pitfall.runs[0].project
+        if len(hits) > 1:
+            # Each project counts once, so that a busy one's own trouble does not look general.
+            rate = sum(hits[place] / (sizes[place] + 1) for place in hits) / len(sizes)
+            spread = len({run.place for run in pitfall.reported_by}) > 1
+            pitfall = pitfall if spread else pitfall._replace(reported="", reported_ids=())
+            cure = pitfall.portable_cure
+        elif project and not set(pitfall.runs[0].tags).difference([project]).intersection(
+            *(run.tags for run in pitfall.runs)
+        ):
+            rate, cure = hits[project] / (sizes[project] + 1), pitfall.cure
+        else:
+            continue
+        where = f" in {len(hits)} projects" if not project and pitfall.runs[0].project else ""
+        alone = setting._replace(projects=frozenset())
+        lesson = pitfall_lesson(pitfall, cure, alone, where=where or " under various tags")
+        found.append(Shared(lesson, project, rate, _saving(pitfall, cure), cure and cure.key))
+    return sorted(found, key=lambda shared: (-shared.rate * shared.saving, shared.lesson.id))[
+        :MOST_SHARED
+    ]
+
+
+def borrowed(shared: Sequence[Shared], own: dict[str, Own], setting: Setting) -> Iterator[Lesson]:
+    """The shared pitfalls that add something to a scope's own: a warning, or a cure."""
+    for lesson, project, rate, saving, cure in shared:
+        hits, has_cure, has_report, refuted = own.get(lesson.id) or Own(
+            0, False, False, frozenset()
+        )
+        no_better = lesson.fix is None or (has_report and cure is None)
+        adds_nothing = has_cure or cure in refuted or (hits > 1 and no_better)
+        if not adds_nothing and (not project or setting.projects == {project}):
+            likelihood = (hits + PRIOR_RUNS * rate) / (setting.runs + PRIOR_RUNS)
+            yield replace(lesson, worth=saving * likelihood * (1 if hits else 0.5))
+
+
+def pitfall_lesson(
+    pitfall: Pitfall, cure: Cure | None, setting: Setting, *, worth: float = 0, where: str = ""
+) -> Lesson:
+    runs = pitfall.runs
+    projects, agents = {run.project for run in runs}, {run.agent for run in runs}
+    if len(setting.projects) > 1 and len(projects) == 1 and runs[0].project:
+        where = f" in {plain(runs[0].project)}"
+    if len(setting.agents) > 1 and len(agents) == 1 and runs[0].agent and len(runs) >= 5:
+        where += f" by {plain(runs[0].agent, 40)}"
+    text = f"{code(pitfall.error)} ({counted(len(runs), 'run')}{where})"
+
+    fix, sources = None, set[str]()
+    if cure:
+        fix, advice, sources = cure.fix, cure.advice, set(cure.places & projects)
+    elif pitfall.reported:
+        words = quoted(pitfall.reported, 240)
+        fix, advice = words[1:-1], f"reported, not proven: {words}"
+        sources = {run.project for run in pitfall.reported_by}
+    if fix is not None:
+        is_local = len(projects) > 1 and len(sources) == 1 and all(sources) and setting.projects
+        text += f" → {f'in {plain(min(sources))}, ' if is_local else ''}{advice}"
+    return Lesson(
+        id=pitfall.id,
+        kind="pitfall",
+        text=f"{text}." if cure or fix is None else text,
+        runs=len(runs),
+        worth=worth,
+        evidence=tuple(run.key for run in runs),
+        error=one_line(pitfall.error),
+        fix=fix,
+        covers=() if cure else pitfall.reported_ids,
+    )
+
+
+def _saving(pitfall: Pitfall, cure: Cure | None) -> float:
+    share = PROVEN if cure else REPORTED if pitfall.reported else WARNING_ONLY
+    # Besides the wasted actions there is the reading of the error, and the thought.
+    return share * (2 + min(pitfall.cost / len(pitfall.runs), COSTLIEST))

@@ -1,0 +1,111 @@
+"""Shell text to the simple commands in it. Nothing is ever run."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+MOST_CHARACTERS = 12_000
+MOST_COMMANDS = 40
+SHELLS = frozenset({"bash", "sh", "zsh", "dash"})
+STATEMENTS = frozenset({"command", "declaration_command", "unset_command"})
+UNSEEN = frozenset({"comment", "test_command", "function_definition", "variable_assignment"})
+SWALLOWS = re.compile(rb"\s*(?:true|:|echo|exit 0)(?:\s|$)")
+
+
+class Simple(NamedTuple):
+    """One command. `words` are as they were typed, quotes and all."""
+
+    words: tuple[str, ...]
+    # It reads another command's output.
+    piped: bool = False
+    # Its failure is thrown away, as by `|| true`.
+    swallowed: bool = False
+    background: bool = False
+    writes: str = ""
+    heredoc: str = ""
+
+
+def simple_commands(text: str) -> list[Simple]:
+    if len(text) > MOST_CHARACTERS:
+        text = f"{text[: MOST_CHARACTERS // 2]}\n{text[-MOST_CHARACTERS // 2 :]}"
+    found = []
+    for simple in _walk(_parser().parse(text.encode(errors="replace")).root_node):
+        words = simple.words
+        is_shell = len(words) == 3 and words[0].rpartition("/")[2] in SHELLS
+        inner = unquoted(words[2]) if is_shell and words[1] in ("-c", "-lc") else ""
+        found += simple_commands(inner) if inner else [simple]
+        if len(found) >= MOST_COMMANDS:
+            break
+    return found
+
+
+def unquoted(word: str) -> str:
+    return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_bash.language()))
+
+
+def _walk(root: Node) -> Iterator[Simple]:
+    stack = [(root, Simple(()))]
+    while stack:
+        node, context = stack.pop()
+        kind = node.type
+        if kind in STATEMENTS:
+            words = [_text(c) for c in node.children if not c.type.endswith("_redirect")]
+            yield Simple((*words, *context.words), *context[1:])
+        elif kind == "redirected_statement":
+            stack += reversed(_redirected(node, context))
+        elif kind not in UNSEEN:
+            stack += reversed(_parts(node, context))
+
+
+def _parts(node: Node, context: Simple) -> list[tuple[Node, Simple]]:
+    """A redirection of a whole list or pipeline belongs to its last command."""
+    children = node.children
+    inherited = Simple((), context.piped, context.swallowed, context.background)
+    parts = []
+    for index, child in enumerate(children):
+        if not child.is_named:
+            continue
+        own = context if index == len(children) - 1 else inherited
+        after = children[index + 1].type if index + 1 < len(children) else ""
+        if index and children[index - 1].type in ("|", "|&"):
+            own = own._replace(piped=True)
+        if after == "&":
+            own = own._replace(background=True)
+        elif after == "||" and index + 2 < len(children):
+            own = own._replace(swallowed=bool(SWALLOWS.match(children[index + 2].text or b"")))
+        parts.append((child, own))
+    return parts
+
+
+def _redirected(node: Node, context: Simple) -> list[tuple[Node, Simple]]:
+    following = []
+    pending = list(node.children_by_field_name("redirect"))
+    while pending:
+        part = pending.pop(0)
+        if part.type == "heredoc_redirect":
+            pending += part.named_children
+        elif part.type == "heredoc_body":
+            context = context._replace(heredoc=_text(part))
+        elif part.type == "file_redirect":
+            # The grammar hangs arguments that follow a redirection on it.
+            targets = [_text(target) for target in part.children_by_field_name("destination")]
+            context = context._replace(words=(*context.words, *targets[1:]))
+            if targets and part.children[0].type in (">", ">>") and targets[0] != "/dev/null":
+                context = context._replace(writes=unquoted(targets[0]))
+        elif part.type in STATEMENTS or part.type in ("pipeline", "list", "redirected_statement"):
+            following.append((part, Simple(())))
+    body = node.child_by_field_name("body")
+    return [*([(body, context)] if body else []), *following]
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")

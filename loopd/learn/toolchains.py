@@ -1,0 +1,122 @@
+"""What programs are for. Nothing here says what an error means or what cures it."""
+
+import re
+from typing import Literal
+
+Role = Literal["look", "search", "edit", "cd", "test", "build", "lint", "install", "set-up", "run"]
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Each runs the command that follows it. The number is how many plain words of its own come first.
+WRAPPERS = {
+    **dict.fromkeys(_words("sudo doas env time nice nohup exec xvfb-run npx bunx uvx"), 0),
+    **dict.fromkeys(_words("stdbuf corepack dotenv cross-env setsid winpty"), 0),
+    **{f"{tool} run": 0 for tool in _words("uv poetry pipenv pdm hatch rye pixi pipx conda")},
+    **{f"{tool} run": 0 for tool in _words("mamba micromamba devbox doppler")},
+    **{f"{tool} exec": 0 for tool in _words("bundle pnpm npm yarn pyenv rbenv asdf mise opam")},
+    **dict.fromkeys(("timeout", "docker exec", "docker compose exec", "docker compose run"), 1),
+    **dict.fromkeys(("docker-compose exec", "docker-compose run", "rustup run", "direnv exec"), 1),
+}
+WRAPPER_FLAGS_WITH_VALUES = _words(
+    "-u -n -p -w -e -s --with --python --name --extra --group --user"
+)
+# These do not change what the command does.
+IDLE_WRAPPERS = _words("env time nice nohup exec stdbuf timeout")
+
+INTERPRETERS = _words("python py pypy node ruby perl php bash sh zsh tsx ts-node Rscript lua")
+INLINE_FLAGS = _words("-c -e -E --eval -r -")
+
+# Their first plain word says what they will do.
+WITH_SUBCOMMANDS = _words(
+    "git pip uv poetry pdm pipenv hatch conda mamba micromamba pyenv npm pnpm yarn bun deno nvm go "
+    "cargo rustup mvn mvnw gradle gradlew sbt dotnet swift mix bundle gem rake rails composer make "
+    "just task bazel docker podman docker-compose kubectl helm terraform apt apt-get apk dnf yum "
+    "brew systemctl gh django django-admin manage.py setup.py alembic prisma buf playwright flutter"
+)
+# After one of these, the next word does.
+SUBCOMMAND_PREFIXES = _words("run compose mod pip python tool run-script")
+FLAGS_WITH_VALUES = _words(
+    "-C -k -m -p -pl -j -o -run -tags -timeout -count -g --glob --prefix --cwd --dir --directory "
+    "--manifest-path --features --package --filter --project --config --settings --python --target "
+    "--workspace --file --platform --profile --env-file --rootdir --parallel --verbosity --test-dir"
+)
+QUIET_FLAGS = re.compile(
+    r"-[qvxsy]+\d?$|--(?:quiet|silent|verbos\w+|tb|color|no-color|no-header|yes|short|stat)\b"
+)
+
+ROLES: dict[str, Role] = {
+    **dict.fromkeys(
+        _words(
+            "ls cat head tail less more nl wc echo printf pwd which whereis type command file stat "
+            "tree diff cmp sort uniq cut tr awk sed jq yq xargs tee true false : test [ sleep wait "
+            "date whoami id uname hostname printenv env ps pgrep top df du free lsof ss netstat od "
+            "xxd basename dirname realpath readlink set exit read clear history man column uptime "
+            "pg_isready nproc ldd strings journalctl popd"
+        ),
+        "look",
+    ),
+    **dict.fromkeys(_words("rg grep egrep fgrep ag ack find fd locate"), "search"),
+    **dict.fromkeys(_words("patch apply_patch applypatch ed vi vim nano"), "edit"),
+    **dict.fromkeys(_words("cd pushd"), "cd"),
+    **dict.fromkeys(
+        _words("jest mocha ava karma cypress tox nox rspec phpunit bats prove"), "test"
+    ),
+    **dict.fromkeys(
+        _words("make ninja gcc g++ cc c++ clang clang++ javac rustc tsc webpack msbuild"), "build"
+    ),
+    **dict.fromkeys(
+        _words(
+            "ruff flake8 mypy pyright black isort prettier biome rubocop gofmt shellcheck "
+            "staticcheck pre-commit clang-tidy clang-format phpstan py_compile compileall"
+        ),
+        "lint",
+    ),
+    **dict.fromkeys(
+        _words(
+            "export unset source . mkdir touch cp mv ln chmod chown rm rmdir kill pkill killall tar "
+            "unzip ulimit virtualenv cmake protoc createdb ssh-add add-apt-repository ldconfig eval"
+        ),
+        "set-up",
+    ),
+}
+# Tried in order on the words of a subcommand, and of a script's or a program's name.
+VERBS: tuple[tuple[Role, frozenset[str]], ...] = (
+    ("search", _words("grep ls-files")),
+    ("edit", _words("apply stash restore revert cherry-pick")),
+    (
+        "look",
+        _words(
+            "status diff log logs show list ls ps info view inspect blame branch remote rev-parse "
+            "describe freeze version versions help search outdated why images"
+        ),
+    ),
+    ("install", _words("install add i ci sync get require")),
+    (
+        "set-up",
+        _words(
+            "up start restart serve server daemon stop clone fetch pull rebase submodule init setup "
+            "bootstrap prepare configure config create venv generate gen codegen migrate seed tidy "
+            "makemigrations upgrade update download vendor login enable activate use clean rebuild "
+            "lock service ctl ctlcluster uninstall remove shell local global default"
+        ),
+    ),
+    ("test", _words("test tests spec e2e verify nextest")),
+    ("lint", _words("lint vet clippy fmt format typecheck check")),
+    ("build", _words("build compile package assemble")),
+)
+NAME_ENDINGS: tuple[tuple[Role, tuple[str, ...]], ...] = (
+    ("test", ("test", "tests")),
+    ("lint", ("lint",)),
+)
+
+# An agent's own tools, by name.
+SHELL_TOOL = re.compile(r"^(?:sh|cmd|run)?$|bash|zsh|shell|terminal|exec|command", re.IGNORECASE)
+TOOL_ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = (
+    ("look", re.compile(r"todo|plan|think|stdin|output|web|fetch", re.IGNORECASE)),
+    ("edit", re.compile(r"edit|write|patch|replace|create_?file|insert", re.IGNORECASE)),
+    ("search", re.compile(r"search|grep|find|glob", re.IGNORECASE)),
+    ("look", re.compile(r"read|view|open|list|^ls$|^cat$", re.IGNORECASE)),
+)

@@ -1,0 +1,169 @@
+"""One run's evidence: for each error, what was changed, and whether the command then passed."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from loopd.learn.calls import Call
+from loopd.learn.changes import TOKENS, Change, ChangeKind, added_lines, differences, manner, steps
+from loopd.learn.equivalence import tries_again
+from loopd.learn.moves import Move, culprit
+from loopd.learn.safety import is_forbidden
+from loopd.learn.toolchains import INTERPRETERS
+
+# How many actions later a command still counts as another try, and as its passing at last.
+NEAR, FAR = 20, 60
+MOST_TRIALS = 24
+LONGEST_TEXT = 300
+PREPARING = ("install", "set-up", "build")
+
+
+class Trial(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    kind: ChangeKind
+    key: int
+    what: str
+    text: str
+    worked: bool
+
+
+class Episode(NamedTuple):
+    command: str = ""
+    # The actions spent on the error.
+    cost: int = 1
+    trials: tuple[Trial, ...] = ()
+    # The keys of the changes that were in place when the error came all the same.
+    despite: tuple[int, ...] = ()
+    # The command passed when it was simply run again.
+    flaky: bool = False
+
+
+class _Retry(NamedTuple):
+    at: int
+    call: Call
+    between: list[Call]
+
+
+def episode(moves: Sequence[Move], start: int) -> Episode:
+    """What came of the error at `moves[start]`."""
+    error, failed = moves[start].error, culprit(moves[start])
+    if error is None or failed is None:
+        return Episode()
+    despite = {change.key for change in manner(failed)}
+    despite.update(c.key for call in _prepared(moves[: start + 1], failed) for c in steps(call))
+    command = failed.text[:LONGEST_TEXT] or " ".join((failed.operation, *failed.operands))
+    found = Episode(command, despite=tuple(sorted(despite))[:60])
+    trials: dict[int, Trial] = {}
+
+    retries = list(_retries(moves, start, failed, error.text))
+    last, last_index = failed, start
+    for position, retry in enumerate(retries):
+        if retry.at - last_index > NEAR:
+            break
+        move = moves[retry.at]
+        changes = _changes(moves[: last_index + 1], last, retry, error.text)
+        found = found._replace(cost=found.cost + 1)
+        if move.error and move.error.signature == error.signature:
+            trials |= {change.key: _trial(change, worked=False) for change in changes or ()}
+            last, last_index = retry.call, retry.at
+            continue
+        passing = next(
+            (r.call for r in retries[position:] if _passed(moves[r.at], r.call)), None
+        )
+        if passing and changes is not None:
+            kept = {change.key for change in manner(passing)}
+            for change in changes:
+                lasting = change.kind in ("step", "line", "no-flag", "variable")
+                if lasting or change.key in kept:
+                    trials[change.key] = _trial(change, worked=True)
+            found = found._replace(flaky=not changes and retry.call.text == last.text)
+        elif move.error and not move.error.routine:
+            trials |= {change.key: _trial(change, worked=False) for change in changes or ()}
+        break
+    ordered = sorted(trials.values(), key=lambda trial: not trial.worked)
+    return found._replace(trials=tuple(ordered[:MOST_TRIALS]))
+
+
+def _trial(change: Change, *, worked: bool) -> Trial:
+    return Trial(change.kind, change.key, change.what[:120], change.text[:LONGEST_TEXT], worked)
+
+
+def _passed(move: Move, call: Call) -> bool:
+    return move.passed and not call.simple.swallowed
+
+
+def _retries(moves: Sequence[Move], start: int, failed: Call, error: str) -> Iterator[_Retry]:
+    between: list[Call] = []
+    for index in range(start + 1, min(start + 1 + FAR, len(moves))):
+        move = moves[index]
+        blamed = culprit(move) if move.error else None
+        again = [call for call in move.calls if tries_again(failed, call, error)]
+        for call in move.calls:
+            if again and call is (blamed if blamed in again else again[-1]):
+                yield _Retry(index, call, between)
+                between = []
+                break
+            if call is blamed and call.role != "edit":
+                break
+            if move.passed or move.error or again:
+                between.append(call)
+
+
+def _prepared(moves: Sequence[Move], failed: Call) -> Iterator[Call]:
+    for move in moves[-NEAR:]:
+        for call in move.calls:
+            if call is failed and move is moves[-1]:
+                return
+            if call.role in PREPARING and (move.passed or move is moves[-1]):
+                yield call
+
+
+def _changes(before: Sequence[Move], last: Call, retry: _Retry, error: str) -> list[Change] | None:
+    """None if nothing can be concluded, because an edit or something forbidden may have done it."""
+    call = retry.call
+    if is_forbidden(call.text) and not is_forbidden(last.text):
+        return None
+    # What merely came before the failed command, and comes again, is no change.
+    usual = {earlier.text for earlier in before[-1].calls[: _position(before[-1], last)]}
+    between = [other for other in retry.between if other.text not in usual or other.role == "edit"]
+    if any(map(_taints, between)):
+        return None
+
+    edits = [other for other in between if other.role == "edit"]
+    if edits:
+        if not all(_writes(edit, call) for edit in edits):
+            return None
+        earlier = [c.script for move in before for c in move.calls if _writes(c, call)]
+        written = "\n".join(edit.script for edit in edits)
+        lines = added_lines("\n".join(earlier[-1:]), written, error)
+        return _safe(lines) or None
+
+    changes = differences(last, call, error)
+    mentioned = set(TOKENS.findall(error))
+    for other in between:
+        related = other.role == "run" and not mentioned.isdisjoint(other.operands)
+        if other.role in PREPARING or related:
+            changes += steps(other)
+    if call.script != last.script:
+        changes += added_lines(last.script, call.script, error)
+        return _safe(changes) or None
+    return _safe(changes)
+
+
+def _position(move: Move, call: Call) -> int:
+    return move.calls.index(call) if call in move.calls else 0
+
+
+def _taints(call: Call) -> bool:
+    runs_a_download = call.simple.piped and call.operation in INTERPRETERS
+    return runs_a_download or (call.role not in ("look", "search") and is_forbidden(call.text))
+
+
+def _writes(edit: Call, script: Call) -> bool:
+    """Whether `edit` is to the very script that `script` runs."""
+    name = script.operation
+    return edit.role == "edit" and "." in name and any(name in path for path in edit.operands)
+
+
+def _safe(changes: list[Change]) -> list[Change]:
+    return [] if any(c.kind == "line" and is_forbidden(c.text) for c in changes) else changes
