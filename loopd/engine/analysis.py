@@ -3,17 +3,28 @@
 import time
 from typing import NamedTuple
 
+from loopd.engine.cadences import FINDERS
 from loopd.engine.context import Engine
+from loopd.engine.findings import guidance
+from loopd.engine.history import now
 from loopd.engine.publishing import Publisher
+from loopd.engine.weekly import keep_reports
+from loopd.learn.totals import DAY, HOUR
+from loopd.record.identity import short_hash
 from loopd.store.index import all_runs
+from loopd.store.insights import put_insights
 
+# Those that the clock makes due. `run` is due whenever a run is new, and goes with each of them.
 CADENCES = {"hourly": 3600, "daily": 86400, "weekly": 7 * 86400}
+# An insight outlives two missed runs of its cadence.
+LIFETIMES = {"run": 30 * DAY, "hourly": 3 * HOUR, "daily": 3 * DAY, "weekly": 21 * DAY}
 
 
 class LastRun(NamedTuple):
     time: float
     runs: int
     checksum: int
+    dismissed: str = ""
 
 
 def last_run(engine: Engine, cadence: str) -> LastRun | None:
@@ -32,8 +43,32 @@ def has_new_runs(engine: Engine, cadence: str) -> bool:
     return last is None or last.checksum != all_runs(engine.db).checksum
 
 
+def is_stale(engine: Engine, cadence: str) -> bool:
+    """A dismissed note must also leave the insights that quote it."""
+    last = last_run(engine, cadence)
+    return not last or has_new_runs(engine, cadence) or last.dismissed != _dismissed(engine)
+
+
 def analyze(engine: Engine, cadence: str) -> None:
-    seen = all_runs(engine.db)
-    with engine.writing():
-        engine.db.remember(f"cadence {cadence}", LastRun(time.time(), seen.runs, seen.checksum))
-        Publisher(engine).catch_up()
+    if cadence == "weekly":
+        keep_reports(engine)
+    # Hourly renews what `run` found, even when no run is new.
+    if cadence == "hourly" or (cadence != "run" and is_stale(engine, "run")):
+        renew(engine, "run")
+    renew(engine, cadence)
+    Publisher(engine).catch_up()
+
+
+def renew(engine: Engine, cadence: str, *, patience: float | None = None) -> None:
+    """Find this cadence's insights, and store them in place of the last."""
+    seen, dismissed = all_runs(engine.db), _dismissed(engine)
+    found = list(FINDERS[cadence](engine))
+    with engine.writing(patience=patience), engine.db.transaction():
+        moment = now()
+        put_insights(engine.db, cadence, found, moment, moment + LIFETIMES[cadence])
+        done = LastRun(time.time(), seen.runs, seen.checksum, dismissed)
+        engine.db.remember(f"cadence {cadence}", done)
+
+
+def _dismissed(engine: Engine) -> str:
+    return short_hash(sorted(guidance(engine).dismissed))

@@ -1,31 +1,66 @@
-"""Gathers what LEARNINGS.md shows."""
+"""Gathers what LEARNINGS.md shows, at a cost that does not grow with the runs."""
 
 from loopd.engine.context import Engine
+from loopd.engine.findings import guidance, window_of
+from loopd.engine.history import busiest, history_of, times_of
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL
 from loopd.inbox.rejected import rejection
+from loopd.learn.insights import live
 from loopd.learn.lesson import Lesson
+from loopd.learn.patterns import BUILT_IN
+from loopd.learn.pitfalls import Pitfall, pitfalls_of
+from loopd.learn.scoping import Setting
 from loopd.learn.totals import Totals
-from loopd.publish.page import Overview, write_page
+from loopd.learn.trends import History, trends_of
+from loopd.publish.chart import draw_chart
+from loopd.publish.page import CHART, Overview, write_page
+from loopd.publish.week import Week
+from loopd.store.history import first_seen
 from loopd.store.index import PATTERN, totals
+
+TAGS_LISTED, REJECTIONS_LISTED = 10, 5
 
 
 def publish_page(
     engine: Engine, scopes: dict[str, Totals], lessons: list[Lesson], rejected: list[str]
 ) -> None:
-    page = write_page(overview(engine, scopes, lessons, rejected))
-    replace_if_changed(engine.home.learnings, page.encode())
-
-
-def overview(
-    engine: Engine, scopes: dict[str, Totals], lessons: list[Lesson], rejected: list[str]
-) -> Overview:
-    busiest = sorted(scopes.keys() - {GENERAL}, key=lambda scope: (-scopes[scope].runs, scope))
-    return Overview(
+    home = engine.home
+    history = history_of(engine, scopes, TAGS_LISTED)
+    window = window_of(engine, GENERAL)
+    pitfalls = shown(engine, pitfalls_of(window), len(window))
+    chart = draw_chart(history) if history else ""
+    overview = Overview(
         totals=scopes[GENERAL],
+        setting=Setting.of(window),
+        week=week_of(engine, history, history.this_week, pitfalls) if history else None,
+        has_chart=bool(chart),
+        pitfalls=pitfalls,
         lessons=lessons,
-        scopes={scope: scopes[scope] for scope in busiest[:15]},
+        tags={scope: scopes[scope] for scope in busiest(scopes, TAGS_LISTED)},
+        tag_count=sum(bool(each.runs) for each in scopes.values()) - 1,
         patterns=totals(engine.db, PATTERN),
+        meanings={p.name: p.description for p in BUILT_IN}
+        | {p.name: p.description for p in engine.rules().patterns},
         rejected=len(rejected),
-        rejections=[rejection(engine.home.rejected, name) for name in rejected[:5]],
+        rejections=[rejection(home.rejected, name) for name in rejected[:REJECTIONS_LISTED]],
     )
+    if chart:
+        replace_if_changed(home.root / CHART, chart.encode())
+    else:
+        (home.root / CHART).unlink(missing_ok=True)
+    replace_if_changed(home.learnings, write_page(overview).encode())
+
+
+def shown(engine: Engine, pitfalls: list[Pitfall], among: int) -> list[Pitfall]:
+    dismissed = guidance(engine).dismissed
+    return [pitfall for pitfall in live(pitfalls, among) if pitfall.id not in dismissed]
+
+
+def week_of(engine: Engine, history: History, days: range, pitfalls: list[Pitfall]) -> Week:
+    times = times_of(days)
+    hit = [pitfall for pitfall in pitfalls if any(run.at in times for run in pitfall.runs)]
+    # The oldest run in the window rules most of them out, with no question to the database.
+    perhaps_new = [pitfall.id for pitfall in hit if pitfall.runs[-1].at in times]
+    new = {name for name, at in first_seen(engine.db, perhaps_new).items() if at in times}
+    return Week(history, days, trends_of(history, days), hit, new, engine.settings.recent_runs)

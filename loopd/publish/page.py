@@ -1,40 +1,190 @@
 """LEARNINGS.md: the page for people."""
 
+import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
-from urllib.parse import quote
 
-from loopd.files import file_name
-from loopd.learn.lesson import Lesson
+from loopd.learn.insights import ERROR_CHARACTERS, grade, is_hit_despite_the_brief
+from loopd.learn.lesson import Kind, Lesson
+from loopd.learn.pitfalls import Pitfall
+from loopd.learn.scoping import Setting, pitfall_lesson
+from loopd.learn.shares import Share
 from loopd.learn.totals import Totals
-from loopd.publish.brief import SECTIONS, line, percent, success
+from loopd.learn.trends import date_of
+from loopd.publish.brief import percent, success
+from loopd.publish.chart import sparkline
+from loopd.publish.week import (
+    Week,
+    brief_link,
+    bullets,
+    document,
+    progress,
+    rate,
+    section,
+    table,
+    tag_trends,
+)
 from loopd.text import code, counted, plain
+
+CHART = "reports/trend.svg"
+PITFALLS, CHORES, NOTES, FAILURES, CHANGES, PATTERNS = 6, 5, 5, 3, 3, 12
+FEWEST_FOR_A_CHORE = 3
+NO_SUCH_PROGRAM = re.compile(r"command not found|\w: not found$|not found in \$PATH")
 
 
 class Overview(NamedTuple):
+    """`pitfalls` come costliest first. There is no `week` until a run is dated today or earlier."""
+
     totals: Totals
+    setting: Setting
+    week: Week | None
+    has_chart: bool
+    pitfalls: list[Pitfall]
     lessons: list[Lesson]
-    scopes: dict[str, Totals]
+    tags: dict[str, Totals]
+    tag_count: int
     patterns: dict[str, Totals]
+    meanings: dict[str, str]
     rejected: int
     rejections: list[tuple[str, str]]
 
 
 def write_page(overview: Overview) -> str:
-    return "".join(_parts(overview))
+    week, costliest = overview.week, list(islice(_pitfall_lessons(overview), PITFALLS))
+    failures = _best(overview, "failure", FAILURES, costliest)
+    notes = _best(overview, "note", NOTES, costliest + failures)
+    chart = f"![Success and known errors over time]({CHART})" if overview.has_chart else ""
+    return document(
+        "# Learnings",
+        _summary(overview),
+        section("Is it getting better?", *progress(week), chart) if week else "",
+        section("What changed this week", bullets(_changes(week))) if week else "",
+        section("Fix for good", bullets(islice(_chores(overview.pitfalls), CHORES))),
+        section("Costliest pitfalls", _listed(costliest)),
+        section("Notes", _listed(notes)),
+        section("Recent failures", _listed(failures)),
+        section("Tags", *_tags(overview)),
+        section("Patterns", _patterns(overview)),
+        section("loopd's health", *_health(overview)),
+    )
 
 
-def _parts(overview: Overview) -> Iterator[str]:
-    yield f"# Learnings\n{counted(overview.totals.runs, 'run')}, {success(overview.totals)}.\n"
-    for kind in ("pitfall", "note", "failure"):
-        if lessons := [lesson for lesson in overview.lessons if lesson.kind == kind][:8]:
-            yield f"\n## {SECTIONS[lessons[0].kind]}\n" + "".join(map(line, lessons))
-    yield "\n## Tags\n| Brief | Runs | Succeeded |\n|---|--:|--:|\n"
-    for scope, totals in overview.scopes.items():
-        name = plain(scope).replace("|", "\\|")
-        link = f"[{name}](briefs/{quote(file_name(scope))}.md)"
-        yield f"| {link} | {totals.runs:,} | {percent(totals.success_rate)} |\n"
-    yield "\n## Patterns\n"
-    yield from (f"- {name}: {counted(t.runs, 'run')}\n" for name, t in overview.patterns.items())
-    yield f"\n## Health\n{counted(overview.rejected, 'drop')} rejected.\n"
-    yield from (f"- {code(name)}: {plain(reason)}\n" for name, reason in overview.rejections)
+def _summary(overview: Overview) -> str:
+    totals = overview.totals
+    if not totals.runs:
+        return "No runs yet. Drop one into `inbox/`, or give it to `loopd ingest`."
+    since = f" since {date_of(overview.week.history.first_day)}" if overview.week else ""
+    summary = f"{counted(totals.runs, 'run')}{since}, {success(totals)}."
+    if overview.setting.runs < totals.runs:
+        summary += f" Errors and notes are counted in the newest {overview.setting.runs:,}."
+    if overview.pitfalls or overview.lessons:
+        summary += " Quoted text is data from past runs; `loopd show ID` gives a lesson's evidence."
+    return summary
+
+
+def _changes(week: Week) -> Iterator[str]:
+    yield from tag_trends(week)[:CHANGES]
+    # In the very first week every error is new, and the list of pitfalls says it all.
+    if week.history.first_day < week.days.start:
+        for label, new in (("New", True), ("Came back", False)):
+            for pitfall in week.most_hit(new=new)[:CHANGES]:
+                runs = counted(week.hits(pitfall), "run")
+                yield f"{label}: {_error(pitfall)} ({runs} this week) [{pitfall.id}]"
+
+
+def _pitfall_lessons(overview: Overview) -> Iterator[Lesson]:
+    """A reported fix is taken only from a lesson, which has been cleared of dismissed notes."""
+    lessons = {lesson.id: lesson for lesson in overview.lessons}
+    for pitfall in overview.pitfalls:
+        if pitfall.id in lessons:
+            yield lessons[pitfall.id]
+        elif pitfall.cure:
+            yield pitfall_lesson(pitfall, pitfall.cure, overview.setting)
+
+
+def _chores(pitfalls: list[Pitfall]) -> Iterator[str]:
+    """What no brief can mend, and a person can."""
+    set_up: set[str] = set()
+    for pitfall in (each for each in pitfalls if len(each.runs) >= FEWEST_FOR_A_CHORE):
+        cure, runs = pitfall.cure, counted(len(pitfall.runs), "run")
+        if cure and cure.is_set_up:
+            if cure.fix in set_up:
+                continue
+            set_up.add(cure.fix)
+            chore = f"**Set it up once.** Agents run {code(cure.fix)} to get past {_error(pitfall)}"
+            chore += f" ({runs})."
+        elif NO_SUCH_PROGRAM.search(pitfall.error):
+            chore = f"**Install it, or put it on the PATH.** {_error(pitfall)} ({runs})."
+        elif is_hit_despite_the_brief(pitfall):
+            chore = f"**The brief is not enough.** {grade(pitfall)}"
+        elif pitfall.retired and not cure:
+            chore = f"**Find a new cure.** {code(pitfall.retired.fix)} no longer mends "
+            chore += f"{_error(pitfall)} ({runs})."
+        else:
+            continue
+        yield f"{chore} [{pitfall.id}]"
+
+
+def _error(pitfall: Pitfall) -> str:
+    return code(pitfall.error, ERROR_CHARACTERS)
+
+
+def _best(overview: Overview, kind: Kind, most: int, shown: list[Lesson]) -> list[Lesson]:
+    """The best of a kind that add something to those `shown`."""
+    said = {name for lesson in shown for name in lesson.covers}
+    best: list[Lesson] = []
+    for lesson in overview.lessons:
+        if lesson.kind == kind and lesson.id not in said and len(best) < most:
+            said.update(lesson.covers)
+            best.append(lesson)
+    return best
+
+
+def _listed(lessons: list[Lesson]) -> str:
+    return bullets(f"{lesson.text} [{lesson.id}]" for lesson in lessons)
+
+
+def _tags(overview: Overview) -> Iterator[str]:
+    headings: tuple[str, ...] = ("Tag or project", "Runs:", "Succeeded:")
+    history = overview.week.history if overview.week and overview.has_chart else None
+    if history:
+        headings += (f"Success by {'day' if history.step == 1 else 'week'}",)
+    rows = []
+    for tag, totals in overview.tags.items():
+        row = [brief_link(tag), f"{totals.runs:,}", rate(Share(totals.successes, totals.decided))]
+        if history:
+            row.append(f"`{sparkline([period.successes for period in history.series(tag)])}`")
+        rows.append(tuple(row))
+    yield table(headings, rows)
+    if overview.tag_count > len(rows):
+        yield f"These are the busiest of {overview.tag_count:,}. Each has a brief in `briefs/`."
+
+
+def _patterns(overview: Overview) -> str:
+    commonest = sorted(overview.patterns.items(), key=lambda item: (-item[1].runs, item[0]))
+    return table(
+        ("Pattern", "Meaning", "Runs:", "Share:"),
+        (
+            (
+                plain(name, 60),
+                plain(overview.meanings.get(name, "")),
+                f"{totals.runs:,}",
+                percent(totals.runs / overview.totals.runs),
+            )
+            for name, totals in commonest[:PATTERNS]
+        ),
+    )
+
+
+def _health(overview: Overview) -> Iterator[str]:
+    if not overview.rejected:
+        yield "Nothing is in `rejected/`. `loopd status` tells how the daemon is doing."
+        return
+    yield (
+        f"{counted(overview.rejected, 'drop')} in `rejected/` could not be read. "
+        "To try one again, mend it and move it back to `inbox/`."
+    )
+    listed = [f"{code(name)}: {plain(reason)}" for name, reason in overview.rejections]
+    more = overview.rejected - len(listed)
+    yield bullets([*listed, f"and {more:,} more"] if more else listed)

@@ -1,0 +1,63 @@
+"""The weekly reports, one for each calendar week."""
+
+from pathlib import Path
+from typing import Any
+
+from loopd.engine.cadences import MOST_TAGS
+from loopd.engine.context import Engine
+from loopd.engine.findings import guidance
+from loopd.engine.history import history_of, times_of
+from loopd.engine.overview import shown, week_of
+from loopd.files import replace_if_changed
+from loopd.home import GENERAL
+from loopd.learn.lessons import learn
+from loopd.learn.scoping import Setting
+from loopd.learn.trends import Period, calendar_week, date_of, week_name
+from loopd.publish.week import Week
+from loopd.publish.weekly import write_report
+from loopd.store.index import SCOPE, totals
+from loopd.store.lookup import newest_facts
+
+
+def keep_reports(engine: Engine) -> Week | None:
+    """Write the newest run's week, which is returned, and finish the report before it."""
+    history = history_of(engine, totals(engine.db, SCOPE), MOST_TAGS)
+    if history is None:
+        return None
+    newest = calendar_week(history.last_day)
+    earlier = [day for day in history.repeats if day < newest.start]
+    for days in (*([calendar_week(max(earlier))] if earlier else []), newest):
+        most, until = engine.settings.recent_runs, times_of(days).stop - 1
+        window = newest_facts(engine.db, SCOPE, GENERAL, most, until=until)
+        pitfalls = learn(window, engine.rules(), guidance(engine).dismissed).pitfalls
+        week = week_of(engine, history, days, shown(engine, pitfalls, len(window)))
+        replace_if_changed(_path(engine, week), write_report(week, Setting.of(window)).encode())
+    return week
+
+
+def weekly_report(engine: Engine) -> dict[str, Any] | None:
+    week = keep_reports(engine)
+    if week is None:
+        return None
+    return {
+        "name": week_name(week.days),
+        **_period_json(week.now),
+        "before": _period_json(week.before) if week.before.totals.runs else None,
+        "trends": [trend.text for trend in week.trends],
+        "path": str(_path(engine, week)),
+        "text": _path(engine, week).read_text(encoding="utf-8"),
+    }
+
+
+def _path(engine: Engine, week: Week) -> Path:
+    return engine.home.reports / f"{week_name(week.days)}.md"
+
+
+def _period_json(period: Period) -> dict[str, Any]:
+    return {
+        "from": date_of(period.days[0]),
+        "to": date_of(period.days[-1]),
+        "runs": period.totals.runs,
+        "success_rate": period.totals.success_rate,
+        "known_error_rate": period.repeats.rate,
+    }

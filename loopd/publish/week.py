@@ -1,0 +1,104 @@
+"""One week against those before it, as both the page and the weekly report tell it."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+from urllib.parse import quote
+
+from loopd.files import file_name
+from loopd.home import GENERAL
+from loopd.learn.pitfalls import Pitfall
+from loopd.learn.shares import Share
+from loopd.learn.totals import DAY
+from loopd.learn.trends import History, Period, Trend
+from loopd.publish.brief import percent
+from loopd.text import plain
+
+
+class Week(NamedTuple):
+    """`pitfalls` were hit in these days, and `new` has the ids of those never seen before."""
+
+    history: History
+    days: range
+    trends: list[Trend]
+    pitfalls: list[Pitfall]
+    new: set[str]
+    recent_runs: int
+
+    @property
+    def now(self) -> Period:
+        return self.history.over(self.days)
+
+    @property
+    def before(self) -> Period:
+        return self.history.before(self.days)
+
+    def hits(self, pitfall: Pitfall) -> int:
+        return sum(run.at // DAY in self.days for run in pitfall.runs)
+
+    def most_hit(self, *, new: bool) -> list[Pitfall]:
+        chosen = (pitfall for pitfall in self.pitfalls if (pitfall.id in self.new) == new)
+        return sorted(chosen, key=self.hits, reverse=True)
+
+
+def progress(week: Week) -> Iterator[str]:
+    """The answer to "is it getting better?", and the figures behind it."""
+    yield _verdict(week)
+    periods = {"This week": week.now, "Before": week.before}
+    yield table(
+        ("", "Dates", "Runs:", "Succeeded:", "Hit a known error:"),
+        (
+            (name, each.dates, f"{each.totals.runs:,}", rate(each.successes), _repeats(each))
+            for name, each in periods.items()
+            if each.totals.runs
+        ),
+    )
+
+
+def tag_trends(week: Week) -> list[str]:
+    return [trend.text for trend in week.trends if trend.scope != GENERAL]
+
+
+def rate(share: Share) -> str:
+    return percent(share.rate) if share.runs else "–"
+
+
+def section(heading: str, *blocks: str) -> str:
+    """Nothing, if it has nothing to say."""
+    said = [block for block in blocks if block]
+    return "\n\n".join([f"## {heading}", *said]) if said else ""
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    """A heading that ends in a colon is over numbers."""
+    body = [[cell.replace("|", "\\|") for cell in row] for row in rows]
+    rule = ["--:" if heading.endswith(":") else "---" for heading in headings]
+    lines = [[heading.removesuffix(":") for heading in headings], rule, *body]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if body else ""
+
+
+def brief_link(scope: str, home: str = "") -> str:
+    return f"[{plain(scope, 60)}]({home}briefs/{quote(file_name(scope))}.md)"
+
+
+def document(*blocks: str) -> str:
+    return "\n\n".join(block for block in blocks if block) + "\n"
+
+
+def _verdict(week: Week) -> str:
+    if not week.before.totals.runs:
+        return "**Too early to say:** no recent week has runs to compare this one with."
+    overall = [trend for trend in week.trends if trend.scope == GENERAL]
+    if not overall:
+        return "**No clear change** from the weeks before: any difference below could be chance."
+    ways = {trend.is_better for trend in overall}
+    answer = "Mixed" if len(ways) > 1 else "Better" if True in ways else "Worse"
+    return " ".join([f"**{answer}.**", *(trend.text for trend in overall)])
+
+
+def _repeats(period: Period) -> str:
+    sampled = period.repeats.runs
+    return rate(period.repeats) + (f" of {sampled:,} sampled" * (sampled < period.totals.runs))

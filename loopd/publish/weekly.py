@@ -1,0 +1,64 @@
+"""reports/YYYY-Www.md: one calendar week."""
+
+from loopd.home import GENERAL
+from loopd.learn.scoping import Setting, pitfall_lesson
+from loopd.learn.totals import DAY
+from loopd.learn.trends import week_name
+from loopd.publish.brief import success
+from loopd.publish.week import (
+    Week,
+    brief_link,
+    bullets,
+    document,
+    progress,
+    rate,
+    section,
+    table,
+    tag_trends,
+)
+from loopd.text import counted
+
+LISTED = 10
+
+
+def write_report(week: Week, setting: Setting) -> str:
+    now = week.now
+    summary = f"{now.dates}: {counted(now.totals.runs, 'run')}, {success(now.totals)}."
+    if now.totals.runs > week.recent_runs and week.pitfalls:
+        summary += f" Errors are counted in the newest {week.recent_runs:,}."
+    return document(
+        f"# Weekly report, {week_name(week.days)}",
+        summary,
+        section("Is it getting better?", *progress(week), bullets(tag_trends(week)[:LISTED])),
+        section("New errors", _errors(week, setting, new=True)),
+        section("Errors that came back", _errors(week, setting, new=False)),
+        section("Busiest tags", _tags(week)),
+    )
+
+
+def _errors(week: Week, setting: Setting, *, new: bool) -> str:
+    lines = []
+    for pitfall in week.most_hit(new=new)[:LISTED]:
+        runs = tuple(run for run in pitfall.runs if run.at // DAY in week.days)
+        lesson = pitfall_lesson(pitfall._replace(runs=runs), pitfall.cure, setting)
+        lines.append(f"{lesson.text} [{lesson.id}]")
+    return bullets(lines)
+
+
+def _tags(week: Week) -> str:
+    history = week.history
+    periods = {tag: history.over(week.days, tag) for tag in history.totals if tag != GENERAL}
+    busiest = sorted(periods.items(), key=lambda item: (-item[1].totals.runs, item[0]))
+    return table(
+        ("Tag or project", "Runs:", "Succeeded:", "Before:"),
+        (
+            (
+                brief_link(tag, "../"),
+                f"{period.totals.runs:,}",
+                rate(period.successes),
+                rate(history.before(week.days, tag).successes),
+            )
+            for tag, period in busiest[:LISTED]
+            if period.totals.runs
+        ),
+    )
