@@ -97,7 +97,7 @@ def _questions(sample: Sample, uncomparable: frozenset[str]) -> Iterator[Questio
         "files": groups(bool(run.files) for run in runs).get(True, 0),
         "seconds": groups(run.seconds is not None for run in runs).get(True, 0),
     }
-    for name in _commonest(matched):
+    for name in sorted(_commonest(matched), key=lambda name: name.startswith("no-")):
         built_in = PATTERNS.get(name)
         if name not in uncomparable and not (built_in and built_in.restates_outcome):
             among = reporting[built_in.needs if built_in else ""]

@@ -13,8 +13,6 @@ from loopd.learn.retries import retries, same_task
 from loopd.learn.wording import listed, project_label, spans_projects
 from loopd.text import code, quoted
 
-__all__ = ["failure_lessons", "retries"]
-
 RECENT_FAILURES, RECENT_TASKS, MOST_LINES, MOST_BARE = 40, 8, 3, 2
 ERROR_CHARACTERS, NOTE_CHARACTERS = 140, 200
 BARE, ERROR, DIFFERENCE = 0.02, 0.15, 0.2

@@ -14,7 +14,7 @@ from loopd.learn.wording import listed, project_label, spans_projects
 from loopd.text import code, counted
 
 RECENT_TASKS, SWEEPING_FILES, MOST_FILES_TRIED = 300, 20, 25
-LEAST_TOGETHER, LEAST_SHARE, NEARLY_EVERY, CHANCE_OF_A_PAIR = 3, 0.7, 0.8, 0.01
+LEAST_TOGETHER, LEAST_SHARE, NEARLY_EVERY, CHANCE_OF_A_PAIR = 3, 0.7, 0.8, 0.003
 MOST_PAIRS, MOST_COMPANIONS = 3, 3
 
 # The chance that any file is wrongly tied to failure, shared out as for comparisons.

@@ -19,8 +19,8 @@ TURNING = frozenset(
     content_words(
         "not before after instead over than then first last until from only unless except but off "
         "wrong bad broken break fails obsolete outdated deprecated stop stopped skip skipped "
-        "skipping disable remove delete drop ignore omit unset uninstall revert longer rarely seldom "
-        "unnecessary useless unsafe dangerous harmful optional less fewer false"
+        "skipping disable remove delete drop ignore omit unset uninstall revert longer "
+        "rarely seldom unnecessary useless unsafe dangerous harmful optional less fewer false"
     )
 )
 HARMLESS = frozenset(

@@ -39,6 +39,7 @@ class Gist(NamedTuple):
     words: frozenset[str]
     names: frozenset[str]
     after_to: frozenset[str]
+    last: str
 
 
 def retries(window: Sequence[Facts], most: int = MOST_FAILURES) -> dict[str, Facts]:
@@ -80,8 +81,10 @@ def same_task(one: Facts, other: Facts) -> bool:
         if one.files and other.files:
             return same_files and shared >= 0.4 * more
         return shared >= 3 and shared >= 0.6 * more and a.names == b.names
-    # One word put in another's place makes a sibling task: the same job on another thing.
-    return same_files and fewer < more and shared >= max(3, 0.75 * fewer, 0.5 * more)
+    # A word put in another's place makes a sibling task, so only the ending may have changed.
+    short = a if len(a.words) == fewer else b
+    new_ending = fewer < more and short.words & differing == {short.last}
+    return same_files and new_ending and shared >= max(3, 0.75 * fewer, 0.5 * more)
 
 
 def _reworded(failure: Facts, later_successes: list[Facts]) -> Facts | None:
@@ -115,4 +118,4 @@ def _gist(title: str) -> Gist:
     rest = frozenset(words[bool(verb) :])
     names = frozenset(word for word in rest if not word.replace("-", "").isalpha())
     after_to = text.rpartition(" to ")[2] if " to " in text else ""
-    return Gist(verb, rest, names, frozenset(content_words(after_to)))
+    return Gist(verb, rest, names, frozenset(content_words(after_to)), "".join(words[-1:]))

@@ -169,6 +169,8 @@ def _value(field: str, test: str, written: str) -> str:
         wanted = "" if value in OUTCOMES else f"one of {', '.join(OUTCOMES)}"
     elif not value:
         wanted = "a value"
+    elif not is_quoted and any(map(_is_condition, re.split(" (?:and|or|&&) ", value)[1:])):
+        wanted = "one value"
     if wanted:
         raise LoopdError(
             f"`{field} {test}` takes {wanted}, not {written!r}",
@@ -177,6 +179,11 @@ def _value(field: str, test: str, written: str) -> str:
     if field == "project" and test == "=":
         return project_name(value)
     return tag_name(value) if field == "tags" else value
+
+
+def _is_condition(text: str) -> bool:
+    found = CONDITION.fullmatch(text)
+    return found is not None and found["field"].partition(".")[0] in TESTS
 
 
 def _time(text: str) -> datetime | None:
