@@ -10,7 +10,7 @@ from loopd.home import GENERAL
 from loopd.learn.shares import Share
 from loopd.learn.surges import errors_of
 from loopd.learn.totals import DAY, Totals
-from loopd.learn.trends import WEEKS_KEPT, History
+from loopd.learn.trends import History, kept_days
 from loopd.record.identity import short_hash
 from loopd.state import load_state, save_state
 from loopd.store.history import facts_during, first_seen
@@ -39,8 +39,7 @@ def history_of(engine: Engine, scopes: Mapping[str, Totals], tags: int) -> Histo
     if span is None or GENERAL not in scopes:
         return None
     first, last = span[0] // DAY, span[1] // DAY
-    days = range(max(first, last + 1 - 7 * WEEKS_KEPT), last + 1)
-    daily = daily_totals(engine.db, [GENERAL, *busiest(scopes, tags)], days)
+    daily = daily_totals(engine.db, [GENERAL, *busiest(scopes, tags)], kept_days(first, last))
     return History(first, last, daily, _repeats(engine, daily[GENERAL], scopes[GENERAL].checksum))
 
 

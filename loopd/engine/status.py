@@ -8,6 +8,7 @@ from loopd.engine.analysis import CADENCES, last_run
 from loopd.engine.context import Engine, Progress, aliases_of
 from loopd.engine.opening import open_engine
 from loopd.engine.rebuilding import uncommitted
+from loopd.engine.reporting import insights_of
 from loopd.errors import LoopdError
 from loopd.home import GENERAL, Home
 from loopd.inbox.rejected import rejected_names, rejection
@@ -83,7 +84,7 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
         "unknown_runs": counts.unknown,
         "success_rate": counts.success_rate,
         "patterns": len(totals(engine.db, PATTERN)),
-        "insights": 0,
+        "insights": len(insights_of(engine)),
         "briefs": len(totals(engine.db, SCOPE).keys() | {GENERAL}),
         "last_drop_age_seconds": last_drop and max(round(now - last_drop), 0),
         "backlog": backlog,

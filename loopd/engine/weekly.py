@@ -12,7 +12,7 @@ from loopd.files import replace_if_changed
 from loopd.home import GENERAL
 from loopd.learn.lessons import learn
 from loopd.learn.scoping import Setting
-from loopd.learn.trends import Period, calendar_week, date_of, week_name
+from loopd.learn.trends import WEEKS_KEPT, Period, calendar_week, date_of, week_name
 from loopd.publish.week import Week
 from loopd.publish.weekly import write_report
 from loopd.store.index import SCOPE, totals
@@ -25,7 +25,9 @@ def keep_reports(engine: Engine) -> Week | None:
     if history is None:
         return None
     newest = calendar_week(history.last_day)
-    earlier = [day for day in history.repeats if day < newest.start]
+    # A week whose first days are no longer kept would replace its report with a part of one.
+    whole = newest.start - 7 * (WEEKS_KEPT - 1)
+    earlier = [day for day in history.repeats if whole <= day < newest.start]
     for days in (*([calendar_week(max(earlier))] if earlier else []), newest):
         most, until = engine.settings.recent_runs, times_of(days).stop - 1
         window = newest_facts(engine.db, SCOPE, GENERAL, most, until=until)

@@ -15,7 +15,7 @@ from loopd.text import code, counted
 KINDS = ("surge", "new", "trend", "grade", "retired", "pitfall", "comparison", "faded")
 MOST_TAGS = 100
 ERROR_CHARACTERS = 140
-# Below this share of runs, an error of which nothing more is known is one task's own bug.
+# Below this share of runs, an error met along the way, with no fix, is one task's own bug.
 RAREST = 0.01
 
 
@@ -93,7 +93,8 @@ def retirement_insights(pitfalls: Iterable[Pitfall], window: Sequence[Facts]) ->
 
 def _matters(pitfall: Pitfall, among: int) -> bool:
     has_a_story = pitfall.cure or pitfall.retired or pitfall.reported or pitfall.warned_in_vain
-    return pitfall.recurs and (bool(has_a_story) or len(pitfall.runs) >= RAREST * among)
+    is_common = len(pitfall.runs) >= RAREST * among
+    return pitfall.recurs and bool(has_a_story or pitfall.stated or is_common)
 
 
 def _about(pitfall: Pitfall, kind: str, text: str, backing: Share) -> Insight:

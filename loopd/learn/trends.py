@@ -42,7 +42,7 @@ class History(NamedTuple):
     repeats: dict[int, Share]
 
     def over(self, days: range, scope: str = GENERAL) -> Period:
-        days = range(max(days.start, self.first_day), min(days.stop, self.last_day + 1))
+        days = range(max(days.start, self.kept.start), min(days.stop, self.last_day + 1))
         daily = self.totals[scope]
         repeats = [self.repeats[day] for day in days if day in self.repeats and scope == GENERAL]
         return Period(
@@ -55,6 +55,10 @@ class History(NamedTuple):
         """The weeks up to the last earlier run, so that a pause leaves something to compare."""
         end = 1 + max((d for d in self.totals[GENERAL] if d < week.start), default=week.start - 1)
         return self.over(range(end - 7 * WEEKS_COMPARED, end), scope)
+
+    @property
+    def kept(self) -> range:
+        return kept_days(self.first_day, self.last_day)
 
     @property
     def this_week(self) -> range:
@@ -90,6 +94,10 @@ class Trend(NamedTuple):
         where = "" if self.scope == GENERAL else f" in {plain(self.scope, 80)}"
         way = "rose" if self.now.rate > self.before.rate else "fell"
         return f"{what}{where} {way} from {_counts(self.before)} to {_counts(self.now)}."
+
+
+def kept_days(first: int, last: int) -> range:
+    return range(max(first, last + 1 - 7 * WEEKS_KEPT), last + 1)
 
 
 def date_of(day: int) -> date:

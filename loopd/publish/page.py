@@ -99,8 +99,10 @@ def _pitfall_lessons(overview: Overview) -> Iterator[Lesson]:
     for pitfall in overview.pitfalls:
         if pitfall.id in lessons:
             yield lessons[pitfall.id]
-        elif pitfall.cure:
-            yield pitfall_lesson(pitfall, pitfall.cure, overview.setting)
+        else:
+            yield pitfall_lesson(
+                pitfall._replace(reported="", reported_ids=()), pitfall.cure, overview.setting
+            )
 
 
 def _chores(pitfalls: list[Pitfall]) -> Iterator[str]:

@@ -13,6 +13,8 @@ from loopd.learn.trends import History, Period, Trend
 from loopd.publish.brief import percent
 from loopd.text import plain
 
+PLAIN_TO_SEE = 0.05
+
 
 class Week(NamedTuple):
     """`pitfalls` were hit in these days, and `new` has the ids of those never seen before."""
@@ -94,9 +96,15 @@ def _verdict(week: Week) -> str:
     overall = [trend for trend in week.trends if trend.scope == GENERAL]
     if not overall:
         return "**No clear change** from the weeks before: any difference below could be chance."
-    ways = {trend.is_better for trend in overall}
+    said, ways = [trend.text for trend in overall], {trend.is_better for trend in overall}
+    # "Better" must not stand over a table in which success has plainly fallen.
+    now, before = week.now.successes, week.before.successes
+    gain = now.rate - before.rate if now.runs and before.runs else 0
+    if all(trend.of_repeats for trend in overall) and abs(gain) >= PLAIN_TO_SEE:
+        ways.add(gain > 0)
+        said.append(f"Success {'rose' if gain > 0 else 'fell'}, but that could be chance.")
     answer = "Mixed" if len(ways) > 1 else "Better" if True in ways else "Worse"
-    return " ".join([f"**{answer}.**", *(trend.text for trend in overall)])
+    return " ".join([f"**{answer}.**", *said])
 
 
 def _repeats(period: Period) -> str:

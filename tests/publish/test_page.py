@@ -62,6 +62,13 @@ def test_fewer_known_errors_read_as_better_and_older_runs_are_counted_in(loopd):
     assert "Came back: `ModuleNotFoundError: No module named 'psycopg'` (1 run this" in page(loopd)
 
 
+def test_fewer_known_errors_with_less_success_are_not_called_better(loopd):
+    before = dated([PSYCOPG | {"outcome": "success"}] * 20)
+    loopd.ingest(*before, *dated([{"outcome": "failure"}] * 3 + [{}] * 17, START + timedelta(45)))
+    assert "**Mixed.** The share of runs that hit a known error fell from 95%" in page(loopd)
+    assert "Success fell, but that could be chance." in page(loopd)
+
+
 def test_a_tag_stays_text_in_its_cell(loopd):
     loopd.ingest(*dated([{"tags": ["a|b](x) <i>"]}]))
     row = r"| [a\|b\](x) \<i>](briefs/a%257Cb%5D%28x%29%20%253Ci%253E.md) | 1 | 100% |"
