@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from loopd.engine.analysis import CADENCES, LastRun, analyze, is_stale, last_run, renew
+from loopd.engine.analysis import CADENCES, LastRun, analyze, is_stale, renew
 from loopd.engine.cadences import FINDERS
 from loopd.engine.context import Engine
 from loopd.engine.findings import guidance
@@ -22,8 +22,6 @@ from loopd.store.history import last_stored
 from loopd.store.index import all_runs
 from loopd.store.insights import StoredInsight, stored_insights
 
-# The daemon's jobs always name a cadence, so they never use up what a plain `analyze` reports.
-ALL = "all"
 TOP_TAGS = 10
 PATIENCE = 1.0
 
@@ -52,14 +50,15 @@ def list_insights(engine: Engine, tags: list[str], *, inactive_too: bool) -> lis
 
 def analyze_and_sum_up(engine: Engine, cadence: str | None) -> dict[str, Any]:
     """Run one cadence or all, and describe the runs that are new since that was last done."""
-    last = last_run(engine, cadence or ALL) or LastRun(0, 0, 0)
+    # A mark of its own, which the daemon's jobs do not move: they would use up the news.
+    mark = f"summed up {cadence or 'all'}"
+    last = engine.db.recall(mark, LastRun) or LastRun(0, 0, 0)
     seen = all_runs(engine.db)
     summary = _summary(engine, last_stored(engine.db, seen.runs - last.runs))
     for each in [cadence] if cadence else CADENCES:
         analyze(engine, each)
-    if not cadence:
-        with engine.writing():
-            engine.db.remember(f"cadence {ALL}", LastRun(time.time(), seen.runs, seen.checksum))
+    with engine.writing():
+        engine.db.remember(mark, LastRun(time.time(), seen.runs, seen.checksum))
     asked_for = {cadence, "run"} if cadence else set(FINDERS)
     active = insights_of(engine)
     created = sum(each.cadence in asked_for and each.created > last.time * 1e6 for each in active)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from loopd.learn.insights import ERROR_CHARACTERS, grade, is_hit_despite_the_brief
 from loopd.learn.lesson import Kind, Lesson
 from loopd.learn.pitfalls import Pitfall
+from loopd.learn.safety import overrides_a_safeguard
 from loopd.learn.scoping import Setting, pitfall_lesson
 from loopd.learn.shares import Share
 from loopd.learn.totals import Totals
@@ -87,9 +88,10 @@ def _changes(week: Week) -> Iterator[str]:
     yield from tag_trends(week)[:CHANGES]
     # In the very first week every error is new, and the list of pitfalls says it all.
     if week.history.first_day < week.days.start:
+        at_least = "at least " if week.now.totals.runs > week.recent_runs else ""
         for label, new in (("New", True), ("Came back", False)):
             for pitfall in week.most_hit(new=new)[:CHANGES]:
-                runs = counted(week.hits(pitfall), "run")
+                runs = at_least + counted(week.hits(pitfall), "run")
                 yield f"{label}: {_error(pitfall)} ({runs} this week) [{pitfall.id}]"
 
 
@@ -116,6 +118,7 @@ def _chores(pitfalls: list[Pitfall]) -> Iterator[str]:
             set_up.add(cure.fix)
             chore = f"**Set it up once.** Agents run {code(cure.fix)} to get past {_error(pitfall)}"
             chore += f" ({runs})."
+            chore += " That overrides a safeguard." if overrides_a_safeguard(cure.fix) else ""
         elif NO_SUCH_PROGRAM.search(pitfall.error):
             chore = f"**Install it, or put it on the PATH.** {_error(pitfall)} ({runs})."
         elif is_hit_despite_the_brief(pitfall):

@@ -29,6 +29,7 @@ def test_analyze_sums_up_only_what_is_new(loopd):
     db = {"tags": ["db"], "duration_seconds": 100, "tests_passed": False}
     loopd.ingest(*dated([PSYCOPG | db, PSYCOPG | db, {"duration_seconds": 400}, {}]))
     loopd("run", "--once")
+    assert loopd.json("analyze", "--cadence", "run")["runs_analyzed"] == 4
 
     first = loopd.json("analyze")
     assert (first["runs_analyzed"], first["insights_created"]) == (4, 1)
