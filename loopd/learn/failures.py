@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from loopd.learn.facts import Facts, Sighting
+from loopd.learn.facts import Facts
 from loopd.learn.ids import lesson_id
 from loopd.learn.lesson import Lesson
+from loopd.learn.mining import Sighting
 from loopd.learn.notes import MOST_WORDINGS, note_id, say_the_same
 from loopd.learn.paths import is_scratch_file
 from loopd.learn.retries import retries, same_task
