@@ -12,6 +12,7 @@ from loopd.learn.facts import Facts
 from loopd.learn.guidance import Guidance, guidance_of
 from loopd.learn.lesson import Lesson
 from loopd.learn.lessons import learn
+from loopd.learn.pitfalls import Pitfall
 from loopd.learn.ranking import ranked
 from loopd.learn.scoping import Own, Setting, Shared, borrowed, shared_pitfalls
 from loopd.learn.totals import Totals
@@ -30,7 +31,9 @@ class Findings(NamedTuple):
     setting: Setting
     lessons: list[Lesson]
     own: dict[str, Own]
+    # These two are kept for the general scope alone.
     shared: list[Shared]
+    pitfalls: list[Pitfall]
 
     def ranked(self, shared: Sequence[Shared], guidance: Guidance) -> list[Lesson]:
         scope = self.subject.scope
@@ -58,6 +61,7 @@ def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) 
         [replace(lesson, evidence=lesson.evidence[:KEPT_EVIDENCE]) for lesson in lessons],
         {p.id: Own(len(p.runs), bool(p.cure), bool(p.reported), p.refuted) for p in pitfalls},
         shared_pitfalls(pitfalls, window) if scope == GENERAL else [],
+        pitfalls if scope == GENERAL else [],
     )
 
 

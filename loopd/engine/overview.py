@@ -1,16 +1,14 @@
 """Gathers what LEARNINGS.md shows, at a cost that does not grow with the runs."""
 
 from loopd.engine.context import Engine
-from loopd.engine.findings import guidance, window_of
+from loopd.engine.findings import Findings, guidance
 from loopd.engine.history import busiest, history_of, times_of
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL
 from loopd.inbox.rejected import rejection
 from loopd.learn.insights import live
-from loopd.learn.lesson import Lesson
 from loopd.learn.patterns import BUILT_IN
-from loopd.learn.pitfalls import Pitfall, pitfalls_of
-from loopd.learn.scoping import Setting
+from loopd.learn.pitfalls import Pitfall
 from loopd.learn.totals import Totals
 from loopd.learn.trends import History, trends_of
 from loopd.publish.chart import draw_chart
@@ -23,20 +21,19 @@ TAGS_LISTED, REJECTIONS_LISTED = 10, 5
 
 
 def publish_page(
-    engine: Engine, scopes: dict[str, Totals], lessons: list[Lesson], rejected: list[str]
+    engine: Engine, scopes: dict[str, Totals], general: Findings, rejected: list[str]
 ) -> None:
     home = engine.home
     history = history_of(engine, scopes, TAGS_LISTED)
-    window = window_of(engine, GENERAL)
-    pitfalls = shown(engine, pitfalls_of(window), len(window))
+    pitfalls = shown(engine, general.pitfalls, general.setting.runs)
     chart = draw_chart(history) if history else ""
     overview = Overview(
         totals=scopes[GENERAL],
-        setting=Setting.of(window),
+        setting=general.setting,
         week=week_of(engine, history, history.this_week, pitfalls) if history else None,
         has_chart=bool(chart),
         pitfalls=pitfalls,
-        lessons=lessons,
+        lessons=general.ranked([], guidance(engine)),
         tags={scope: scopes[scope] for scope in busiest(scopes, TAGS_LISTED)},
         tag_count=sum(bool(each.runs) for each in scopes.values()) - 1,
         patterns=totals(engine.db, PATTERN),

@@ -16,6 +16,7 @@ from loopd.files import replace_if_changed
 from loopd.home import GENERAL
 from loopd.inbox.rejected import rejected_names
 from loopd.learn.guidance import Guidance, guidance_of
+from loopd.learn.scoping import Shared
 from loopd.learn.totals import Totals
 from loopd.publish.brief import brief_json, write_brief
 from loopd.record.identity import short_hash
@@ -24,6 +25,7 @@ from loopd.store.drops import directives
 from loopd.store.index import SCOPE, totals
 
 PAGE, SHARED = "/page", "/shared"
+FIRST_BRIEFS = 20
 
 
 class _Sources(NamedTuple):
@@ -45,9 +47,14 @@ class Publisher:
     def publish(self, scopes: Iterable[str]) -> None:
         """Bring these briefs up to date."""
         with self._engine.writing():
-            names = sorted(scopes, key=lambda scope: scope == GENERAL)
+            names = sorted(scopes)
             sources = self._sources(names if len(names) < 100 else None)
-            self._briefs([name for name in names if name in sources.totals], sources, math.inf)
+            names = [name for name in names if name in sources.totals]
+            if GENERAL in self._findings and len(names) <= FIRST_BRIEFS:
+                # Studying all runs takes longest, so what they last lent will do for a moment.
+                for scope in (name for name in names if name != GENERAL):
+                    self._brief(scope, sources, self._findings[GENERAL][1].shared)
+            self._briefs(names, sources, math.inf)
 
     def catch_up(self, *, seconds: float = math.inf) -> bool:
         """Bring every published file up to date. False if the time ran out first."""
@@ -103,7 +110,7 @@ class Publisher:
         ]
         while stale:
             scope = stale.pop(0)
-            self._brief(scope, sources)
+            self._brief(scope, sources, self._findings_of(GENERAL, sources).shared)
             written[scope] = wanted[scope]
             self._engine.progress("Publishing", 1)
             if not stale or time.monotonic() > deadline:
@@ -111,10 +118,10 @@ class Publisher:
                 break
         return not stale
 
-    def _brief(self, scope: str, sources: _Sources) -> None:
+    def _brief(self, scope: str, sources: _Sources, shared: list[Shared]) -> None:
         home = self._engine.home
         findings = self._findings_of(scope, sources)
-        ranked = findings.ranked(self._findings_of(GENERAL, sources).shared, sources.guidance)
+        ranked = findings.ranked(shared, sources.guidance)
         brief = write_brief(findings.subject, ranked, self._engine.settings.brief_characters)
         replace_if_changed(
             home.brief_lessons(scope), orjson.dumps(brief_json(findings.subject, brief))
@@ -127,8 +134,8 @@ class Publisher:
         rejected = rejected_names(home.rejected)
         wanted = short_hash(sources.stamp, sources.totals[GENERAL].checksum, ascii(rejected))
         if written.get(PAGE) != wanted or not home.learnings.exists():
-            ranked = self._findings_of(GENERAL, sources).ranked([], sources.guidance)
-            publish_page(self._engine, sources.totals, ranked, rejected)
+            general = self._findings_of(GENERAL, sources)
+            publish_page(self._engine, sources.totals, general, rejected)
             save_state(self._stamps_path, written | {PAGE: wanted})
 
     def _remove_orphans(self, sources: _Sources) -> None:

@@ -50,8 +50,11 @@ def calls_of(action: Action) -> tuple[Call, ...]:
 @lru_cache(maxsize=512)
 def _shell_calls(text: str) -> tuple[Call, ...]:
     calls, folder = [], ""
-    for simple in simple_commands(text):
-        call = _call(simple, folder)
+    simples = simple_commands(text)
+    ends_well = bool(simples) and simples[-1].words in (("true",), (":",), ("exit", "0"))
+    for index, simple in enumerate(simples):
+        hidden = ends_well and index == len(simples) - 2
+        call = _call(simple._replace(swallowed=True) if hidden else simple, folder)
         if call.role == "cd" and call.operands:
             target = call.operands[0].rstrip("/")
             folder = f"{folder}/{target}" if folder and target[:1] not in "/~$" else target
@@ -68,7 +71,10 @@ def _call(simple: Simple, folder: str) -> Call:
     flags, operands = _arguments(rest, tool)
 
     subcommand = ""
-    if tool in known.WITH_SUBCOMMANDS and operands:
+    if tool in known.WITH_GOALS:
+        goals = [goal for goal in operands if goal != "clean"] or operands
+        subcommand, operands = " ".join(goals), []
+    elif tool in known.WITH_SUBCOMMANDS and operands:
         length = 2 if operands[0] in known.SUBCOMMAND_PREFIXES and len(operands) > 1 else 1
         if tool in ("go", "cargo", "docker", "deno") and operands[0] == "run":
             length = 1
@@ -139,8 +145,7 @@ def _arguments(words: list[str], tool: str) -> tuple[list[str], list[str]]:
             flags += [word] if word != "--" else []
             open_flag = word != "--" and "=" not in word
             continue
-        takes_value = open_flag and tool != "mkdir" and flags[-1] in known.FLAGS_WITH_VALUES
-        if takes_value or (open_flag and word.isdigit()):
+        if open_flag and (word.isdigit() or _takes_a_value(tool, flags[-1])):
             flags[-1] += f" {word}"
         elif tool == "make" and ASSIGNMENT.match(word):
             flags.append(word)
@@ -148,6 +153,12 @@ def _arguments(words: list[str], tool: str) -> tuple[list[str], list[str]]:
             operands.append(unquoted(word))
         open_flag = False
     return flags, operands
+
+
+def _takes_a_value(tool: str, flag: str) -> bool:
+    if flag == "-f":
+        return tool in known.WITH_FILE_FLAG
+    return flag in known.FLAGS_WITH_VALUES and known.ROLES.get(tool) != "set-up"
 
 
 def _role(
@@ -160,7 +171,8 @@ def _role(
         return "look"
     if tool == "git" and subcommand in ("add", "checkout", "switch", "reset"):
         return "run" if subcommand == "add" else "edit"
-    if tool in known.ROLES and not subcommand:
+    # `test` is the shell's, and `bin/test` is the project's.
+    if tool in known.ROLES and not subcommand and (tool != "test" or simple.words[0] == tool):
         return known.ROLES[tool]
     if tool in ("yarn", "bundle") and not subcommand:
         return "install"

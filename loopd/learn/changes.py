@@ -13,9 +13,11 @@ PACKAGE = re.compile(r"@?[A-Za-z][\w./-]*")
 TOKENS = re.compile(r"[A-Za-z_][\w-]{2,}")
 CALLED_OR_SET = re.compile(r"([A-Za-z_][\w.]*)\(|([A-Za-z_][\w.]*(?:\[[^\]]{1,60}\])?)\s*=(?!=)")
 TRIVIAL_LINE = re.compile(
-    r"#|//|\[\.\.\.\]|\*\*\*|@@|(?:print|console\.log|echo|puts|assert|try|except|else|finally|pass"
+    r"#|//|\*\*\*|@@|(?:print|console\.log|echo|puts|assert|try|except|else|finally|pass"
     r"|return|def|class|for|if __name__|traceback|raise|EOF)\b"
 )
+# Where a log has left out the middle of a script, the lines on each side are cut too.
+ELIDED = re.compile(r"^.*\n\[\.\.\.\]\n.*", re.MULTILINE)
 IMPORT = re.compile(r"(?:import|from|use|require|#include)\b")
 MOST_LINES = 12
 
@@ -45,7 +47,9 @@ def manner(call: Call) -> list[Change]:
     # A scratch script has another name each time.
     program = call.program.partition(" ")[0] if call.role == "run" and " -m " not in started else ""
     found = [_change("program", _portable(program or started), program or started, text)]
-    found += [_change("wrapper", wrapper, wrapper, text) for wrapper in call.wrappers]
+    found += [
+        _change("wrapper", _wrapper_name(wrapper), wrapper, text) for wrapper in call.wrappers
+    ]
     found += [_variable(variable, text) for variable in call.variables]
     found += [
         _change("flag", f"{tool if len(flag) == 2 else ''} {flag.replace('=', ' ')}", flag, text)
@@ -81,6 +85,9 @@ def steps(call: Call) -> list[Change]:
     if call.operation == "export":
         return [_variable(variable, f"export {variable}") for variable in call.operands]
     text = call.text + (" &" if call.simple.background else "")
+    if call.operation == "kill":
+        text = re.sub(r"(?<= )\d+\b", "<pid>", text)
+        return [_change("step", "kill", "kill", text)]
     if call.role == "install" and (packages := list(_packages(call))):
         return [_change("step", f"install {package}", package, text) for package in packages]
     operands = " ".join(operand.rstrip("/").rpartition("/")[2] for operand in call.operands)
@@ -109,6 +116,11 @@ def _variable(assignment: str, text: str) -> Change:
     return _change("variable", f"{name}={setting}", assignment, text)
 
 
+def _wrapper_name(wrapper: str) -> str:
+    first, _, rest = wrapper.partition(" -")[0].partition(" ")
+    return f"{first.rpartition('/')[2]} {rest}"
+
+
 def _portable(program: str) -> str:
     """`./bin/test`, `python bin/test` and `python3 bin/test` are one program."""
     first, _, rest = program.partition(" ")
@@ -124,7 +136,7 @@ def _packages(call: Call) -> Iterator[str]:
 
 
 def _lines(script: str) -> Iterator[str]:
-    for line in script.splitlines()[:400]:
+    for line in ELIDED.sub("\n", script).replace("; ", "\n").splitlines()[:400]:
         line = line.removeprefix("+").strip()
         if len(line) > 3 and not line.startswith("-") and not TRIVIAL_LINE.match(line):
             yield line[:200]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from loopd.learn.changes import TOKENS, ChangeKind
+from loopd.learn.changes import IMPORT, TOKENS, ChangeKind
 from loopd.learn.facts import Facts
 from loopd.learn.mining import Sighting
 from loopd.learn.safety import is_forbidden, overrides_a_safeguard
@@ -78,11 +78,10 @@ def judge(seen: Seen, error: str) -> Verdict:
     records = _records(seen)
     got_past = sum(any(trial.worked for trial in sighting.trials) for _, sighting in seen)
     flaky = sum(sighting.flaky for _, sighting in seen)
-    mentioned = set(TOKENS.findall(error.lower()))
 
     def strength(record: Record) -> tuple[float, bool, int, int]:
         trial = record.successes[0][1]
-        named = not mentioned.isdisjoint(TOKENS.findall(trial.what.lower()))
+        named = _is_named(trial, error) and not IMPORT.match(trial.text)
         wins = len(record.successes)
         return (
             wins * wins / len(record.outcomes),
@@ -91,7 +90,7 @@ def judge(seen: Seen, error: str) -> Verdict:
             trial.key,
         )
 
-    supported = [r for r in records.values() if _is_supported(r, got_past, flaky)]
+    supported = [r for r in records.values() if _is_supported(r, error, got_past, flaky)]
     supported.sort(key=strength, reverse=True)
     proven = [record for record in supported if _is_proven(record)]
     portable = [record for record in proven if len({r.place for r, _ in record.successes}) > 1]
@@ -116,12 +115,17 @@ def _records(seen: Seen) -> dict[int, Record]:
     return records
 
 
-def _is_supported(record: Record, got_past: int, flaky: int) -> bool:
+def _is_named(trial: Trial, error: str) -> bool:
+    return not set(TOKENS.findall(error.lower())).isdisjoint(TOKENS.findall(trial.what.lower()))
+
+
+def _is_supported(record: Record, error: str, got_past: int, flaky: int) -> bool:
     wins = len(record.successes)
-    if wins < max(LEAST_OCCASIONS, LEAST_SHARE * got_past) or wins <= 2 * flaky:
+    if wins < max(LEAST_OCCASIONS, LEAST_SHARE * got_past) or wins <= flaky:
         return False
     # Scripts change in many ways at once, so a line needs more to stand out.
-    least = LEAST_OCCASIONS + (record.successes[0][1].kind == "line")
+    trial = record.successes[0][1]
+    least = LEAST_OCCASIONS + (trial.kind == "line" and not _is_named(trial, error))
     return occasions([run for run, _ in record.successes]) >= least and bool(_examples(record))
 
 
@@ -158,7 +162,9 @@ def _cure(record: Record, proven: list[Record]) -> Cure:
 def _fix(trial: Trial, *, is_general: bool) -> str:
     """The real text, less any ending that is one project's own or too long, if it is not needed."""
     text = one_line(trial.text, 400)
-    if trial.kind not in ("step", "line") and (is_general or len(text) > FIX_CHARACTERS):
+    if trial.kind not in ("step", "line") and (
+        is_general or re.search(" [\"']", text) or len(text) > FIX_CHARACTERS
+    ):
         shorter = ONE_RUNS_OWN.sub("", text)
         text = shorter if trial.what in shorter else text
     end = text.find(trial.what) + len(trial.what)

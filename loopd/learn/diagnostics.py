@@ -194,7 +194,6 @@ RECOVERIES = (
 ROUTINE = (
     Rule(
         r"^assert|^failure/error: |assertion ?(?:error|fail|`)|comparisonfailure"
-        r""
         r"|^expect(?:ed)?\b(?!.* to be (?:set|installed|running))|(?<=: )expect\("
         r"|failed: did not raise",
         "assertionerror: 1 != 2",

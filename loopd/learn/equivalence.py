@@ -13,7 +13,7 @@ NARROWING = ("-k", "-run", "-t", "--grep", "-Dtest", "--tests", "--filter", "--t
 
 def tries_again(failed: Call, later: Call, error: str) -> bool:
     """The same operation or one that does its job, on the same things."""
-    if later.simple.piped and not failed.simple.piped:
+    if (later.simple.piped and not failed.simple.piped) or later.role == "look" != failed.role:
         return False
     if failed.operation != later.operation:
         same_job = failed.role == later.role and failed.role in JOBS
@@ -21,7 +21,8 @@ def tries_again(failed: Call, later: Call, error: str) -> bool:
         replaced = (
             failed.operation.partition(" ")[0] in TOKENS.findall(error)
             and later.role in (failed.role, "run")
-            and (failed.subcommand, failed.operands) == (later.subcommand, later.operands)
+            and later.subcommand.endswith(failed.subcommand)
+            and failed.operands == later.operands
             and bool(failed.subcommand or failed.operands)
         )
         if not same_job:

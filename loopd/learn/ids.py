@@ -1,10 +1,12 @@
 """Lesson ids. One comes from what its lesson is about, so it outlives a rebuild."""
 
+from functools import lru_cache
 from hashlib import sha256
 
 DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 
 
+@lru_cache(maxsize=8192)
 def lesson_id(kind: str, subject: str) -> str:
     number = int.from_bytes(sha256(f"{kind} {subject}".encode(errors="replace")).digest()[:8])
     # A letter comes first, so that no id reads as a number.

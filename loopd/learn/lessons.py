@@ -30,14 +30,9 @@ class Learned(NamedTuple):
 
 def _finders(rules: Rules) -> tuple[Callable[[Sequence[Facts]], Iterable[Lesson]], ...]:
     comparisons = partial(comparison_lessons, uncomparable=rules.uncomparable)
-    return (
-        note_lessons,
-        command_lessons,
-        file_lessons,
-        failure_lessons,
-        comparisons,
-        pattern_lessons,
-    )
+    problems = frozenset(pattern.name for pattern in rules.patterns if pattern.impact != "low")
+    patterns = partial(pattern_lessons, custom_problems=problems)
+    return note_lessons, command_lessons, file_lessons, failure_lessons, comparisons, patterns
 
 
 def learn(window: Sequence[Facts], rules: Rules, dismissed: Set[str] = frozenset()) -> Learned:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from loopd.learn.calls import Call, calls_of
 from loopd.learn.diagnosis import Error, diagnose_output, shows_failure
+from loopd.learn.signatures import signature
+from loopd.learn.toolchains import INTERPRETERS
 from loopd.record.run import Action
 
 PASSIVE = ("look", "search", "cd", "edit")
@@ -30,18 +32,46 @@ def move_of(action: Action) -> Move:
         if error and failed is False and not any(_is_named(call, error) for call in calls):
             error = None
         return Move(calls, error is None, error)
+    failed = failed or shows_failure(output) or failed
     error = diagnose_output(output, failed=failed)
-    return Move(calls, not (failed or error or shows_failure(output)), error)
+    return Move(calls, not (failed or error), error and _without_targets(error, calls))
 
 
 def culprit(move: Move) -> Call | None:
-    """The command that the error names, or else the last one that does any work."""
+    """The command that the error points at, or else the last one that does any work."""
     assert move.error
-    working = [call for call in move.calls if call.role not in PASSIVE and not call.simple.piped]
-    named = [call for call in move.calls if _is_named(call, move.error)]
-    reading = [call for call in move.calls if call.role != "cd" and not call.simple.piped]
-    telling = [call for call in reading if call.subcommand or call.role == "search"]
-    return next((calls[-1] for calls in (named, working, telling, reading) if calls), None)
+    if named := [call for call in move.calls if _is_named(call, move.error)]:
+        return named[-1]
+    own = [call for call in move.calls if call.role != "cd" and not call.simple.piped]
+    working = [call for call in own if call.role not in PASSIVE]
+    suspects = working or [c for c in own if c.subcommand or c.role == "search"] or own
+    if len(suspects) < 2:
+        return suspects[0] if suspects else None
+    words = set(re.findall(r"\w+", move.error.text))
+    last = suspects[-1]
+    if last.role == "install":
+        for call in suspects:
+            if call.role == "install" and not words.isdisjoint(call.operands):
+                return call
+    if _maker(last) in words:
+        return last
+    return next((call for call in suspects if _maker(call) in words), last)
+
+
+def _without_targets(error: Error, calls: tuple[Call, ...]) -> Error:
+    """The files that a command was pointed at vary from run to run, and are not the cause."""
+    line = error.text
+    for call in calls:
+        for target in call.operands[:10] if call.role in ("test", "build", "lint") else ():
+            if re.search(r"\w[/.]\w|^\./\w", target) and (name := target.strip("./")) in line:
+                line = " ".join("<target>" if name in word else word for word in line.split())
+    return error if line == error.text else error._replace(signature=signature(line))
+
+
+def _maker(call: Call) -> str:
+    """The name under which a program signs its files and messages: `apt` for `apt-get`."""
+    name = re.split("[- ]", call.operation)[0]
+    return "" if name in INTERPRETERS else name
 
 
 def _is_named(call: Call, error: Error) -> bool:

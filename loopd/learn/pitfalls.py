@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from statistics import mode
 from typing import NamedTuple
 
 from loopd.learn.cures import Cure, Seen, judge, occasions
@@ -15,6 +17,8 @@ __all__ = ["Cure", "Pitfall", "pitfalls_of"]
 
 # The later runs after which an unseen pitfall fades. A rare one is given several of its usual gaps.
 FADE_RUNS, FADE_GAPS = 100, 4
+# That an agent which never had an error still does not have it says little.
+OTHER_AGENTS_RUN = 0.25
 # What an error that a run reports as its own is taken to have cost, in actions.
 STATED_COST = 5
 
@@ -37,12 +41,14 @@ class Pitfall(NamedTuple):
     warned_in_vain: int = 0
     # So many runs have gone by without it or its cure that it is in no brief.
     faded: bool = False
-    idle_runs: int = 0
+    idle_runs: float = 0
     portable_cure: Cure | None = None
     refuted: frozenset[int] = frozenset()
     reported_by: tuple[Facts, ...] = ()
     reported_ids: tuple[str, ...] = ()
     stated: bool = False
+    # How the failing commands begin.
+    command: str = ""
 
 
 def pitfalls_of(
@@ -59,10 +65,7 @@ def pitfalls_of(
     for signature, seen in groups.items():
         pitfall = _pitfall(lesson_id("pitfall", signature), seen, retries or {})
         newest, oldest = ages[seen[0][0].key], ages[seen[-1][0].key]
-        idle = newest
-        if pitfall.cure:
-            key = pitfall.cure.key
-            idle = next((age for age in range(newest) if key in window[age].ways), newest)
+        idle = _idle_runs(pitfall, window[:newest])
         lifetime = max(FADE_RUNS, FADE_GAPS * (oldest - newest) / len(seen))
         found.append(
             pitfall._replace(warned=warned[pitfall.id], idle_runs=idle, faded=idle > lifetime)
@@ -70,17 +73,29 @@ def pitfalls_of(
     return found
 
 
+def _idle_runs(pitfall: Pitfall, later: Sequence[Facts]) -> float:
+    """The runs since its error or its cure was last seen."""
+    agents = {run.agent for run in pitfall.runs}
+    idle = 0.0
+    for run in later if pitfall.recurs else ():
+        if pitfall.cure and pitfall.cure.key in run.ways:
+            break
+        idle += 1 if run.agent in agents else OTHER_AGENTS_RUN
+    return idle
+
+
 def _pitfall(name: str, seen: Seen, retries: Mapping[str, Facts]) -> Pitfall:
     runs = tuple(run for run, _ in seen)
-    wordings = Counter(sighting.text for _, sighting in seen)
-    error = max(wordings, key=wordings.__getitem__)
+    error = mode(sighting.text for _, sighting in seen) if len(seen) > 1 else seen[0][1].text
+    stated = any(sighting.stated for _, sighting in seen)
     verdict = judge(seen, error)
     reports, reporters = _reported_fix(seen, retries)
     return Pitfall(
         id=name,
         error=error,
         runs=runs,
-        recurs=len(runs) > 1 and occasions(runs) > 1,
+        # Two passing errors with nothing to be done about them are too little to go on.
+        recurs=len(runs) > (1 if stated or verdict.best else 2) and occasions(runs) > 1,
         cost=sum(max(sighting.cost, STATED_COST * sighting.stated) for _, sighting in seen),
         cure=verdict.best,
         retired=verdict.retired,
@@ -90,12 +105,18 @@ def _pitfall(name: str, seen: Seen, retries: Mapping[str, Facts]) -> Pitfall:
         refuted=verdict.refuted,
         reported_by=tuple(reporters),
         reported_ids=tuple(map(note_id, reports)),
-        stated=any(sighting.stated for _, sighting in seen),
+        stated=stated,
+        command="" if verdict.best else _common_start([s.command for _, s in seen[:20]]),
     )
 
 
+def _common_start(commands: list[str]) -> str:
+    starts = zip(*(command.split()[:3] for command in commands), strict=False)
+    return " ".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, starts))
+
+
 def _reported_fix(seen: Seen, retries: Mapping[str, Facts]) -> tuple[list[str], list[Facts]]:
-    """The note that most runs left beside the error, unless a newer one speaks to the same point."""
+    """The note that most runs left beside the error, or a newer one on the same point."""
     beside = [run for run, sighting in seen if sighting.stated]
     beside += [retries[run.key] for run in beside if run.key in retries]
     beside.sort(key=lambda run: (run.at, run.key), reverse=True)

@@ -73,6 +73,7 @@ OVERRIDES = re.compile("|".join(rule.pattern for rule in RULES if rule.hazard ==
 WARNS = re.compile(r"\b(?:not|never|avoid|don.t|no longer|stop)\b", re.IGNORECASE)
 
 
+@lru_cache(maxsize=4096)
 def is_forbidden(command: str) -> bool:
     return bool(NEVER.search(command))
 

@@ -59,7 +59,7 @@ def own_lessons(pitfalls: Sequence[Pitfall], setting: Setting) -> Iterator[Lesso
 
 
 def shared_pitfalls(pitfalls: Sequence[Pitfall], window: Sequence[Facts]) -> list[Shared]:
-    """From all runs: the errors that were seen in more than one project, or under more than one tag."""
+    """From all runs: the errors seen in more than one project, or under more than one tag."""
     sizes = Counter(run.place for run in window)
     setting = Setting.of(window)
     found = []
@@ -109,7 +109,9 @@ def pitfall_lesson(
         where = f" in {plain(runs[0].project)}"
     if len(setting.agents) > 1 and len(agents) == 1 and runs[0].agent and len(runs) >= 5:
         where += f" by {plain(runs[0].agent, 40)}"
-    text = f"{code(pitfall.error)} ({counted(len(runs), 'run')}{where})"
+    says_nothing_new = cure or pitfall.command in pitfall.error or " " not in pitfall.command
+    source = "" if says_nothing_new else f" from {code(pitfall.command, 50)}"
+    text = f"{code(pitfall.error)}{source} ({counted(len(runs), 'run')}{where})"
 
     fix, sources = None, set[str]()
     if cure:

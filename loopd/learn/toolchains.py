@@ -36,12 +36,17 @@ WITH_SUBCOMMANDS = _words(
     "just task bazel docker podman docker-compose kubectl helm terraform apt apt-get apk dnf yum "
     "brew systemctl gh django django-admin manage.py setup.py alembic prisma buf playwright flutter"
 )
+# These take any number of goals.
+WITH_GOALS = _words("mvn mvnw gradle gradlew sbt make")
+# For these, -f names a file.
+WITH_FILE_FLAG = _words("docker docker-compose podman make mvn mvnw kubectl helm")
 # After one of these, the next word does.
 SUBCOMMAND_PREFIXES = _words("run compose mod pip python tool run-script")
 FLAGS_WITH_VALUES = _words(
     "-C -k -m -p -pl -j -o -run -tags -timeout -count -g --glob --prefix --cwd --dir --directory "
     "--manifest-path --features --package --filter --project --config --settings --python --target "
-    "--workspace --file --platform --profile --env-file --rootdir --parallel --verbosity --test-dir"
+    "--workspace --file --platform --profile --env-file --rootdir --parallel --verbosity --tests "
+    "--test-dir"
 )
 QUIET_FLAGS = re.compile(
     r"-[qvxsy]+\d?$|--(?:quiet|silent|verbos\w+|tb|color|no-color|no-header|yes|short|stat)\b"
@@ -61,9 +66,7 @@ ROLES: dict[str, Role] = {
     **dict.fromkeys(_words("rg grep egrep fgrep ag ack find fd locate"), "search"),
     **dict.fromkeys(_words("patch apply_patch applypatch ed vi vim nano"), "edit"),
     **dict.fromkeys(_words("cd pushd"), "cd"),
-    **dict.fromkeys(
-        _words("jest mocha ava karma cypress tox nox rspec phpunit bats prove"), "test"
-    ),
+    **dict.fromkeys(_words("jest mocha ava karma cypress tox nox rspec phpunit bats"), "test"),
     **dict.fromkeys(
         _words("make ninja gcc g++ cc c++ clang clang++ javac rustc tsc webpack msbuild"), "build"
     ),
@@ -76,8 +79,8 @@ ROLES: dict[str, Role] = {
     ),
     **dict.fromkeys(
         _words(
-            "export unset source . mkdir touch cp mv ln chmod chown rm rmdir kill pkill killall tar "
-            "unzip ulimit virtualenv cmake protoc createdb ssh-add add-apt-repository ldconfig eval"
+            "export unset source . mkdir touch cp mv ln chmod chown rm rmdir kill pkill "
+            "killall tar unzip ulimit virtualenv cmake protoc createdb ssh-add ldconfig eval"
         ),
         "set-up",
     ),
@@ -90,17 +93,17 @@ VERBS: tuple[tuple[Role, frozenset[str]], ...] = (
         "look",
         _words(
             "status diff log logs show list ls ps info view inspect blame branch remote rev-parse "
-            "describe freeze version versions help search outdated why images"
+            "describe freeze version versions help search outdated why images doc docs"
         ),
     ),
     ("install", _words("install add i ci sync get require")),
     (
         "set-up",
         _words(
-            "up start restart serve server daemon stop clone fetch pull rebase submodule init setup "
-            "bootstrap prepare configure config create venv generate gen codegen migrate seed tidy "
-            "makemigrations upgrade update download vendor login enable activate use clean rebuild "
-            "lock service ctl ctlcluster uninstall remove shell local global default"
+            "up start restart serve server daemon stop clone pull rebase submodule init setup "
+            "bootstrap prepare configure config create venv generate gen codegen migrate seed "
+            "makemigrations upgrade update download vendor login enable activate use clean tidy "
+            "rebuild lock service ctl ctlcluster uninstall remove shell local global default"
         ),
     ),
     ("test", _words("test tests spec e2e verify nextest")),

@@ -1,5 +1,6 @@
 """One run's evidence: for each error, what was changed, and whether the command then passed."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,14 +9,17 @@ import msgspec
 from loopd.learn.calls import Call
 from loopd.learn.changes import TOKENS, Change, ChangeKind, added_lines, differences, manner, steps
 from loopd.learn.equivalence import tries_again
-from loopd.learn.moves import Move, culprit
+from loopd.learn.moves import PASSIVE, Move, culprit
 from loopd.learn.safety import is_forbidden
-from loopd.learn.toolchains import INTERPRETERS
+from loopd.learn.shell import SHELLS
 
 # How many actions later a command still counts as another try, and as its passing at last.
 NEAR, FAR = 20, 60
 MOST_TRIALS = 24
+# After more set-up steps than this there is no telling which of them mattered.
+MOST_STEPS = 5
 LONGEST_TEXT = 300
+SAVES = re.compile(r" (?:-[a-zA-Z]*[oO]|--output)\b")
 PREPARING = ("install", "set-up", "build")
 
 
@@ -67,16 +71,16 @@ def episode(moves: Sequence[Move], start: int) -> Episode:
             trials |= {change.key: _trial(change, worked=False) for change in changes or ()}
             last, last_index = retry.call, retry.at
             continue
-        passing = next(
-            (r.call for r in retries[position:] if _passed(moves[r.at], r.call)), None
-        )
+        passing = next((r.call for r in retries[position:] if _passed(moves[r.at], r.call)), None)
         if passing and changes is not None:
-            kept = {change.key for change in manner(passing)}
+            # The words to show are those of the command that passed.
+            kept = {change.key: change for change in manner(passing)}
             for change in changes:
-                lasting = change.kind in ("step", "line", "no-flag", "variable")
-                if lasting or change.key in kept:
-                    trials[change.key] = _trial(change, worked=True)
-            found = found._replace(flaky=not changes and retry.call.text == last.text)
+                if change.key in kept or change.kind in ("step", "line", "no-flag", "variable"):
+                    trials[change.key] = _trial(kept.get(change.key, change), worked=True)
+            idle = all(other.role in PASSIVE for other in retry.between)
+            same = (retry.call.text, retry.call.operands) == (last.text, last.operands)
+            found = found._replace(flaky=idle and same and not changes)
         elif move.error and not move.error.routine:
             trials |= {change.key: _trial(change, worked=False) for change in changes or ()}
         break
@@ -89,7 +93,10 @@ def _trial(change: Change, *, worked: bool) -> Trial:
 
 
 def _passed(move: Move, call: Call) -> bool:
-    return move.passed and not call.simple.swallowed
+    """A command also passed if the one after it got to fail."""
+    blamed = culprit(move) if move.error else None
+    got_further = blamed is not None and _position(move, call) < _position(move, blamed)
+    return (move.passed or got_further) and not call.simple.swallowed
 
 
 def _retries(moves: Sequence[Move], start: int, failed: Call, error: str) -> Iterator[_Retry]:
@@ -105,7 +112,8 @@ def _retries(moves: Sequence[Move], start: int, failed: Call, error: str) -> Ite
                 break
             if call is blamed and call.role != "edit":
                 break
-            if move.passed or move.error or again:
+            stays = call.role != "cd" or len(move.calls) == 1
+            if stays and (move.passed or move.error or again):
                 between.append(call)
 
 
@@ -126,7 +134,10 @@ def _changes(before: Sequence[Move], last: Call, retry: _Retry, error: str) -> l
     # What merely came before the failed command, and comes again, is no change.
     usual = {earlier.text for earlier in before[-1].calls[: _position(before[-1], last)]}
     between = [other for other in retry.between if other.text not in usual or other.role == "edit"]
-    if any(map(_taints, between)):
+    if last.role in ("look", "search"):
+        # No edit and no build mends a command that only reads.
+        between = [other for other in between if other.role in ("install", "set-up")]
+    if any(map(_taints, between)) or sum(c.role in PREPARING for c in between) > MOST_STEPS:
         return None
 
     edits = [other for other in between if other.role == "edit"]
@@ -139,10 +150,12 @@ def _changes(before: Sequence[Move], last: Call, retry: _Retry, error: str) -> l
         return _safe(lines) or None
 
     changes = differences(last, call, error)
-    mentioned = set(TOKENS.findall(error))
+    if not call.folder:
+        # Many agents' shells stay where an earlier action left them.
+        for entered in [other for other in between if other.role == "cd"][-1:]:
+            changes += steps(entered) if entered.operands != (last.folder,) else []
     for other in between:
-        related = other.role == "run" and not mentioned.isdisjoint(other.operands)
-        if other.role in PREPARING or related:
+        if other.role in PREPARING or (other.role == "run" and _is_named(other, error)):
             changes += steps(other)
     if call.script != last.script:
         changes += added_lines(last.script, call.script, error)
@@ -150,13 +163,21 @@ def _changes(before: Sequence[Move], last: Call, retry: _Retry, error: str) -> l
     return _safe(changes)
 
 
+def _is_named(call: Call, error: str) -> bool:
+    words = set(TOKENS.findall(error))
+    return not words.isdisjoint(call.operands)
+
+
 def _position(move: Move, call: Call) -> int:
     return move.calls.index(call) if call in move.calls else 0
 
 
 def _taints(call: Call) -> bool:
-    runs_a_download = call.simple.piped and call.operation in INTERPRETERS
-    return runs_a_download or (call.role not in ("look", "search") and is_forbidden(call.text))
+    saves = call.operation == "curl" and (call.simple.writes or SAVES.search(call.text))
+    downloads = (
+        saves or call.operation == "wget" or (call.simple.piped and call.operation in SHELLS)
+    )
+    return bool(downloads) or (call.role not in ("look", "search") and is_forbidden(call.text))
 
 
 def _writes(edit: Call, script: Call) -> bool:
