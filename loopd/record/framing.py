@@ -16,6 +16,8 @@ MIB = 1 << 20
 SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]]')
 UNDECODED = re.compile("[\udc80-\udcff]+")
+# The first bytes of a byte order mark, or of gzip.
+CUT_SIGNATURES = (b"\xef", b"\xef\xbb", b"\xff", b"\xfe", b"\x1f")
 BETWEEN_VALUES = " \t\n,\ufeff"
 
 
@@ -70,6 +72,9 @@ def frames(file: IO[bytes], name: str, limits: Limits) -> Iterator[Frame | Fault
 def finished_length(file: IO[bytes], start: int, name: str, limits: Limits) -> int:
     """Where the part of `file[start:]` that a writer may still be completing begins."""
     size = file.seek(0, io.SEEK_END)
+    file.seek(start)
+    if size - start < 3 and file.read() in CUT_SIGNATURES:
+        return start
     file.seek(start)
     if name.lower().endswith(".gz"):
         fault = _packing_fault(file, limits)
@@ -130,8 +135,12 @@ def _whole(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
 def _lines(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
     """A bad line costs only itself, yet a record may be printed over several lines."""
     begun, first_line, size = io.StringIO(), 1, 0
+    skipping = False
     for number, line in enumerate(iter(lambda: text.readline(limits.record_bytes + 1), ""), 1):
-        if size and line.startswith(("{", "\ufeff{")):
+        opens = line.startswith(("{", "\ufeff{"))
+        if skipping := skipping and not opens:
+            continue
+        if size and opens:
             yield from _values(begun.getvalue(), first_line)
             begun, size = io.StringIO(), 0
         if len(line.encode(errors="replace")) > limits.record_bytes:
@@ -148,7 +157,7 @@ def _lines(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
         size += begun.write(line)
         if size > limits.record_bytes:
             yield too_large(limits.record_bytes, "max_record_mib", first_line)
-            return
+            begun, size, skipping = io.StringIO(), 0, True
     rest = begun.getvalue()
     # A writer that has ended its line has no more to add to it.
     ended = rest.endswith("\n") and "\n" not in rest.strip() and len(rest.strip()) > 1
@@ -197,9 +206,10 @@ def _parse(text: str, line: int) -> Frame | Fault:
             line += text.count("\n", 0, undecoded.start())
             cut = undecoded.end() == len(text) and text.startswith(("{", "["))
             return Fault("the text is not UTF-8", "Save it as UTF-8", line, text, cut)
-        line += error.lineno - 1
         if text.lstrip().startswith(("{", "[")) and error.pos >= len(text):
+            line += text.rstrip().count("\n")
             return Fault("the JSON stops short", "Close it, and drop it again", line, text, True)
+        line += error.lineno - 1
         return Fault(
             f"not JSON at column {error.colno}: {error.msg}",
             "Write strict JSON: double quotes, no comments and no trailing commas",

@@ -1,0 +1,44 @@
+import pytest
+
+from loopd.record.identity import Origin, identify
+from loopd.record.tidy import tidy_run
+
+EARLY = Origin(10**18, 0, "box", 0, "a" * 16, "run.json")
+LATE = EARLY._replace(time_ns=EARLY.time_ns + 1)
+ID, TIME = {"id": "run-001"}, {"timestamp": "2026-03-02T12:00:00Z"}
+
+
+def identity(fields, origin=EARLY, position=1):
+    raw = {"task": "a", "outcome": "success"} | fields
+    return identify(raw, tidy_run(raw, utc_offset=0).run, origin, position)
+
+
+def test_id_time_and_task_name_a_run_and_the_later_file_wins():
+    first = identity(ID | TIME)
+    update = identity(ID | {"timestamp": "2026-03-02T13:00:00+01:00", "outcome": "error"}, LATE)
+    assert update.key == first.key
+    assert update.rank > first.rank
+
+
+def test_later_line_of_one_file_wins():
+    assert identity(ID | TIME, position=10).rank > identity(ID | TIME, position=9).rank
+
+
+@pytest.mark.parametrize("change", [{"id": "2"}, {"task": "b"}, {"timestamp": "2026-03-03T12:00Z"}])
+def test_another_id_time_or_task_is_another_run(change):
+    assert identity(ID | TIME | change).key != identity(ID | TIME).key
+
+
+@pytest.mark.parametrize("stated", [ID, TIME])
+def test_with_one_of_them_equal_content_is_one_run_and_the_first_file_wins(stated):
+    first, again = identity(stated | {"a": 1, "b": 2}), identity({"b": 2, "a": 1} | stated, LATE, 5)
+    assert again.key == first.key
+    assert first.rank > again.rank
+    assert identity(stated | {"a": 1, "b": 3}).key != first.key
+
+
+def test_with_neither_only_the_same_place_in_the_same_drop_is_one_run():
+    others = [LATE, EARLY._replace(name="other.json"), EARLY._replace(start=40)]
+    keys = [identity({}), identity({}, position=2), *(identity({}, origin) for origin in others)]
+    assert len({found.key for found in keys}) == len(keys)
+    assert identity({}, EARLY._replace(host="renamed", utc_offset=3600)).key == keys[0].key
