@@ -3,8 +3,9 @@
 import fcntl
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from loopd.errors import UnavailableError
@@ -38,13 +39,20 @@ def locked(path: Path, *, patience: float | None = None) -> Iterator[int]:
 
 
 @contextmanager
-def sole_daemon(home: Home) -> Iterator[None]:
-    """Be the one process that takes from this home's inbox."""
+def sole_daemon(home: Home) -> Iterator[Callable[[], bool]]:
+    """Be the one process that takes from this home's inbox. Yields a test that it still is."""
     # `daemon_pid` holds the lock for an instant, which must not fail a start.
     with locked(home.daemon_lock, patience=0.3) as descriptor:
         os.pwrite(descriptor, f"{os.getpid():<10}\n".encode(), 0)
-        yield
+        yield partial(_is_at, descriptor, home.daemon_lock)
         os.ftruncate(descriptor, 0)
+
+
+def _is_at(descriptor: int, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
 
 
 def daemon_pid(home: Home) -> int | None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from traceback import format_tb
 
 import structlog
 
@@ -18,7 +19,7 @@ from loopd.daemon.notify import Notifier
 from loopd.daemon.scheduler import Job, Scheduler
 from loopd.engine.analysis import CADENCES, seconds_until_due
 from loopd.engine.context import Engine, aliases_of
-from loopd.engine.intake import PATIENCE, Intake, Step
+from loopd.engine.intake import Intake, Step
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import make_current
 from loopd.engine.status import save_troubles
@@ -39,21 +40,23 @@ class Daemon:
         self._notifier = Notifier()
         self._engine = Engine(home, load_settings(home.config), lambda *_: self._notifier.alive())
         self._stopping = self._reloading = False
-        self._settings_are_new = True
+        self._wake: Callable[[], None] = lambda: None
         self._troubles: dict[str, str] = {}
         self._reported: dict[str, str] | None = None
 
     def run(self, on_ready: Callable[[], None] = lambda: None) -> None:
+        for number in (*STOP_SIGNALS, signal.SIGHUP):
+            signal.signal(number, self._signalled)
+        self._refuse_what_waiting_cannot_mend()
         with ExitStack() as stack:
-            stack.enter_context(_alone(self._home))
+            still_alone = _alone(self._home, stack)
             configure_logs(self._engine.settings, self._log_file)
-            self._refuse_or_prepare()
+            self._set_up_a_new_home()
             intake = Intake(self._engine)
+            self._wake = intake.wake
             stack.callback(intake.stop_watching)
             scheduler = Scheduler(self._jobs())
             stack.callback(scheduler.stop)
-            for number in (*STOP_SIGNALS, signal.SIGHUP):
-                signal.signal(number, partial(self._signalled, intake))
             # The thread that copies new files must get its turn within a millisecond.
             sys.setswitchinterval(0.0005)
             gc.freeze()
@@ -63,17 +66,26 @@ class Daemon:
             self._notifier.send("READY=1")
             on_ready()
             while not self._stopping:
+                if not still_alone():
+                    # `stop` could not find this daemon, and `start` would add a second.
+                    raise LoopdError(
+                        f"{self._home.daemon_lock} was moved or deleted, so the daemon has ended",
+                        cure="Start it again",
+                    )
                 self._turn(intake, scheduler)
             self._notifier.send("STOPPING=1")
             with self._attempt("intake"):
                 log_step(intake.finish())
             log.info("stopped")
 
-    def _refuse_or_prepare(self) -> None:
-        """Fail now on what no waiting will mend. Long work is left until systemd has its answer."""
+    def _refuse_what_waiting_cannot_mend(self) -> None:
+        """Aliases that go round in a circle, and a newer loopd's database."""
         aliases_of(self._engine.settings)
         with suppress(UnavailableError):
             self._engine.db.needs_migrating()
+
+    def _set_up_a_new_home(self) -> None:
+        """An old one may need a long rebuild, which is left until systemd has its answer."""
         if not self._home.database.exists() and not any(self._home.archive.iterdir()):
             make_current(self._engine)
             Publisher(self._engine).catch_up()
@@ -85,10 +97,6 @@ class Daemon:
         with self._attempt("events"):
             intake.keep_watching()
         with self._attempt("intake"):
-            if self._settings_are_new:
-                with self._engine.writing(patience=PATIENCE):
-                    make_current(self._engine)
-                self._settings_are_new = False
             log_step(intake.step())
             scheduler.run_pending()
         self._report(self._troubles | scheduler.failures | intake.stuck())
@@ -112,6 +120,12 @@ class Daemon:
             place = os.path.dirname(error.filename or "") or self._home.root
             held_up = "Drops are waiting" if work == "intake" else "Only scans find drops"
             self._troubles[work] = f"{held_up}: {error.strerror or error}, in {place}."
+        except Exception as error:
+            # A bug's message may quote a run, secrets and all, so only its place is logged.
+            trouble = f"loopd has a bug: {type(error).__name__} in {work}. Please report its log."
+            if trouble != self._troubles.get(work):
+                log.error("bug", exception="".join(format_tb(error.__traceback__)))
+            self._troubles[work] = trouble
 
     def _reload(self, intake: Intake) -> None:
         self._reloading = False
@@ -122,7 +136,7 @@ class Daemon:
             self._troubles["config"] = f"The daemon kept its old settings: {error}"
             return
         self._troubles.pop("config", None)
-        self._engine.settings, self._settings_are_new = settings, True
+        self._engine.settings = settings
         intake.reconfigure()
         configure_logs(settings, self._log_file)
         log.info("reloaded")
@@ -139,10 +153,10 @@ class Daemon:
         with suppress(OSError):
             save_troubles(self._home, troubles)
 
-    def _signalled(self, intake: Intake, number: int, _frame: object) -> None:
+    def _signalled(self, number: int, _frame: object) -> None:
         self._stopping |= number in STOP_SIGNALS
         self._reloading |= number == signal.SIGHUP
-        intake.wake()
+        self._wake()
 
     def _jobs(self) -> list[Job]:
         loopd = [sys.executable, "-P", "-m", "loopd", "--home", str(self._home.root)]
@@ -164,14 +178,11 @@ def log_step(step: Step) -> None:
         log.warning("rejected", file=name, reason=reason)
 
 
-@contextmanager
-def _alone(home: Home) -> Iterator[None]:
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(sole_daemon(home))
-        except BusyError:
-            raise LoopdError(
-                f"A daemon is already running for {home.root} (pid {daemon_pid(home)})",
-                cure="Stop it with `loopd stop`, or use another --home",
-            ) from None
-        yield
+def _alone(home: Home, stack: ExitStack) -> Callable[[], bool]:
+    try:
+        return stack.enter_context(sole_daemon(home))
+    except BusyError:
+        raise LoopdError(
+            f"A daemon is already running for {home.root} (pid {daemon_pid(home)})",
+            cure="Stop it with `loopd stop`, or use another --home",
+        ) from None

@@ -18,14 +18,13 @@ from loopd.inbox.rejected import Rejection
 from loopd.inbox.watch import Watcher
 from loopd.record.framing import Fault
 from loopd.record.redact import redact
-from loopd.store.index import all_runs
 
 # Waiting for the write lock any longer would keep the daemon from its signals.
 PATIENCE = 0.5
 CATCH_UP_EVERY, CATCH_UP_FOR = 2.0, 0.05
 # More briefs than this wait for the end of a backlog, rather than being redone for each batch.
 PROMPT_BRIEFS = 70
-KILLER = Fault(f"loopd died {STRIKES} times while reading it", "Please report this, with the file")
+KILLER = Fault(f"loopd crashed on it {STRIKES} times", "Please report this, with the file")
 
 
 class Step(NamedTuple):
@@ -49,13 +48,15 @@ class Intake:
         self._suspects: Suspects | None = None
         self._watcher: Watcher | None = None
         self._unpublished: set[str] = set()
+        self._settings_are_new = True
         self._scan_at = self._catch_up_at = 0.0
 
     def reconfigure(self) -> None:
         """Take up the engine's new settings."""
         self.inbox.host, self.inbox.limits = self.engine.host, self.engine.limits
         self.inbox.quiet_seconds = self.engine.settings.quiet_seconds
-        self._catch_up_at = 0.0
+        self._settings_are_new = True
+        self._scan_at = self._catch_up_at = 0.0
 
     @property
     def has_backlog(self) -> bool:
@@ -76,6 +77,9 @@ class Intake:
         if not self.has_backlog:
             due = min(self._scan_at, self._catch_up_at) - time.monotonic()
             self.inbox.catcher.wait(max(min(due, seconds), 0))
+
+    def scan_next(self) -> None:
+        self._scan_at = 0.0
 
     def wake(self) -> None:
         self.inbox.catcher.wake()
@@ -104,12 +108,14 @@ class Intake:
         announced = self._take()
         self._readings.extendleft(reversed(announced))
         with self.engine.writing(patience=PATIENCE):
-            make_current(self.engine, adopt_settings=False)
+            make_current(self.engine, adopt_settings=self._settings_are_new)
+            self._settings_are_new = False
             suspects = self._suspects or self._recover()
             if announced:
                 scopes = self._commit(suspects, len(announced), step)
                 if len(scopes) <= PROMPT_BRIEFS:
                     self.publisher.publish(scopes)
+                    self._unpublished -= scopes
 
         scanning = time.monotonic() >= self._scan_at
         if scanning or self.inbox.catcher.scan_wanted:
@@ -134,7 +140,7 @@ class Intake:
         in_hand = {reading.name for reading in self._readings}
         missed = (Reading(self.engine, origin) for origin in uncommitted(self.engine))
         self._readings.extend(reading for reading in missed if reading.name not in in_hand)
-        self._suspects = Suspects(self.engine.home, all_runs(self.engine.db).runs)
+        self._suspects = Suspects(self.engine.home)
         return self._suspects
 
     def _commit(self, suspects: Suspects, most: int, step: Step) -> set[str]:
@@ -143,12 +149,13 @@ class Intake:
         if suspects.is_guilty(readings[0].name):
             readings[0].items.close()
             readings[0].note(KILLER)
-        with suspects.in_hand([reading.name for reading in readings]):
+        with suspects.in_hand({r.name: r.good + r.bad for r in readings}):
             batch = commit_batch(self.engine, readings)
             self._unpublished |= batch.scopes
             step.verdicts.update(receipt.verdict for receipt in batch.receipts)
             for reading in takewhile(lambda r: r.finished, readings):
-                if reading.bad:
+                # The same drop may be in hand twice, and so have been rejected already.
+                if reading.bad and (self.engine.home.archive / reading.name).exists():
                     step.rejections.append(reject(self.engine, reading))
                 suspects.clear(reading.name)
                 self._readings.popleft()

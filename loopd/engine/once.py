@@ -1,8 +1,9 @@
 """`run --once`: all that a daemon would have done by now."""
 
+import math
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 
 from msgspec.structs import replace
@@ -12,48 +13,60 @@ from loopd.engine.context import Engine
 from loopd.engine.intake import Intake, Step
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import uncommitted
+from loopd.inbox.folder import GRACE_SECONDS
 from loopd.inbox.survey import survey
 from loopd.locks import BusyError, sole_daemon
-
-SCAN_SECONDS = 0.1
-# Enough for both of a file's waits. Drops that keep coming are left for the next run to remove.
-LEAVING_SECONDS = 3.0
 
 
 def run_once(engine: Engine, stopping: Callable[[], bool]) -> Step:
     """Take in what is waiting, or if a daemon is up, wait for it to. Then analyze and publish."""
     done = Step(Counter(), [])
-    waiting = survey(engine.home).untaken.items()
-    give_up = time.monotonic() + engine.settings.quiet_seconds
+    waits = _waits_for_daemon(engine)
     with ExitStack() as held:
         while not stopping():
-            with suppress(BusyError):
+            try:
+                # Each try waits a little, and a daemon that ends meanwhile leaves its work to us.
                 held.enter_context(sole_daemon(engine.home))
-                _drain(engine, done, stopping)
-                break
-            untaken = survey(engine.home).untaken.items() & waiting and time.monotonic() < give_up
-            if not untaken and not any(uncommitted(engine, recently=True)):
+            except BusyError:
+                if next(waits, False):
+                    continue
                 _analyze(engine)
-                break
+            else:
+                _drain(engine, done, stopping)
+            break
         Publisher(engine).catch_up()
     return done
 
 
+def _waits_for_daemon(engine: Engine) -> Iterator[bool]:
+    """True until the drops that are waiting now are stored, however many more arrive."""
+    give_up = time.monotonic() + engine.settings.quiet_seconds
+    untaken = set(survey(engine.home).untaken.items())
+    while untaken and time.monotonic() < give_up:
+        yield True
+        untaken &= set(survey(engine.home).untaken.items())
+    archived = set(uncommitted(engine, recently=True))
+    while archived:
+        yield True
+        archived &= set(uncommitted(engine, recently=True))
+
+
 def _drain(engine: Engine, done: Step, stopping: Callable[[], bool]) -> None:
-    engine.settings = replace(engine.settings, scan_seconds=SCAN_SECONDS)
+    # With no timed scans, drops that keep coming cannot keep it from ending.
+    engine.settings = replace(engine.settings, scan_seconds=math.inf)
     intake = Intake(engine)
-    _work_off(intake, done, stopping)
-    if stopping():
-        return
-    _analyze(engine)
-    rounds = int(LEAVING_SECONDS / SCAN_SECONDS)
-    while intake.inbox.removable() and rounds and not stopping():
-        rounds -= 1
-        time.sleep(SCAN_SECONDS)
-        _work_off(intake, done, stopping)
+    _scan_and_store(intake, done, stopping)
+    if not stopping():
+        _analyze(engine)
+    # A taken file waits twice: under its own name, and as a leaving one.
+    for _ in range(2):
+        if intake.inbox.removable() and not stopping():
+            time.sleep(GRACE_SECONDS)
+            _scan_and_store(intake, done, stopping)
 
 
-def _work_off(intake: Intake, done: Step, stopping: Callable[[], bool]) -> None:
+def _scan_and_store(intake: Intake, done: Step, stopping: Callable[[], bool]) -> None:
+    intake.scan_next()
     while not stopping():
         with suppress(BusyError):
             step = intake.step()

@@ -5,47 +5,63 @@ from contextlib import contextmanager
 
 import msgspec
 
+from loopd.errors import LoopdError
 from loopd.home import Home
 from loopd.state import load_state, save_state
 
 STRIKES = 3
 
 
+class _Record(msgspec.Struct):
+    strikes: int
+    furthest: int
+
+
 class _Saved(msgspec.Struct):
-    in_hand: list[str] = []
-    strikes: dict[str, int] = {}
-    # Each suspect's count of stored runs at its last strike.
-    stored: dict[str, int] = {}
+    # Each drop in hand, with the count of its records that earlier batches have read.
+    in_hand: dict[str, int] = {}
+    suspects: dict[str, _Record] = {}
 
 
 class Suspects:
     """The drops in hand at a crash are suspects, and are then read one at a time."""
 
-    def __init__(self, home: Home, stored_runs: int) -> None:
+    def __init__(self, home: Home) -> None:
         self._path = home.state / "reading.json"
-        self._saved = saved = load_state(self._path, _Saved)
-        for name in saved.in_hand:
-            # A large drop that gets further each time is only unlucky.
-            stalled = saved.in_hand == [name] and saved.stored.get(name) == stored_runs
-            saved.strikes[name] = saved.strikes.get(name, 0) + 1 if stalled else 0
-            saved.stored[name] = stored_runs
+        self._saved = load_state(self._path, _Saved)
+        self._blame()
 
     def __contains__(self, name: str) -> bool:
-        return name in self._saved.strikes
+        return name in self._saved.suspects
 
     def is_guilty(self, name: str) -> bool:
-        return self._saved.strikes.get(name, 0) >= STRIKES
+        return name in self and self._saved.suspects[name].strikes >= STRIKES
 
     def clear(self, name: str) -> None:
-        self._saved.strikes.pop(name, None)
-        self._saved.stored.pop(name, None)
+        self._saved.suspects.pop(name, None)
 
     @contextmanager
-    def in_hand(self, names: list[str]) -> Iterator[None]:
-        self._saved.in_hand = names
-        save_state(self._path, self._saved)
+    def in_hand(self, reached: dict[str, int]) -> Iterator[None]:
+        """A bug counts as a crash. A bad time, such as a full disk, is no drop's fault."""
+        self._save(reached)
         try:
             yield
+        except Exception as error:
+            if not isinstance(error, (LoopdError, OSError)):
+                self._blame()
+            raise
         finally:
-            self._saved.in_hand = []
-            save_state(self._path, self._saved)
+            self._save({})
+
+    def _blame(self) -> None:
+        for name, reached in self._saved.in_hand.items():
+            known = self._saved.suspects.get(name)
+            # A large drop that gets further each time is only unlucky.
+            if known and reached <= known.furthest:
+                known.strikes += 1
+            else:
+                self._saved.suspects[name] = _Record(0, reached)
+
+    def _save(self, in_hand: dict[str, int]) -> None:
+        self._saved.in_hand = in_hand
+        save_state(self._path, self._saved)

@@ -68,6 +68,8 @@ class Catcher:
 
     def catch(self, name: str, *, most_bytes: int) -> bool:
         """Hold a snapshot of the file, unless it is larger than `most_bytes`."""
+        # The lock keeps a file from being moved on between its opening and its holding. Only the
+        # thread that moves files on copies large ones, so those can do without.
         with self.lock, unwritten(self._inbox, name) as opened:
             if opened.stamp.size <= min(most_bytes, IN_MEMORY_BYTES):
                 self._hold(copied(opened, self._spool))

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Container
+from contextlib import nullcontext, suppress
 
 from loopd.files import make_folder
 from loopd.home import Home
@@ -66,9 +67,14 @@ class Inbox:
         changed: dict[str, Followed] = {}
         intended = []
         now = time.monotonic()
+        by_stamp = {known.stamp: known.mark for known in self._files.values()} if snapshots else {}
+        renamed = False
         for snapshot in snapshots:
             name = snapshot.name
             known = changed.get(name) or self._files.get(name) or Followed()
+            if known.stamp != snapshot.stamp and (mark := by_stamp.get(snapshot.stamp)):
+                # A writer's temporary name may end in .json too: the file is not a second drop.
+                known, renamed = known._replace(mark=mark), True
             quiet = self._rested(known._replace(stamp=snapshot.stamp, since=now)) or (
                 known.stamp == snapshot.stamp and self._rested(known)
             )
@@ -76,6 +82,7 @@ class Inbox:
                 known, snapshot, now=now, quiet=quiet, host=self.host, limits=self.limits
             )
             parts += new
+            by_stamp[snapshot.stamp] = changed[name].mark
             if new and (mark := changed[name].mark):
                 intended.append((name, mark, archive_name(new[-1].origin)))
         if parts:
@@ -86,6 +93,9 @@ class Inbox:
             del self._files[name]
         self._gone.clear()
         self.catcher.release(snapshots)
+        if renamed:
+            with suppress(OSError):
+                save_marks(self._home, self._marks(), [])
         return [part.origin for part in parts]
 
     def remove_taken(self, in_use: Container[str]) -> None:
@@ -137,20 +147,23 @@ class Inbox:
     def _move_on(self, name: str, now: float) -> None:
         known = self._files[name]
         assert known.mark
-        with self.catcher.lock, unwritten(self._home.inbox, name) as opened:
+        path, last_look = os.path.join(self._home.inbox, name), is_leaving(name)
+        # No event catches a leaving file, and hashing a large one must not hold up the catcher.
+        lock = nullcontext() if last_look else self.catcher.lock
+        with lock, unwritten(self._home.inbox, name) as opened:
             if self.catcher.holds(name):
                 return
             if opened.stamp != known.stamp or (
-                is_leaving(name) and opened.digest(opened.stamp.size) != known.mark.digest
+                last_look and opened.digest(opened.stamp.size) != known.mark.digest
             ):
                 self.waiting[name] = None
                 return
-            if is_leaving(name):
-                os.unlink(os.path.join(self._home.inbox, name))
+            if last_look:
+                os.unlink(path)
             else:
                 # A writer may replace the file at any moment, so it is read once more afterwards.
                 leaving = known.mark.leaving(name)
-                os.rename(*(os.path.join(self._home.inbox, n) for n in (name, leaving)))
+                os.rename(path, os.path.join(self._home.inbox, leaving))
                 self._files[leaving] = known._replace(since=now)
             del self._files[name]
             self._gone.discard(name)

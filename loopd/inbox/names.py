@@ -32,4 +32,4 @@ def leaving_name(name: str, token: str) -> str:
 def label(name: str) -> str:
     """A drop's name as it is archived and shown: printable, bounded, and with its ending."""
     name = LEAVING.sub("", name, count=1)
-    return UNFIT.sub("_", os.fsencode(name)[-LABEL_BYTES:].decode(errors="ignore"))
+    return UNFIT.sub("_", os.fsencode(name)[-LABEL_BYTES:].decode(errors="surrogateescape"))

@@ -1,0 +1,93 @@
+"""Starts the real daemon quickly, and watches it more cheaply than a command could."""
+
+import json
+import os
+import shutil
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+from loopd.store.models import RunRow
+from tests.driving import Loopd
+
+NO_SCANS = {"scan_seconds": 60}
+
+
+def run(task, **more):
+    return {"task": task, "outcome": "success", **more}
+
+
+def line(task, **more):
+    return f"{json.dumps(run(task, **more))}\n"
+
+
+def numbered(count):
+    return [f"task {number:05}" for number in range(count)]
+
+
+def append(path, text):
+    with path.open("a") as file:
+        file.write(text)
+
+
+@cache
+def _analyzed_home():
+    folder = tempfile.TemporaryDirectory()
+    Loopd(Path(folder.name, "home"))("run", "--once")
+    return folder
+
+
+def prepare(loopd, *, patch="", **settings):
+    """Give the home no job to run. `patch` is code that its processes run first."""
+    shutil.copytree(Path(_analyzed_home().name, "home"), loopd.home, dirs_exist_ok=True)
+    configure(loopd, **settings)
+    if patch:
+        loopd.command = [sys.executable, "-c", f"{patch}\nimport loopd.cli.main as m; m.main()"]
+    return loopd
+
+
+def configure(loopd, **settings):
+    lines = (f"{key} = {value!r}\n" for key, value in ({"scan_seconds": 0.05} | settings).items())
+    (loopd.home / "config.toml").write_text("".join(lines))
+
+
+def stored(loopd):
+    """The stored runs' tasks."""
+    with closing(sqlite3.connect(f"file:{loopd.home}/loopd.db?mode=ro", uri=True)) as database:
+        rows = database.execute(f'SELECT record FROM "{RunRow._meta.table_name}"')
+        return sorted(json.loads(record)["task"] for (record,) in rows)
+
+
+def await_stored(loopd, *tasks):
+    loopd.wait_until(lambda: set(tasks) <= set(stored(loopd)), f"{tasks[-1]} stored")
+
+
+def await_empty_inbox(loopd):
+    # A listing may miss a file that is being renamed, but two in a row do not.
+    loopd.wait_until(lambda: not os.listdir(loopd.inbox) + os.listdir(loopd.inbox), "it emptied")
+
+
+def await_log(loopd, text, times=1):
+    loopd.wait_until(lambda: loopd.log().count(text) >= times, f"{text!r} in the log")
+
+
+def reason(loopd, name):
+    return (loopd.home / "rejected" / f"{name}.reason.txt").read_text()
+
+
+def after(target, code):
+    """A patch that runs `code` after each call of `target`, such as `module:Class.method`."""
+    module, _, name = target.partition(":")
+    return f"""
+import os, sys, time, {module}
+def wrap(real):
+    def wrapped(*args, **options):
+        result = real(*args, **options)
+        {code}
+        return result
+    return wrapped
+{module}.{name} = wrap({module}.{name})
+"""
