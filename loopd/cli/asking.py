@@ -34,13 +34,19 @@ def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
 @click.command()
 @click.option("--last", default=20, type=click.IntRange(0, 2**31), help="How many; 0 is all.")
 @click.option("--outcome", type=OUTCOMES)
+@click.option("--tag", "--tags", "tags", multiple=True, metavar="A,B", help="With any of these.")
+@click.option("--project", metavar="NAME")
+@click.option("--agent", metavar="NAME")
+@click.option("--since", metavar="WHEN", help="A date, a time, or an age such as 7d.")
+@click.option("--until", metavar="WHEN", help="Likewise. A date includes its whole day.")
 @json_option
 @click.pass_obj
-def runs(home: Home, last: int, outcome: str | None, as_json: bool) -> None:
+def runs(home: Home, /, last: int, as_json: bool, **filters: Any) -> None:
     """List runs, newest first."""
-    from loopd.engine.asking import list_runs
+    from loopd.engine.asking import list_runs, selection_of
 
-    found = list_runs(opened(home), last=last, outcome=outcome)
+    engine = opened(home)
+    found = list_runs(engine, selection_of(engine, **filters), last=last)
     if as_json:
         emit_json(found)
     elif found:

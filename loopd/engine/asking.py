@@ -1,15 +1,20 @@
 """Looking runs and lessons up."""
 
+from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any
 
 from loopd.engine.context import Engine
 from loopd.engine.explaining import explain
 from loopd.engine.publishing import Publisher
+from loopd.errors import LoopdError
 from loopd.home import GENERAL
+from loopd.record.bounds import read_bound
 from loopd.record.names import project_name, tag_name
 from loopd.record.tidy import as_record
 from loopd.store.index import SCOPE, totals
-from loopd.store.lookup import StoredRun, newest_runs, runs_named
+from loopd.store.lookup import Selection, StoredRun, newest_runs, runs_named
+from loopd.text import one_line
 
 
 def run_json(stored: StoredRun) -> dict[str, Any]:
@@ -23,8 +28,37 @@ def run_json(stored: StoredRun) -> dict[str, Any]:
     return record | {f"stated_{name}": record[name] for name in ours if name in record} | ours
 
 
-def list_runs(engine: Engine, *, last: int, outcome: str | None) -> list[dict[str, Any]]:
-    return list(map(run_json, newest_runs(engine.db, most=last or None, outcome=outcome)))
+def selection_of(
+    engine: Engine,
+    *,
+    tags: Iterable[str] = (),
+    project: str | None = None,
+    agent: str | None = None,
+    outcome: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+) -> Selection:
+    """What the command line's filters mean. Each of `tags` may be several, with commas."""
+    scope, now = engine.rules().scope, datetime.now(UTC)
+    names = [_named("--tag", tag_name(n)) for each in tags for n in each.strip(", ").split(",")]
+    first, last = (
+        _bound("--since", since, now, last=False),
+        _bound("--until", until, now, last=True),
+    )
+    if first is not None and last is not None and first > last:
+        raise LoopdError(f"--since {since} is later than --until {until}", cure="Swap them")
+    return Selection(
+        tags=tuple(dict.fromkeys(map(scope, names))),
+        project=None if project is None else scope(_named("--project", project_name(project))),
+        agent=None if agent is None else _named("--agent", agent.strip()),
+        outcome=outcome or None,
+        since=first,
+        until=last,
+    )
+
+
+def list_runs(engine: Engine, selection: Selection, *, last: int) -> list[dict[str, Any]]:
+    return list(map(run_json, newest_runs(engine.db, selection, most=last or None)))
 
 
 def show(engine: Engine, name: str) -> dict[str, Any]:
@@ -48,3 +82,23 @@ def scope_with_a_brief(engine: Engine, name: str) -> str | None:
     if GENERAL in missing or totals(engine.db, SCOPE, missing):
         Publisher(engine).publish(missing)
     return next((scope for scope in scopes if engine.home.brief(scope).exists()), None)
+
+
+def _named(option: str, name: str) -> str:
+    # An unset shell variable must not select every run.
+    if not name:
+        raise LoopdError(f"{option} names nothing", cure="Give it a name, or leave it out")
+    return name
+
+
+def _bound(option: str, text: str | None, now: datetime, *, last: bool) -> int | None:
+    if text is None:
+        return None
+    bound = read_bound(text, now, last=last)
+    if bound is None:
+        raise LoopdError(
+            f"{option} {one_line(text)!r} does not name one time",
+            cure="Write a date such as 2026-03-02, a time such as 2026-03-02T14:30, "
+            "or an age such as 12h, 7d or 2w",
+        )
+    return bound

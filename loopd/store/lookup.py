@@ -1,11 +1,13 @@
 """Reading runs back."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
-from peewee import chunked
+from peewee import Tuple, chunked, fn
 
 from loopd.home import GENERAL
 from loopd.learn.facts import Facts
@@ -14,7 +16,7 @@ from loopd.record.run import Action, Run
 from loopd.store.database import Database
 from loopd.store.index import SCOPE
 from loopd.store.models import Entry, RunRow
-from loopd.store.runs import decode_facts, decode_run
+from loopd.store.runs import PAGE, decode_facts, decode_run
 
 WHOLE = (RunRow.record, RunRow.facts, RunRow.dropped)
 NEWEST_FIRST = (Entry.at.desc(), Entry.key.desc())
@@ -24,6 +26,17 @@ class StoredRun(NamedTuple):
     run: Run
     facts: Facts
     dropped: datetime
+
+
+class Selection(NamedTuple):
+    """The runs that meet every condition given. Any one of `tags` will do; both times count."""
+
+    tags: tuple[str, ...] = ()
+    project: str | None = None
+    agent: str | None = None
+    outcome: str | None = None
+    since: int | None = None
+    until: int | None = None
 
 
 def newest_facts(
@@ -41,11 +54,14 @@ def latest_facts(db: Database, most: int) -> list[Facts]:
     return [decode_facts(facts) for (facts,) in db.rows(query)]
 
 
-def newest_runs(db: Database, *, most: int | None, outcome: str | None = None) -> list[StoredRun]:
-    query = _newest(SCOPE, GENERAL, *WHOLE).limit(most)
-    if outcome:
-        query = query.where(RunRow.outcome == outcome)
-    return [_stored(*row) for row in db.rows(query)]
+def newest_runs(db: Database, selection: Selection, *, most: int | None) -> list[StoredRun]:
+    found = _selected(db, selection, *WHOLE, page=min(max(most or PAGE, 100), PAGE))
+    return [_stored(*row) for row in islice(found, most)]
+
+
+def selected_keys(db: Database, selection: Selection) -> list[str]:
+    """Newest first. A selection with no condition is every run."""
+    return [key for (key,) in _selected(db, selection, RunRow.key, page=PAGE)]
 
 
 def runs_named(db: Database, name: str) -> list[StoredRun]:
@@ -60,6 +76,35 @@ def ids_of(db: Database, keys: list[str]) -> dict[str, str]:
     return {
         k: i for some in chunked(keys, 500) for k, i in db.rows(query.where(RunRow.key.in_(some)))
     }
+
+
+def _selected(db: Database, selection: Selection, *columns: Any, page: int) -> Iterator[Any]:
+    tags, project, agent, outcome, since, until = selection
+    scope = project or (tags[0] if len(tags) == 1 else GENERAL)
+    query = _newest(SCOPE, scope, Entry.at, Entry.key, RunRow.facts, *columns).limit(page)
+    if agent:
+        query = query.where(RunRow.agent == agent.lower())
+    if outcome:
+        query = query.where(RunRow.outcome == outcome)
+    if since is not None:
+        query = query.where(Entry.at >= since)
+    if len(tags) > 1:
+        other = Entry.alias()
+        tagged = other.select(other.key).where(other.kind == SCOPE, other.name.in_(tags))
+        query = query.where(fn.EXISTS(tagged.where(other.at == Entry.at, other.key == Entry.key)))
+    rows = db.rows(query if until is None else query.where(Entry.at <= until))
+    while rows:
+        for _, _, encoded, *row in rows:
+            # The index does not tell a tag from a project of the same name.
+            if not (tags or project) or _is_in(decode_facts(encoded), selection):
+                yield row
+        older = Tuple(Entry.at, Entry.key) < Tuple(*rows[-1][:2])
+        rows = db.rows(query.where(older)) if len(rows) == page else []
+
+
+def _is_in(facts: Facts, selection: Selection) -> bool:
+    tagged = not selection.tags or any(tag in facts.tags for tag in selection.tags)
+    return tagged and (not selection.project or facts.project == selection.project)
 
 
 def _newest(kind: str, name: str, *columns: Any) -> Any:
