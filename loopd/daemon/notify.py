@@ -19,7 +19,9 @@ class Notifier:
     def send(self, message: str) -> None:
         if self._address:
             with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
-                sender.sendto(message.encode(), socket.MSG_DONTWAIT, self._address)
+                # systemd's queue may be full for a moment, and a lost READY fails the start.
+                sender.settimeout(1)
+                sender.sendto(message.encode(), self._address)
 
     def alive(self) -> None:
         if time.monotonic() >= self._ping_at:

@@ -9,12 +9,14 @@ from loopd.engine.suspects import STRIKES
 from loopd.locks import locked
 from tests.driving import SHARED, needs_shared
 from tests.inbox.watching import (
+    HURRY,
     after,
     append,
     await_log,
     await_stored,
     line,
     numbered,
+    patched,
     prepare,
     reason,
     run,
@@ -22,17 +24,6 @@ from tests.inbox.watching import (
 )
 
 DIE = "os.kill(os.getpid(), 9)"
-# No writer here reads its file back, so none needs the wait.
-HURRY = "import loopd.inbox.folder; loopd.inbox.folder.GRACE_SECONDS = 0.01\n"
-
-
-def patched(loopd, patch):
-    loopd.command = [
-        loopd.command[0],
-        "-c",
-        f"{HURRY}{patch}\nimport loopd.cli.main as m; m.main()",
-    ]
-    return loopd
 
 
 @pytest.mark.parametrize(
@@ -51,10 +42,10 @@ def test_kill_at_any_step_and_an_append_after_it_store_each_run_once(loopd, targ
     prepare(loopd)
     for name in ("a.jsonl", "b.jsonl"):
         append(loopd.inbox / name, line("before"))
-    patched(loopd, after(target, f"{when} and {DIE}"))("run", code=-signal.SIGKILL)
+    patched(loopd, HURRY + after(target, f"{when} and {DIE}"))("run", code=-signal.SIGKILL)
     for name in ("a.jsonl", "b.jsonl"):
         append(loopd.inbox / name, line("since"))
-    patched(loopd, "")("run", "--once")
+    patched(loopd, HURRY)("run", "--once")
     assert stored(loopd) == ["before", "before", "since", "since"]
     assert (list(loopd.inbox.iterdir()), loopd.rejected()) == ([], [])
     assert "4 runs" in loopd.brief()
@@ -72,7 +63,7 @@ def test_kills_between_appends_store_each_line_once(loopd):
 
 def test_drop_that_kills_the_daemon_is_rejected_though_others_keep_coming(loopd):
     killer = after("loopd.learn.facts:facts_of", f"args[0].task == 'killer' and {DIE}")
-    patched(prepare(loopd), killer)
+    prepare(loopd, patch=HURRY + killer)
     loopd.drop(run("bystander"), "a.json")
     loopd.drop(run("killer"), "b.json")
     for task in numbered(1 + STRIKES):

@@ -1,5 +1,15 @@
 from loopd.engine.analysis import CADENCES
-from tests.inbox.watching import NO_SCANS, after, append, line, numbered, prepare, run, stored
+from tests.inbox.watching import (
+    HURRY,
+    NO_SCANS,
+    after,
+    append,
+    line,
+    numbered,
+    prepare,
+    run,
+    stored,
+)
 
 
 def test_it_does_all_that_a_daemon_would_and_leaves_what_is_unfinished(loopd):
@@ -34,7 +44,7 @@ def test_it_ends_though_drops_come_faster_than_it_stores_them(loopd):
     drop = f"open('{loopd.inbox}/%d.json' % time.time_ns(), 'w').write({line('more')!r})"
     # Each run that is read brings another, and is slow enough to end its batch.
     stream = after("loopd.learn.facts:facts_of", f"{drop}; time.sleep(0.11)")
-    prepare(loopd, patch=stream)
+    prepare(loopd, patch=HURRY + stream)
     for task in numbered(3):
         loopd.drop(run(task))
     loopd("run", "--once")

@@ -5,6 +5,7 @@ import os
 
 from loopd.inbox.archive import archived
 from tests.inbox.watching import (
+    HURRY,
     append,
     await_empty_inbox,
     await_log,
@@ -57,7 +58,7 @@ def test_partly_bad_drop_leaves_only_its_bad_parts(loopd):
 
 
 def test_unfinished_files_are_rejected_once_quiet(loopd):
-    daemon = prepare(loopd, quiet_seconds=1).start()
+    daemon = prepare(loopd, patch=HURRY, quiet_seconds=1).start()
     (daemon.inbox / "empty.json").touch()
     append(daemon.inbox / "cut.jsonl", line("whole") + '{"task": "cu')
     await_empty_inbox(daemon)

@@ -11,6 +11,7 @@ import time
 import pytest
 
 from tests.inbox.watching import (
+    HURRY,
     NO_SCANS,
     after,
     append,
@@ -96,13 +97,14 @@ def test_fifty_writes_to_one_name_a_tenth_of_a_second_apart(loopd):
 
 
 def test_half_written_files_are_stored_whole(loopd):
-    daemon = prepare(loopd).start()
+    daemon = prepare(loopd, patch=HURRY).start()
     (daemon.inbox / "empty.json").touch()
     append(daemon.inbox / "closed.json", line("closed")[:12])
     append(daemon.inbox / "lines.jsonl", line("first") + line("second")[:12])
     with (daemon.inbox / "open.json").open("wb", buffering=0) as writer:
         writer.write(line("taken back").encode())
         daemon.drop(run("later"))
+        await_stored(daemon, "first", "later")
         daemon.wait_until(lambda: len(os.listdir(daemon.inbox)) == 4, "the whole one removed")
         assert stored(daemon) == ["first", "later"]
         writer.seek(0)
@@ -156,7 +158,7 @@ def test_events_resume_when_the_inbox_is_replaced(loopd, remove):
 
 
 def test_scans_alone_do_the_job_without_events_or_leases(loopd):
-    daemon = prepare(loopd, patch=NO_EVENTS + NO_LEASES, quiet_seconds=1).start()
+    daemon = prepare(loopd, patch=HURRY + NO_EVENTS + NO_LEASES, quiet_seconds=1).start()
     await_log(daemon, "Only scans find drops")
     with (daemon.inbox / "runs.jsonl").open("wb", buffering=0) as writer:
         for task in numbered(5):

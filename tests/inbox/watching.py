@@ -14,6 +14,8 @@ from loopd.store.models import RunRow
 from tests.driving import Loopd
 
 NO_SCANS = {"scan_seconds": 60}
+# For tests in which no writer comes back to its file.
+HURRY = "import loopd.inbox.folder; loopd.inbox.folder.GRACE_SECONDS = 0.01\n"
 
 
 def run(task, **more):
@@ -44,8 +46,11 @@ def prepare(loopd, *, patch="", **settings):
     """Give the home no job to run. `patch` is code that its processes run first."""
     shutil.copytree(Path(_analyzed_home().name, "home"), loopd.home, dirs_exist_ok=True)
     configure(loopd, **settings)
-    if patch:
-        loopd.command = [sys.executable, "-c", f"{patch}\nimport loopd.cli.main as m; m.main()"]
+    return patched(loopd, patch) if patch else loopd
+
+
+def patched(loopd, patch):
+    loopd.command = [sys.executable, "-c", f"{patch}\nimport loopd.cli.main as m; m.main()"]
     return loopd
 
 
