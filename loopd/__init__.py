@@ -5,15 +5,20 @@ from __future__ import annotations
 from importlib import import_module
 
 __version__ = "0.2.0"
-__all__ = ["LoopdError", "drop"]
+__all__ = ["ActionInsights", "LoopdError", "drop"]
 
 # Importing `typing` for this one name would slow every command down.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from loopd.errors import LoopdError
     from loopd.inbox.deliver import drop
+    from loopd.learn.action_insights import ActionInsights
 
-_MODULES = {"LoopdError": "loopd.errors", "drop": "loopd.inbox.deliver"}
+_MODULES = {
+    "ActionInsights": "loopd.learn.action_insights",
+    "LoopdError": "loopd.errors",
+    "drop": "loopd.inbox.deliver",
+}
 
 
 def __getattr__(name: str) -> object:

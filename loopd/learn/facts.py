@@ -9,6 +9,7 @@ from loopd.home import GENERAL
 from loopd.learn.diagnosis import diagnose_message
 from loopd.learn.mining import Pass, Sighting, mine
 from loopd.learn.patterns import BUILT_IN, built_in_matches
+from loopd.learn.targets import task_statuses
 from loopd.learn.words import plain_task
 from loopd.record.conditions import CustomPattern, matches, restates_outcome
 from loopd.record.identity import microseconds, moment, short_hash
@@ -16,7 +17,7 @@ from loopd.record.run import UNSUCCESSFUL, Outcome, Run
 from loopd.text import one_line
 
 # Raise it when a run would be read or reduced differently: every home then rebuilds itself.
-MINER_VERSION = 1
+MINER_VERSION = 2
 MOST_FILES, MOST_NOTES = 40, 20
 DAY = 86400 * 10**6
 BUILT_IN_NAMES = frozenset(pattern.name for pattern in BUILT_IN)
@@ -42,6 +43,7 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     errors: tuple[Sighting, ...] = ()
     passes: tuple[Pass, ...] = ()
     ways: tuple[int, ...] = ()
+    tasks: tuple[tuple[str, str], ...] = ()
     warnings: tuple[str, ...] = ()
     unused_keys: tuple[str, ...] = ()
 
@@ -104,6 +106,7 @@ def facts_of(run: Run, key: str, warnings: tuple[str, ...], rules: Rules) -> Fac
         errors=_errors(run, mined.sightings),
         passes=mined.passes,
         ways=mined.ways,
+        tasks=task_statuses(run.actions),
         warnings=warnings[:10],
         unused_keys=tuple(one_line(name, 60) for name in sorted(run.extra)[:20]),
     )

@@ -18,6 +18,7 @@ from loopd.learn.pitfalls import Pitfall, pitfalls_of
 from loopd.learn.retries import retries
 from loopd.learn.safety import urges_the_forbidden
 from loopd.learn.scoping import Setting, own_lessons
+from loopd.learn.tasks import task_lessons
 
 # The later runs after which any lesson but a pitfall, which has its own rule, has faded.
 FADE_RUNS = 200
@@ -32,12 +33,13 @@ def _finders(rules: Rules) -> tuple[Callable[[Sequence[Facts]], Iterable[Lesson]
     comparisons = partial(comparison_lessons, uncomparable=rules.uncomparable)
     problems = frozenset(pattern.name for pattern in rules.patterns if pattern.impact != "low")
     patterns = partial(pattern_lessons, custom_problems=problems)
-    return note_lessons, command_lessons, file_lessons, failure_lessons, comparisons, patterns
+    simple = note_lessons, command_lessons, file_lessons, failure_lessons, task_lessons
+    return *simple, comparisons, patterns
 
 
 def learn(window: Sequence[Facts], rules: Rules, dismissed: Set[str] = frozenset()) -> Learned:
     """The lessons of a scope's newest runs, which come newest first. A faded one is worth 0."""
-    window = _without_unfit_notes(window, dismissed)
+    window = with_fit_notes(window, dismissed)
     pitfalls = pitfalls_of(window, retries(window))
     lessons = list(own_lessons(pitfalls, Setting.of(window)))
     ages = {run.key: age for age, run in enumerate(window)}
@@ -48,7 +50,7 @@ def learn(window: Sequence[Facts], rules: Rules, dismissed: Set[str] = frozenset
     return Learned(lessons, pitfalls)
 
 
-def _without_unfit_notes(window: Sequence[Facts], dismissed: Set[str]) -> Sequence[Facts]:
+def with_fit_notes(window: Sequence[Facts], dismissed: Set[str]) -> Sequence[Facts]:
     """So that such a note comes back neither in other words nor as a reported fix."""
     groups = [note.covers for note in note_lessons(window)] if dismissed else []
     gone = {name for group in groups if not dismissed.isdisjoint(group) for name in group}
