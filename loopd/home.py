@@ -21,6 +21,7 @@ class Home:
         self.reports = self.root / "reports"
         self.lessons = self.root / "lessons"
         self.state = self.root / "state"
+        self.imports = self.root / "imports"
         self.database = self.root / "loopd.db"
         self.log = self.root / "loopd.log"
         self.identity = self.root / "home.id"

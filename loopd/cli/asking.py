@@ -10,6 +10,8 @@ from loopd.text import one_line
 
 LISTED = 20
 OUTCOMES = click.Choice(["success", "partial", "failure", "error", "unknown"], case_sensitive=False)
+# Scripts for loop 0.1.0 pass an empty one to mean any.
+OUTCOME_OR_ANY = click.Choice([*OUTCOMES.choices, ""], case_sensitive=False)
 
 
 @click.command()
@@ -33,7 +35,7 @@ def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
 
 @click.command()
 @click.option("--last", default=20, type=click.IntRange(0, 2**31), help="How many; 0 is all.")
-@click.option("--outcome", type=OUTCOMES)
+@click.option("--outcome", type=OUTCOME_OR_ANY, metavar="OUTCOME", help=", ".join(OUTCOMES.choices))
 @click.option("--tag", "--tags", "tags", multiple=True, metavar="A,B", help="With any of these.")
 @click.option("--project", metavar="NAME")
 @click.option("--agent", metavar="NAME")

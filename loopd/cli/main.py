@@ -2,36 +2,96 @@
 
 import os
 import sys
+from collections.abc import Callable
+from typing import Any
 
 import click
 
-from loopd.cli import asking, patterns, reporting, running, telling, tending
+from loopd.cli import (
+    asking,
+    forget,
+    importing,
+    patterns,
+    query,
+    reporting,
+    running,
+    telling,
+    tending,
+)
 from loopd.cli.common import progress
 from loopd.cli.service import service
 from loopd.errors import LoopdError
 from loopd.home import Home
 
+GROUPS = (running, telling, importing, asking, reporting, patterns, tending, forget, query)
+PLACES = (
+    ("--home", "FOLDER", "Use this home.  [default: $LOOP_HOME or ~/.loop]"),
+    ("--db", "PATH", "Use the home PATH.loopd, and import PATH if it is loop 0.1.0's database."),
+)
+
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("--home", metavar="FOLDER", help="Use this home.  [default: $LOOP_HOME or ~/.loop]")
-@click.pass_context
-def cli(context: click.Context, home: str | None) -> None:
+def cli() -> None:
     """Stop coding agents from making the same mistake twice."""
-    context.obj = Home(home)
 
 
-def _set_home(context: click.Context, _option: click.Parameter, home: str | None) -> None:
-    if home:
-        context.obj = Home(home)
+@cli.command("help", hidden=True)
+@click.argument("names", nargs=-1)
+@click.pass_context
+def help_(context: click.Context, names: tuple[str, ...]) -> None:
+    cli.main([*names, "--help"], context.find_root().info_name)
 
 
-GROUPS = (running, telling, asking, reporting, patterns, tending)
+def _note_place(context: click.Context, option: click.Parameter, place: str | None) -> None:
+    if place:
+        context.meta[option.opts[0]] = place
+
+
+def _home_of(context: click.Context) -> Home:
+    folder, database = context.meta.get("--home"), context.meta.get("--db")
+    if folder and database:
+        raise click.UsageError("--home and --db each choose a home. Give one of them.")
+    if database:
+        return importing.home_beside(database)
+    home = Home(folder)
+    if context.command is not importing.import_:
+        importing.mention_old_database(home)
+    return home
+
+
+def _with_home(callback: Callable[..., Any]) -> Callable[..., Any]:
+    def call(**arguments: Any) -> Any:
+        context = click.get_current_context()
+        # Only the innermost command has seen every option.
+        if not context.invoked_subcommand:
+            context.obj = _home_of(context)
+        return callback(**arguments)
+
+    return call
+
+
+def _take_places(command: click.Command) -> None:
+    # People write them after the command as often as before it.
+    command.params += [
+        click.Option(
+            [name],
+            metavar=metavar,
+            help=text,
+            callback=_note_place,
+            expose_value=False,
+            hidden=command is not cli,
+        )
+        for name, metavar, text in PLACES
+    ]
+    if command.callback and command not in (cli, help_, running.version):
+        command.callback = _with_home(command.callback)
+    for inner in getattr(command, "commands", {}).values():
+        _take_places(inner)
+
+
 for command in (service, *(command for group in GROUPS for command in group.COMMANDS)):
     cli.add_command(command)
-    # People write --home after the command as often as before it.
-    for each in (command, *getattr(command, "commands", {}).values()):
-        late_home = click.Option(["--home"], callback=_set_home, expose_value=False, hidden=True)
-        each.params.append(late_home)
+_take_places(cli)
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from loopd.errors import LoopdError
 from loopd.home import GENERAL
 from loopd.record.bounds import read_bound
 from loopd.record.names import project_name, tag_name
+from loopd.record.old_runs import first_stored
 from loopd.record.tidy import as_record
 from loopd.store.index import SCOPE, totals
 from loopd.store.lookup import Selection, StoredRun, newest_runs, runs_named
@@ -20,7 +21,7 @@ from loopd.text import one_line
 def run_json(stored: StoredRun) -> dict[str, Any]:
     ours = {
         "key": stored.facts.key,
-        "created_at": stored.dropped,
+        "created_at": first_stored(stored.run) or stored.dropped,
         "patterns": list(stored.facts.patterns),
     }
     record = {"metadata": None} | as_record(stored.run)

@@ -10,6 +10,7 @@ from loopd.engine.committing import Reading, commit_batch
 from loopd.engine.context import Engine
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import make_current
+from loopd.engine.recognising import imported_twin
 from loopd.engine.rejecting import reasons, reject
 from loopd.errors import LoopdError
 from loopd.inbox.archive import keep, part_of
@@ -44,6 +45,9 @@ def ingest(engine: Engine, source: IO[bytes], name: str) -> Ingested:
     # Held throughout, so that a starting daemon does not take this drop for one that it missed.
     with snapshot.data, engine.writing():
         make_current(engine)
+        # It is not archived: with no time of its own, a rebuild would make a second run of it.
+        if twin := imported_twin(engine, snapshot.data, snapshot.stamp.size):
+            return Ingested([Taken(twin.run.id, twin.facts.key, "already stored", ())], [], set())
         archived = engine.home.archive / reading.name
         # A file that was stored once may fail under lower limits. Its runs must stay archived.
         is_repeat = archived.exists()

@@ -16,6 +16,7 @@ from loopd.inbox.survey import Survey, survey
 from loopd.locks import daemon_died, daemon_pid
 from loopd.record.identity import moment
 from loopd.record.leftovers import NOT_UNDERSTOOD
+from loopd.record.old_runs import FROM_LOOP
 from loopd.settings import Settings, load_settings
 from loopd.state import load_state, save_state
 from loopd.store.index import PATTERN, SCOPE, all_runs, totals
@@ -25,6 +26,7 @@ from loopd.text import counted
 LISTED = 10
 RECENT_RUNS = 200
 OFTEN = 3
+OUR_KEYS = (NOT_UNDERSTOOD, FROM_LOOP)
 
 
 def save_troubles(home: Home, troubles: dict[str, str]) -> None:
@@ -52,7 +54,7 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
     backlog = len(inbox.untaken) + sum(1 for _ in uncommitted(engine, recently=True))
     recent = latest_facts(engine.db, RECENT_RUNS)
     warnings = Counter(warning for run in recent for warning in run.warnings)
-    unused = Counter(key for run in recent for key in run.unused_keys if key != NOT_UNDERSTOOD)
+    unused = Counter(key for run in recent for key in run.unused_keys if key not in OUR_KEYS)
 
     problems += load_state(home.state / "troubles.json", dict[str, str]).values() if pid else []
     overdue = sum(now - at > 2 * engine.settings.quiet_seconds for at in inbox.untaken.values())

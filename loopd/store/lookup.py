@@ -14,9 +14,10 @@ from loopd.learn.facts import Facts
 from loopd.record.identity import moment
 from loopd.record.run import Action, Run
 from loopd.store.database import Database
+from loopd.store.encoding import decode_facts, decode_run
 from loopd.store.index import SCOPE
 from loopd.store.models import Entry, RunRow
-from loopd.store.runs import PAGE, decode_facts, decode_run
+from loopd.store.runs import PAGE
 
 WHOLE = (RunRow.record, RunRow.facts, RunRow.dropped)
 NEWEST_FIRST = (Entry.at.desc(), Entry.key.desc())
@@ -69,6 +70,14 @@ def runs_named(db: Database, name: str) -> list[StoredRun]:
     query = RunRow.select(*WHOLE, RunRow.actions).order_by(RunRow.at.desc(), RunRow.key.desc())
     rows = db.rows(query.where(RunRow.key == name)) or db.rows(query.where(RunRow.id == name))
     return [_stored(*row) for row in rows]
+
+
+def runs_with_ids(db: Database, ids: list[str]) -> dict[str, list[StoredRun]]:
+    found: dict[str, list[StoredRun]] = {}
+    for some in chunked(ids, 500):
+        for name, *row in db.rows(RunRow.select(RunRow.id, *WHOLE).where(RunRow.id.in_(some))):
+            found.setdefault(name, []).append(_stored(*row))
+    return found
 
 
 def ids_of(db: Database, keys: list[str]) -> dict[str, str]:

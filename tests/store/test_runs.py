@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from loopd.engine.asking import list_runs
+from loopd.engine.asking import list_runs, selection_of
 from loopd.engine.ingesting import ingest
 from loopd.engine.opening import open_engine
 from loopd.home import Home
@@ -27,7 +27,7 @@ def stored(path, drops):
     with closing(engine.db):
         for records in drops:
             assert not ingest(engine, io.BytesIO(json.dumps(records).encode()), "runs").faults
-        runs = list_runs(engine, last=0, outcome=None)
+        runs = list_runs(engine, selection_of(engine), last=0)
         retries = sorted(int(run["id"]) for run in runs if "error-retry" in run["patterns"])
         return retries, totals(engine.db, PATTERN), totals(engine.db, SCOPE)
 
