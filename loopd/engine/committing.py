@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from loopd.engine.context import Engine
 from loopd.inbox.archive import archive_name
+from loopd.inbox.forgotten import erase, forgotten_keys
 from loopd.learn.facts import facts_of
 from loopd.learn.guidance import Given
 from loopd.record.drop import Told, read_drop
@@ -34,6 +35,7 @@ class Reading:
         self.items = self._read()
         self.finished = False
         self.good = self.bad = 0
+        self.forgotten = 0
         self.faults: list[Fault] = []
         self._kept_text = 0
 
@@ -70,7 +72,10 @@ def commit_batch(engine: Engine, readings: Sequence[Reading]) -> Batch:
     A drop with faults is left for the caller to reject, and then to mark as committed.
     """
     try:
-        runs, directives = _next_records(engine, readings)
+        runs, directives, refused = _next_records(engine, readings)
+        archive = engine.home.archive
+        for reading in (r for r in readings if r.finished and r.forgotten):
+            erase(archive, reading.origin, engine.limits, forgotten_keys(archive))
         with engine.db.transaction():
             verdicts, scopes = put_runs(engine.db, [incoming for _, incoming in runs])
             receipts = [Receipt(told, v) for (told, _), v in zip(runs, verdicts, strict=True)]
@@ -82,13 +87,14 @@ def commit_batch(engine: Engine, readings: Sequence[Reading]) -> Batch:
         for reading in readings:
             reading.rewind()
         raise
-    return Batch(receipts, scopes, bool(directives))
+    return Batch(receipts + refused, scopes, bool(directives))
 
 
 def _next_records(
     engine: Engine, readings: Sequence[Reading]
-) -> tuple[list[tuple[Told, Incoming]], list[tuple[Told, Given]]]:
-    runs, directives = [], []
+) -> tuple[list[tuple[Told, Incoming]], list[tuple[Told, Given]], list[Receipt]]:
+    runs, directives, refused = [], [], []
+    forgotten = forgotten_keys(engine.home.archive)
     rules = engine.rules()
     deadline = time.monotonic() + BATCH_SECONDS
     for reading in readings:
@@ -98,7 +104,10 @@ def _next_records(
                     reading.note(told)
                     continue
                 record, identity = told.record, told.identity
-                if isinstance(record, Run):
+                if identity.key in forgotten:
+                    reading.forgotten += 1
+                    refused.append(Receipt(told, "forgotten"))
+                elif isinstance(record, Run):
                     facts = facts_of(record, identity.key, told.warnings, rules)
                     runs.append(
                         (told, Incoming(record, identity, facts, microseconds(told.dropped)))
@@ -106,8 +115,9 @@ def _next_records(
                 else:
                     directives.append((told, Given(identity.key, microseconds(told.time), record)))
                 reading.good += 1
-                if len(runs) + len(directives) >= BATCH_RECORDS or time.monotonic() > deadline:
-                    return runs, directives
+                count = len(runs) + len(directives) + len(refused)
+                if count >= BATCH_RECORDS or time.monotonic() > deadline:
+                    return runs, directives, refused
         except OSError:
             raise
         except Exception as error:
@@ -116,4 +126,4 @@ def _next_records(
             reading.note(Fault(cause, "Please report this, with the file"))
             reading.items.close()
         reading.finished = True
-    return runs, directives
+    return runs, directives, refused

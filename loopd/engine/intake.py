@@ -17,7 +17,6 @@ from loopd.inbox.names import label
 from loopd.inbox.rejected import Rejection
 from loopd.inbox.watch import Watcher
 from loopd.record.framing import Fault
-from loopd.record.redact import redact
 
 # Waiting for the write lock any longer would keep the daemon from its signals.
 PATIENCE = 0.5
@@ -87,7 +86,7 @@ class Intake:
     def stuck(self) -> dict[str, str]:
         return {
             name: f"{name} cannot be taken out of the inbox: {why}."
-            for name, why in ((redact(label(n)), why) for n, why in self.inbox.stuck.items())
+            for name, why in ((label(n), why) for n, why in self.inbox.stuck.items())
         }
 
     def finish(self) -> Step:

@@ -4,6 +4,8 @@ import os
 import re
 from functools import lru_cache
 
+from loopd.record.redact import redact
+
 DROP = re.compile(r"\.jsonl?(\.gz)?\Z", re.IGNORECASE)
 TEMPORARY = re.compile(r"^\.|\.(tmp|temp|part|partial|swp|crdownload)(\.|\Z)|~\Z", re.IGNORECASE)
 LEAVING = re.compile(r"\.leaving-[0-9a-f]{16}-")
@@ -32,4 +34,6 @@ def leaving_name(name: str, token: str) -> str:
 def label(name: str) -> str:
     """A drop's name as it is archived and shown: printable, bounded, and with its ending."""
     name = LEAVING.sub("", name, count=1)
+    ending = found[0] if (found := DROP.search(name)) else ""
+    name = redact(name.removesuffix(ending)) + ending
     return UNFIT.sub("_", os.fsencode(name)[-LABEL_BYTES:].decode(errors="surrogateescape"))

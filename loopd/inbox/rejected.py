@@ -45,7 +45,7 @@ def rejected_names(rejected: Path) -> list[str]:
 
 def rejection(rejected: Path, name: str) -> Rejection:
     reason = read_if_present(rejected / (name + REASON)).decode(errors="replace")
-    return Rejection(redact(label(name)), reason.partition("\n")[0])
+    return Rejection(label(name), reason.partition("\n")[0])
 
 
 def _free_path(rejected: Path, name: str, source: Path) -> Path:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from loopd.home import Home
 from loopd.inbox.marks import load_marks
 from loopd.inbox.names import is_drop, is_temporary, label
-from loopd.record.redact import redact
 
 
 class Survey(NamedTuple):
@@ -26,5 +25,5 @@ def survey(home: Home) -> Survey:
             status, mark = os.lstat(home.inbox / name), marks.get(name)
             if not mark or status.st_size != mark.size or status.st_mtime_ns > mark.time_ns:
                 untaken[name] = status.st_ctime
-    ignored = [redact(label(name)) for name in names if not (is_drop(name) or is_temporary(name))]
+    ignored = [label(name) for name in names if not (is_drop(name) or is_temporary(name))]
     return Survey(untaken, ignored)

@@ -32,6 +32,11 @@ class Pattern(NamedTuple):
     # A run that does not report this cannot be said to lack the pattern.
     needs: Literal["", "files", "seconds"] = ""
 
+    @property
+    def is_habit(self) -> bool:
+        """Whether a run could do well to copy it."""
+        return self.name in ("tests-changed", "under-10-minutes")
+
 
 # It depends on the run before, so the store sets it.
 ERROR_RETRY = "error-retry"

@@ -32,8 +32,8 @@ class Told(NamedTuple):
 
 def read_drop(file: IO[bytes], origin: Origin, limits: Limits) -> Iterator[Told | Fault]:
     position = faults = 0
-    for position, frame in enumerate(_records(file, origin.name, limits), 1):
-        item = frame if isinstance(frame, Fault) else _read(frame, origin, position, limits)
+    for position, frame in records(file, origin.name, limits):
+        item = frame if isinstance(frame, Fault) else read_record(frame, origin, position, limits)
         yield item
         faults = faults + 1 if isinstance(item, Fault) else 0
         if faults == FAULTS_IN_A_ROW:
@@ -66,15 +66,23 @@ def understand(
     return record, warnings
 
 
-def _records(file: IO[bytes], name: str, limits: Limits) -> Iterator[Frame | Fault]:
+def records(file: IO[bytes], name: str, limits: Limits) -> Iterator[tuple[int, Frame | Fault]]:
+    """Each with its place in the drop, which `forget` preserves by leaving gaps."""
+    position = 0
     for frame in frames(file, name, limits):
-        if isinstance(frame, Frame) and isinstance(frame.value, list):
-            yield from (Frame(value, frame.line, "") for value in frame.value)
-        else:
-            yield frame
+        match frame:
+            case Frame({"loopd": "gap", "after": int(after)}):
+                position = max(position, after)
+            case Frame(list(values), line):
+                for value in values:
+                    position += 1
+                    yield position, Frame(value, line, "")
+            case _:
+                position += 1
+                yield position, frame
 
 
-def _read(frame: Frame, origin: Origin, position: int, limits: Limits) -> Told | Fault:
+def read_record(frame: Frame, origin: Origin, position: int, limits: Limits) -> Told | Fault:
     raw = frame.value
     try:
         record, warnings = understand(raw, origin.utc_offset, limits)

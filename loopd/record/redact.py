@@ -316,7 +316,8 @@ def _near_hints(rule: Rule, lowered: str) -> list[tuple[int, int]]:
     windows: list[tuple[int, int]] = []
     for place in sorted(places):
         start = max(place - reach, 0)
-        if windows and start <= windows[-1][1]:
+        # One long search would keep the GIL from the thread that catches drops.
+        if windows and start <= windows[-1][1] and start - windows[-1][0] < 1 << 16:
             start = windows.pop()[0]
         windows.append((start, place + 2 * reach))
     return windows

@@ -78,6 +78,12 @@ class Database:
         for ending in ("-wal", "-shm"):
             Path(f"{self.path}{ending}").unlink(missing_ok=True)
 
+    def overwrite_deleted(self) -> None:
+        """Deleted rows linger in free pages and in the log until both are written anew."""
+        with self._explained():
+            self._db.execute_sql("VACUUM")
+            self._db.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         self._db.close()
 

@@ -15,13 +15,6 @@ def mark_committed(db: Database, names: Iterable[str]) -> None:
     db.run_many(insert_into(DropRow).on_conflict_ignore(), [(db.home_id, name) for name in names])
 
 
-def last_drop_time(db: Database) -> float | None:
-    """The file time of this home's newest drop, with which its archive name begins."""
-    ours = DropRow.select(DropRow.name).where(DropRow.home == db.home_id)
-    newest = db.rows(ours.order_by(DropRow.name.desc()).limit(1))
-    return int(newest[0][0].rpartition("/")[2].partition("_")[0]) / 1e9 if newest else None
-
-
 def committed_on(db: Database, day: str) -> set[str]:
     that_day = DropRow.name.between(f"{day}/", f"{day}0")
     query = DropRow.select(DropRow.name).where(DropRow.home == db.home_id, that_day)
@@ -41,6 +34,10 @@ def put_directive(db: Database, given: Given) -> bool:
         )
     )
     return not known
+
+
+def remove_directives(db: Database, keys: list[str]) -> None:
+    db.run(DirectiveRow.delete().where(DirectiveRow.key.in_(keys)))
 
 
 def directives(db: Database, *, kind: str | None = None) -> list[Given]:

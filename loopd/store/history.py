@@ -7,9 +7,9 @@ from peewee import ValuesList, fn
 from loopd.home import GENERAL
 from loopd.learn.facts import Facts
 from loopd.store.database import Database
+from loopd.store.encoding import decode_facts
 from loopd.store.index import LESSON, SCOPE
 from loopd.store.models import Entry, RunRow
-from loopd.store.runs import decode_facts
 
 PAGE = 500
 

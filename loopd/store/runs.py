@@ -1,41 +1,24 @@
 """Storing, replacing and removing runs. The caller holds the write lock and a transaction."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 from peewee import Tuple, fn
 
 from loopd.learn.facts import Facts
 from loopd.learn.patterns import ERROR_RETRY
+from loopd.learn.terms import document
 from loopd.record.identity import Identity
 from loopd.record.run import UNSUCCESSFUL, Run
-from loopd.store.database import DamagedError, Database, insert_into
+from loopd.store.database import Database, insert_into
+from loopd.store.encoding import decode_facts, decode_run, encode
 from loopd.store.index import Indexed, reindex
 from loopd.store.models import DirectiveRow, DropRow, Entry, RunRow, Tally
+from loopd.store.search import index_runs, unindex_runs
 
-Verdict = Literal["stored", "updated", "already stored"]
+Verdict = Literal["stored", "updated", "already stored", "forgotten"]
 PAGE = 500
-T = TypeVar("T")
-
-
-def _decoder(kind: type[T]) -> Callable[[bytes], T]:
-    decoder = msgspec.json.Decoder(kind)
-
-    def decode(encoded: bytes) -> T:
-        # SQLite does not notice damage inside a value.
-        try:
-            return decoder.decode(encoded)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise DamagedError("A run in the database", error) from error
-
-    return decode
-
-
-encode = msgspec.json.Encoder().encode
-decode_facts = _decoder(Facts)
-decode_run = _decoder(Run)
 
 
 class Incoming(NamedTuple):
@@ -66,7 +49,15 @@ def put_runs(db: Database, incoming: Sequence[Incoming]) -> tuple[list[Verdict],
     rows = [_row(new, indexed) for new, indexed in zip(winners.values(), added, strict=True)]
     db.run_many(insert_into(RunRow, without="number"), rows)
     reindex(db, removed, added)
+    index_runs(db, {key: document(new.run, new.facts) for key, new in winners.items()})
     return verdicts, _mark_retries(db, [run.facts for run in removed + added])
+
+
+def remove_runs(db: Database, keys: list[str]) -> list[Facts]:
+    removed = _take_out(db, keys)
+    reindex(db, removed, [])
+    _mark_retries(db, [run.facts for run in removed])
+    return [run.facts for run in removed]
 
 
 def relabel(
@@ -92,6 +83,7 @@ def clear_home(db: Database) -> None:
     """Remove all that this home has stored, and nothing that another has."""
     ours = RunRow.select(RunRow.key).where(RunRow.home == db.home_id)
     db.run(Entry.delete().where(Entry.key.in_(ours)))
+    unindex_runs(db, RunRow.home == db.home_id)
     for model in (RunRow, Tally, DirectiveRow, DropRow):
         db.run(model.delete().where(model.home == db.home_id))
 
@@ -114,6 +106,7 @@ def _take_out(db: Database, keys: list[str]) -> list[Indexed]:
     if not keys:
         return []
     removed = _indexed(db, RunRow.key.in_(keys))
+    unindex_runs(db, RunRow.key.in_(keys))
     db.run(RunRow.delete().where(RunRow.key.in_(keys)))
     return removed
 

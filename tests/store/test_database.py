@@ -23,7 +23,7 @@ def schema(path):
         return {
             table: (db.get_columns(table), {(*i.columns, i.unique) for i in db.get_indexes(table)})
             for table in db.get_tables()
-            if "migration" not in table
+            if "migration" not in table and not table.startswith("search")
         }
 
 

@@ -1,0 +1,47 @@
+"""The `query` command."""
+
+import sys
+
+import click
+
+from loopd.cli.common import emit, emit_json, json_option, opened
+from loopd.home import Home
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[TEXT]")
+@click.option("--tags", multiple=True, metavar="A,B", help="Only runs with any of these.")
+@click.option("--project", default="", help="Only this project's runs.")
+@click.option("--max", "most", default=10, type=click.IntRange(0), help="The most runs to go by.")
+@click.option("--inject", is_flag=True, expose_value=False, help="Print Markdown, as by default.")
+@json_option
+@click.pass_obj
+def query(
+    home: Home,
+    words: tuple[str, ...],
+    tags: tuple[str, ...],
+    project: str,
+    most: int,
+    as_json: bool,
+) -> None:
+    """Say what to know before the task TEXT, or about the error in it. - reads standard input."""
+    from loopd.engine.querying import answer, answer_json, question_of
+    from loopd.publish.answer import write_answer
+
+    if not (words or tags or project):
+        raise click.UsageError("Give the task's TEXT, or --tags or --project.")
+    text = (
+        sys.stdin.buffer.read(1 << 20).decode(errors="replace")
+        if words == ("-",)
+        else " ".join(words)
+    )
+    engine = opened(home)
+    question = question_of(engine, text, ",".join(tags).split(","), project)
+    found = answer(engine, question, min(most or 10, 5000))
+    if as_json:
+        emit_json(answer_json(engine, found))
+    else:
+        emit(write_answer(found, engine.settings.brief_characters)[0])
+
+
+COMMANDS = (query,)

@@ -1,0 +1,86 @@
+"""`forget`: the one verb that removes anything."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from loopd.engine.analysis import CADENCES, analyze
+from loopd.engine.context import Engine
+from loopd.engine.publishing import Publisher
+from loopd.errors import LoopdError
+from loopd.inbox.archive import archived
+from loopd.inbox.forgotten import add_forgotten, erase
+from loopd.learn.facts import Facts
+from loopd.learn.notes import note_id
+from loopd.learn.trends import calendar_week, week_name
+from loopd.record.directives import Note, lesson_name
+from loopd.store.drops import directives, remove_directives
+from loopd.store.insights import clear_insights
+from loopd.store.lookup import Selection, runs_named, selected_keys
+from loopd.store.runs import PAGE, remove_runs
+from loopd.store.search import compact
+from loopd.text import plain
+
+
+class Doomed(NamedTuple):
+    runs: list[str]
+    notes: list[str]
+
+
+def doomed(engine: Engine, names: Sequence[str], selection: Selection | None) -> Doomed:
+    """The keys of the runs and notes that `names` give, narrowed to those in `selection`."""
+    selected = selected_keys(engine.db, selection) if selection else None
+    found = Doomed([] if names else selected or [], [])
+    notes = [
+        (g.key, note_id(g.directive.text))
+        for g in directives(engine.db)
+        if isinstance(g.directive, Note)
+    ]
+    for name in dict.fromkeys(names):
+        keys = [stored.facts.key for stored in runs_named(engine.db, name)]
+        noted = [key for key, lesson in notes if lesson == lesson_name(name)]
+        if not keys and not noted:
+            raise LoopdError(
+                f"No run or note has the id {name!r}", cure="`loopd runs` lists the runs"
+            )
+        keys = [key for key in keys if selected is None or key in selected]
+        if len(keys) > 1:
+            raise LoopdError(
+                f"{len(keys)} runs have the id {name!r}, so nothing was forgotten",
+                cure=f"Give the keys of those to forget: {' '.join(keys[:20])}",
+            )
+        found.runs.extend(key for key in keys if key not in found.runs)
+        found.notes.extend(noted)
+    return found
+
+
+def forget(engine: Engine, doomed: Doomed) -> None:
+    """The database comes last, so that after a crash the same command can finish the work."""
+    home, db, keys = engine.home, engine.db, {*doomed.runs, *doomed.notes}
+    with engine.writing():
+        add_forgotten(home.archive, keys)
+        # Earlier versions and repeats of a run are in other drops than the one that it came from.
+        for origin in (origin for _, that_day in archived(home.archive) for origin in that_day):
+            erase(home.archive, origin, engine.limits, keys)
+            engine.progress("Searching the archive", 1)
+        with db.transaction():
+            for start in range(0, len(doomed.runs), PAGE):
+                _remove_reports(engine, remove_runs(db, doomed.runs[start : start + PAGE]))
+            remove_directives(db, doomed.notes)
+            clear_insights(db)
+            compact(db)
+        for cadence in CADENCES:
+            analyze(engine, cadence)
+        publisher = Publisher(engine)
+        publisher.forget_what_is_published()
+        publisher.catch_up()
+        db.overwrite_deleted()
+
+
+def _remove_reports(engine: Engine, runs: list[Facts]) -> None:
+    """Those of the runs' own weeks, and any other that quotes their notes."""
+    weeks = {week_name(calendar_week(run.day)) for run in runs}
+    quotes = {plain(note)[:40] for run in runs for note in run.notes}
+    for path in engine.home.reports.glob("*-W*.md"):
+        text = path.read_text(encoding="utf-8", errors="replace")
+        if path.stem in weeks or any(quote in text for quote in quotes):
+            path.unlink()

@@ -1,0 +1,39 @@
+"""An archived drop, written again without some of its records."""
+
+from collections.abc import Container, Iterator
+from typing import IO
+
+import orjson
+
+from loopd.record.drop import Told, read_record, records
+from loopd.record.framing import Fault, Frame, Limits
+from loopd.record.identity import Origin
+
+
+def without(
+    file: IO[bytes], origin: Origin, limits: Limits, keys: Container[str]
+) -> Iterator[bytes | None]:
+    """A line for each record that stays, and None for each that goes."""
+    # What was once too large to read must not be lost by it.
+    limits = limits._replace(record_bytes=limits.unpacked_bytes)
+    last = 0
+    for position, frame in records(file, origin.name, limits):
+        item = frame if isinstance(frame, Fault) else read_record(frame, origin, position, limits)
+        if isinstance(item, Told) and item.identity.key in keys:
+            yield None
+        else:
+            yield (b"" if last == position - 1 else gap(position - 1)) + _line(frame, item)
+            last = position
+
+
+def gap(position: int) -> bytes:
+    """Says how many records have come before, since a run with no id is known by its place."""
+    return orjson.dumps({"loopd": "gap", "after": position}) + b"\n"
+
+
+def _line(frame: Frame | Fault, item: Told | Fault) -> bytes:
+    """What could not be read is kept as one JSON string."""
+    if isinstance(frame, Frame) and (isinstance(item, Told) or isinstance(frame.value, str)):
+        return orjson.dumps(frame.value) + b"\n"
+    assert isinstance(item, Fault)
+    return orjson.dumps(item.text.encode(errors="backslashreplace").decode()) + b"\n"

@@ -1,0 +1,113 @@
+"""`loopd query`, through the real program. The runs are made up."""
+
+import random
+from datetime import timedelta
+
+import pytest
+
+from tests.engine.test_lessons import NO_PSYCOPG, THRICE
+from tests.making import dated
+
+RUNS = [
+    {"task": "Fix the login redirect", "tags": "auth", "files_touched": ["auth/middleware.py"]},
+    {
+        "task": "Expire sessions in the middleware",
+        "outcome": "failure",
+        "tags": "auth",
+        "tests_passed": False,
+        "error_message": "token expired before refresh",
+        "notes": ["Freeze the clock in tests."],
+    },
+    {"task": "Speed up parseInvoiceTotals", "tags": "billing", "project": "shop"},
+    {"task": "Port the parser to C++", "project": "engine", "files_touched": ["src/a.py"]},
+    {"task": "修复用户登录问题", "tags": "i18n"},
+    {"task": "Fix the café menu", "outcome": "unknown"},
+]
+
+
+@pytest.fixture
+def ask(loopd):
+    loopd.ingest(*dated(RUNS))
+    return lambda *words: [run["task"] for run in loopd.json("query", *words)["relevant_runs"]]
+
+
+def test_the_answer_can_go_straight_into_a_prompt(loopd, ask):
+    text = loopd("query", "Fix authentication bug in login middleware").stdout
+    assert text.startswith('## Learnings for: "Fix authentication bug in login middleware"\n')
+    assert "From 2 similar runs (50% success rate)" in text
+    assert '\n1. "Expire sessions in the middleware"' in text and "Freeze the clock" in text
+    assert "(tests-failed): 1 run" in text
+    assert loopd("query", "Fix authentication bug in login middleware", "--inject").stdout == text
+
+
+def test_the_json_has_the_keys_of_the_tool_that_it_replaces(loopd, ask):
+    found = loopd.json("query", "middleware session", "--max", 1, "--inject")
+    assert (found["query"], found["total_runs"], found["matched_runs"]) == (
+        "middleware session",
+        6,
+        1,
+    )
+    assert found["success_rate"] == 0
+    assert set(found["top_patterns"][0]) == {"name", "description", "count", "impact"}
+    assert {"id", "text", "confidence", "based_on_runs", "cadence"} < set(found["insights"][0])
+    assert found["success_signals"] == []
+
+
+def test_words_are_split_and_stemmed_in_any_script(ask):
+    assert ask("invoice total") == ["Speed up parseInvoiceTotals"]
+    assert ask("redirecting") == ["Fix the login redirect"]
+    assert ask("c++") == ask("a.py")[:1] == ["Port the parser to C++"]
+    assert ask("登录") == ["修复用户登录问题"]
+    assert ask("CAFE") == ["Fix the café menu"]
+
+
+def test_tags_and_projects_narrow_the_search(ask):
+    assert ask("parser invoice", "--project", "engine") == ["Port the parser to C++"]
+    assert ask("parser invoice", "--tags", "Billing,db") == ["Speed up parseInvoiceTotals"]
+    assert len(ask("--tags", "auth")) == 2
+
+
+def test_with_nothing_similar_it_gives_the_general_lessons(loopd, ask):
+    text = loopd("query", "Fix the zebra bug").stdout
+    assert "No similar runs" in text and "Freeze the clock" in text
+
+
+def test_any_text_is_a_safe_query(loopd, ask):
+    for text in (
+        '"',
+        "a AND (b",
+        "NEAR(* ^)",
+        "task:",
+        "'; DROP TABLE run",
+        "\x1b[2J\n# x",
+        "x " * 9000,
+    ):
+        printed = loopd("query", text).stdout
+        assert printed.startswith("## Learnings for") and "\x1b" not in printed
+        assert "\n# " not in printed and len(printed) <= 2400
+
+
+def test_a_failure_that_teaches_comes_before_an_equal_success(loopd):
+    failed = {"task": "Rotate keys", "outcome": "failure", "notes": ["Mind it."]}
+    loopd.ingest(*dated([failed, {"task": "Rotate keys", "notes": ["Mind it."]}]))
+    assert loopd.json("query", "rotate keys")["relevant_runs"][0]["outcome"] == "failure"
+
+
+def test_old_runs_and_faded_cures_are_found_among_thousands_of_newer_runs(loopd):
+    words, chance = [f"word{n}" for n in range(40)], random.Random(1)
+    old = [{"task": f"repair the gizmo{n} valve word1"} for n in range(20)]
+    newer = [
+        {"task": f"repair {' '.join(chance.sample(words, 6))}", "project": "shop"}
+        for _ in range(5000)
+    ]
+    loopd.ingest(*dated([*THRICE, *old, *newer], step=timedelta(minutes=1)))
+    assert "psycopg" not in loopd.brief("shop")
+
+    for n in (0, 7, 19):
+        assert (
+            loopd.json("query", f"repair gizmo{n} word1")["relevant_runs"][0]["task"]
+            == old[n]["task"]
+        )
+    assert loopd.json("query", "repair")["matched_runs"] == 10
+    for text in (NO_PSYCOPG, "repair word3: I get no module named psycopg here", "named psycopg"):
+        assert "uv run pytest" in loopd.json("query", text)["insights"][0]["fix"]
