@@ -1,0 +1,1 @@
+"""One package for each outside agent. It makes drops, and reads published files."""

@@ -1,0 +1,56 @@
+"""What any agent's log comes down to. A reader yields these in the order in which they happened."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+
+class Session(NamedTuple):
+    """It comes first, and again whenever something in it changes.
+
+    A subagent's log gives its `parent` session's id. A benchmark may state the `outcome`.
+    """
+
+    id: str
+    agent: str
+    folder: str = ""
+    model: str = ""
+    remote: str = ""
+    parent: str = ""
+    outcome: str = ""
+
+
+class Prompt(NamedTuple):
+    """A person's own words. `id` is the same in every log that repeats the prompt."""
+
+    id: str
+    text: str
+    time: datetime | None = None
+    # It was typed while the agent was working.
+    mid_turn: bool = False
+
+
+class Step(NamedTuple):
+    """A tool call with its result. `tool` is "bash" for any shell, and `input` then its command.
+
+    For a file tool `input` is the path, and `written` the new text. `ok` is None if nothing says.
+    """
+
+    tool: str
+    input: str
+    output: str = ""
+    ok: bool | None = None
+    exit_code: int | None = None
+    time: datetime | None = None
+    edited: tuple[str, ...] = ()
+    written: str = ""
+    # The user refused or interrupted it.
+    refused: bool = False
+
+
+class Injected(NamedTuple):
+    """Text that a hook gave the agent. It is never learned from."""
+
+    text: str
+
+
+Event = Session | Prompt | Step | Injected
