@@ -1,0 +1,142 @@
+"""Reads ATIF trajectories. The format has no field for failure, so each harness's signs are read."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from loopd.agents import steps
+from loopd.agents.events import Event, Prompt, Session, Step
+from loopd.agents.fields import (
+    Json,
+    clip,
+    cut_spans,
+    digest,
+    first_string,
+    integer,
+    mapping,
+    moment,
+    objects,
+    string,
+    text_of,
+)
+from loopd.agents.jsonfiles import document, parse, small_file, small_object
+
+_VERSION = re.compile(rb'"schema_version"\s*:\s*"ATIF-v')
+_FAILED = "[error] tool reported failure"
+_EXIT = re.compile(
+    r"^(?:\[?(?:exit[ _]code\]?:?|(?:Process exited|Command finished|The command completed) with "
+    r"(?:exit )?code) |<returncode>)(-?\d{1,10})(?:\.?\]|</returncode>)?$\n?",
+    re.MULTILINE | re.IGNORECASE,
+)
+_FRAME = re.compile(
+    r"^(?:(?:Chunk ID|Wall time|Original token count): .*|(?:New Terminal )?Output:|</?output>"
+    r"|Current terminal state:|\[(?:Current working directory|Python interpreter): .*\])$\n?",
+    re.MULTILINE,
+)
+
+
+def folders() -> list[Path]:
+    return []
+
+
+def recognises(head: bytes) -> bool:
+    return head.lstrip().startswith(b"{") and b'"ATIF-v' in head and bool(_VERSION.search(head))
+
+
+def read(path: Path) -> Iterator[Event]:
+    about, entries = document(path, "steps")
+    agent = mapping(about, "agent")
+    extra = mapping(agent, "extra")
+    id = string(about.get("session_id")) or digest(
+        str(path.absolute().parent), path.name.split(".")[0]
+    )
+    part = integer(extra.get("continuation_index"))
+    session = Session(
+        f"{id}-{part}" if part else id,
+        string(agent.get("name")) or "atif",
+        folder=string(extra.get("cwd")) or text_of(extra.get("cwds")).partition("\n")[0],
+        model=string(agent.get("model_name")),
+        remote=string(mapping(extra, "git").get("repository_url")),
+        parent=id if part else "",
+        outcome=_verdict(path),
+    )
+    yield session
+    is_prompted = bool(part)
+    for number, entry in enumerate(entries):
+        if entry.get("is_copied_context"):
+            continue
+        if not session.model and (model := string(entry.get("model_name"))):
+            session = session._replace(model=model)
+            yield session
+        if entry.get("source") == "agent":
+            yield from _steps(entry)
+        elif entry.get("source") == "user" and (text := _task(text_of(entry.get("message")))):
+            # Terminus also speaks as the user, to hand over a summary.
+            if not (is_prompted and session.agent.startswith("terminus")):
+                yield Prompt(digest(id, number, text), clip(text), moment(entry.get("timestamp")))
+            is_prompted = True
+
+
+def _verdict(path: Path) -> str:
+    folder = path.absolute().parent
+    for place in (folder, folder / "verifier", folder.parent / "verifier"):
+        stated = small_file(place / "reward.txt") or small_object(place / "reward.json").get(
+            "reward"
+        )
+        try:
+            reward = float(stated)  # type: ignore[arg-type]
+        except (TypeError, ValueError):
+            continue
+        if math.isfinite(reward):
+            return "success" if reward >= 1 else "failure"
+    return ""
+
+
+def _task(text: str) -> str:
+    if text.startswith(("<environment_context>", "# AGENTS.md", "[Request interrupted")):
+        return ""
+    if text.startswith("You are an AI assistant"):
+        task = text.partition("\nTask Description:\n")[2].partition("\nCurrent terminal state:")[0]
+        text = task or text
+    return cut_spans(text, "system-reminder")[0].strip()
+
+
+def _steps(entry: Json) -> Iterator[Step]:
+    time = moment(entry.get("timestamp"))
+    results = objects(mapping(entry, "observation").get("results"))
+    calls = objects(entry.get("tool_calls")) or _calls_in(text_of(entry.get("message")))
+    by_call = {string(result.get("source_call_id")): result for result in results}
+    for call in calls:
+        step = steps.called(string(call.get("function_name")), mapping(call, "arguments"), time)
+        id = first_string(call, "tool_call_id")
+        # A terminal shows one screen for all of a turn's commands.
+        result = (by_call.get(id) if id else None) or (
+            by_call.get("") if call is calls[-1] else None
+        )
+        if step.input or step.tool != "bash":
+            yield _result(step, result) if result else step
+
+
+def _calls_in(message: str) -> list[Json]:
+    if '"keystrokes"' not in message:
+        return []
+    commands = objects(parse(message[message.find("{") : message.rfind("}") + 1]).get("commands"))
+    return [{"function_name": "bash", "arguments": command} for command in commands]
+
+
+def _result(step: Step, result: Json) -> Step:
+    output, _ = cut_spans(text_of(result.get("content")), "system-reminder")
+    extra = mapping(result, "extra")
+    flagged = any(extra.get(key) is True for key in ("is_error", "tool_result_is_error", "error"))
+    failed = flagged or _FAILED in output or output.startswith(("ERROR:\n", "<tool_use_error>"))
+    output = clip(output.replace(_FAILED, ""))
+    if output.startswith("The user doesn't want"):
+        return steps.refused(step)
+    if step.tool != "bash":
+        return steps.ended(step, output, ok=not failed)
+    code = integer(extra.get("exit_code", extra.get("returncode")))
+    if code is None and (stated := _EXIT.search(output)):
+        code = int(stated[1])
+    output = _FRAME.sub("", _EXIT.sub("", output))
+    return steps.ended(step, output, ok=False if failed else None, code=code)

@@ -1,0 +1,165 @@
+"""Joins Codex's tool calls with their results, polls and completion events."""
+
+from datetime import datetime
+
+from loopd.agents import steps
+from loopd.agents.codex import scripts
+from loopd.agents.codex.results import Result, unwrap
+from loopd.agents.events import Step
+from loopd.agents.fields import (
+    Json,
+    clip,
+    first_string,
+    integer,
+    mapping,
+    parts,
+    string,
+    text_of,
+)
+from loopd.agents.jsonfiles import parse
+from loopd.agents.timeline import Timeline
+
+
+class Calls:
+    def __init__(self, timeline: Timeline) -> None:
+        # In a paginated log, every command that a script ran has an item of its own.
+        self.is_paginated = False
+        self._timeline = timeline
+        self._seen: set[int] = set()
+        self._running: dict[str, str] = {}
+        self._polls: dict[str, str] = {}
+        self._scripts: dict[str, int] = {}
+
+    def call(self, item: Json, time: datetime | None) -> None:
+        call = first_string(item, "call_id", "id")
+        if call and hash(call) in self._seen:
+            return
+        self._seen.add(hash(call))
+        kind = string(item.get("type"))
+        name = string(item.get("name")) or kind.removesuffix("_call")
+        if (space := string(item.get("namespace"))).startswith("mcp__"):
+            name = f"{space.removesuffix('__')}__{name}"
+        given = item.get("arguments") or item.get("action")
+        arguments = parse(given) if isinstance(given, str) else mapping(given)
+        if kind == "custom_tool_call":
+            arguments = {"input": string(item.get("input"))}
+        if name == "write_stdin":
+            self._polls[call] = f"session {integer(arguments.get('session_id'))}"
+            if "\x03" in string(arguments.get("chars")):
+                self._stop(self._polls[call])
+        elif name == "wait" and "cell_id" in arguments:
+            cell = arguments["cell_id"]
+            self._polls[call] = f"cell {string(cell) or integer(cell)}"
+        elif name == "exec" and kind == "custom_tool_call":
+            self._script(call, arguments["input"], time)
+        elif kind in ("web_search_call", "tool_search_call") or not call:
+            self._timeline.add(steps.called(name, arguments, time))
+        else:
+            self._timeline.begin(call, steps.called(name, arguments, time))
+
+    def output(self, item: Json) -> None:
+        call, given = string(item.get("call_id")), item.get("output")
+        texts = parts(given.get("content") if isinstance(given, dict) else given)
+        result = unwrap("".join(texts))
+        if call in self._polls:
+            handle = self._polls.pop(call)
+            if result.output.startswith("write_stdin failed"):
+                return
+            call = self._running.get(handle, "")
+        if texts and texts[0].startswith("Script "):
+            self._script_output(call, result, texts[1:])
+        else:
+            self._finish(call, result)
+
+    def command_ended(self, item: Json, time: datetime | None) -> None:
+        call = first_string(item, "call_id", "id")
+        code = integer(item.get("exit_code"))
+        output = first_string(item, "aggregated_output", "stdout", "stderr")
+        if step := self._timeline.waiting(call):
+            if code is not None and item.get("status") != "declined":
+                self._timeline.end(call, steps.ended(step, output, code=code))
+        elif self._is_unannounced(call) and item.get("type") == "CommandExecution":
+            if item.get("source") not in ("user_shell", "unified_exec_interaction"):
+                step = steps.shell(steps.command_of(item.get("command")), time)
+                self._completed(step, item, output, code)
+
+    def patch_ended(self, item: Json, time: datetime | None) -> None:
+        if not self._is_unannounced(first_string(item, "call_id", "id")):
+            return
+        changes = {path: mapping(change) for path, change in mapping(item, "changes").items()}
+        moved = (string(change.get("move_path")) for change in changes.values())
+        paths = tuple(filter(None, (*changes, *moved)))
+        written = "\n".join(
+            steps.added_lines(string(change.get("unified_diff"))) or string(change.get("content"))
+            for change in changes.values()
+            if change.get("type") != "delete"
+        )
+        first = paths[0] if paths else ""
+        step = Step("apply_patch", first, time=time, edited=paths, written=clip(written))
+        self._completed(step, item, first_string(item, "stderr", "stdout"), None)
+
+    def mcp_ended(self, item: Json, time: datetime | None) -> None:
+        if self._is_unannounced(first_string(item, "call_id", "id")):
+            asked = mapping(item, "invocation") or item
+            name = f"mcp__{string(asked.get('server'))}__{string(asked.get('tool'))}"
+            result = mapping(item, "result", "Ok") or mapping(item, "result")
+            error = string(mapping(item, "error").get("message")) or string(result.get("Err"))
+            step = steps.called(name, mapping(asked, "arguments"), time)
+            ok = not (error or result.get("isError") or item.get("status") == "failed")
+            self._timeline.add(steps.ended(step, error or text_of(result.get("content")), ok=ok))
+
+    def _is_unannounced(self, call: str) -> bool:
+        return not call or hash(call) not in self._seen
+
+    def _completed(self, step: Step, item: Json, output: str, code: int | None) -> None:
+        if item.get("status") == "declined":
+            self._timeline.add(steps.refused(step))
+        else:
+            ok = item.get("status") != "failed" and item.get("success") is not False
+            self._timeline.add(steps.ended(step, output, ok=ok, code=code))
+
+    def _stop(self, handle: str) -> None:
+        """A command that the agent stops with Ctrl-C has neither passed nor failed."""
+        call = self._running.pop(handle, "")
+        if step := self._timeline.waiting(call):
+            self._timeline.end(call, step)
+
+    def _script(self, call: str, script: str, time: datetime | None) -> None:
+        if self.is_paginated:
+            return
+        commands = scripts.commands(script)
+        for number, command in enumerate(commands):
+            self._timeline.begin(f"{call} {number}", steps.shell(command, time))
+        if commands:
+            self._scripts[call] = len(commands)
+        elif handle := scripts.polled(script):
+            self._polls[call] = handle
+
+    def _script_output(self, call: str, result: Result, printed: list[str]) -> None:
+        if result.running:
+            self._running[result.running] = call
+        count = self._scripts.get(call, 0)
+        calls = [f"{call} {number}" for number in range(count)] or [call]
+        if len(printed) != len(calls):
+            # Which of several commands printed what cannot be told.
+            printed = [result.output] if len(calls) == 1 else [""] * len(calls)
+        for each, text in zip(calls, printed, strict=True):
+            own = unwrap(text)
+            if own.code is None and not own.running:
+                failed = result.failed and len(calls) == 1
+                own = Result(own.output or text, failed=failed, running=result.running)
+            self._finish(each, own, keep_handle=bool(result.running))
+
+    def _finish(self, call: str, result: Result, *, keep_handle: bool = False) -> None:
+        if not (step := self._timeline.waiting(call)):
+            return
+        output = step.output + result.output
+        if result.running:
+            if not keep_handle:
+                self._running[result.running] = call
+            self._timeline.begin(call, step._replace(output=clip(output)))
+        elif result.refused:
+            self._timeline.end(call, steps.refused(step))
+        else:
+            ok = False if result.failed else None if step.tool == "bash" else True
+            self._timeline.end(call, steps.ended(step, output, ok=ok, code=result.code))

@@ -1,0 +1,55 @@
+"""Unwraps a Codex tool's result, which each version has framed in its own way."""
+
+import re
+from typing import NamedTuple
+
+from loopd.agents.fields import integer, mapping, string
+from loopd.agents.jsonfiles import parse
+
+_HEADER = re.compile(
+    r"(?:(?:Chunk ID:|Wall time|Exit code:|Process (?:exited|running)|Original token count:"
+    r"|Total output lines:|Script (?:completed|failed|running|terminated))[^\n]*\n)+Output:\n?"
+)
+_CUT_NOTICE = re.compile(r"(?:(?:Warning: truncated output|Total output lines:)[^\n]*\n+)+")
+_CODE = re.compile(r"(?:Exit code:|Process exited with code) (-?\d{1,10})\b")
+_RUNNING = re.compile(r"running with (session|cell) ID (\S+)")
+_FAILURE = re.compile(
+    r"patch rejected:|apply_patch verification failed|[\w.]+ failed\b|failed in sandbox"
+    r"|failed to parse|execution error|collab spawn failed|unsupported call"
+)
+_REFUSAL = re.compile(r"(?:rejected|aborted) by user")
+
+
+class Result(NamedTuple):
+    output: str
+    code: int | None = None
+    failed: bool = False
+    refused: bool = False
+    # What a later poll will call the command, such as "session 7".
+    running: str = ""
+
+
+def unwrap(text: str) -> Result:
+    if header := _HEADER.match(text):
+        code, running = _CODE.search(header[0]), _RUNNING.search(header[0])
+        return Result(
+            _own_text(text[header.end() :]),
+            int(code[1]) if code else None,
+            failed=text.startswith("Script failed"),
+            running=f"{running[1]} {running[2]}" if running else "",
+        )
+    if text.startswith("{") and '"output"' in text:
+        body = parse(text)
+        if "metadata" in body or "wall_time_seconds" in body or "exit_code" in body:
+            number = integer((mapping(body, "metadata") or body).get("exit_code"))
+            process = f"session {integer(body.get('session_id'))}" if "session_id" in body else ""
+            output = _own_text(string(body.get("output")))
+            return Result(output, number, running=process if number is None else "")
+    if _REFUSAL.search(text, 0, 200):
+        return Result("", refused=True)
+    return Result(_own_text(text), failed=bool(_FAILURE.match(text)))
+
+
+def _own_text(output: str) -> str:
+    notice = _CUT_NOTICE.match(output)
+    return output[notice.end() :] if notice else output

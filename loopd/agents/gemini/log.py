@@ -1,0 +1,160 @@
+"""Reads Gemini CLI's chats: one object in older versions, a journal of changes in newer ones."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from loopd.agents import steps
+from loopd.agents.events import Event, Injected, Prompt, Session, Step
+from loopd.agents.fields import (
+    Json,
+    clip,
+    cut_spans,
+    digest,
+    first_string,
+    mapping,
+    moment,
+    objects,
+    string,
+    text_of,
+)
+from loopd.agents.jsonfiles import document, lines, parse, small_file, small_object
+from loopd.agents.slash import is_bare_command, is_housekeeping
+
+_NOT_TYPED = ("?", "System: Please continue", "<state_snapshot>")
+_ATTACHED = "--- Content from referenced files ---"
+_TRAILER = re.compile(r"(Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
+_STOPPED = ("Command was cancelled by user", "[Operation Cancelled]")
+
+
+def folders() -> list[Path]:
+    return [Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"]
+
+
+def recognises(head: bytes) -> bool:
+    keys = (rb'"sessionId"\s*:', rb'"projectHash"\s*:')
+    return head.lstrip().startswith(b"{") and all(re.search(key, head[:4096]) for key in keys)
+
+
+def read(path: Path) -> Iterator[Event]:
+    with path.open("rb") as file:
+        about = parse(file.readline(65536))
+    if about and "messages" not in about:
+        messages = _replayed(path)
+    else:
+        about, messages = document(path, "messages")
+    is_subagent = about.get("kind") == "subagent"
+    # A subagent's chat lies in chats/<the parent's id>/.
+    is_nested = is_subagent and path.parent.parent.name == "chats"
+    session = Session(
+        string(about.get("sessionId")) or digest(path.name),
+        "gemini-cli",
+        _folder(path, string(about.get("projectHash"))),
+        parent=path.parent.name if is_nested else "",
+    )
+    yield session
+    for message in messages:
+        if (model := string(message.get("model"))) and model != session.model:
+            session = session._replace(model=model)
+            yield session
+        if message.get("type") == "user" and not is_subagent:
+            yield from _prompt(message, session)
+        for call in objects(message.get("toolCalls")):
+            yield from _call(call, message)
+
+
+def _replayed(path: Path) -> Iterator[Json]:
+    """The last form of each message that stands. Only its place in the file is held."""
+    places: dict[str, tuple[int, int]] = {}
+    with path.open("rb") as file:
+        for line in lines(file):
+            record = parse(line)
+            if "$rewindTo" in record and (target := string(record["$rewindTo"])) in places:
+                while places.popitem()[0] != target:
+                    pass
+            if isinstance(mapping(record, "$set").get("messages"), list):
+                places.clear()
+            for index, message in enumerate(_messages_in(record)):
+                if id := string(message.get("id")):
+                    places[id] = (file.tell() - len(line), index)
+        loaded, messages = -1, []
+        for offset, index in places.values():
+            if offset != loaded:
+                loaded = file.seek(offset)
+                messages = _messages_in(parse(next(lines(file), b"")))
+            yield from messages[index : index + 1]
+
+
+def _messages_in(record: Json) -> list[Json]:
+    return objects(mapping(record, "$set").get("messages")) if "$set" in record else [record]
+
+
+def _folder(path: Path, project_hash: str) -> str:
+    above = path.absolute().parents[:3]
+    store = next((folder.parent for folder in above if folder.name == "chats"), None)
+    if store is None:
+        return ""
+    if root := small_file(store / ".project_root").decode(errors="replace").strip():
+        return root
+    for folder, slug in mapping(
+        small_object(store.parent.parent / "projects.json"), "projects"
+    ).items():
+        if slug == store.name or hashlib.sha256(folder.encode()).hexdigest() == project_hash:
+            return folder
+    return ""
+
+
+def _prompt(message: Json, session: Session) -> Iterator[Event]:
+    text, injected = cut_spans(text_of(message.get("content")), "hook_context")
+    yield from map(_injected, injected)
+    if shown := text_of(message.get("displayContent")):
+        text, _ = cut_spans(shown, "hook_context")
+    text = cut_spans(text, "session_context")[0].partition(_ATTACHED)[0].strip()
+    if text and not (text.startswith(_NOT_TYPED) or is_housekeeping(text) or is_bare_command(text)):
+        time = moment(message.get("timestamp"))
+        yield Prompt(string(message.get("id")) or digest(session.id, time, text), clip(text), time)
+
+
+def _injected(text: str) -> Injected:
+    return Injected(text.replace("&lt;", "<").replace("&gt;", ">"))
+
+
+def _call(call: Json, message: Json) -> Iterator[Event]:
+    time = moment(call.get("timestamp") or message.get("timestamp"))
+    step = steps.called(string(call.get("name")), mapping(call, "args"), time)
+    result = call.get("result")
+    responses = (mapping(part, "functionResponse", "response") for part in objects(result))
+    output = "\n".join(first_string(response, "error", "output") for response in responses)
+    output, injected = cut_spans(output or text_of(result), "hook_context")
+    output = output.strip().removeprefix("<untrusted_context>")
+    output = output.removesuffix("</untrusted_context>").strip("\n")
+    status = call.get("status")
+    if status == "cancelled" or output.startswith(_STOPPED):
+        yield steps.refused(step)
+    elif status not in ("success", "error"):
+        yield steps.unanswered(step)
+    elif step.tool == "bash":
+        yield _command(step, output, ok=status == "success")
+    else:
+        yield steps.ended(step, output, ok=status == "success")
+    yield from map(_injected, injected)
+
+
+def _command(step: Step, output: str, *, ok: bool) -> Step:
+    if output.startswith("Command: "):
+        output = output.partition("\nDirectory: ")[2].partition("\n")[2] or output
+    if output.startswith("Command was automatically cancelled"):
+        return steps.ended(step, output, ok=False)
+    # Read from the end, because the program may print such lines too.
+    trailer: dict[str, str] = {}
+    while (line := _TRAILER.fullmatch(output.rpartition("\n")[2])) and line[1] not in trailer:
+        trailer[line[1]] = line[2]
+        output = output.rpartition("\n")[0]
+    output = output.removesuffix("\nError: (none)").removeprefix("Output: ")
+    stated = trailer.get("Exit Code", "")
+    code = int(stated) if re.fullmatch(r"-?\d{1,10}", stated) else None
+    if trailer.get("Signal", "0") not in ("0", "(none)"):
+        ok, code = False, code or None
+    return steps.ended(step, output.removeprefix("(empty)"), ok=ok, code=code)

@@ -1,0 +1,155 @@
+"""Streams JSON out of logs that may be huge, damaged or still growing."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+
+import orjson
+
+from loopd.agents.fields import Json, mapping, objects
+
+# A longer line is an image or a dump, and parsing takes several times its size.
+MAX_BYTES = 6 * 1024 * 1024
+_CHUNK = 1024 * 1024
+_ESCAPE = re.compile(
+    r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
+)
+_BETWEEN = re.compile(r"[\s,:]*")
+
+
+def parse(data: bytes | str) -> Json:
+    """The object, with bad bytes and lone surrogates replaced. Anything else gives `{}`."""
+    return mapping(parse_value(data))
+
+
+def parse_value(data: bytes | str) -> Any:
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(data)
+    text = data.decode("utf-8-sig", "replace") if isinstance(data, bytes) else data
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(_ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], text))
+    return None
+
+
+def lines(file: BinaryIO) -> Iterator[bytes]:
+    while line := file.readline(MAX_BYTES):
+        if len(line) < MAX_BYTES or line.endswith(b"\n"):
+            yield line
+            continue
+        while line and not line.endswith(b"\n"):
+            line = file.readline(_CHUNK)
+
+
+def records(path: Path, matters: Callable[[bytes], object]) -> Iterator[Json]:
+    with path.open("rb", buffering=_CHUNK) as file:
+        for line in lines(file):
+            if matters(line) and (record := parse(line)):
+                yield record
+
+
+def first_records(head: bytes) -> Iterator[Json]:
+    return (parse(line) for line in head.split(b"\n", 200)[:200] if line.startswith(b"{"))
+
+
+def small_object(path: Path) -> Json:
+    return parse(small_file(path))
+
+
+def small_file(path: Path) -> bytes:
+    """A file beside a log, which need not be there."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(MAX_BYTES)
+    return b""
+
+
+def document(path: Path, key: str) -> tuple[Json, Iterator[Json]]:
+    """A file of one object: its members, and the items of the long array at `key`."""
+    if path.stat().st_size < MAX_BYTES and (whole := parse(path.read_bytes())):
+        return whole, iter(objects(whole.get(key)))
+    rest = {name: parse_value(text) for name, text in _members(path, key) if name != key}
+    return rest, (parse(text) for name, text in _members(path, key) if name == key)
+
+
+def _members(path: Path, key: str) -> Iterator[tuple[str, str]]:
+    # What came before a fault is kept.
+    with (
+        path.open(encoding="utf-8-sig", errors="replace") as file,
+        suppress(ValueError, RecursionError),
+    ):
+        scanner = _Scanner(file)
+        if not scanner.take("{"):
+            return
+        while not scanner.take("}"):
+            name = str(parse_value(scanner.value()))
+            if name == key and scanner.take("["):
+                while not scanner.take("]"):
+                    yield name, scanner.value()
+            else:
+                yield name, scanner.value()
+
+
+class _Scanner:
+    """Finds where each value ends, which orjson cannot."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+        self._text = ""
+        self._at = 0
+        self._decode = json.JSONDecoder().raw_decode
+
+    def take(self, mark: str) -> bool:
+        self._skip()
+        found = self._text.startswith(mark, self._at)
+        self._at += found
+        return found
+
+    def value(self) -> str:
+        self._skip()
+        while True:
+            with suppress(json.JSONDecodeError):
+                _, end = self._decode(self._text, self._at)
+                # A number at the very end may go on in the next chunk.
+                if end < len(self._text) or not self._text[-1].isdigit():
+                    start, self._at = self._at, end
+                    return self._text[start:end]
+            if len(self._text) - self._at > MAX_BYTES and self._text[self._at] in '{["':
+                self._pass_over()
+                return "null"
+            self._more()
+
+    def _pass_over(self) -> None:
+        depth, quoted = 0, False
+        while True:
+            for found in re.compile(r'\\.?|["\[\]{}]', re.DOTALL).finditer(self._text, self._at):
+                mark = found[0]
+                if mark == "\\":
+                    self._at = found.start()
+                    break
+                if mark == '"':
+                    quoted = not quoted
+                elif not quoted:
+                    depth += 1 if mark in "[{" else -1
+                if depth <= 0 and not quoted:
+                    self._at = found.end()
+                    return
+            else:
+                self._at = len(self._text)
+            self._more()
+
+    def _skip(self) -> None:
+        while True:
+            if gap := _BETWEEN.match(self._text, self._at):
+                self._at = gap.end()
+            if self._at < len(self._text):
+                return
+            self._more()
+
+    def _more(self) -> None:
+        if len(self._text) - self._at > MAX_BYTES or not (chunk := self._file.read(_CHUNK)):
+            raise ValueError("the JSON ends early")
+        self._text, self._at = self._text[self._at :] + chunk, 0
