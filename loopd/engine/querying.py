@@ -22,7 +22,7 @@ from loopd.learn.patterns import BUILT_IN
 from loopd.learn.pitfalls import pitfalls_of
 from loopd.learn.scoping import Setting, pitfall_lesson
 from loopd.learn.similarity import Hit, errors_quoted, similar_runs, tags_named
-from loopd.learn.terms import terms_of
+from loopd.learn.terms import TASK_CHARACTERS, ends_of, terms_of
 from loopd.publish.answer import Answer, Kind, write_answer
 from loopd.record.names import project_name, tag_name
 from loopd.record.text import safe_text
@@ -30,7 +30,8 @@ from loopd.store.index import LESSON, SCOPE, all_runs, totals
 from loopd.store.lookup import newest_facts, runs_named
 from loopd.store.search import search
 
-CANDIDATES = 100
+USUAL_RUNS, CANDIDATES = 10, 100
+QUESTION_CHARACTERS = 20_000
 # A pitfall is judged from this many of its newest runs, whatever their age.
 RUNS_BEHIND = 200
 MOST_QUOTED, MOST_MET, MOST_NEARBY, MOST_LESSONS = 3, 4, 4, 8
@@ -57,12 +58,12 @@ class Question(NamedTuple):
 def question_of(engine: Engine, text: str, tags: Sequence[str], project: str) -> Question:
     scope = engine.rules().scope
     names = [scope(name) for name in map(tag_name, tags) if name]
-    text = safe_text(text[:20_000].encode(errors="replace").decode()).strip()
+    text = safe_text(ends_of(text, QUESTION_CHARACTERS).encode(errors="replace").decode()).strip()
     return Question(text, names, scope(project_name(project)))
 
 
 def nearest(engine: Engine, question: Question, most: int) -> list[Facts]:
-    text, db = question.text, engine.db
+    text, db = _error_first(question.text), engine.db
     hits = search(db, terms_of(text), question.scopes, max(most, CANDIDATES))
     named = tags_named(text, totals(db, SCOPE).keys() - {GENERAL})
     for scope in [*(question.tags or sorted(named)[:5]), *[question.project] * (not text)]:
@@ -116,7 +117,9 @@ def _lessons(engine: Engine, question: Question, runs: list[Facts], told: Guidan
 
     usual = Counter(scope for run in runs[:5] for scope in sorted(run.scopes - {GENERAL}))
     scopes = [*question.tags, *[project] * bool(project), *(s for s, _ in usual.most_common(2))]
-    published = [lesson for scope in scopes or [GENERAL] for lesson in _published(engine, scope)]
+    published = [lesson for scope in scopes for lesson in _published(engine, scope)]
+    if not published and not (runs and scopes):
+        published = _published(engine, GENERAL)
     # A brief knows of runs that are not among the similar ones, such as a retry.
     fuller = {lesson.id: lesson for lesson in reversed(published)}
     return [
@@ -130,9 +133,19 @@ def _lessons(engine: Engine, question: Question, runs: list[Facts], told: Guidan
     ]
 
 
+def _error_first(text: str) -> str:
+    """Only a text's first words are searched for, and a log's error may come long after them."""
+    stated = diagnose_message(text) if len(text) > TASK_CHARACTERS else None
+    is_late = stated and stated.text[:40] not in text[:TASK_CHARACTERS]
+    return f"{stated.text}\n{text}" if stated and is_late else text
+
+
 def _quoted(engine: Engine, question: Question) -> list[str]:
     stated = diagnose_message(question.text)
-    hits = search(engine.db, terms_of(question.text), [], CANDIDATES, "errors")
+    backwards = "\n".join(reversed(question.text.splitlines()))
+    parts = (question.text, backwards, stated.text if stated else "")
+    terms = [term for part in parts for term in terms_of(part)]
+    hits = search(engine.db, list(dict.fromkeys(terms)), [], CANDIDATES, "errors")
     held = errors_quoted(question.text, (hit.run for hit in hits))[:MOST_QUOTED]
     return list(dict.fromkeys([stated.signature, *held] if stated else held))
 

@@ -12,6 +12,8 @@ FILE_NAME = re.compile(r"[\w.@/-]{0,200}\w\.[A-Za-z]\w{0,5}\b")
 PLACEHOLDER = re.compile(r"<\w+>")
 # The best match of the text scores 1. The rest only orders runs that are about as near.
 TAG_WEIGHT, FILE_WEIGHT, RECENCY_WEIGHT, TEACHING_WEIGHT = 0.25, 0.5, 0.06, 0.08
+# BM25 alone ranks a short run with most of the words over a long one with all of them.
+ALL_TERMS_WEIGHT = 0.5
 HALF_LIFE_DAYS = 90
 LEAST_SCORE = 0.3
 # A tag this long also matches the words that begin with it: `auth` and "authentication".
@@ -24,6 +26,7 @@ class Hit(NamedTuple):
     run: Facts
     score: float = 0.0
     shared_terms: int = 0
+    has_all_terms: bool = False
 
 
 def tags_named(text: str, tags: Iterable[str]) -> set[str]:
@@ -40,11 +43,12 @@ def similar_runs(text: str, hits: Sequence[Hit], tags: set[str]) -> list[Facts]:
     best = max((hit.score for hit in hits), default=0) or 1
     newest = max((hit.run.at for hit in hits), default=0)
     scored: dict[str, tuple[float, Facts]] = {}
-    for run, score, shared_terms in hits:
+    for run, score, shared_terms, has_all_terms in hits:
         overlap = len(tags & run.scopes) / max(len(tags), 1)
         touched = any(_same_file(f"/{path}", name) for path in run.files for name in files)
         if shared_terms >= least_terms or overlap or touched:
             total = score / best + FILE_WEIGHT * touched + TAG_WEIGHT * overlap
+            total += ALL_TERMS_WEIGHT * has_all_terms
             total += TEACHING_WEIGHT * (run.failed and bool(run.errors or run.notes))
             total += RECENCY_WEIGHT * 0.5 ** ((newest - run.at) / DAY / HALF_LIFE_DAYS)
             scored.setdefault(run.key, (total, run))

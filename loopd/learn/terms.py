@@ -46,6 +46,12 @@ def words_of(text: str) -> list[str]:
     return WORD.findall(searchable(text).lower())
 
 
+def ends_of(text: str, characters: int) -> str:
+    """A task begins with what matters, and a log ends with it."""
+    half = characters // 2
+    return text if len(text) <= characters else f"{text[:half]}\n{text[-half:]}"
+
+
 def terms_of(query: str) -> list[str]:
     words = dict.fromkeys(words_of(query[:TASK_CHARACTERS]))
     telling = [w for w in words if w not in EMPTY_WORDS and (len(w) > 1 or not w.isascii())]

@@ -111,3 +111,30 @@ def test_old_runs_and_faded_cures_are_found_among_thousands_of_newer_runs(loopd)
     assert loopd.json("query", "repair")["matched_runs"] == 10
     for text in (NO_PSYCOPG, "repair word3: I get no module named psycopg here", "named psycopg"):
         assert "uv run pytest" in loopd.json("query", text)["insights"][0]["fix"]
+
+
+def test_old_runs_are_found_by_common_words_that_are_rare_together(loopd):
+    chance = random.Random(1)
+    kinds = [[f"{kind}{n}" for n in range(20)] for kind in ("verb", "noun", "place")]
+    asked = [" ".join(words) for words in zip(*kinds, strict=True)]
+    old = [{"task": f"{words} {'and much else besides ' * 8}"} for words in asked]
+    newer = [
+        {"task": " ".join(w for kind in chance.sample(kinds, 2) for w in chance.sample(kind, 5))}
+        for _ in range(5000)
+    ]
+    loopd.ingest(*dated([*old, *newer], step=timedelta(minutes=10)))
+    for n in (0, 7, 19):
+        assert loopd.json("query", asked[n])["relevant_runs"][0]["task"].startswith(asked[n])
+
+
+def test_an_error_is_found_at_the_end_of_a_long_log(loopd):
+    other = {"outcome": "failure", "error_message": "the ledger is frozen", "notes": ["Thaw it."]}
+    loopd.ingest(*dated([other, *THRICE]))
+    log = "".join(f"collected thing_{n} in worker gw{n}\n" for n in range(900))
+    for error, cure in ((NO_PSYCOPG, "uv run pytest"), ("the ledger is frozen", "Thaw it")):
+        first = loopd.json("query", "-", input=f"{log}{error}\n")["insights"][0]
+        assert first["kind"] == "pitfall" and cure in first["text"]
+
+
+def test_a_project_with_no_runs_gets_the_general_lessons(loopd, ask):
+    assert "Freeze the clock" in loopd("query", "zebra", "--project", "new").stdout
