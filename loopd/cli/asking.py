@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from loopd.cli.common import current_project, emit, emit_json, json_option, opened, say
+from loopd.cli.common import current_project, emit, emit_json, json_option, legible, opened, say
 from loopd.home import GENERAL, Home
 from loopd.text import one_line
 
@@ -15,14 +15,14 @@ OUTCOME_OR_ANY = click.Choice([*OUTCOMES.choices, ""], case_sensitive=False)
 
 
 @click.command()
-@click.argument("tags", nargs=-1, metavar="[TAG]...")
+@click.argument("tags", nargs=-1, type=legible, metavar="[TAG]...")
 @json_option
 @click.pass_obj
 def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
     """Print what to know before working on TAG, or on the current repository."""
     names = [name for tag in tags for name in tag.split(",") if name.strip()]
     scopes = list(
-        dict.fromkeys(_published(home, n) for n in names or [current_project() or GENERAL])
+        dict.fromkeys(published_scope(home, n) for n in names or [current_project() or GENERAL])
     )
     if as_json:
         import orjson
@@ -36,9 +36,11 @@ def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
 @click.command()
 @click.option("--last", default=20, type=click.IntRange(0, 2**31), help="How many; 0 is all.")
 @click.option("--outcome", type=OUTCOME_OR_ANY, metavar="OUTCOME", help=", ".join(OUTCOMES.choices))
-@click.option("--tag", "--tags", "tags", multiple=True, metavar="A,B", help="With any of these.")
-@click.option("--project", metavar="NAME")
-@click.option("--agent", metavar="NAME")
+@click.option(
+    "--tag", "--tags", "tags", multiple=True, type=legible, metavar="A,B", help="With any of these."
+)
+@click.option("--project", type=legible, metavar="NAME")
+@click.option("--agent", type=legible, metavar="NAME")
 @click.option("--since", metavar="WHEN", help="A date, a time, or an age such as 7d.")
 @click.option("--until", metavar="WHEN", help="Likewise. A date includes its whole day.")
 @json_option
@@ -58,7 +60,7 @@ def runs(home: Home, /, last: int, as_json: bool, **filters: Any) -> None:
 
 
 @click.command()
-@click.argument("name", metavar="ID")
+@click.argument("name", type=legible, metavar="ID")
 @json_option
 @click.pass_obj
 def show(home: Home, name: str, as_json: bool) -> None:
@@ -87,7 +89,7 @@ def _field(key: str, value: Any) -> str:
     return f"{one_line(key, 40):<17} {one_line(text, 2000)}"
 
 
-def _published(home: Home, name: str) -> str:
+def published_scope(home: Home, name: str) -> str:
     """The scope whose brief stands for `name`. The database is opened only if there is none."""
     from loopd.record.names import tag_name
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,32 @@ if TYPE_CHECKING:
     from loopd.engine.context import Engine
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def legible(argument: str) -> str:
+    """The type of an argument that is text, not a path: bytes that are not UTF-8 are replaced."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def standard_input() -> str:
+    return sys.stdin.buffer.read().decode(errors="replace")
+
+
+class TextCommand(click.Command):
+    """Takes "--force is ignored" and "-Werror" for text, and "--jsno" for a mistyped flag."""
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        options = [param for param in self.get_params(context) if isinstance(param, click.Option)]
+        flags = {"-", "--", *(name for option in options for name in option.opts)}
+        with_values = {name for option in options if not option.is_flag for name in option.opts}
+
+        def is_text(before: str, word: str) -> bool:
+            is_flag = word.partition("=")[0] in flags or re.fullmatch(r"--\w\S*", word)
+            return word.startswith("-") and not is_flag and before not in with_values
+
+        # After a space, click no longer takes it for a flag. The commands strip their text.
+        shielded = [" " * is_text(*pair) + pair[1] for pair in pairwise(["", *arguments])]
+        return super().parse_args(context, shielded)
 
 
 class ProgressLine:

@@ -7,10 +7,12 @@ from typing import Any
 
 import click
 
+from loopd import __version__
 from loopd.cli import (
     asking,
     forget,
     importing,
+    mcp,
     patterns,
     query,
     reporting,
@@ -23,7 +25,7 @@ from loopd.cli.service import service
 from loopd.errors import LoopdError
 from loopd.home import Home
 
-GROUPS = (running, telling, importing, asking, reporting, patterns, tending, forget, query)
+GROUPS = (running, telling, importing, asking, reporting, patterns, tending, forget, query, mcp)
 PLACES = (
     ("--home", "FOLDER", "Use this home.  [default: $LOOP_HOME or ~/.loop]"),
     ("--db", "PATH", "Use the home PATH.loopd, and import PATH if it is loop 0.1.0's database."),
@@ -31,6 +33,7 @@ PLACES = (
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="%(prog)s v%(version)s")
 def cli() -> None:
     """Stop coding agents from making the same mistake twice."""
 

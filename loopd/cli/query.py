@@ -1,17 +1,25 @@
 """The `query` command."""
 
-import sys
-
 import click
 
-from loopd.cli.common import emit, emit_json, json_option, opened
+from loopd.cli.common import (
+    TextCommand,
+    emit,
+    emit_json,
+    json_option,
+    legible,
+    opened,
+    standard_input,
+)
 from loopd.home import Home
 
 
-@click.command()
-@click.argument("words", nargs=-1, metavar="[TEXT]")
-@click.option("--tags", multiple=True, metavar="A,B", help="Only runs with any of these.")
-@click.option("--project", default="", help="Only this project's runs.")
+@click.command(cls=TextCommand)
+@click.argument("words", nargs=-1, type=legible, metavar="[TEXT]")
+@click.option(
+    "--tags", multiple=True, type=legible, metavar="A,B", help="Only runs with any of these."
+)
+@click.option("--project", default="", type=legible, help="Only this project's runs.")
 @click.option("--max", "most", default=10, type=click.IntRange(0), help="The most runs to go by.")
 @click.option("--inject", is_flag=True, expose_value=False, help="Print Markdown, as by default.")
 @json_option
@@ -25,19 +33,15 @@ def query(
     as_json: bool,
 ) -> None:
     """Say what to know before the task TEXT, or about the error in it. - reads standard input."""
-    from loopd.engine.querying import answer, answer_json, question_of
+    from loopd.engine.querying import USUAL_RUNS, answer, answer_json, question_of
     from loopd.publish.answer import write_answer
 
     if not (words or tags or project):
         raise click.UsageError("Give the task's TEXT, or --tags or --project.")
-    text = (
-        sys.stdin.buffer.read(1 << 20).decode(errors="replace")
-        if words == ("-",)
-        else " ".join(words)
-    )
+    text = standard_input() if words == ("-",) else " ".join(words)
     engine = opened(home)
     question = question_of(engine, text, ",".join(tags).split(","), project)
-    found = answer(engine, question, min(most or 10, 5000))
+    found = answer(engine, question, min(most or USUAL_RUNS, 5000))
     if as_json:
         emit_json(answer_json(engine, found))
     else:

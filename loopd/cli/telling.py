@@ -5,7 +5,17 @@ from pathlib import Path
 
 import click
 
-from loopd.cli.common import current_project, emit, emit_json, json_option, opened, say
+from loopd.cli.common import (
+    TextCommand,
+    current_project,
+    emit,
+    emit_json,
+    json_option,
+    legible,
+    opened,
+    say,
+    standard_input,
+)
 from loopd.errors import LoopdError
 from loopd.home import Home
 from loopd.text import one_line
@@ -58,19 +68,20 @@ def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> No
         raise SystemExit(1)
 
 
-@click.command()
-@click.argument("text")
-@click.option("--tags", default="", metavar="A,B", help="The briefs to put it in.")
-@click.option("--replaces", metavar="ID", help="Dismiss this lesson in its favour.")
+@click.command(cls=TextCommand)
+@click.argument("text", type=legible)
+@click.option("--tags", default="", type=legible, metavar="A,B", help="The briefs to put it in.")
+@click.option("--replaces", type=legible, metavar="ID", help="Dismiss this lesson in its favour.")
 @json_option
 @click.pass_obj
 def note(home: Home, text: str, tags: str, replaces: str | None, as_json: bool) -> None:
-    """Leave TEXT for the next agent.
+    """Leave TEXT for the next agent. - reads standard input.
 
     It goes in the briefs of --tags, or else of the current repository, or else in all.
     """
     from loopd.engine.directing import leave_note
 
+    text = (standard_input() if text == "-" else text).strip()
     project = "" if tags else current_project()
     left = leave_note(opened(home), text, tags=tags, project=project, replaces=replaces)
     if as_json:
