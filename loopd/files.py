@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import zlib
 from pathlib import Path
 
@@ -35,11 +36,19 @@ def private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def is_shared(folder: Path) -> bool:
+    """Whether its owner ran `chmod g+rs` on it. `g+r` alone may be only a lax umask's doing."""
+    wanted = stat.S_ISGID | stat.S_IRGRP
+    return folder.stat().st_mode & wanted == wanted
+
+
 def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
     make_folder(path.parent)
     temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
         with open(temporary, "wb", opener=private) as file:
+            if is_shared(path.parent):
+                os.fchmod(file.fileno(), 0o640)
             file.write(data)
             if durable:
                 file.flush()

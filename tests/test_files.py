@@ -29,3 +29,10 @@ def test_the_home_is_the_one_given_or_else_loop_home_or_else_dot_loop(tmp_path, 
     assert Home().root == tmp_path / "other"
     monkeypatch.chdir(tmp_path)
     assert Home("given").root == tmp_path / "given"
+
+
+def test_a_file_is_private_unless_its_folder_is_shared_on_purpose(tmp_path):
+    for folder_mode, file_mode in ((0o755, 0o600), (0o3730, 0o600), (0o2750, 0o640)):
+        tmp_path.chmod(folder_mode)
+        replace_if_changed(path := tmp_path / f"{folder_mode}.md", b"text")
+        assert path.stat().st_mode & 0o777 == file_mode
