@@ -2,7 +2,7 @@
 
 import click
 
-from loopd.cli.common import emit, emit_json, json_option, opened, say
+from loopd.cli.common import emit, emit_json, json_option, legible, opened, say
 from loopd.home import Home
 from loopd.text import counted
 
@@ -10,11 +10,17 @@ LISTED = 20
 
 
 @click.command()
-@click.argument("names", nargs=-1, metavar="[ID]...")
+@click.argument("names", nargs=-1, type=legible, metavar="[ID]...")
 @click.option(
-    "--tag", "--tags", "tags", multiple=True, metavar="A,B", help="Runs with any of these."
+    "--tag",
+    "--tags",
+    "tags",
+    multiple=True,
+    type=legible,
+    metavar="A,B",
+    help="Runs with any of these.",
 )
-@click.option("--project", help="This project's runs.")
+@click.option("--project", type=legible, help="This project's runs.")
 @click.option("--older-than", "before", metavar="AGE|DATE", help="Such as 90d, or 2026-01-31.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @json_option
@@ -39,7 +45,10 @@ def forget(
         raise click.UsageError("Give an ID, or a value for --tag, --project or --older-than.")
     engine = opened(home)
     selection = selection_of(engine, tags=tags, project=project, until=before) if filters else None
-    doomed = forgetting.doomed(engine, names, selection)
+    resumed = not dry_run and forgetting.finish_interrupted(engine)
+    if resumed:
+        say("Finished a forget that was interrupted.")
+    doomed = forgetting.doomed(engine, names, selection, missing_ok=resumed)
     if dry_run and not as_json:
         for key in doomed.runs[:LISTED]:
             emit(run_line(show(engine, key)))

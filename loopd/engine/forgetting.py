@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import orjson
+
 from loopd.engine.analysis import CADENCES, analyze
 from loopd.engine.context import Engine
 from loopd.engine.publishing import Publisher
 from loopd.errors import LoopdError
+from loopd.files import read_if_present, write_atomically
 from loopd.inbox.archive import archived
 from loopd.inbox.forgotten import add_forgotten, erase
 from loopd.learn.facts import Facts
@@ -20,13 +23,17 @@ from loopd.store.runs import PAGE, remove_runs
 from loopd.store.search import compact
 from loopd.text import plain
 
+PLAN = "forgetting.json"
+
 
 class Doomed(NamedTuple):
     runs: list[str]
     notes: list[str]
 
 
-def doomed(engine: Engine, names: Sequence[str], selection: Selection | None) -> Doomed:
+def doomed(
+    engine: Engine, names: Sequence[str], selection: Selection | None, *, missing_ok: bool = False
+) -> Doomed:
     """The keys of the runs and notes that `names` give, narrowed to those in `selection`."""
     selected = selected_keys(engine.db, selection) if selection else None
     found = Doomed([] if names else selected or [], [])
@@ -38,7 +45,7 @@ def doomed(engine: Engine, names: Sequence[str], selection: Selection | None) ->
     for name in dict.fromkeys(names):
         keys = [stored.facts.key for stored in runs_named(engine.db, name)]
         noted = [key for key, lesson in notes if lesson == lesson_name(name)]
-        if not keys and not noted:
+        if not (keys or noted or missing_ok):
             raise LoopdError(
                 f"No run or note has the id {name!r}", cure="`loopd runs` lists the runs"
             )
@@ -54,9 +61,10 @@ def doomed(engine: Engine, names: Sequence[str], selection: Selection | None) ->
 
 
 def forget(engine: Engine, doomed: Doomed) -> None:
-    """The database comes last, so that after a crash the same command can finish the work."""
+    """Each step can be repeated, and the plan is kept until the last of them is done."""
     home, db, keys = engine.home, engine.db, {*doomed.runs, *doomed.notes}
     with engine.writing():
+        write_atomically(home.root / PLAN, orjson.dumps(doomed._asdict()), durable=True)
         add_forgotten(home.archive, keys)
         # Earlier versions and repeats of a run are in other drops than the one that it came from.
         for origin in (origin for _, that_day in archived(home.archive) for origin in that_day):
@@ -74,6 +82,19 @@ def forget(engine: Engine, doomed: Doomed) -> None:
         publisher.forget_what_is_published()
         publisher.catch_up()
         db.overwrite_deleted()
+        # A process that was killed while it published leaves its draft behind.
+        for folder in (home.briefs, home.lessons, home.reports):
+            for draft in folder.glob(".*.tmp"):
+                draft.unlink()
+        (home.root / PLAN).unlink()
+
+
+def finish_interrupted(engine: Engine) -> bool:
+    """Once its runs have left the database, only its plan tells that a forget is unfinished."""
+    with engine.writing():
+        if plan := read_if_present(engine.home.root / PLAN):
+            forget(engine, Doomed(**orjson.loads(plan)))
+    return bool(plan)
 
 
 def _remove_reports(engine: Engine, runs: list[Facts]) -> None:

@@ -85,3 +85,16 @@ def test_what_is_unclear_forgets_nothing(loopd):
 def test_a_note_can_be_forgotten(loopd):
     loopd("forget", loopd.json("note", "The zanzibar door is open.")["id"])
     assert files_with(loopd, b"zanzibar") == []
+
+
+@pytest.mark.parametrize("step", ["erase", "compact", "analyze"])
+def test_the_same_command_finishes_a_forget_that_was_killed(loopd, step):
+    loopd.ingest(*RUNS)
+    whole = loopd.command
+    die = f"import os, loopd.engine.forgetting as f; f.{step} = lambda *_: os.kill(os.getpid(), 9)"
+    loopd.command = [whole[0], "-c", f"{die}; import loopd.__main__"]
+    loopd("forget", "secret-1", "secret-2", code=-9)
+    loopd.command = whole
+    assert "interrupted" in loopd("forget", "secret-1", "secret-2").stderr
+    assert files_with(loopd, b"zanzibar") == []
+    assert loopd.tasks() == ["task 2"]
