@@ -1,3 +1,3 @@
-from loopd.cli.main import main
+from loopd.cli.entry import main
 
 main()

@@ -45,7 +45,7 @@ def test_the_wheel_does_the_main_job_outside_the_checkout(loopd, tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site := tmp_path / "site")
     scripts = next(site.glob("*.dist-info/entry_points.txt")).read_text().splitlines()
-    assert {"loop = loopd.cli.main:main", "loopd = loopd.cli.main:main"} <= set(scripts)
+    assert {"loop = loopd.cli.entry:main", "loopd = loopd.cli.entry:main"} <= set(scripts)
     # Without this file, the checkout's package would be found instead.
     assert (site / "loopd/__init__.py").exists()
 

@@ -14,6 +14,7 @@ from loopd.learn.lesson import Lesson
 from loopd.learn.lessons import learn
 from loopd.learn.pitfalls import Pitfall
 from loopd.learn.ranking import ranked
+from loopd.learn.remedies import Remedy, own_remedies, portable_remedies
 from loopd.learn.scoping import Own, Setting, Shared, borrowed, shared_pitfalls
 from loopd.learn.totals import Totals
 from loopd.publish.brief import Subject
@@ -31,6 +32,9 @@ class Findings(NamedTuple):
     setting: Setting
     lessons: list[Lesson]
     own: dict[str, Own]
+    # Whether an agent that works in a project of this name would find its own runs here.
+    is_home_ground: bool
+    remedies: dict[str, Remedy]
     # These two are kept for the general scope alone.
     shared: list[Shared]
     pitfalls: list[Pitfall]
@@ -55,11 +59,22 @@ def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) 
     lessons = ranked([*lessons, *_pinned_of_old(engine, scope, lessons, guidance)], guidance)
     tags = Counter(tag for run in window if scope in (run.project, GENERAL) for tag in run.tags)
     in_use = tuple(tag for tag, _ in tags.most_common(30) if tag != scope)
+    if scope == GENERAL:
+        is_home_ground = not any(run.place for run in window)
+        remedies = portable_remedies(pitfalls, guidance.dismissed)
+    else:
+        # Another project may have a tag of this one's name.
+        here = [run for run in window if run.project in (scope, "")]
+        apart = len(here) < len(window)
+        own = learn(here, engine.rules(), guidance.dismissed).pitfalls if apart else pitfalls
+        is_home_ground, remedies = bool(here), own_remedies(own, guidance.dismissed)
     return Findings(
         Subject(scope, totals, len(window), window[0].date if window else "", in_use),
         Setting.of(window),
         [replace(lesson, evidence=lesson.evidence[:KEPT_EVIDENCE]) for lesson in lessons],
         {p.id: Own(len(p.runs), bool(p.cure), bool(p.reported), p.refuted) for p in pitfalls},
+        is_home_ground,
+        remedies,
         shared_pitfalls(pitfalls, window) if scope == GENERAL else [],
         pitfalls if scope == GENERAL else [],
     )

@@ -11,6 +11,7 @@ import orjson
 from loopd import __version__
 from loopd.engine.context import Engine
 from loopd.engine.findings import Findings, findings_of
+from loopd.engine.for_hooks import hook_file, publish_for_hooks, publish_names, remove_other_scopes
 from loopd.engine.overview import publish_page
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL
@@ -99,6 +100,7 @@ class Publisher:
 
     def _briefs(self, scopes: list[str], sources: _Sources, deadline: float) -> bool:
         home = self._engine.home
+        publish_names(self._engine)
         written = load_state(self._stamps_path, dict[str, str])
         stamp = sources.stamp + self._shared(sources, written)
         wanted = {scope: f"{stamp}{sources.totals[scope].checksum}" for scope in scopes}
@@ -107,6 +109,7 @@ class Publisher:
             for scope in scopes
             if written.get(scope) != wanted[scope]
             or not (home.brief(scope).exists() and home.brief_lessons(scope).exists())
+            or not hook_file(home, scope).exists()
         ]
         while stale:
             scope = stale.pop(0)
@@ -123,6 +126,7 @@ class Publisher:
         findings = self._findings_of(scope, sources)
         ranked = findings.ranked(shared, sources.guidance)
         brief = write_brief(findings.subject, ranked, self._engine.settings.brief_characters)
+        publish_for_hooks(self._engine, findings, brief, shared, sources.guidance)
         replace_if_changed(
             home.brief_lessons(scope), orjson.dumps(brief_json(findings.subject, brief))
         )
@@ -141,6 +145,7 @@ class Publisher:
     def _remove_orphans(self, sources: _Sources) -> None:
         home = self._engine.home
         self._findings = {s: found for s, found in self._findings.items() if s in sources.totals}
+        remove_other_scopes(home, sources.totals)
         live = {home.brief_lessons(scope).name for scope in sources.totals}
         # lessons/ says which briefs are loopd's: a file of the user's in briefs/ is left alone.
         for name in set(os.listdir(home.lessons)) - live:

@@ -4,6 +4,8 @@ import time
 from collections import Counter
 from typing import Any
 
+from loopd.agents.hooks.faults import faults_since
+from loopd.agents.hooks.places import Places
 from loopd.engine.analysis import CADENCES, last_run
 from loopd.engine.context import Engine, Progress, aliases_of
 from loopd.engine.opening import open_engine
@@ -26,6 +28,7 @@ from loopd.text import counted
 LISTED = 10
 RECENT_RUNS = 200
 OFTEN = 3
+FAULT_SECONDS = 86400
 OUR_KEYS = (NOT_UNDERSTOOD, FROM_LOOP)
 
 
@@ -75,6 +78,12 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
             f"{counted(len(rejected), 'drop')} could not be read. "
             f"Mend and move back to the inbox, or delete, what is in {home.rejected}."
         )
+    places = Places(home.root)
+    if faults := faults_since(places, now - FAULT_SECONDS):
+        problems.append(
+            f"A hook had a fault: {faults[-1].rstrip('.')}. "
+            f"See {places.faults}, and delete it to clear this."
+        )
 
     jobs = {cadence: last_run(engine, cadence) for cadence in CADENCES}
     return {
@@ -96,6 +105,7 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
         "warnings": [{"text": text, "runs": runs} for text, runs in warnings.most_common(LISTED)],
         "unused_keys": {key: runs for key, runs in unused.most_common(LISTED) if runs >= OFTEN},
         "jobs": {name: last and moment(int(last.time) * 10**6) for name, last in jobs.items()},
+        "hook_faults": faults[-LISTED:],
         "problems": problems,
     }
 

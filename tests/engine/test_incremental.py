@@ -45,12 +45,12 @@ def quietly(*_):
 
 def results(home):
     engine = open_engine(home, quietly)
-    files = [home.learnings, *home.briefs.iterdir(), *home.lessons.iterdir()]
+    files = [home.learnings, *home.briefs.iterdir(), *home.lessons.rglob("*.json")]
     insights = [
         (x["id"], x["text"], x["confidence"]) for x in list_insights(engine, [], inactive_too=False)
     ]
     engine.db.close()
-    return {path.name: path.read_text() for path in files}, sorted(insights)
+    return {path: path.read_text() for path in files}, sorted(insights)
 
 
 @settings(max_examples=20)

@@ -1,0 +1,51 @@
+"""Codex's hook events."""
+
+from __future__ import annotations
+
+import json
+
+from loopd.agents.hooks.dialect import ToolCall, as_text, number_in, tail_of, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+STARTS, ENDS = ("SessionStart",), ("Stop", "SessionEnd")
+EVENTS: tuple[str, ...] = (*STARTS, "PostToolUse", *ENDS)
+# Its cap is 2,500 tokens.
+MOST_BYTES = 8_000
+SILENCE = ""
+CODE_LINES = ("Exit code: ", "Process exited with code ")
+REFUSALS = ("aborted by user", "rejected by user")
+PATCH_FAILURES = ("apply_patch verification failed", "patch rejected:")
+ROLLOUT_TAIL = 512 * 1024
+
+
+def call_of(event: dict[str, Any]) -> ToolCall | None:
+    output = as_text(event.get("tool_response"))
+    if any(refusal in output[:200].partition("\n")[0] for refusal in REFUSALS):
+        return None
+    header, found, rest = output.partition("\nOutput:\n")
+    code = None
+    if found and "Wall time: " in header[:200]:
+        lines = header.split("\n")[:6]
+        code = next((number_in(x.split()[-1]) for x in lines if x.startswith(CODE_LINES)), None)
+        output = rest
+    if code is None and event.get("tool_name") == "Bash":
+        code = _logged_exit_code(text_at(event, "transcript_path"), text_at(event, "tool_use_id"))
+    ok = False if output.startswith(PATCH_FAILURES) else None if code is None else code == 0
+    return ToolCall(event, shell="Bash", output=output, ok=ok, exit_code=code)
+
+
+def _logged_exit_code(rollout: str, call_id: str) -> int | None:
+    """The event has none, but a paginated rollout has it by now."""
+    tail = tail_of(rollout, ROLLOUT_TAIL) if call_id else b""
+    at = tail.rfind(json.dumps(call_id).encode())
+    if at < 0:
+        return None
+    try:
+        line = tail[tail.rfind(b"\n", 0, at) + 1 :].partition(b"\n")[0]
+        code = json.loads(line)["payload"]["item"]["exit_code"]
+    except (LookupError, TypeError, ValueError):
+        return None
+    return code if isinstance(code, int) else None

@@ -1,0 +1,47 @@
+"""Gemini CLI's hook events."""
+
+from __future__ import annotations
+
+from loopd.agents.hooks.dialect import ToolCall, as_text, number_in, tail_of, text_at
+from loopd.agents.hooks.memory import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+STARTS, ENDS = ("SessionStart",), ("AfterAgent", "SessionEnd")
+EVENTS: tuple[str, ...] = (*STARTS, "AfterTool", *ENDS)
+MOST_BYTES = 12_000
+SILENCE = "{}"
+SHELL = "run_shell_command"
+TRAILERS = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
+CANCELLED = ("Command was cancelled by user", "[Operation Cancelled]")
+SNAPSHOT, CHAT_TAIL = b'"<state_snapshot>', 512 * 1024
+
+
+def call_of(event: dict[str, Any]) -> ToolCall | None:
+    response = event.get("tool_response")
+    if not isinstance(response, dict):
+        return None
+    text = as_text(response.get("llmContent")).strip()
+    text = text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
+    if text.startswith(CANCELLED):
+        return None
+    ok, code = not response.get("error"), None
+    if event.get("tool_name") == SHELL:
+        lines = text.removeprefix("Output: ").split("\n")
+        while lines and lines[-1].startswith(TRAILERS):
+            name, _, value = lines.pop().partition(": ")
+            code = number_in(value) if name == "Exit Code" else code
+        text = "\n".join(lines)
+    return ToolCall(event, shell=SHELL, output=text, ok=ok and not code, exit_code=code)
+
+
+def last_compaction(event: dict[str, Any]) -> str:
+    """A digest of the newest summary in the chat. PreCompress fires whether or not one is made."""
+    tail = tail_of(text_at(event, "transcript_path"), CHAT_TAIL)
+    at = tail.rfind(SNAPSHOT)
+    # After a backslash, it is only quoted inside some other text.
+    if at < 1 or tail[at - 1] == ord("\\"):
+        return ""
+    return digest(tail[at:].partition(b"</state_snapshot>")[0].decode(errors="replace"))

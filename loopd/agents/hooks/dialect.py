@@ -1,0 +1,67 @@
+"""What a client's hook input comes down to, and the parts that all clients spell alike."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Protocol
+
+    class Dialect(Protocol):
+        """A client's `hook` module."""
+
+        EVENTS: tuple[str, ...]
+        STARTS: tuple[str, ...]
+        ENDS: tuple[str, ...]
+        MOST_BYTES: int
+        SILENCE: str
+
+        def call_of(self, event: dict[str, Any]) -> ToolCall | None:
+            """None if the user cut the call short, or it has yet to end."""
+
+
+class ToolCall:
+    """`command` is set for a shell, and `arguments` for any other tool. `ok` may be unknown."""
+
+    __slots__ = ("arguments", "command", "exit_code", "ok", "output", "tool")
+
+    def __init__(
+        self,
+        event: dict[str, Any],
+        *,
+        shell: str,
+        output: str,
+        ok: bool | None,
+        exit_code: int | None = None,
+    ) -> None:
+        self.tool, given = text_at(event, "tool_name"), event.get("tool_input")
+        self.command = text_at(given, "command") if self.tool == shell else ""
+        self.arguments = given if isinstance(given, dict) and not self.command else None
+        self.output, self.ok, self.exit_code = output, ok, exit_code
+
+
+def text_at(table: object, key: str) -> str:
+    value = table.get(key) if isinstance(table, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def as_text(response: object) -> str:
+    return response if isinstance(response, str) else repr(response) if response else ""
+
+
+def number_in(text: str) -> int | None:
+    digits = text.strip().removeprefix("-")
+    return int(text) if digits.isascii() and digits.isdigit() and len(digits) < 11 else None
+
+
+def tail_of(path: str, size: int) -> bytes:
+    # Opening a named pipe would wait for its writer.
+    if not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+            return file.read(size)
+    except OSError:
+        return b""

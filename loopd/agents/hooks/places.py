@@ -1,0 +1,28 @@
+"""The files in a home that hooks use, as plain strings."""
+
+import os
+
+
+class Places:
+    def __init__(self, home: str | os.PathLike[str] | None) -> None:
+        written = home or os.environ.get("LOOP_HOME") or "~/.loop"
+        self.home = os.path.expanduser(written)
+        if not os.path.isabs(self.home):
+            self.home = os.path.join(os.getcwd(), self.home)
+        self.names = f"{self.home}/lessons/hooks/names.json"
+        self.anywhere = f"{self.home}/lessons/hooks/anywhere.json"
+        self.scopes = f"{self.home}/lessons/hooks/scopes"
+        self.sessions = f"{self.home}/state/hook-sessions"
+        self.faults = f"{self.home}/state/hook-faults.log"
+
+    def scope(self, file_name: str) -> str:
+        return f"{self.scopes}/{file_name}.json"
+
+
+def open_or_create(path: str, flags: int) -> int:
+    try:
+        return os.open(path, flags | os.O_CREAT, 0o600)
+    except FileNotFoundError:
+        # The entry point's umask keeps the folders private.
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return os.open(path, flags | os.O_CREAT, 0o600)

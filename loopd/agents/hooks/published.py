@@ -1,0 +1,51 @@
+"""Reads what `loopd.engine.for_hooks` publishes."""
+
+from __future__ import annotations
+
+import json
+
+from loopd.agents.hooks.places import Places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def project_file_name(places: Places, folder: str) -> str:
+    from pathlib import Path
+
+    from loopd.files import file_name
+    from loopd.project import project_of
+
+    names = _load(places.names)
+    project = project_of(Path(folder), names.get("projects", {})) if folder else ""
+    return file_name(names.get("aliases", {}).get(project, project))
+
+
+def brief_for(places: Places, project: str) -> str:
+    return str(_own(places, project).get("brief") or _load(places.anywhere).get("brief", ""))
+
+
+def cures_for(places: Places, project: str) -> dict[str, dict[str, Any]]:
+    """By lesson id. Proven comes before reported, and then the project's own before others'."""
+    own = _own(places, project)
+    cures: dict[str, dict[str, Any]] = own.get("cures", {})
+    for name, cure in _load(places.anywhere).get("cures", {}).items():
+        is_better = name not in cures or (cure["proven"] and not cures[name]["proven"])
+        if is_better and cure["change"] not in own.get("refuted", {}).get(name, ()):
+            cures[name] = cure
+    return cures
+
+
+def _own(places: Places, project: str) -> dict[str, Any]:
+    return _load(places.scope(project)) if project else {}
+
+
+def _load(path: str) -> dict[str, Any]:
+    try:
+        with open(path, "rb") as file:
+            return dict(json.loads(file.read()))
+    except FileNotFoundError:
+        return {}
+    except (TypeError, ValueError):
+        raise ValueError(f"{path} is damaged. Run `loopd rebuild`") from None

@@ -1,0 +1,93 @@
+"""One run of `loopd hook AGENT`: an event on stdin, an answer on stdout, and never an exception."""
+
+from __future__ import annotations
+
+import json
+import os
+import select
+import sys
+import time
+
+from loopd.agents.hooks.answering import answer
+from loopd.agents.hooks.places import Places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from loopd.agents.hooks.dialect import Dialect
+
+AGENTS = ("claude", "codex", "gemini")
+STDIN_SECONDS, MOST_INPUT_BYTES = 1, 64 * 2**20
+
+
+def run_hook(agent: str, home: str | None) -> None:
+    if os.environ.get("LOOPD_HOOKS", "").lower() == "off":
+        return
+    faults: list[str] = []
+    try:
+        _respond(agent, Places(home), faults)
+    except BrokenPipeError:
+        pass  # The client has moved on.
+    except Exception as error:
+        faults.append(_described(error))
+    for fault in faults:
+        _report(agent, home, fault)
+
+
+def _respond(agent: str, places: Places, faults: list[str]) -> None:
+    if agent not in AGENTS:
+        raise ValueError(f"AGENT must be one of {', '.join(AGENTS)}")
+    dialect: Dialect = __import__(f"loopd.agents.{agent}.hook", fromlist=["EVENTS"])
+    reply = dialect.SILENCE
+    try:
+        event = _read_event()
+        if text := _fitted(answer(places, dialect, event, faults), dialect.MOST_BYTES):
+            context = {"hookEventName": event["hook_event_name"], "additionalContext": text}
+            reply = json.dumps({"hookSpecificOutput": context})
+    finally:
+        if reply:
+            print(reply, flush=True)
+
+
+def _read_event() -> dict[str, Any]:
+    """It does not wait for the end of the input, which a client may leave open."""
+    data, deadline = bytearray(), time.monotonic() + STDIN_SECONDS
+    while len(data) < MOST_INPUT_BYTES and (
+        select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]
+        and (chunk := os.read(0, 2**20))
+    ):
+        data += chunk
+        if chunk.rstrip().endswith(b"}"):
+            try:
+                return dict(json.loads(data.decode("utf-8-sig", errors="replace")))
+            except ValueError:
+                continue
+    raise ValueError(f"stdin held no JSON object ({len(data):,} bytes)")
+
+
+def _fitted(text: str, most_bytes: int) -> str:
+    """Whole lines only: a client would cut a lesson from its id, or show only a preview."""
+    data = text.encode(errors="replace")
+    return (data if len(data) <= most_bytes else data[:most_bytes].rpartition(b"\n")[0]).decode()
+
+
+def _described(error: Exception) -> str:
+    if type(error) is ValueError or isinstance(error, OSError):
+        return str(error)
+    import traceback
+
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{error!r} at {os.path.basename(place.filename)}:{place.lineno}"
+
+
+def _report(agent: str, home: str | None, fault: str) -> None:
+    from contextlib import suppress
+
+    from loopd.agents.hooks.faults import log_fault
+
+    with suppress(Exception):
+        log_fault(Places(home), agent, fault)
+    with suppress(Exception):
+        if sys.stderr.isatty():
+            print(f"Error: {fault}.", file=sys.stderr, flush=True)

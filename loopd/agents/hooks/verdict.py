@@ -1,0 +1,37 @@
+"""How a tool call really went, as the miner would judge it. This is the slow import."""
+
+from pathlib import Path
+
+from loopd.agents.hooks.dialect import ToolCall
+from loopd.learn.calls import calls_of
+from loopd.learn.ids import lesson_id
+from loopd.learn.moves import PASSIVE, Move, move_of
+from loopd.project import checkout_of
+from loopd.record.run import Action
+from loopd.record.text import safe_text
+
+# Far more than the miner reads, so that a secret cut in half here is cut off there.
+KEPT_END = 20_000
+
+
+def move_in(call: ToolCall, folder: str) -> Move:
+    root = str(checkout_of(Path(folder)) or folder) if folder else ""
+
+    def as_recorded(text: str) -> str:
+        if len(text) > 2 * KEPT_END:
+            text = f"{text[:KEPT_END]}\n{text[-KEPT_END:]}"
+        text = text.encode(errors="replace").decode()
+        return safe_text(text.replace(f"{root}/", "") if len(root) > 1 else text)
+
+    tool, command = "bash" if call.command else call.tool, as_recorded(call.command)
+    ok = call.ok
+    # With no exit code, a short log that was read would pass for a complaint of the reader's.
+    if ok is None and all(c.role in PASSIVE for c in calls_of(Action(tool, command))):
+        ok = True
+    return move_of(Action(tool, command, ok, call.exit_code, as_recorded(call.output)))
+
+
+def pitfall_in(call: ToolCall, folder: str) -> str:
+    """The lesson id of the call's error, if it has one."""
+    error = move_in(call, folder).error
+    return lesson_id("pitfall", error.signature) if error else ""

@@ -1,0 +1,33 @@
+"""The program's entry. A hook goes round click, whose import would take longer than its work."""
+
+import os
+import sys
+
+
+def main() -> None:
+    words, home = _without_place(sys.argv[1:])
+    names = [word for word in words if not word.startswith("-")]
+    if names[:1] != ["hook"] or "--help" in words or "-h" in words:
+        from loopd.cli.main import main as with_click
+
+        return with_click()
+    try:
+        from loopd.agents.hooks.running import run_hook
+
+        os.umask(0o077)
+        run_hook("".join(names[1:2]), home)
+    finally:
+        # Any other code would show the user an error, and 2 would block the agent.
+        os._exit(0)
+
+
+def _without_place(arguments: list[str]) -> tuple[list[str], str | None]:
+    words, home = [], None
+    remaining = iter(arguments)
+    for word in remaining:
+        option, is_joined, value = word.partition("=")
+        if option not in ("--home", "--db"):
+            words.append(word)
+        elif place := value if is_joined else next(remaining, ""):
+            home = place if option == "--home" else f"{place}.loopd"
+    return words, home

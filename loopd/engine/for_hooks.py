@@ -1,0 +1,58 @@
+"""Publishes what hooks read, so that they need neither the database nor config.toml."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import orjson
+
+from loopd.agents.hooks.places import Places
+from loopd.engine.context import Engine
+from loopd.engine.findings import Findings
+from loopd.files import file_name, replace_if_changed
+from loopd.home import GENERAL, Home
+from loopd.learn.guidance import Guidance
+from loopd.learn.ranking import ranked
+from loopd.learn.scoping import Setting, Shared, borrowed
+from loopd.publish.brief import Brief, Subject, write_brief
+
+NEW_PROJECT = Setting(0, frozenset(), frozenset())
+
+
+def hook_file(home: Home, scope: str) -> Path:
+    places = Places(home.root)
+    return Path(places.anywhere if scope == GENERAL else places.scope(file_name(scope)))
+
+
+def publish_names(engine: Engine) -> None:
+    names = {"projects": engine.settings.projects, "aliases": dict(engine.rules().aliases)}
+    _write(Path(Places(engine.home.root).names), names)
+
+
+def publish_for_hooks(
+    engine: Engine, findings: Findings, brief: Brief, shared: Sequence[Shared], guidance: Guidance
+) -> None:
+    subject = findings.subject
+    if not findings.is_home_ground:
+        # These runs are other projects', so only what holds anywhere may be said.
+        lessons = [*guidance.notes_for(subject.scope), *borrowed(shared, {}, NEW_PROJECT)]
+        is_general = subject.scope == GENERAL
+        head = subject._replace(tags=()) if is_general else Subject(subject.scope)
+        has_its_own = is_general or subject.scope in guidance.notes
+        chosen = ranked(lessons, guidance) if has_its_own else []
+        brief = write_brief(head, chosen, engine.settings.brief_characters)
+    published = {
+        "brief": brief.text if brief.lessons else "",
+        "cures": {name: remedy._asdict() for name, remedy in findings.remedies.items()},
+        "refuted": {name: sorted(own.refuted) for name, own in findings.own.items() if own.refuted},
+    }
+    _write(hook_file(engine.home, subject.scope), published)
+
+
+def remove_other_scopes(home: Home, scopes: Iterable[str]) -> None:
+    live = {hook_file(home, scope) for scope in scopes}
+    for path in set(Path(Places(home.root).scopes).glob("*.json")) - live:
+        path.unlink()
+
+
+def _write(path: Path, value: Mapping[str, object]) -> None:
+    replace_if_changed(path, orjson.dumps(value, option=orjson.OPT_SORT_KEYS))

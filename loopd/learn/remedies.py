@@ -1,0 +1,63 @@
+"""Every fix that is worth giving at the moment of its error, however rare or old the error is."""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+from typing import NamedTuple
+
+from loopd.learn.cures import Cure
+from loopd.learn.ids import lesson_id
+from loopd.learn.pitfalls import Pitfall
+from loopd.learn.scoping import Setting, pitfall_lesson
+
+MOST_WORDS = 6
+UNLABELLED = Setting(0, frozenset(), frozenset())
+# Shells differ on these, and signatures do not.
+SHELL_WORDS = frozenset({"bash", "command", "line"})
+
+
+class Remedy(NamedTuple):
+    text: str
+    fix: str
+    proven: bool
+    # The key of a proven change, which another project's runs may have refuted.
+    change: int | None
+    # An output that lacks one of these cannot hold the error.
+    words: list[str]
+
+
+def own_remedies(pitfalls: Sequence[Pitfall], dismissed: Set[str]) -> dict[str, Remedy]:
+    return dict(found for p in pitfalls if p.id not in dismissed for found in _remedy(p, p.cure))
+
+
+def portable_remedies(pitfalls: Sequence[Pitfall], dismissed: Set[str]) -> dict[str, Remedy]:
+    """From all runs: what has held in several projects, or in runs that name no place at all."""
+    found: dict[str, Remedy] = {}
+    for pitfall in (pitfall for pitfall in pitfalls if pitfall.id not in dismissed):
+        places = {run.place for run in pitfall.runs}
+        if places == {""}:
+            found.update(_remedy(pitfall, pitfall.cure))
+        elif pitfall.portable_cure or len({run.place for run in pitfall.reported_by}) > 1:
+            where = f" in {len(places)} projects" if pitfall.runs[0].project else ""
+            found.update(_remedy(pitfall, pitfall.portable_cure, where))
+    return found
+
+
+def _remedy(pitfall: Pitfall, cure: Cure | None, where: str = "") -> Iterator[tuple[str, Remedy]]:
+    # A report may well be of the cure that has stopped working.
+    if not cure and (pitfall.retired or not pitfall.reported):
+        return
+    seen = [
+        sighting
+        for run in pitfall.runs[:20]
+        for sighting in run.errors
+        if lesson_id("pitfall", sighting.signature) == pitfall.id
+    ]
+    # What mended one red test says nothing of the next.
+    if not cure and seen[0].routine and not pitfall.recurs:
+        return
+    said = re.findall(r"[a-z]{3,}", re.sub(r"<\w+>", " ", seen[0].signature.lower()))
+    steady = {word for word in said if all(word in s.text.lower() for s in seen)} - SHELL_WORDS
+    words = sorted(steady, key=lambda word: (-len(word), word))[:MOST_WORDS]
+    lesson = pitfall_lesson(pitfall, cure, UNLABELLED, where=where)
+    change = cure.key if cure else None
+    yield pitfall.id, Remedy(lesson.text, lesson.fix or "", bool(cure), change, words)
