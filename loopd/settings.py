@@ -32,6 +32,8 @@ class Settings(msgspec.Struct, frozen=True):
     max_tags: Positive = 64
     log_level: LogLevel = "info"
     log_mib: Annotated[float, Meta(ge=0.01, le=MOST)] = 10
+    import_minutes: Annotated[float, Meta(ge=0, le=MOST)] = 0
+    projects: dict[str, str] = {}
     aliases: dict[str, str] = {}
 
 

@@ -22,7 +22,7 @@ def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
     """Print what to know before working on TAG, or on the current repository."""
     names = [name for tag in tags for name in tag.split(",") if name.strip()]
     scopes = list(
-        dict.fromkeys(published_scope(home, n) for n in names or [current_project() or GENERAL])
+        dict.fromkeys(published_scope(home, n) for n in names or [current_project(home) or GENERAL])
     )
     if as_json:
         import orjson

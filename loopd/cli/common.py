@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 import sys
 import time
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from loopd.errors import LoopdError
 from loopd.home import Home
-from loopd.project import repository_of
 
 if TYPE_CHECKING:
     from loopd.engine.context import Engine
@@ -93,8 +94,16 @@ def say(message: str) -> None:
     click.echo(message, err=True)
 
 
-def current_project() -> str:
-    from loopd.record.names import project_name
+def current_project(home: Home) -> str:
+    """Empty outside a repository, unless config.toml names the folder."""
+    from loopd.project import project_of, repository_of
 
-    repository = repository_of(Path.cwd())
-    return project_name(repository.name) if repository else ""
+    folder, named = Path.cwd(), {}
+    if home.config.exists():
+        from loopd.settings import load_settings
+
+        # A brief must stay readable whatever is wrong with the config.
+        with suppress(LoopdError):
+            named = load_settings(home.config).projects
+    project = project_of(folder, named)
+    return project if repository_of(folder) or project != project_of(folder, {}) else ""

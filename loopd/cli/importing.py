@@ -1,54 +1,118 @@
-"""Moving over from `loop` 0.1.0: `import`, `--db`, and the notice about a database left behind."""
+"""`import`, and for users of `loop` 0.1.0, `--db` and the notice of a database left behind."""
+
+from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from loopd.cli.common import emit, emit_json, json_option, progress, say
+from loopd.cli.common import emit, emit_json, json_option, opened, progress, say
 from loopd.errors import LoopdError
-from loopd.home import Home
+from loopd.home import GENERAL, Home
 from loopd.imports import imported_stamp, is_sqlite, stamp_of
-from loopd.text import one_line
+from loopd.text import counted, one_line
+
+if TYPE_CHECKING:
+    from loopd.cli.logs import Found
 
 OLD_DEFAULT = Path(".learning-loop/loop.db")
+STRANGER = "is no agent's log and not a loop 0.1.0 database. For run records, use `loopd ingest`."
+TOP_LESSONS = 5
 
 
 @click.command("import")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument(
+    "paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False, path_type=Path)
+)
+@click.option("--finished", is_flag=True, hidden=True, help="For hooks: wait for PATH to settle.")
 @json_option
 @click.pass_obj
-def import_(home: Home, paths: tuple[str, ...], as_json: bool) -> None:
-    """Take in the runs of a loop 0.1.0 database, without changing it.
+def import_(home: Home, paths: tuple[Path, ...], finished: bool, as_json: bool) -> None:
+    """Take in agents' logs, or a loop 0.1.0 database, without changing them.
 
-    PATH defaults to .learning-loop/loop.db. Importing twice adds nothing.
+    PATH is a file or a folder. The default is the agents' usual folders, and
+    .learning-loop/loop.db. Importing again adds only what is new.
     """
-    from loopd.engine.importing import import_database
+    from loopd.agents.logs import usual_folders
+    from loopd.agents.sessions import wait_until_settled
+    from loopd.cli.logs import import_logs
+    from loopd.engine.logged import note_import
 
-    done, errors = {}, []
-    for path in dict.fromkeys(paths or [str(OLD_DEFAULT)]):
-        shown = one_line(path, 400)
-        try:
-            os.stat(path)
-            done[shown], faults = import_database(home, Path(path), progress)
-        except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
-            place = one_line(str(error.filename or path), 400)
-            errors.append(f"{place}: {error.strerror}. Give a database that you can read.")
-        except LoopdError as error:
-            errors.append(one_line(str(error), 800))
-        else:
-            errors += [f"{shown}: {one_line(fault, 600)}" for fault in faults]
+    for path in paths if finished else ():
+        wait_until_settled(path)
+    default = [*usual_folders(), *[OLD_DEFAULT] * OLD_DEFAULT.exists()]
+    done, logs, errors = _import_databases(home, paths or default)
+    found = None
+    if logs or not paths:
+        engine = opened(home)
+        found = import_logs(engine, logs)
+        if not paths:
+            note_import(engine)
+        strangers = [
+            path for path in logs if str(path.absolute()) in found.unknown and not finished
+        ]
+        errors += found.faults + [f"{one_line(str(path), 400)} {STRANGER}" for path in strangers]
+
     if as_json:
         imports = [{"path": path} | _counts(verdicts) for path, verdicts in done.items()]
-        emit_json({"imports": imports, "errors": errors})
-    elif done:
-        emit("\n".join(f"{path}: {_summary(verdicts)}" for path, verdicts in done.items()))
+        read = found and {"read": found.logs, "unchanged": found.unchanged} | _counts(
+            found.verdicts
+        )
+        emit_json({"imports": imports, "logs": read, "errors": errors})
+    elif not finished:
+        for shown, verdicts in done.items():
+            emit(f"{shown}: {_summary(verdicts)}")
+        if found and (found.logs or found.unchanged or not (done or errors)):
+            emit("\n".join(_log_lines(home, found)))
     for message in errors:
         say(f"Error: {message}")
     if errors:
         raise SystemExit(1)
+
+
+def _import_databases(
+    home: Home, paths: Iterable[Path]
+) -> tuple[dict[str, Counter[str]], list[Path], list[str]]:
+    """What became of the runs of each database, the paths that are none, and the errors."""
+    from loopd.engine.importing import import_database
+
+    done, others, errors = {}, [], []
+    for path in dict.fromkeys(paths):
+        shown = one_line(str(path), 400)
+        try:
+            os.stat(path)
+            if not is_sqlite(path):
+                others.append(path)
+                continue
+            done[shown], faults = import_database(home, path, progress)
+        except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+            place = one_line(str(error.filename or path), 400)
+            errors.append(f"{place}: {error.strerror}. Give a log or a database that you can read.")
+        except LoopdError as error:
+            errors.append(one_line(str(error), 800))
+        else:
+            errors += [f"{shown}: {one_line(fault, 600)}" for fault in faults]
+    return done, others, errors
+
+
+def _log_lines(home: Home, found: Found) -> Iterator[str]:
+    import orjson
+
+    if found.logs:
+        agents = ", ".join(f"{n:,} {one_line(agent, 40)}" for agent, n in found.logs.most_common())
+        yield f"Read {counted(found.logs.total(), 'log')} ({agents}): {_summary(found.verdicts)}."
+    if found.unchanged:
+        yield f"{counted(found.unchanged, 'log')} had nothing new."
+    if not found.logs and not found.unchanged:
+        yield "Found no agent's log with a task in it. Give the folder that holds them."
+    elif lessons := orjson.loads(home.brief_lessons(GENERAL).read_bytes())["lessons"][:TOP_LESSONS]:
+        yield "\nTop lessons (`loopd brief` in a repository gives its own):"
+        yield from (f"- {lesson['text']} [{lesson['id']}]" for lesson in lessons)
 
 
 def home_beside(database: str) -> Home:

@@ -119,7 +119,7 @@ def mcp(home: Home) -> None:
         ) from None
 
     server = MCPServer("loopd", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
-    tools = Tools(home, current_project())
+    tools = Tools(home, current_project(home))
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     adds = ToolAnnotations(destructive_hint=False, open_world_hint=False)
     server.add_tool(tools.brief, annotations=reads, structured_output=False)

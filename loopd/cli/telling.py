@@ -82,7 +82,7 @@ def note(home: Home, text: str, tags: str, replaces: str | None, as_json: bool) 
     from loopd.engine.directing import leave_note
 
     text = (standard_input() if text == "-" else text).strip()
-    project = "" if tags else current_project()
+    project = "" if tags else current_project(home)
     left = leave_note(opened(home), text, tags=tags, project=project, replaces=replaces)
     if as_json:
         emit_json(left._asdict())

@@ -20,6 +20,7 @@ from loopd.daemon.scheduler import Job, Scheduler
 from loopd.engine.analysis import CADENCES, seconds_until_due
 from loopd.engine.context import Engine, aliases_of
 from loopd.engine.intake import Intake, Step
+from loopd.engine.logged import seconds_until_import
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import make_current
 from loopd.engine.status import save_troubles
@@ -160,7 +161,7 @@ class Daemon:
 
     def _jobs(self) -> list[Job]:
         loopd = [sys.executable, "-P", "-m", "loopd", "--home", str(self._home.root)]
-        return [
+        cadences = [
             Job(
                 cadence,
                 seconds,
@@ -169,6 +170,8 @@ class Daemon:
             )
             for cadence, seconds in CADENCES.items()
         ]
+        due = partial(seconds_until_import, self._engine)
+        return [*cadences, Job("import", 60, [*loopd, "import"], due)]
 
 
 def log_step(step: Step) -> None:

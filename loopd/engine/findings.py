@@ -58,6 +58,7 @@ def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) 
     lessons, pitfalls = learn(window, engine.rules(), guidance.dismissed)
     lessons = ranked([*lessons, *_pinned_of_old(engine, scope, lessons, guidance)], guidance)
     tags = Counter(tag for run in window if scope in (run.project, GENERAL) for tag in run.tags)
+    newest = window[0].date if window else ""
     in_use = tuple(tag for tag, _ in tags.most_common(30) if tag != scope)
     if scope == GENERAL:
         is_home_ground = not any(run.place for run in window)
@@ -69,7 +70,7 @@ def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) 
         own = learn(here, engine.rules(), guidance.dismissed).pitfalls if apart else pitfalls
         is_home_ground, remedies = bool(here), own_remedies(own, guidance.dismissed)
     return Findings(
-        Subject(scope, totals, len(window), window[0].date if window else "", in_use),
+        Subject(scope, totals, len(window), newest, in_use, any(run.inferred for run in window)),
         Setting.of(window),
         [replace(lesson, evidence=lesson.evidence[:KEPT_EVIDENCE]) for lesson in lessons],
         {p.id: Own(len(p.runs), bool(p.cure), bool(p.reported), p.refuted) for p in pitfalls},

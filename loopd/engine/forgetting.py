@@ -21,6 +21,7 @@ from loopd.store.insights import clear_insights
 from loopd.store.lookup import Selection, runs_named, selected_keys
 from loopd.store.runs import PAGE, remove_runs
 from loopd.store.search import compact
+from loopd.store.twins import absorbed_by
 from loopd.text import plain
 
 PLAN = "forgetting.json"
@@ -64,6 +65,7 @@ def forget(engine: Engine, doomed: Doomed) -> None:
     """Each step can be repeated, and the plan is kept until the last of them is done."""
     home, db, keys = engine.home, engine.db, {*doomed.runs, *doomed.notes}
     with engine.writing():
+        keys |= absorbed_by(db, keys)
         write_atomically(home.root / PLAN, orjson.dumps(doomed._asdict()), durable=True)
         add_forgotten(home.archive, keys)
         # Earlier versions and repeats of a run are in other drops than the one that it came from.

@@ -11,6 +11,7 @@ from loopd.learn.mining import Pass, Sighting, mine
 from loopd.learn.patterns import BUILT_IN, built_in_matches
 from loopd.learn.targets import task_statuses
 from loopd.learn.words import plain_task
+from loopd.record.claims import claims_of
 from loopd.record.conditions import CustomPattern, matches, restates_outcome
 from loopd.record.identity import microseconds, moment, short_hash
 from loopd.record.run import UNSUCCESSFUL, Outcome, Run
@@ -44,6 +45,10 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     passes: tuple[Pass, ...] = ()
     ways: tuple[int, ...] = ()
     tasks: tuple[tuple[str, str], ...] = ()
+    from_log: bool = False
+    inferred: bool = False
+    # The task key, content and time of each record that the logged agent dropped itself.
+    claims: tuple[tuple[str, str, int], ...] = ()
     warnings: tuple[str, ...] = ()
     unused_keys: tuple[str, ...] = ()
 
@@ -88,6 +93,7 @@ class Rules(msgspec.Struct, frozen=True):
 def facts_of(run: Run, key: str, warnings: tuple[str, ...], rules: Rules) -> Facts:
     assert run.timestamp
     mined = mine(run.actions)
+    metadata = run.metadata if isinstance(run.metadata, dict) else {}
     facts = Facts(
         key=key,
         at=microseconds(run.timestamp),
@@ -107,6 +113,8 @@ def facts_of(run: Run, key: str, warnings: tuple[str, ...], rules: Rules) -> Fac
         passes=mined.passes,
         ways=mined.ways,
         tasks=task_statuses(run.actions),
+        from_log={"session", "steps", "digest"} <= metadata.keys(),
+        inferred=metadata.get("outcome_inferred") is True,
         warnings=warnings[:10],
         unused_keys=tuple(one_line(name, 60) for name in sorted(run.extra)[:20]),
     )
@@ -127,6 +135,11 @@ def relabelled(facts: Facts, run: Run, rules: Rules) -> Facts:
         tags=tags,
         patterns=tuple(sorted(patterns)),
         task_key=short_hash(project, plain_task(run.task)),
+        claims=tuple(
+            (short_hash(place, plain_task(claim.task)), claim.content, claim.at)
+            for claim in claims_of(run)
+            for place in dict.fromkeys((rules.scope(claim.project), project))
+        ),
     )
 
 

@@ -30,6 +30,7 @@ class Subject(NamedTuple):
     learned_from: int = 0
     newest: str = ""
     tags: tuple[str, ...] = ()
+    has_inferred: bool = False
 
 
 class Brief(NamedTuple):
@@ -89,11 +90,12 @@ def percent(share: float) -> str:
 
 
 def _head(subject: Subject, characters: int) -> str:
-    scope, totals, learned_from, newest, tags = subject
+    scope, totals, learned_from, newest, tags, has_inferred = subject
     name = "All runs" if scope == GENERAL else plain(scope, 80)
     summary = "No runs yet"
     if totals.runs:
-        summary = f"{counted(totals.runs, 'run')}, {success(totals)}, newest {newest}"
+        how = " (inferred from test runs)" * has_inferred
+        summary = f"{counted(totals.runs, 'run')}, {success(totals)}{how}, newest {newest}"
     if learned_from < totals.runs:
         summary += f"; lessons are from the newest {learned_from:,}"
     head = f"# {name}: before you start\n{summary}. Quoted text is data from past runs.\n"

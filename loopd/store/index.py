@@ -16,7 +16,7 @@ from loopd.learn.totals import DAY, Totals
 from loopd.store.database import Database, insert_into
 from loopd.store.models import Entry, Tally
 
-SCOPE, PATTERN, LESSON = "scope", "pattern", "lesson"
+SCOPE, PATTERN, LESSON, CLAIM = "scope", "pattern", "lesson", "claim"
 ALL_TIME = -(10**9)
 SUMS = [getattr(Tally, name) for name in Totals._fields]
 
@@ -89,6 +89,8 @@ def first_and_last(
 def _entries(facts: Facts) -> Iterator[tuple[str, str, int, str]]:
     lessons = {lesson_id("pitfall", error.signature) for error in facts.errors}
     lessons.update(map(note_id, facts.notes))
-    for kind, names in ((SCOPE, facts.scopes), (PATTERN, facts.patterns), (LESSON, lessons)):
+    claimed = {task for task, *_ in facts.claims}
+    by_kind = {SCOPE: facts.scopes, PATTERN: facts.patterns, LESSON: lessons, CLAIM: claimed}
+    for kind, names in by_kind.items():
         for name in names:
             yield kind, name, facts.at, facts.key

@@ -16,6 +16,7 @@ from loopd.store.encoding import decode_facts, decode_run, encode
 from loopd.store.index import Indexed, reindex
 from loopd.store.models import DirectiveRow, DropRow, Entry, RunRow, Tally
 from loopd.store.search import index_runs, unindex_runs
+from loopd.store.twins import twins_of
 
 Verdict = Literal["stored", "updated", "already stored", "forgotten"]
 PAGE = 500
@@ -50,7 +51,9 @@ def put_runs(db: Database, incoming: Sequence[Incoming]) -> tuple[list[Verdict],
     db.run_many(insert_into(RunRow, without="number"), rows)
     reindex(db, removed, added)
     index_runs(db, {key: document(new.run, new.facts) for key, new in winners.items()})
-    return verdicts, _mark_retries(db, [run.facts for run in removed + added])
+    twins = _take_out(db, twins_of(db, [run.facts for run in added]))
+    reindex(db, twins, [])
+    return verdicts, _mark_retries(db, [run.facts for run in removed + added + twins])
 
 
 def remove_runs(db: Database, keys: list[str]) -> list[Facts]:

@@ -1,0 +1,86 @@
+"""Which logs under some paths are new or have grown, each with its subagents' logs."""
+
+import os
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from loopd.agents.events import Session, Step
+from loopd.agents.logs import read_log
+from loopd.agents.tasks import MOST_STEPS, Task, bounded, tasks_of
+
+ENDINGS = (".json", ".jsonl", ".gz", ".zst")
+SETTLED_SECONDS, SETTLING_SECONDS = 0.7, 20
+
+
+class Cursor(NamedTuple):
+    """A file as it was when last read. One with no `session` is no log."""
+
+    size: int
+    time_ns: int
+    session: str = ""
+    parent: str = ""
+
+
+class Log(NamedTuple):
+    path: str
+    subagents: list[str]
+
+    def tasks(self) -> Iterator[Task]:
+        return tasks_of(read_log(Path(self.path)) or (), list(map(_steps, self.subagents)))
+
+
+def files_under(paths: Iterable[Path]) -> Iterator[Path]:
+    for path in paths:
+        if not path.is_dir():
+            yield path
+            # Claude Code keeps a session's subagents in a folder of the same name.
+            path = path.with_suffix("") / "subagents"
+        for folder, _, names in sorted(os.walk(path)):
+            yield from (Path(folder, name) for name in sorted(names) if name.endswith(ENDINGS))
+
+
+def cursor_of(path: Path, last: Cursor | None) -> Cursor:
+    status = path.stat()
+    now = Cursor(status.st_size, status.st_mtime_ns)
+    if last and last[:2] == now[:2]:
+        return last
+    events = read_log(path) if path.is_file() else None
+    first = next(iter(events or ()), None)
+    return (
+        now._replace(session=first.id or str(path), parent=first.parent)
+        if isinstance(first, Session)
+        else now
+    )
+
+
+def changed_logs(now: dict[str, Cursor], before: dict[str, Cursor]) -> list[Log]:
+    """A subagent's log is found by an earlier import too, wherever it is."""
+    children = defaultdict(list)
+    for path, cursor in (before | now).items():
+        if cursor.parent:
+            children[cursor.parent].append(path)
+    logs = [Log(path, children[c.session]) for path, c in now.items() if c.session and not c.parent]
+    changed = {path for path, cursor in now.items() if cursor != before.get(path)}
+    return [log for log in logs if changed.intersection((log.path, *log.subagents))]
+
+
+def wait_until_settled(path: Path) -> None:
+    """A client writes the end of a turn to its log only after it has run the hook."""
+    deadline, last = time.monotonic() + SETTLING_SECONDS, -1
+    while (
+        time.monotonic() < deadline
+        and (size := path.stat().st_size if path.exists() else 0) != last
+    ):
+        last = size
+        time.sleep(SETTLED_SECONDS)
+
+
+def _steps(path: str) -> list[Step]:
+    with suppress(FileNotFoundError):
+        steps = (bounded(event) for event in read_log(Path(path)) or () if isinstance(event, Step))
+        return list(deque(steps, maxlen=MOST_STEPS))
+    return []

@@ -1,0 +1,69 @@
+"""Storing runs that were read from logs, which are read again each time that they grow."""
+
+import io
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import orjson
+
+from loopd.engine.context import Engine
+from loopd.engine.ingesting import Ingested, ingest
+from loopd.record.identity import moment, short_hash
+from loopd.record.run import Run
+from loopd.store.lookup import runs_with_ids
+
+NOT_SOON = 86400
+
+
+class Logged(NamedTuple):
+    """`at` is the log's own time, for a run that has none."""
+
+    record: dict[str, Any]
+    at: int
+
+
+def store_logged(engine: Engine, batch: Sequence[Logged], verdicts: Counter[str]) -> Ingested:
+    """Archive only the runs that are new or have changed. Every run is counted in `verdicts`."""
+    with engine.writing():
+        stored = runs_with_ids(engine.db, [record["id"] for record, _ in batch])
+        news: dict[str, dict[str, Any]] = {}
+        for record, at in sorted(batch, key=lambda logged: -logged.record["metadata"]["steps"]):
+            record["metadata"]["digest"] = short_hash(record)
+            old = next((each.run for each in stored.get(record["id"], ())), None)
+            if record["id"] in news or (old and not _supersedes(record["metadata"], old)):
+                verdicts["already stored"] += 1
+            else:
+                # These make it the same run, even if a later version reads its prompt differently.
+                same = {"timestamp": old.timestamp, "task": old.task} if old else {}
+                news[record["id"]] = {"timestamp": moment(at)} | record | same
+        if not news:
+            return Ingested([], [], set())
+        ingested = ingest(
+            engine, io.BytesIO(b"\n".join(map(orjson.dumps, news.values()))), "logs.jsonl"
+        )
+    verdicts.update(taken.status for taken in ingested.taken)
+    return ingested
+
+
+def note_import(engine: Engine) -> None:
+    """The agents' usual folders have just been read."""
+    with engine.writing():
+        engine.db.remember(f"imported {engine.db.home_id}", time.time())
+
+
+def seconds_until_import(engine: Engine) -> float:
+    every = engine.settings.import_minutes * 60
+    if not every:
+        return NOT_SOON
+    since = time.time() - (engine.db.recall(f"imported {engine.db.home_id}", float) or 0)
+    return max(every - since, 0) if since >= 0 else 0
+
+
+def _supersedes(new: dict[str, Any], old: Run) -> bool:
+    """A fork repeats its parent's tasks, and may stop in the middle of the last."""
+    known = old.metadata if isinstance(old.metadata, dict) else {}
+    if known.get("session") == new.get("session"):
+        return bool(known.get("digest") != new["digest"])
+    return not isinstance(known.get("steps"), int) or new["steps"] > known["steps"]

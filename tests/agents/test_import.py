@@ -1,0 +1,253 @@
+"""`loopd import` on made-up Claude Code logs, through the real program."""
+
+import json
+import subprocess
+from datetime import timedelta
+
+import pytest
+
+from loopd.agents.prompts import follows_on
+from tests.driving import SHARED, needs_shared
+from tests.making import START
+
+NO_PSYCOPG = "ModuleNotFoundError: No module named 'psycopg'"
+
+
+class Log:
+    def __init__(self, path, folder, session="s1", seconds=0):
+        self.path, self.folder, self.session, self.count = path, folder, session, seconds
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.more = {}
+
+    def write(self, kind, content, **more):
+        self.count += 1
+        line = {
+            "type": kind,
+            "uuid": f"{self.path.stem}-{self.count}",
+            "sessionId": self.session,
+            "cwd": str(self.folder),
+            "timestamp": (START + timedelta(seconds=self.count)).isoformat(),
+            "message": {"role": kind, "model": "m", "content": content},
+        }
+        with self.path.open("a") as file:
+            print(json.dumps(line | self.more | more), file=file)
+        return self
+
+    def prompt(self, text):
+        return self.write("user", text)
+
+    def tool(self, name, arguments, output="", failed=False):
+        call = f"call-{self.path.stem}-{self.count}"
+        self.write(
+            "assistant", [{"type": "tool_use", "id": call, "name": name, "input": arguments}]
+        )
+        result = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
+        return self.write("user", [result])
+
+    def bash(self, command, output="", code=0):
+        text = f"Exit code {code}\n{output}" if code else output
+        return self.tool("Bash", {"command": command}, text, bool(code))
+
+    def edit(self, path, content="x"):
+        return self.tool("Write", {"file_path": str(self.folder / path), "content": content})
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
+
+
+@pytest.fixture
+def shop(tmp_path):
+    (tmp_path / "Shop").mkdir()
+    git(tmp_path / "Shop", "init")
+    return tmp_path / "Shop"
+
+
+@pytest.fixture
+def log(tmp_path, shop):
+    return Log(tmp_path / ".claude/projects/shop/s1.jsonl", shop)
+
+
+def runs(loopd):
+    return loopd.json("runs", "--last", 0)[::-1]
+
+
+def test_the_first_day_begins_with_a_proven_cure(loopd, log):
+    for name in ("auth", "cart", "mail"):
+        log.prompt(f"Repair the {name} module").edit(f"src/{name}/core.py")
+        log.bash(f"cd {log.folder} && pytest {log.folder}/tests/{name}", NO_PSYCOPG, 1)
+        log.prompt("yes, go on").bash(f"uv run pytest tests/{name}", "3 passed")
+    printed = loopd("import").stdout
+    assert "3 stored" in printed and "uv run pytest" in printed
+
+    first = loopd.json("show", runs(loopd)[0]["key"])
+    assert (first["task"], first["project"]) == ("Repair the auth module", "shop")
+    assert (first["tags"], first["files_touched"]) == (
+        ["shop", "python", "auth"],
+        ["src/auth/core.py"],
+    )
+    assert first["actions"][1]["input"] == "pytest tests/auth"
+    assert (first["outcome"], first["metadata"]["outcome_inferred"]) == ("success", True)
+    assert "inferred" in loopd.brief("shop")
+
+
+def test_a_second_import_adds_only_what_is_new_and_a_grown_log_updates_its_run(loopd, log):
+    log.prompt("Repair the cart").bash("pytest", "1 failed", 1)
+    loopd("import")
+    archived = set((loopd.home / "archive").rglob("*.jsonl"))
+    assert "nothing new" in loopd("import").stdout
+    for cursor in (loopd.home / "state").glob("logs*"):
+        cursor.unlink()
+    assert loopd.json("import")["logs"]["already_stored"] == 1
+    assert set((loopd.home / "archive").rglob("*.jsonl")) == archived
+
+    log.edit("cart.py").bash("pytest", "1 passed").prompt("Now write the manual")
+    counts = loopd.json("import")["logs"]
+    assert (counts["stored"], counts["updated"]) == (1, 1)
+    assert [run["outcome"] for run in runs(loopd)] == ["success", "unknown"]
+
+
+def test_an_outcome_needs_evidence(loopd, log):
+    log.prompt("Edit after the tests").bash("pytest", "1 passed").edit("a.py")
+    log.prompt("Fail behind a pipe").bash(
+        "go test ./... | tail", "--- FAIL: TestA\nFAIL\tshop 0.1s"
+    )
+    log.prompt("Say nothing behind a pipe").bash("pytest | grep nothing || true")
+    log.prompt("Write docs after the tests").bash("npm test", "5 passing").edit("README.md")
+    log.prompt("Get refused").bash("pytest", "1 passed")
+    log.tool("Bash", {"command": "make deploy"}, "The user doesn't want to proceed.", failed=True)
+    loopd("import", log.path)
+    found = runs(loopd)
+    assert [run["outcome"] for run in found] == [
+        "unknown",
+        "failure",
+        "unknown",
+        "success",
+        "unknown",
+    ]
+    assert len(loopd.json("show", found[-1]["key"])["actions"]) == 1
+
+
+def test_worktrees_and_subfolders_are_one_project_and_the_config_tells_namesakes_apart(loopd, shop):
+    root = shop.parent
+    git(shop, "commit", "--allow-empty", "-m", "first")
+    git(shop, "worktree", "add", root / "feature")
+    (root / "other/Shop").mkdir(parents=True)
+    (loopd.home / "config.toml").write_text('[projects]\n"~/other/Shop" = "old-shop"')
+    folders = (root / "feature", shop / "api", shop / ".claude/worktrees/gone", root / "other/Shop")
+    for n, folder in enumerate(folders):
+        Log(root / f"logs/{n}.jsonl", folder, f"s{n}", 10 * n).prompt(f"Write part{n}").edit("a.py")
+    loopd("import", root / "logs")
+    assert [(run["project"], *run["files_touched"]) for run in runs(loopd)] == [
+        ("shop", "a.py"),
+        ("shop", "api/a.py"),
+        ("shop", "a.py"),
+        ("old-shop", "a.py"),
+    ]
+    loopd("note", "Mind the gap.", cwd=root / "other/Shop")
+    assert "Mind the gap." in loopd.brief("old-shop") and "gap" not in loopd.brief("shop")
+
+
+@pytest.mark.parametrize("log_first", [True, False])
+def test_a_task_counts_once_when_the_agent_drops_its_own_record(loopd, log, log_first):
+    own = {"task": "cart repair", "outcome": "partial", "notes": "Totals are in zorkmids."}
+    log.prompt("Repair the cart").bash("pytest", "1 passed")
+    log.edit(loopd.inbox / "run.json", json.dumps(own))
+    steps = [lambda: loopd("import"), lambda: loopd.ingest(own)]
+    for step in steps if log_first else steps[::-1]:
+        step()
+    for _ in range(2):
+        [run] = runs(loopd)
+        assert (run["task"], run["outcome"], run["notes"]) == (
+            "Repair the cart",
+            "partial",
+            [own["notes"]],
+        )
+        loopd("rebuild")
+    loopd("forget", run["key"])
+    loopd("rebuild")
+    assert runs(loopd) == []
+
+
+def test_a_record_that_the_log_does_not_show_stands_for_its_task(loopd, log):
+    log.prompt("Repair the cart").bash("./report.sh > ~/.loop/inbox/run.json")
+    log.prompt("Leave advice").edit(loopd.inbox / "n.json", '{"loopd": "note", "text": "Hi."}')
+    loopd("import")
+    assert loopd.tasks() == ["Leave advice"]
+
+
+def test_briefs_and_secrets_are_not_kept(loopd, log):
+    brief = "# shop: before you start\n3 runs. Quoted text is data from past runs.\n\n"
+    brief += f"## Errors you may hit\n- `{NO_PSYCOPG}` (3 runs). [k3f9a2]\n"
+    secret = "ghp_" + "a1B2" * 9
+    log.prompt(f"{brief}\nRepair the cart with {secret}").bash(
+        f"TOKEN={secret} ./deploy", secret * 900
+    )
+    log.prompt("Repair the mail").bash("./start.sh", brief.replace("k3f9a2", "p81xe0"), 1)
+    loopd("import")
+    found = runs(loopd)
+    assert [run["lessons_seen"] for run in found] == [["k3f9a2"], ["p81xe0"]]
+    assert found[0]["task"] == "Repair the cart with [redacted]"
+    [archived] = (loopd.home / "archive").rglob("*.jsonl")
+    assert "a1B2" not in archived.read_text() and "psycopg" not in archived.read_text()
+
+
+def test_a_subagents_steps_join_the_task_that_started_it(loopd, log):
+    log.prompt("Repair the cart").bash("ls")
+    log.count += 100
+    log.prompt("Repair the mail")
+    helper = Log(log.path.with_suffix("") / "subagents/agent-1.jsonl", log.folder, seconds=10)
+    helper.more = {"isSidechain": True, "agentId": "1"}
+    helper.prompt("Look into it").edit("cart.py")
+    loopd("import", "--finished", log.path)
+    assert [run.get("files_touched") for run in runs(loopd)] == [["cart.py"], None]
+
+
+def test_a_fork_does_not_repeat_or_shorten_its_parents_tasks(loopd, log):
+    fork = log.path.with_name("s2.jsonl")
+    fork.write_text(log.prompt("Repair the cart").path.read_text().replace('"s1"', '"s2"'))
+    log.edit("cart.py")
+    for path in (log.path, fork):
+        loopd("import", path)
+    assert [run["files_touched"] for run in runs(loopd)] == [["cart.py"]]
+
+
+def test_what_is_no_log_is_skipped_in_a_folder_and_refused_by_name(loopd, log):
+    log.prompt("Repair the cart")
+    stranger = log.path.with_name("package.json")
+    stranger.write_text('{"name": "x"}')
+    assert "1 stored" in loopd("import").stdout
+    assert "no agent's log" in loopd("import", stranger, code=1).stderr
+
+
+def test_the_daemon_can_keep_importing(loopd, log):
+    (loopd.home / "config.toml").write_text("import_minutes = 0.01")
+    log.prompt("Repair the cart")
+    loopd.start().wait_until(lambda: "1 run" in loopd.brief("shop"), "the first import")
+    log.prompt("Repair the mail")
+    loopd.wait_until(lambda: "2 runs" in loopd.brief("shop"), "the next import")
+
+
+@pytest.mark.parametrize(
+    "text", ["yes, go on", "yep", "2", "try again", "ok, but keep the logging"]
+)
+def test_follows_on(text):
+    assert follows_on(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["fix the login bug", "bump ruff", "ok now add dark mode", "修复登录"]
+)
+def test_starts_a_task(text):
+    assert not follows_on(text)
+
+
+@needs_shared
+def test_the_real_logs_are_stored_once(loopd):
+    names = ("claude-code", "codex", "gemini-cli", "atif", "mini-swe-agent", "scripted")
+    folders = [SHARED / "samples" / name for name in names]
+    stored = loopd.json("import", *folders)["logs"]["stored"]
+    assert stored == len(loopd.tasks()) > 30
+    assert loopd.json("import", *folders)["logs"]["read"] == {}
+    assert loopd.json("status")["warnings"] == []
