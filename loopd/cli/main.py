@@ -17,15 +17,29 @@ from loopd.cli import (
     query,
     reporting,
     running,
+    setup,
     telling,
     tending,
 )
 from loopd.cli.common import progress
+from loopd.cli.hook import hook
 from loopd.cli.service import service
 from loopd.errors import LoopdError
 from loopd.home import Home
 
-GROUPS = (running, telling, importing, asking, reporting, patterns, tending, forget, query, mcp)
+GROUPS = (
+    running,
+    telling,
+    importing,
+    asking,
+    reporting,
+    patterns,
+    tending,
+    forget,
+    query,
+    mcp,
+    setup,
+)
 PLACES = (
     ("--home", "FOLDER", "Use this home.  [default: $LOOP_HOME or ~/.loop]"),
     ("--db", "PATH", "Use the home PATH.loopd, and import PATH if it is loop 0.1.0's database."),
@@ -92,7 +106,7 @@ def _take_places(command: click.Command) -> None:
         _take_places(inner)
 
 
-for command in (service, *(command for group in GROUPS for command in group.COMMANDS)):
+for command in (service, hook, *(command for group in GROUPS for command in group.COMMANDS)):
     cli.add_command(command)
 _take_places(cli)
 

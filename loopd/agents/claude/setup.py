@@ -1,0 +1,25 @@
+"""What Claude Code needs in its settings."""
+
+import re
+from pathlib import Path
+
+from loopd.agents.claude.hook import EVENTS
+from loopd.agents.setup.wanted import Entry, Wanted, folder_from, hooks
+from loopd.home import Home
+
+TIMEOUT_SECONDS = 5
+
+
+def wanted(home: Home, loopd: str) -> Wanted:
+    # A rule is a gitignore pattern, and one leading slash would make it relative to the settings.
+    inbox = re.sub(r"[\\*?\[\]]", r"\\\g<0>", str(home.inbox))
+    return Wanted(
+        folder=folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude"),
+        entries={
+            "settings.json": [
+                *hooks(EVENTS, f"{loopd} hook claude", timeout=TIMEOUT_SECONDS),
+                Entry(("permissions", "allow"), f"Edit(/{inbox}/**)"),
+            ]
+        },
+        steps=("Restart Claude Code, if it is open.",),
+    )

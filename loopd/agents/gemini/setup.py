@@ -1,0 +1,22 @@
+"""What Gemini CLI needs in its settings."""
+
+from pathlib import Path
+
+from loopd.agents.gemini.hook import EVENTS
+from loopd.agents.setup.wanted import Entry, Wanted, folder_from, hooks
+from loopd.home import Home
+
+TIMEOUT_MILLISECONDS = 5000
+
+
+def wanted(home: Home, loopd: str) -> Wanted:
+    return Wanted(
+        folder=folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini",
+        entries={
+            "settings.json": [
+                *hooks(EVENTS, f"{loopd} hook gemini", timeout=TIMEOUT_MILLISECONDS),
+                Entry(("context", "includeDirectories"), str(home.inbox)),
+            ]
+        },
+        steps=("Restart Gemini CLI, if it is open, and trust your project's folder when it asks.",),
+    )

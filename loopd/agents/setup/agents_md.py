@@ -1,0 +1,86 @@
+"""The marked block in AGENTS.md, for agents that have no hooks."""
+
+import codecs
+import re
+from pathlib import Path
+
+from loopd.agents.setup.changes import Change, Plan, decode, encode, is_read_only, read
+from loopd.errors import LoopdError
+from loopd.files import file_name
+from loopd.home import Home
+
+AGENT_LINES = """\
+Before a task, read `~/.loop/briefs/<project>.md`, or if there is none, `_general.md` beside it.
+After a task, write one JSON object to a new file, `~/.loop/inbox/<time>-<random letters>.json`:
+`task`, `outcome` (success, partial, failure or error), `project` ("<project>"), `tags`,
+`files_touched`, `tests_passed`, `error_message` (any error that you hit, as printed) and
+`notes` (what cured it, and what else the next agent should know). Leave out secrets.
+"""
+
+BEGIN, END = "<!-- loopd:begin -->", "<!-- loopd:end -->"
+_BLOCK = re.compile(f"{BEGIN}.*?{END}", re.DOTALL)
+_STEPS = (
+    "Let your agent read {home.briefs} and write to {home.inbox}.",
+    "Check that it reads AGENTS.md: Claude Code does not if there is a CLAUDE.md, "
+    "and Gemini CLI needs it in `context.fileName`.",
+)
+
+
+def path_for(folder: Path) -> Path:
+    """In a worktree this is the worktree's own file, not the main checkout's."""
+    for root in (folder, *folder.parents):
+        if (root / ".git").exists():
+            return root / "AGENTS.md"
+    raise LoopdError(
+        f"{folder} is not in a git repository",
+        cure="Run this in the repository whose AGENTS.md should change",
+    )
+
+
+def plan_setup(path: Path, home: Home, project: str) -> Plan:
+    before, text = _read(path)
+    block = f"{BEGIN}\n## Lessons from earlier runs\n\n{_lines(home, project)}{END}"
+    if BEGIN in text:
+        text = _BLOCK.sub(lambda _: block, text)
+    elif before is None:
+        text = f"{block}\n"
+    else:
+        # The file ends as it did, so undoing needs no record of that.
+        text += f"\n{block}\n" if text.endswith("\n") else f"\n\n{block}"
+    plan = Plan(steps=[step.format(home=home) for step in _STEPS])
+    plan.include(Change(path, before, encode(text, like=before), mode_if_new=0o644))
+    return plan
+
+
+def plan_undo(path: Path) -> Plan:
+    before, text = _read(path)
+    plan = Plan()
+    if found := _BLOCK.search(text):
+        head, tail = text[: found.start()], text[found.end() :]
+        rest = head.removesuffix("\n\n") + tail if head.endswith("\n\n") else head + tail.lstrip()
+        plan.include(Change(path, before, encode(rest, like=before) if head or rest else None))
+    return plan
+
+
+def _read(path: Path) -> tuple[bytes | None, str]:
+    data = read(path)
+    if is_read_only(path):
+        raise LoopdError(f"{path} is read-only", cure="Make it writable, then run this again")
+    if data and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise LoopdError(f"{path} is UTF-16", cure="Save it as UTF-8, then run this again")
+    text = decode(data)
+    if re.findall(f"{BEGIN}|{END}", text) not in ([], [BEGIN, END]):
+        raise LoopdError(
+            f"Cannot tell where loopd's block is in {path}",
+            cure=f"Leave one {BEGIN} and one {END} after it, or neither",
+        )
+    return data, text
+
+
+def _lines(home: Home, project: str) -> str:
+    # The file is shared with people whose home folders have other names.
+    root = home.root
+    if root.is_relative_to(Path.home()):
+        root = "~" / root.relative_to(Path.home())
+    lines = AGENT_LINES.replace("<project>.md", f"{file_name(project)}.md")
+    return lines.replace("<project>", project).replace("~/.loop", str(root))

@@ -1,0 +1,92 @@
+"""One settings file's text, as entries come and go."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from loopd.agents.setup import json_text, toml_text
+from loopd.agents.setup.wanted import Entry, Place
+
+_LOOPD_HOOK = re.compile(r"\bloopd?['\"]?\s(.*\s)?hook\s+(claude|codex|gemini)\b")
+
+
+class Document:
+    """Raises ValueError if the text is not settings that an entry fits into."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        self.text = text
+        self._syntax = toml_text if path.suffix == ".toml" else json_text
+        if not isinstance(self.get(()), dict):
+            raise ValueError("it does not hold an object")
+
+    def get(self, place: Place) -> Any:
+        value = self._syntax.load(self.text)
+        try:
+            for step in place:
+                value = value[step]
+        except (LookupError, TypeError):
+            return None
+        return value
+
+    def find(self, entry: Entry) -> Place | None:
+        """A hook is known by its command, so that one with an edited time-out is still found."""
+        if entry.command:
+            found = [at for at, command in self._hooks(entry) if command == entry.command]
+        else:
+            found = [at for at, item in self._items(entry.keys) if item == entry.item]
+        return found[-1] if found else None
+
+    def rival(self, entry: Entry) -> str | None:
+        """Another command that already calls loopd's hook on this entry's event."""
+        return next((text for _, text in self._hooks(entry) if _LOOPD_HOOK.search(text)), None)
+
+    def add(self, entry: Entry) -> list[tuple[str, ...]]:
+        """Returns the places of the objects and the list that had to be made for it."""
+        keys = entry.keys
+        for depth, key in enumerate(keys):
+            parent = self.get(keys[:depth])
+            if key not in parent:
+                value = _nested(keys[depth + 1 :], [entry.item])
+                self.text = self._syntax.add(self.text, keys[:depth], key, value)
+                return [keys[: end + 1] for end in range(depth, len(keys))]
+            kind, name = (list, "a list") if depth == len(keys) - 1 else (dict, "an object")
+            if not isinstance(parent[key], kind):
+                raise ValueError(f"`{'.'.join(keys[: depth + 1])}` is not {name}")
+        self.text = self._syntax.add(self.text, keys, None, entry.item)
+        return []
+
+    def remove(self, entry: Entry) -> None:
+        if place := self.find(entry):
+            if entry.command and len(self.get(place[:-1])) == 1:
+                place = place[:-2]
+            self.text = self._syntax.remove(self.text, place)
+
+    def prune(self, place: Place) -> None:
+        if self.get(place) in ([], {}) and not self._syntax.has_comments(self.text, place):
+            self.text = self._syntax.remove(self.text, place)
+
+    def _items(self, place: Place) -> list[tuple[Place, Any]]:
+        items = self.get(place)
+        if not isinstance(items, list):
+            return []
+        return [((*place, index), item) for index, item in enumerate(items)]
+
+    def _hooks(self, entry: Entry) -> list[tuple[Place, str]]:
+        return [
+            (place, str(handler.get("command")))
+            for group, _ in self._items(entry.keys)
+            for place, handler in self._items((*group, "hooks"))
+            if isinstance(handler, dict)
+        ]
+
+
+def by_hand(path: Path, entries: list[Entry]) -> str:
+    """The entries as a file of their own, for the user to copy from."""
+    document = Document(path, "")
+    for entry in entries:
+        document.add(entry)
+    return document.text.strip()
+
+
+def _nested(keys: tuple[str, ...], value: Any) -> Any:
+    return {keys[0]: _nested(keys[1:], value)} if keys else value

@@ -1,0 +1,46 @@
+"""What set-up added, so that undoing it can tell loopd's entries from the user's equal ones.
+
+It lies beside the client's settings: undoing must work after the home is gone.
+"""
+
+from pathlib import Path
+
+import msgspec
+
+from loopd.agents.setup.wanted import Entry
+from loopd.errors import LoopdError
+
+NAME = "loopd-setup.json"
+
+
+class Added(msgspec.Struct):
+    """To one settings file."""
+
+    created: bool
+    blank: str | None
+    """The file's text, if it held no settings."""
+    ending: str
+    """The white space that it ended in."""
+    entries: list[Entry] = []
+    containers: list[tuple[str, ...]] = []
+
+
+class Receipt(msgspec.Struct):
+    files: dict[str, Added] = {}
+    skill_sha256: str = ""
+    folders: list[str] = []
+    """Relative to the client's folder, which may move."""
+
+
+def parse(path: Path, data: bytes | None) -> Receipt:
+    try:
+        return Receipt() if data is None else msgspec.json.decode(data, type=Receipt)
+    except msgspec.DecodeError as error:
+        raise LoopdError(
+            f"Cannot read {path}, the list of what loopd added ({error})",
+            cure="Delete it, and take loopd's entries out of the settings beside it by hand",
+        ) from None
+
+
+def serialise(receipt: Receipt) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(receipt)) + b"\n"

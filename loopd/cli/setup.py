@@ -1,0 +1,118 @@
+"""`loopd setup`: connect an agent to loopd."""
+
+from __future__ import annotations
+
+import shlex
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from loopd.cli.common import current_project, emit, emit_json, json_option, opened
+from loopd.daemon.service import current_program
+from loopd.errors import LoopdError
+from loopd.home import Home
+from loopd.locks import daemon_pid
+
+if TYPE_CHECKING:
+    from loopd.agents.setup.changes import Plan
+
+CLIENTS = ("claude", "codex", "gemini")
+
+
+@click.command()
+@click.argument("agent", type=click.Choice([*CLIENTS, "agents-md"], case_sensitive=False))
+@click.option("--dry-run", is_flag=True, help="Only show what would change.")
+@click.option("--undo", is_flag=True, help="Remove what was added. Runs and briefs are kept.")
+@json_option
+@click.pass_obj
+def setup(home: Home, agent: str, dry_run: bool, undo: bool, as_json: bool) -> None:
+    """Give an agent loopd's hooks, its skill and leave to write to the inbox.
+
+    For any other agent, agents-md puts a few lines in this repository's AGENTS.md.
+    """
+    from loopd.agents.setup.changes import apply
+
+    if not str(home.root).isprintable():
+        raise LoopdError(
+            f"The path {str(home.root)!r} has characters that cannot go in an agent's settings",
+            cure="Choose another home",
+        )
+    plan = _client_plan(home, agent, undo) if agent in CLIENTS else _agents_md_plan(home, undo)
+    if not undo:
+        plan.steps += _steps(home, agent)
+    if not dry_run:
+        if not undo:
+            opened(home)
+        apply(plan)
+    if not as_json:
+        emit(_describe(plan, dry_run, undo))
+        return
+    emit_json(
+        {
+            "agent": agent,
+            "dry_run": dry_run,
+            "undo": undo,
+            "changes": [
+                {"path": str(change.path), "action": change.action, "diff": change.diff}
+                for change in plan.changes
+            ],
+            "kept": plan.kept,
+            "next_steps": plan.steps,
+        }
+    )
+
+
+def _client_plan(home: Home, agent: str, undo: bool) -> Plan:
+    from loopd.agents.setup.planning import plan_setup, plan_undo
+    from loopd.agents.setup.skill import skill_text
+    from loopd.agents.setup.wanted import loopd_command
+
+    program = current_program()
+    wanted = import_module(f"loopd.agents.{agent}.setup").wanted(home, loopd_command(program, home))
+    return plan_undo(wanted.folder) if undo else plan_setup(wanted, skill_text(program, home))
+
+
+def _agents_md_plan(home: Home, undo: bool) -> Plan:
+    from loopd.agents.setup import agents_md
+
+    path = agents_md.path_for(Path.cwd())
+    return (
+        agents_md.plan_undo(path)
+        if undo
+        else agents_md.plan_setup(path, home, current_project(home))
+    )
+
+
+def _steps(home: Home, agent: str) -> list[str]:
+    loopd = "loopd" if home.root == Home().root else f"loopd --home {shlex.quote(str(home.root))}"
+    steps = []
+    if daemon_pid(home) is None:
+        steps.append(f"Run `{loopd} start`, or `{loopd} service install` to keep it running.")
+    if agent in CLIENTS:
+        steps.append(f"Run `{loopd} import` to learn from the logs that you already have.")
+    return steps
+
+
+def _describe(plan: Plan, dry_run: bool, undo: bool) -> str:
+    from loopd.agents.setup.planning import SKILL
+    from loopd.agents.setup.receipt import NAME
+
+    summaries = {Path(SKILL).name: "the skill", NAME: "the list that --undo goes by"}
+    lines = []
+    for change in plan.changes:
+        verb = f"Would {change.action}" if dry_run else f"{change.action.title()}d"
+        if summary := summaries.get(change.path.name):
+            lines.append(f"{verb} {change.path}, {summary}")
+        else:
+            lines += [f"{verb} {change.path}", *(f"  {line}" for line in change.diff)]
+    if not lines:
+        lines.append("Nothing to undo." if undo else "Already set up: nothing to change.")
+    lines += [f"Left alone {remark}" for remark in plan.kept]
+    if plan.steps:
+        lines += ["", "Still to do:", *(f"- {step}" for step in plan.steps)]
+    return "\n".join(lines)
+
+
+COMMANDS = (setup,)
