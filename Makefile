@@ -6,20 +6,27 @@ PYTHON ?= $(shell for python in $(CANDIDATES); do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	&& echo $$python && break; done)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+CLIENTS ?= .clients
+CLIENT_PACKAGES := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 
-.PHONY: help demo test lint bench
+.PHONY: help demo test test-clients lint bench
 
 help:
 	@echo 'make demo    drop inbox.example/, or RUNS=FILE, on a real daemon and print a brief'
 	@echo 'make test    run the tests'
 	@echo 'make lint    check style, types and the layers'
 	@echo 'make bench   measure the time from a drop to its brief'
+	@echo 'make test-clients  drive the real agents offline; needs Linux, Node 20+, unshare and ip'
 
 demo: $(VENV)/.installed
 	@$(BIN)/python scripts/demo.py "$${RUNS:-inbox.example}"
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -n auto
+
+test-clients: $(VENV)/.installed-dev
+	npm install --prefix $(CLIENTS) --no-save --no-package-lock --no-audit --no-fund $(CLIENT_PACKAGES)
+	tests/clients/offline.sh $(CLIENTS) $(BIN)/python
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check

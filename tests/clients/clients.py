@@ -1,0 +1,142 @@
+"""How to start each client, and how its model asks for a command or writes a file.
+
+No client is given leave to write files: that has to come from `loopd setup`.
+"""
+
+import json
+from uuid import uuid4
+
+ANSWER = "That is done."
+
+
+class Claude:
+    name = "claude"
+    endpoint = "/v1/messages"
+    skill_listing = "- loopd: "
+
+    def prepare(self, home):
+        pass
+
+    def arguments(self, prompt, url):
+        return ["-p", prompt, "--permission-mode", "default", "--allowedTools", "Bash"]
+
+    def environment(self, url):
+        return {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": "scripted",
+            "DISABLE_TELEMETRY": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+
+    def shell(self, command):
+        return "Bash", {"command": command}
+
+    def write(self, path, text):
+        return "Write", {"file_path": str(path), "content": text}
+
+    def wrote(self, request):
+        return "File created successfully" in json.dumps(request["messages"])
+
+    def events(self, step):
+        if step:
+            block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": step[0], "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(step[1])}
+        else:
+            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER}
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        message = {"id": f"msg_{uuid4().hex}", "type": "message", "role": "assistant"}
+        message |= {"model": "scripted", "content": [], "usage": usage}
+        stop = {"stop_reason": "tool_use" if step else "end_turn"}
+        return [
+            {"type": "message_start", "message": message},
+            {"type": "content_block_start", "index": 0, "content_block": block},
+            {"type": "content_block_delta", "index": 0, "delta": delta},
+            {"type": "content_block_stop", "index": 0},
+            {"type": "message_delta", "delta": stop, "usage": usage},
+            {"type": "message_stop"},
+        ]
+
+
+class Codex:
+    name = "codex"
+    endpoint = "/v1/responses"
+    skill_listing = "- loopd: "
+
+    def prepare(self, home):
+        (home / ".codex").mkdir()
+        (home / ".codex/config.toml").write_text(
+            'model_provider = "mock"\ncheck_for_update_on_startup = false\n'
+            "analytics.enabled = false\n\n[model_providers.mock]\n"
+            'name = "mock"\nenv_key = "MOCK_KEY"\nwire_api = "responses"\n'
+        )
+
+    def arguments(self, prompt, url):
+        # The flag stands in for the user, who trusts the hooks in /hooks.
+        flags = ["-s", "workspace-write", "--dangerously-bypass-hook-trust"]
+        return ["exec", prompt, *flags, "-c", f'model_providers.mock.base_url="{url}/v1"']
+
+    def environment(self, url):
+        return {"MOCK_KEY": "scripted"}
+
+    def shell(self, command):
+        return f"text((await tools.exec_command({json.dumps({'cmd': command})})).output)"
+
+    def write(self, path, text):
+        patch = f"*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch\n"
+        return f"await tools.apply_patch({json.dumps(patch)}); text(['patch', 'taken'].join(' '))"
+
+    def wrote(self, request):
+        return "patch taken" in json.dumps(request["input"])
+
+    def events(self, step):
+        if step:
+            item = {"type": "custom_tool_call", "name": "exec", "input": step}
+            item["call_id"] = f"call_{uuid4().hex}"
+        else:
+            item = {"type": "message", "role": "assistant", "id": f"msg_{uuid4().hex}"}
+            item["content"] = [{"type": "output_text", "text": ANSWER}]
+        return [
+            {"type": "response.output_item.done", "item": item},
+            {"type": "response.completed", "response": {"id": f"resp_{uuid4().hex}"}},
+        ]
+
+
+class Gemini:
+    name = "gemini"
+    endpoint = ":streamGenerateContent"
+    skill_listing = "<name>loopd</name>"
+
+    def prepare(self, home):
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "general": {"enableAutoUpdate": False},
+        }
+        (home / ".gemini").mkdir()
+        (home / ".gemini/settings.json").write_text(f"// Mine.\n{json.dumps(settings, indent=2)}")
+
+    def arguments(self, prompt, url):
+        # Even in this mode its file tool stays inside the workspace.
+        return ["-p", prompt, "--approval-mode", "yolo", "-m", "gemini-2.5-pro"]
+
+    def environment(self, url):
+        return {
+            "GOOGLE_GEMINI_BASE_URL": url,
+            "GEMINI_API_KEY": "scripted",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        }
+
+    def shell(self, command):
+        return {"name": "run_shell_command", "args": {"command": command}}
+
+    def write(self, path, text):
+        return {"name": "write_file", "args": {"file_path": str(path), "content": text}}
+
+    def wrote(self, request):
+        return "Successfully created" in json.dumps(request["contents"])
+
+    def events(self, step):
+        content = {"role": "model", "parts": [{"functionCall": step} if step else {"text": ANSWER}]}
+        return [{"candidates": [{"content": content, "finishReason": "STOP"}]}]

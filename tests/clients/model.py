@@ -1,0 +1,43 @@
+"""A model on loopback that follows a script, whatever it is asked."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+
+class ScriptedModel(HTTPServer):
+    """Answers each request with the client's events for the next step, then says it is done."""
+
+    def __init__(self, client, steps):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.client = client
+        self.steps = list(steps)
+        self.requests = []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        model = self.server
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if not self.path.partition("?")[0].endswith(model.client.endpoint):
+            self.send_error(404)
+            return
+        model.requests.append(json.loads(body))
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in model.client.events(model.steps.pop(0) if model.steps else None):
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+
+    def log_message(self, *_):
+        pass
