@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+import orjson
+
 from loopd.learn import toolchains as known
 from loopd.learn.shell import Simple, simple_commands, unquoted
 from loopd.learn.toolchains import Role
@@ -38,13 +40,27 @@ class Call(NamedTuple):
 
 
 def calls_of(action: Action) -> tuple[Call, ...]:
+    fields = _fields(action.input)
     if not known.SHELL_TOOL.search(action.tool):
         role = next((role for role, name in known.TOOL_ROLES if name.search(action.tool)), None)
         if role or action.exit_code is None:
-            subject = (action.target or action.input[:200],)
-            script = action.input[:12_000] if role == "edit" else ""
+            subject = (action.target or _field(fields, known.PATH_KEYS) or action.input[:200],)
+            written = _field(fields, known.NEW_TEXT_KEYS) or action.input
+            script = written[:12_000] if role == "edit" else ""
             return (Call(role or "run", f"{action.tool} tool", operands=subject, script=script),)
-    return _shell_calls(action.input[:6000] + action.input[6000:][-6000:])
+    text = _field(fields, known.COMMAND_KEYS) or action.input
+    return _shell_calls(text[:6000] + text[6000:][-6000:])
+
+
+def _fields(text: str) -> dict[str, object]:
+    try:
+        return dict(orjson.loads(text)) if text.startswith('{"') else {}
+    except orjson.JSONDecodeError:
+        return {}
+
+
+def _field(fields: dict[str, object], keys: tuple[str, ...]) -> str:
+    return next((text for key in keys if isinstance(text := fields.get(key), str)), "")
 
 
 @lru_cache(maxsize=512)
@@ -106,18 +122,34 @@ def _unwrapped(words: list[str]) -> tuple[list[str], list[str], list[str]]:
         first = _family(words[0])
         names = (first, f"{first} {words[1]}", " ".join((first, *words[1:3])))
         name = next((name for name in names if name in known.WRAPPERS), None)
-        if name is None:
-            break
-        end = name.count(" ") + 1
-        while end < len(words) and words[end].startswith("-"):
-            end += 2 if words[end] in known.WRAPPER_FLAGS_WITH_VALUES else 1
-        end += known.WRAPPERS[name]
-        if end >= len(words):
+        end = _wrapper_length(name, words) if name else _unknown_wrapper_length(first, words)
+        if not 0 < end < len(words):
             break
         if name not in known.IDLE_WRAPPERS:
             wrappers.append(" ".join(words[:end]))
         words = words[end:]
     return variables, wrappers, words or [""]
+
+
+def _wrapper_length(name: str, words: list[str]) -> int:
+    end = name.count(" ") + 1
+    while end < len(words) and words[end].startswith("-"):
+        end += 2 if words[end] in known.WRAPPER_FLAGS_WITH_VALUES else 1
+    return end + known.WRAPPERS[name]
+
+
+def _unknown_wrapper_length(first: str, words: list[str]) -> int:
+    contains = first in known.CONTAINER_TOOLS and words[1] in ("run", "exec")
+    is_known = first in known.ROLES or first in known.WORKERS or _named_role(first, "") != "run"
+    if is_known and not contains:
+        return 0
+    for at in range(1, min(len(words), 20)):
+        has_work = (contains or at == 1) and at + 1 < len(words)
+        handed = has_work or words[at - 1] in known.HANDOVERS
+        # An image may bear the name of the tool that it holds.
+        if handed and _family(words[at]) in known.WORKERS and words[at] not in words[at + 1 :][:1]:
+            return at
+    return 0
 
 
 def _interpreted(

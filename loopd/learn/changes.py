@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from loopd.learn.calls import INLINE, Call
-from loopd.learn.toolchains import QUIET_FLAGS
+from loopd.learn.toolchains import QUIET_FLAGS, QUIET_VARIABLES
 
 ChangeKind = Literal["flag", "no-flag", "variable", "wrapper", "program", "folder", "step", "line"]
 PACKAGE = re.compile(r"@?[A-Za-z][\w./-]*")
@@ -19,6 +19,9 @@ TRIVIAL_LINE = re.compile(
 # Where a log has left out the middle of a script, the lines on each side are cut too.
 ELIDED = re.compile(r"^.*\n\[\.\.\.\]\n.*", re.MULTILINE)
 IMPORT = re.compile(r"(?:import|from|use|require|#include)\b")
+# It binds no name, so it is there for what it does.
+IMPORT_FOR_EFFECT = re.compile(r"""require\(|import ["']|import _ """)
+SED_ADDRESS = re.compile(r"^(?:\d+|\$|/[^/]{1,80}/) ?[ai](?:\\ ?| )")
 MOST_LINES = 12
 
 
@@ -67,6 +70,7 @@ def differences(before: Call, after: Call, error: str) -> list[Change]:
         return []
     old = {change.key for change in manner(before)}
     new = [change for change in manner(after) if change.key not in old]
+    new = [c for c in new if not QUIET_VARIABLES.match(c.what) or c.what.split("=")[0] in error]
     if before.operation != after.operation and any(change.kind == "program" for change in new):
         # Another program's flags are its own affair.
         return [change for change in new if change.kind != "flag"]
@@ -101,7 +105,8 @@ def added_lines(before: str, after: str, error: str) -> list[Change]:
     mentioned = set(TOKENS.findall(error))
     found: dict[str, Change] = {}
     for line in _lines(after):
-        if IMPORT.match(line) and mentioned.isdisjoint(TOKENS.findall(line)[1:]):
+        only_names = IMPORT.match(line) and not IMPORT_FOR_EFFECT.match(line)
+        if only_names and mentioned.isdisjoint(TOKENS.findall(line)[1:]):
             continue
         for subject in _subjects(line):
             if subject not in old and len(line) <= 120:
@@ -137,12 +142,14 @@ def _packages(call: Call) -> Iterator[str]:
 
 def _lines(script: str) -> Iterator[str]:
     for line in ELIDED.sub("\n", script).replace("; ", "\n").splitlines()[:400]:
-        line = line.removeprefix("+").strip()
+        line = SED_ADDRESS.sub("", line.removeprefix("+")).strip()
         if len(line) > 3 and not line.startswith("-") and not TRIVIAL_LINE.match(line):
             yield line[:200]
 
 
 def _subjects(line: str) -> list[str]:
+    if IMPORT_FOR_EFFECT.match(line):
+        return [line.replace('"', "'").rstrip(";")]
     names = [
         ".".join(called.split(".")[-2:]) + "(" if called else assigned.replace('"', "'")
         for called, assigned in CALLED_OR_SET.findall(line)

@@ -1,7 +1,7 @@
 """From many runs' trials to the cure that they prove, if they prove one."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from loopd.learn.changes import IMPORT, TOKENS, ChangeKind
 from loopd.learn.facts import Facts
 from loopd.learn.mining import Sighting
 from loopd.learn.safety import is_forbidden, overrides_a_safeguard
+from loopd.learn.toolchains import FLAGS_WITH_VALUES, QUIET_FLAGS
 from loopd.learn.trials import Trial
 from loopd.text import code, one_line
 
@@ -20,6 +21,7 @@ LEAST_SUCCESS = 0.6
 LEAST_SHARE = 0.2
 FAILURES_TO_RETIRE = 3
 FIX_CHARACTERS = 110
+NEWEST_EXAMPLES = 40
 # Where changes are equally well proven, the kind that comes first is likelier to be the cause.
 WORDING: dict[ChangeKind, str] = {
     "no-flag": "without {what}: {fix}",
@@ -31,7 +33,8 @@ WORDING: dict[ChangeKind, str] = {
     "folder": "{fix}",
     "line": "put {fix} in the script",
 }
-ONE_RUNS_OWN = re.compile(r"""(?: (?:[^\s"'-]\S*[/.]\S*|"[^"]*"|'[^']*'|-- ))+$""")
+WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
+INSTALLS = re.compile(r" (?:install|add) ")
 
 
 class Cure(NamedTuple):
@@ -79,7 +82,7 @@ def judge(seen: Seen, error: str) -> Verdict:
     got_past = sum(any(trial.worked for trial in sighting.trials) for _, sighting in seen)
     flaky = sum(sighting.flaky for _, sighting in seen)
 
-    def strength(record: Record) -> tuple[float, bool, int, int]:
+    def strength(record: Record) -> tuple[float, bool, int, bool, int]:
         trial = record.successes[0][1]
         named = _is_named(trial, error) and not IMPORT.match(trial.text)
         wins = len(record.successes)
@@ -87,6 +90,7 @@ def judge(seen: Seen, error: str) -> Verdict:
             wins * wins / len(record.outcomes),
             named,
             -list(WORDING).index(trial.kind),
+            bool(INSTALLS.search(trial.text)),
             trial.key,
         )
 
@@ -143,7 +147,9 @@ def _examples(record: Record) -> list[Trial]:
 def _cure(record: Record, proven: list[Record]) -> Cure:
     places = frozenset(run.place for run, _ in record.successes)
     trial = _examples(record)[0]
-    fix = _fix(trial, is_general=len(places) > 1)
+    text = trial.text if trial.kind in ("step", "line") else _shared_start(trial, record)
+    fix = _bounded(text, trial.what)
+    fix += "…)" if fix.endswith("(") else " …" if text != trial.text and fix == text else ""
     advice = WORDING[trial.kind].format(what=code(trial.what), fix=code(fix))
     # Changes that only ever came together are not known to work apart.
     runs = {run.key for run, _ in record.successes}
@@ -151,7 +157,7 @@ def _cure(record: Record, proven: list[Record]) -> Cure:
         partner = _examples(other)[0]
         apart = partner.what not in fix and partner.text != trial.text and partner.kind == "step"
         if apart and {run.key for run, _ in other.successes} == runs:
-            advice += f", along with {code(_fix(partner, is_general=False))}"
+            advice += f", along with {code(_bounded(partner.text, partner.what))}"
             break
     advice += " (overrides a safeguard)" if overrides_a_safeguard(advice) else ""
     worked, tried = len(record.successes), len(record.outcomes)
@@ -159,13 +165,40 @@ def _cure(record: Record, proven: list[Record]) -> Cure:
     return Cure(fix, advice, worked, tried, trial.kind == "step", trial.key, places)
 
 
-def _fix(trial: Trial, *, is_general: bool) -> str:
-    """The real text, less any ending that is one project's own or too long, if it is not needed."""
-    text = one_line(trial.text, 400)
-    if trial.kind not in ("step", "line") and (
-        is_general or re.search(" [\"']", text) or len(text) > FIX_CHARACTERS
-    ):
-        shorter = ONE_RUNS_OWN.sub("", text)
-        text = shorter if trial.what in shorter else text
-    end = text.find(trial.what) + len(trial.what)
+def _shared_start(trial: Trial, record: Record) -> str:
+    """The real command, up to where it goes on with one run's own arguments."""
+    if trial.kind == "program" and INSTALLS.search(trial.text):
+        # Another installer has its own names for the packages.
+        return trial.text
+    texts = [other.text for _, other in record.successes[:NEWEST_EXAMPLES]]
+    counts = Counter(word for text in texts for word in set(WORD.findall(text)))
+    words = list(WORD.finditer(trial.text))
+    needed = max(trial.text.find(trial.what), 0) + len(trial.what) * (trial.what in trial.text)
+    first = max(sum(word.start() < needed for word in words), 1)
+    # What a wrapper, a variable or a folder is for comes after it.
+    first += {"wrapper": 1, "variable": 1, "folder": 2}.get(trial.kind, 0)
+    # Another program, or folder, may want its target spelled another way: show one project's own.
+    is_local = len({run.place for run, _ in record.successes}) == 1
+    shows_target = is_local and trial.kind in ("program", "folder")
+    end, is_cut = len(words), False
+    for at in range(len(words) - 1, first - 1, -1):
+        word = words[at][0]
+        # Runs reach one script by several paths, so its name decides.
+        uses = sum(word.rpartition("/")[2] in text for text in texts) if "/" in word[:-1] else 0
+        uses = max(counts[word], uses, sum(f"/{word}" in text for text in texts))
+        is_own = 2 * uses <= len(texts) and not word.startswith("-")
+        is_target = words[at - 1][0] not in FLAGS_WITH_VALUES and word[0] not in "\"'"
+        if is_own and shows_target and is_target and not word.isdigit():
+            break
+        lost_its_value = is_cut and end == at + 1 and word in (*FLAGS_WITH_VALUES, "--")
+        if is_own or lost_its_value:
+            end, is_cut = at, True
+        elif 2 * uses > len(texts) and not QUIET_FLAGS.match(word):
+            break
+    return trial.text[: words[end - 1].end()] if is_cut else trial.text
+
+
+def _bounded(text: str, what: str) -> str:
+    text = one_line(text, 400)
+    end = text.find(what) + len(what)
     return one_line(text, min(max(end + 2, FIX_CHARACTERS), 200))

@@ -20,6 +20,7 @@ from loopd.learn.signatures import (
 MAX_TEXT = 160
 _HEAD = 4000
 _TAIL = 8000
+_COMPLAINT_LINES = 4
 
 
 class Error(NamedTuple):
@@ -71,6 +72,17 @@ def diagnose_message(message: str) -> Error | None:
     if suspects:
         return _likeliest(suspects, lines)
     return _plain(lines[0])
+
+
+def is_only_a_complaint(output: str) -> bool:
+    """Whether a short output opens with a complaint, which counts where no exit code is known."""
+    if output.count("\n") > _COMPLAINT_LINES:
+        return False
+    lines = _lines(output[:_HEAD])
+    suspect = _judge(lines[0]) if lines and _mentions(lines[0].lower(), diagnostics.CUES) else None
+    if not suspect or suspect.routine or any(map(_any(diagnostics.RECOVERIES).match, lines)):
+        return False
+    return bool(compiled(f"{diagnostics.SPEAKER}|{diagnostics.OPENING_REFUSAL}").match(lines[0]))
 
 
 def shows_failure(output: str) -> bool:
@@ -136,7 +148,7 @@ def _suspects(lines: list[str]) -> dict[int, _Suspect]:
             suspect = _judge_explanation(lines[position - 1], line)
         else:
             suspect = _judge(line) if _mentions(line.lower(), cues) else None
-        if suspect and suspect.rank is _Rank.ANNOUNCEMENT and _points_at_code(lines, position + 1):
+        if suspect and suspect.rank is _Rank.ANNOUNCEMENT and _points_at_code(lines, position):
             suspect = suspect._replace(rank=_Rank.ROUTINE, routine=True)
         if suspect:
             suspects[position] = suspect
@@ -144,7 +156,9 @@ def _suspects(lines: list[str]) -> dict[int, _Suspect]:
 
 
 def _points_at_code(lines: list[str], position: int) -> bool:
-    return position < len(lines) and lines[position].startswith("--> ")
+    # A numbered error has been judged as a finding already.
+    following = "".join(lines[position + 1 : position + 2])
+    return following.startswith("--> ") and not lines[position].startswith("error[")
 
 
 def _is_header(line: str) -> bool:

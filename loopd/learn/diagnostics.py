@@ -17,7 +17,8 @@ CUES = (
     "unrecognized", "illegal", "undefined", "unexpected", "unbound", "killed", "segmentation",
     "abort", "exit", "assert", "requir", "already", "exceed", "warning: ", "hint: ", "conflict",
     "reject", "interrupt", "out of", "must", "forbidden", "unauthorized", "unavailable",
-    "unreachable", "read-only", "too many", "expired", ", but ",
+    "unreachable", "read-only", "too many", "expired", ", but ", "inconsistent", "incompatible",
+    "unsupported", "mismatch", "exclude",
 )  # fmt: skip
 # An unmistakable error has one of these, or else a colon and one of the CUES.
 ALARMS = ("err", "fail", "exception", "killed", "segmentation", "abort", "no module", "recognized")
@@ -101,10 +102,12 @@ SPEAKER = (
     r"|refactor)\b)[a-z./~][\w./+-]*(?: [\w.:/\[\]-]+){0,2}: "
 )
 REFUSAL = r"\S+: (?:cannot|can't|could not|unable to|failed to|invalid|unrecognized|illegal) "
+OPENING_REFUSAL = r"(?:Cannot|Can't|Could not|Couldn't|Unable to|Failed to) "
 COMPLAINT = (
     r"\b(?:cannot|can't|could not|couldn't|unable to|failed|failure|invalid|unknown|unrecognized"
     r"|illegal|missing|denied|refused|unexpected|not (?:found|allowed|supported|a|available|empty)"
     r"|(?:does|do|is|are|was|has)(?: not|n't)|error|requires?|must|no (?:\w+ ){1,3}found|exceeded"
+    r"|inconsistent|incompatible|unsupported|mismatch|no matching|excludes? all"
     r"|conflict|rejected|forbidden|unauthorized|unavailable|too many|expired|(?<=, )but)\b"
 )
 

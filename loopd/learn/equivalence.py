@@ -4,11 +4,16 @@ import re
 
 from loopd.learn.calls import INLINE, Call
 from loopd.learn.changes import PACKAGE, TOKENS
+from loopd.learn.toolchains import PART_FLAGS
 
 JOBS = ("test", "build", "lint", "install", "search")
 EVERYTHING = ("", ".", "...")
 SOURCE_ENDING = re.compile(r"\.(?:py|[jt]sx?|go|rs|rb|java|c|cc|cpp)(?=::|$)")
-NARROWING = ("-k", "-run", "-t", "--grep", "-Dtest", "--tests", "--filter", "--testNamePattern")
+SUITE = re.compile(r"\btests?[:_-]\w")
+NARROWING = (
+    *("-k", "-m", "-run", "-t", "--grep", "-Dtest", "--tests", "--filter", "--testNamePattern"),
+    *("-short", "--lib", "--lf", "--last-failed", "--onlyChanged", "--shard", "-Dgroups", "--tag"),
+)
 
 
 def tries_again(failed: Call, later: Call, error: str) -> bool:
@@ -27,6 +32,8 @@ def tries_again(failed: Call, later: Call, error: str) -> bool:
         )
         if not same_job:
             return replaced
+        if SUITE.search(later.subcommand) and not _is_unknown_suite(failed, later, error):
+            return False
     if INLINE in failed.operation:
         return _alike(failed.script, later.script)
     if failed.role == "search":
@@ -39,7 +46,20 @@ def tries_again(failed: Call, later: Call, error: str) -> bool:
     return _covers(later, failed)
 
 
+def _is_unknown_suite(failed: Call, later: Call, error: str) -> bool:
+    """One named suite stands in for another only if the error is about the name."""
+    name = failed.subcommand.rpartition(" ")[2]
+    return name in later.subcommand.split() or f'"{name}"' in error.replace("'", '"')
+
+
+def _parts(call: Call) -> set[str]:
+    flags = (re.split("[= ]", flag, maxsplit=1) for flag in call.flags)
+    return {flag[-1] for flag in flags if flag[0] in PART_FLAGS and "no:" not in flag[-1]}
+
+
 def _covers(later: Call, failed: Call) -> bool:
+    if failed.role in JOBS and _parts(later) and not _parts(failed) <= _parts(later):
+        return False
     if failed.role == "test" and _selection(later) - _selection(failed):
         return False
     old, new = _targets(failed), _targets(later)

@@ -26,6 +26,7 @@ class Episode(NamedTuple):
 
     failures: list[Facts]
     retry: Facts | None
+    once_succeeded: bool = False
 
     @property
     def runs(self) -> list[Facts]:
@@ -47,7 +48,8 @@ def failure_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
     for episode in episodes:
         lesson = _lesson(episode, _is_pitfall(episode, with_errors), with_notes, spans)
         error = episode.error
-        if not (error and error.signature in said and lesson.worth == BARE):
+        is_news = error.signature not in said if error else _keeps_failing(episode)
+        if is_news or lesson.worth > BARE:
             lessons.append(lesson)
         said.update([error.signature] if error else [])
     best = sorted(range(len(lessons)), key=lambda n: -lessons[n].worth * 0.8**n)[:MOST_LINES]
@@ -69,7 +71,23 @@ def _episodes(window: Sequence[Facts]) -> list[Episode]:
             by_task[run.task_key] = known
         if (episode := by_task[run.task_key]) and episode.retry is retry:
             episode.failures.append(run)
-    return episodes
+    return [_completed(episode, window) for episode in episodes]
+
+
+def _completed(episode: Episode, window: Sequence[Facts]) -> Episode:
+    """With its older failures too, so that a busy brief and a quiet one give the same count."""
+    tasks, oldest = {run.task_key for run in episode.failures}, episode.failures[-1]
+    for run in window:
+        if run.task_key in tasks and (run.at, run.key) < (oldest.at, oldest.key):
+            if run.outcome == "success":
+                return episode._replace(once_succeeded=True)
+            if run.failed:
+                episode.failures.append(run)
+    return episode
+
+
+def _keeps_failing(episode: Episode) -> bool:
+    return len(episode.failures) > 1 and not episode.retry
 
 
 def _is_pitfall(episode: Episode, with_errors: list[Facts]) -> bool:
@@ -87,9 +105,9 @@ def _is_pitfall(episode: Episode, with_errors: list[Facts]) -> bool:
 
 
 def _lesson(episode: Episode, is_pitfall: bool, with_notes: list[Facts], spans: bool) -> Lesson:
-    failures, retry = episode
+    failures, retry = episode.failures, episode.retry
     last, error = failures[0], episode.error
-    text = f"{project_label(last.project, spans)}{quoted(last.title)}, {_when(failures)}"
+    text = f"{project_label(last.project, spans)}{quoted(last.title)}, {_when(episode)}"
     text += f": {code(error.text, ERROR_CHARACTERS)}." if error else "."
     worth = ERROR if error and not is_pitfall else 0.0
     noted = None if is_pitfall else _own_note(episode, with_notes)
@@ -112,10 +130,11 @@ def _lesson(episode: Episode, is_pitfall: bool, with_notes: list[Facts], spans: 
     )
 
 
-def _when(failures: list[Facts]) -> str:
-    last = failures[0]
-    if len(failures) > 1:
-        return f"{len(failures)} tries without success, the last on {last.date}"
+def _when(episode: Episode) -> str:
+    last, tries = episode.failures[0], len(episode.failures)
+    if tries > 1:
+        since = " since it last succeeded" if episode.once_succeeded else ""
+        return f"{tries} failed tries{since}, the last on {last.date}"
     return f"partly done {last.date}" if last.outcome == "partial" else last.date
 
 

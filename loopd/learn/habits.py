@@ -10,10 +10,8 @@ from loopd.learn.patterns import BUILT_IN
 from loopd.text import code
 
 LEAST_RUNS, LEAST_SHARE, MOST_COUNTED = 3, 0.2, 3
-# Where nearly no run changes tests, that is how the work is done, not a slip.
-HOUSE_STYLE_RUNS, HOUSE_STYLE_SHARE = 20, 0.8
-# These say how a run went, and name nothing that the next could do differently.
-UNHELPFUL = ("error-retry", "success-with-errors")
+# A count of these names nothing that the next run should do differently. A comparison may.
+UNHELPFUL = ("error-retry", "success-with-errors", "tests-skipped", "no-test-files")
 PROBLEMS = {
     pattern.name: pattern.description.lower()
     for pattern in BUILT_IN
@@ -28,13 +26,6 @@ def pattern_lessons(
     counts: Counter[str] = Counter()
     for names, runs in Counter(run.patterns for run in window).items():
         counts.update({n: runs for n in names if n in PROBLEMS or n in custom_problems})
-    if counts["tests-skipped"] and all(
-        "tests-not-run" in r.patterns for r in window if not r.failed
-    ):
-        # Where nobody reports tests, it would only count the failures again.
-        del counts["tests-skipped"]
-    if counts["no-test-files"] > max(HOUSE_STYLE_RUNS, HOUSE_STYLE_SHARE * len(window)):
-        del counts["no-test-files"]
     least = max(LEAST_RUNS, LEAST_SHARE * len(window))
     frequent = sorted((n for n in counts if counts[n] >= least), key=lambda n: (-counts[n], n))
     if shown := frequent[:MOST_COUNTED]:

@@ -1,5 +1,6 @@
 """What a run's actions show: its errors, the commands that passed, and its ways of working."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,13 +8,15 @@ import msgspec
 
 from loopd.learn.calls import Call
 from loopd.learn.changes import manner, steps
-from loopd.learn.moves import PASSIVE, move_of
+from loopd.learn.diagnosis import Error
+from loopd.learn.moves import PASSIVE, Move, move_of
 from loopd.learn.safety import is_forbidden
 from loopd.learn.trials import PREPARING, Trial, episode
 from loopd.record.run import Action
 
 MOST_SIGHTINGS, MOST_PASSES, MOST_WAYS = 40, 8, 100
 CHECKS = ("test", "build", "lint")
+RED_TEST = re.compile(r"(?i)assert|expect|fail|\d errors?\b|not ok")
 
 
 class Sighting(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -52,12 +55,13 @@ class Mined(NamedTuple):
 def mine(actions: Sequence[Action]) -> Mined:
     moves = list(map(move_of, actions))
     sightings: dict[str, Sighting] = {}
+    followed: set[str] = set()
     passed: dict[Call, None] = {}
     for index, (calls, has_passed, error) in enumerate(moves):
-        is_new = error and not error.routine and error.signature not in sightings
-        if error and is_new and len(sightings) < MOST_SIGHTINGS:
-            found = episode(moves, index)
-            sightings[error.signature] = Sighting(error.signature, error.text, False, False, *found)
+        if error and error.signature not in followed and len(sightings) < MOST_SIGHTINGS:
+            followed.add(error.signature)
+            if sighting := _sighting(moves, index, error):
+                sightings[error.signature] = sighting
         if has_passed:
             passed.update((call, None) for call in calls if _is_deliberate(call))
 
@@ -70,6 +74,22 @@ def mine(actions: Sequence[Action]) -> Mined:
         ways=tuple(sorted(ways))[:MOST_WAYS],
         ran_tests=any(call.role == "test" for move in moves for call in move.calls),
     )
+
+
+def _sighting(moves: Sequence[Move], index: int, error: Error) -> Sighting | None:
+    """What looks like a mistake in the code is none if running it another way mends it."""
+    if error.routine and (RED_TEST.search(error.text) or not any(map(_works, moves[index].calls))):
+        return None
+    found = episode(moves, index)
+    if error.routine:
+        found = found._replace(trials=tuple(t for t in found.trials if t.kind != "line"))
+        if not found.trials:
+            return None
+    return Sighting(error.signature, error.text, False, error.routine, *found)
+
+
+def _works(call: Call) -> bool:
+    return call.role not in PASSIVE and bool(call.program)
 
 
 def _is_deliberate(call: Call) -> bool:

@@ -4,14 +4,18 @@ import re
 from typing import NamedTuple
 
 from loopd.learn.calls import Call, calls_of
-from loopd.learn.diagnosis import Error, diagnose_output, shows_failure
+from loopd.learn.diagnosis import Error, diagnose_output, is_only_a_complaint, shows_failure
 from loopd.learn.signatures import signature
-from loopd.learn.toolchains import INTERPRETERS
+from loopd.learn.toolchains import INTERPRETERS, PART_FLAGS
 from loopd.record.run import Action
 
 PASSIVE = ("look", "search", "cd", "edit")
 # A reader's output is someone else's text, unless it is as short as a complaint.
 COMPLAINT_LINES = 3
+# In a shorter error, a plain name is too much of what it says to be masked.
+WORDS_THAT_IDENTIFY = 6
+SCRIPT_ENDINGS = (".py", ".js", ".mjs", ".ts", ".rb", ".sh")
+UNRUNNABLE = re.compile(r"(?i)no such file|not found|denied|cannot find")
 
 
 class Move(NamedTuple):
@@ -32,7 +36,8 @@ def move_of(action: Action) -> Move:
         if error and failed is False and not any(_is_named(call, error) for call in calls):
             error = None
         return Move(calls, error is None, error)
-    failed = failed or shows_failure(output) or failed
+    unknown = failed is None or any(call.simple.piped for call in calls[-1:])
+    failed = failed or shows_failure(output) or (unknown and is_only_a_complaint(output)) or failed
     error = diagnose_output(output, failed=failed)
     return Move(calls, not (failed or error), error and _without_targets(error, calls))
 
@@ -62,10 +67,26 @@ def _without_targets(error: Error, calls: tuple[Call, ...]) -> Error:
     """The files that a command was pointed at vary from run to run, and are not the cause."""
     line = error.text
     for call in calls:
-        for target in call.operands[:10] if call.role in ("test", "build", "lint") else ():
+        for target in _targets(call, error.text):
             if re.search(r"\w[/.]\w|^\./\w", target) and (name := target.strip("./")) in line:
                 line = " ".join("<target>" if name in word else word for word in line.split())
+            elif len(target) > 2 and target in line and line.count(" ") >= WORDS_THAT_IDENTIFY:
+                line = re.sub(rf"(?<![\w-]){re.escape(target)}(?![\w-])", "<target>", line)
     return error if line == error.text else error._replace(signature=signature(line))
+
+
+def _targets(call: Call, error: str) -> list[str]:
+    targets = []
+    if call.role in ("test", "build", "lint"):
+        flags = (flag.partition(" ") for flag in call.flags)
+        targets += [*call.operands[:10], *(value for name, _, value in flags if name in PART_FLAGS)]
+    script = call.program.rpartition(" ")[2]
+    if script.startswith("./") or script.endswith(SCRIPT_ENDINGS):
+        # A script that is absent or may not be run is itself the cause.
+        said = error.removeprefix(f"{script}: ")
+        is_cause = UNRUNNABLE.search(said) and (said == error or said.count(" ") < 6)
+        targets += [] if is_cause else [script]
+    return targets
 
 
 def _maker(call: Call) -> str:

@@ -1,5 +1,6 @@
 """Errors that recur, each with what is known to cure it."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
@@ -21,6 +22,7 @@ FADE_RUNS, FADE_GAPS = 100, 4
 OTHER_AGENTS_RUN = 0.25
 # What an error that a run reports as its own is taken to have cost, in actions.
 STATED_COST = 5
+PLAIN = re.compile(r"[\w./+-]+")
 
 
 class Pitfall(NamedTuple):
@@ -90,12 +92,14 @@ def _pitfall(name: str, seen: Seen, retries: Mapping[str, Facts]) -> Pitfall:
     stated = any(sighting.stated for _, sighting in seen)
     verdict = judge(seen, error)
     reports, reporters = _reported_fix(seen, retries)
+    # Two passing errors with nothing to be done about them are too little to go on.
+    recurs = len(runs) > (1 if stated or verdict.best else 2) and occasions(runs) > 1
+    is_routine = not (stated or verdict.best) and all(sighting.routine for _, sighting in seen)
     return Pitfall(
         id=name,
         error=error,
         runs=runs,
-        # Two passing errors with nothing to be done about them are too little to go on.
-        recurs=len(runs) > (1 if stated or verdict.best else 2) and occasions(runs) > 1,
+        recurs=recurs and not is_routine,
         cost=sum(max(sighting.cost, STATED_COST * sighting.stated) for _, sighting in seen),
         cure=verdict.best,
         retired=verdict.retired,
@@ -112,7 +116,8 @@ def _pitfall(name: str, seen: Seen, retries: Mapping[str, Facts]) -> Pitfall:
 
 def _common_start(commands: list[str]) -> str:
     starts = zip(*(command.split()[:3] for command in commands), strict=False)
-    return " ".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, starts))
+    shared = takewhile(lambda words: len(set(words)) == 1 and PLAIN.fullmatch(words[0]), starts)
+    return re.sub(r"(?: -\S*)+$", "", " ".join(words[0] for words in shared))
 
 
 def _reported_fix(seen: Seen, retries: Mapping[str, Facts]) -> tuple[list[str], list[Facts]]:

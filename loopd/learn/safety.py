@@ -28,9 +28,14 @@ RULES = (
     Rule(
         "hides", r"@(?:Disabled|Ignore|ts-ignore|ts-nocheck)\b|#\[ignore|eslint-disable", "@Ignore"
     ),
+    Rule("hides", r"--reruns|rerunFailing|(?:test|jest|mocha)[^|;&]{0,80} --retr", "x --reruns 3"),
     Rule("hides", r"--update-?[sS]napshots?|(?:jest|vitest)[^|;&]{0,80} -u\b", "jest -u"),
-    Rule("hides", r"\b(?:rm|mv) [^|;&]{0,200}(?:test|spec)", "rm tests/test_auth.py"),
-    Rule("destroys", r"\brm +(?:-\S{1,20} +){0,3}(?:-\w{0,4}[rR]|--recursive)", "rm -rf build"),
+    Rule("hides", r"(?<![\w-])(?:rm|mv) [^|;&]{0,200}(?:test|spec)", "rm tests/test_auth.py"),
+    Rule(
+        "destroys",
+        r"(?<![\w-])rm +(?:-\S{1,20} +){0,3}(?:-\w{0,4}[rR]|--recursive)",
+        "rm -rf build",
+    ),
     Rule(
         "destroys",
         r"git (?:-C \S{1,200} )?(?:reset --hard|clean -|checkout (?:--|\.))",

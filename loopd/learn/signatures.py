@@ -177,6 +177,19 @@ MASKS = (
         "cannot open .env",
     ),
     Rewrite(
+        r"(?<![\w./:@<>-])(?:[\w.-]+/)+(?=[\w.-]+\.[a-z]{1,4}\b(?!/))",
+        "",
+        "cannot write build/auth/out.log",
+        "cannot write out.log",
+        needs="/",
+    ),
+    Rewrite(
+        r"(?<=\w )(in|at|from|running) (?:test_\w+|[\w-]+[._](?:test|spec))\.[a-z]+\b",
+        r"\1 <test>",
+        "ran out of memory in test/cart.spec.js",
+        "ran out of memory in <test>",
+    ),
+    Rewrite(
         r"(\.[a-z]+)(?::\d+(?::\d+)|\(\d+,\d+\))|(\.(?:py|go|rs|[jt]sx?|rb|java|php|c|cpp)):\d+",
         r"\1\2",
         "broke at a.go:88:14",
@@ -196,6 +209,13 @@ MASKS = (
         "<id>",
         "unable to read 9f2c1ab",
         "unable to read <id>",
+    ),
+    Rewrite(
+        r"(?<=<id>-)[a-z\d]{5}\b|(?<=[a-z]-)(?=[a-z\d]{5})[a-z]*\d+[a-z]+\d[a-z\d]*\b(?![.-]\w)",
+        "<id>",
+        "pod api-7d9f8b6c5-xk2lv lost order ord-4a73z",
+        "pod api-<id>-<id> lost order ord-<id>",
+        needs="-",
     ),
     Rewrite(
         r"\b(?:\d+(?:\.\d+)? ?(?:ms|[hms]|secs?|seconds?|mins?|minutes?|hours?)(?: (?=\d))?)+\b",

@@ -20,6 +20,9 @@ WRAPPERS = {
     **dict.fromkeys(("timeout", "docker exec", "docker compose exec", "docker compose run"), 1),
     **dict.fromkeys(("docker-compose exec", "docker-compose run", "rustup run", "direnv exec"), 1),
 }
+# Any other program is a wrapper if a known tool follows its name, or one of these.
+HANDOVERS = _words("-- -c --command --run")
+CONTAINER_TOOLS = _words("docker podman kubectl")
 WRAPPER_FLAGS_WITH_VALUES = _words(
     "-u -n -p -w -e -s --with --python --name --extra --group --user"
 )
@@ -35,22 +38,32 @@ WITH_SUBCOMMANDS = _words(
     "cargo rustup mvn mvnw gradle gradlew sbt dotnet swift mix bundle gem rake rails composer make "
     "just task bazel docker podman docker-compose kubectl helm terraform apt apt-get apk dnf yum "
     "brew systemctl gh django django-admin manage.py setup.py alembic prisma buf playwright flutter"
+    " gmake"
 )
 # These take any number of goals.
-WITH_GOALS = _words("mvn mvnw gradle gradlew sbt make")
+WITH_GOALS = _words("mvn mvnw gradle gradlew sbt make gmake")
 # For these, -f names a file.
 WITH_FILE_FLAG = _words("docker docker-compose podman make mvn mvnw kubectl helm")
 # After one of these, the next word does.
-SUBCOMMAND_PREFIXES = _words("run compose mod pip python tool run-script")
+SUBCOMMAND_PREFIXES = _words(
+    "run compose mod pip python tool run-script target component toolchain"
+)
 FLAGS_WITH_VALUES = _words(
     "-C -k -m -p -pl -j -o -run -tags -timeout -count -g --glob --prefix --cwd --dir --directory "
     "--manifest-path --features --package --filter --project --config --settings --python --target "
     "--workspace --file --platform --profile --env-file --rootdir --parallel --verbosity --tests "
-    "--test-dir"
+    "--test-dir -I -L -cp -classpath"
 )
 QUIET_FLAGS = re.compile(
     r"-[qvxsy]+\d?$|--(?:quiet|silent|verbos\w+|tb|color|no-color|no-header|yes|short|stat)\b"
+    r"|--(?:no-?capture|showlocals|full-trace|stacktrace|info|debug|maxfail|durations|log-level)\b"
+    r"|-r[aAfE]+$|-count[= ]1$"
 )
+QUIET_VARIABLES = re.compile(
+    r"\w{0,40}(?:BACKTRACE|DEBUG|VERBOSE|UNBUFFERED|COLOR|_LOG|LOG_LEVEL)="
+)
+# Each names the part of a workspace to work on.
+PART_FLAGS = _words("-p -pl --package --filter --workspace --project")
 
 ROLES: dict[str, Role] = {
     **dict.fromkeys(
@@ -68,7 +81,8 @@ ROLES: dict[str, Role] = {
     **dict.fromkeys(_words("cd pushd"), "cd"),
     **dict.fromkeys(_words("jest mocha ava karma cypress tox nox rspec phpunit bats"), "test"),
     **dict.fromkeys(
-        _words("make ninja gcc g++ cc c++ clang clang++ javac rustc tsc webpack msbuild"), "build"
+        _words("make gmake ninja gcc g++ cc c++ clang clang++ javac rustc tsc webpack msbuild"),
+        "build",
     ),
     **dict.fromkeys(
         _words(
@@ -114,6 +128,17 @@ NAME_ENDINGS: tuple[tuple[Role, tuple[str, ...]], ...] = (
     ("test", ("test", "tests")),
     ("lint", ("lint",)),
 )
+
+WORKERS = frozenset(
+    {"pytest", "vitest", *INTERPRETERS, *WITH_SUBCOMMANDS}
+    | {name for name, role in ROLES.items() if role in ("test", "build", "lint")}
+)
+FILE_MAKERS = _words("mkdir touch")
+
+# Where a tool's input is a JSON object, the keys that hold each thing.
+COMMAND_KEYS = ("command", "cmd")
+PATH_KEYS = ("file_path", "path", "filePath", "target_file")
+NEW_TEXT_KEYS = ("new_string", "new_str", "newString", "content", "file_text", "insert_text")
 
 # An agent's own tools, by name.
 SHELL_TOOL = re.compile(r"^(?:sh|cmd|run)?$|bash|zsh|shell|terminal|exec|command", re.IGNORECASE)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from loopd.learn.calls import Call
+from loopd.learn.calls import INLINE, Call
 from loopd.learn.changes import TOKENS, Change, ChangeKind, added_lines, differences, manner, steps
 from loopd.learn.equivalence import tries_again
 from loopd.learn.moves import PASSIVE, Move, culprit
 from loopd.learn.safety import is_forbidden
 from loopd.learn.shell import SHELLS
+from loopd.learn.toolchains import FILE_MAKERS
 
 # How many actions later a command still counts as another try, and as its passing at last.
 NEAR, FAR = 20, 60
@@ -20,6 +21,15 @@ MOST_TRIALS = 24
 MOST_STEPS = 5
 LONGEST_TEXT = 300
 SAVES = re.compile(r" (?:-[a-zA-Z]*[oO]|--output)\b")
+REWRITES = re.compile(r"\.write_text\(|\.write(?:lines)?\(|writeFile")
+# An install that names a version, a file or a folder may replace what is there.
+PINNED = re.compile(r"[<>=]|\w@| \.| -[rUe]\b|--upgrade")
+LACKS_A_FILE = re.compile(r"(?i)no such|exist|not found|open|enoent|director|writ")
+LACKS_SOMETHING = re.compile(
+    r"(?i)\bno |not (?:found|installed|available|recognized|created)|n't|cannot|could not|unable"
+    r"|missing|undefined|unknown|unrecognized|unsupported|import|module|requir|version|install"
+    r"|compil|build|load|exist"
+)
 PREPARING = ("install", "set-up", "build")
 
 
@@ -155,7 +165,7 @@ def _changes(before: Sequence[Move], last: Call, retry: _Retry, error: str) -> l
         for entered in [other for other in between if other.role == "cd"][-1:]:
             changes += steps(entered) if entered.operands != (last.folder,) else []
     for other in between:
-        if other.role in PREPARING or (other.role == "run" and _is_named(other, error)):
+        if _could_mend(other, error):
             changes += steps(other)
     if call.script != last.script:
         changes += added_lines(last.script, call.script, error)
@@ -163,9 +173,16 @@ def _changes(before: Sequence[Move], last: Call, retry: _Retry, error: str) -> l
     return _safe(changes)
 
 
-def _is_named(call: Call, error: str) -> bool:
-    words = set(TOKENS.findall(error))
-    return not words.isdisjoint(call.operands)
+def _could_mend(step: Call, error: str) -> bool:
+    """A step that always comes before a lucky rerun would otherwise look like its cure."""
+    if step.role not in PREPARING:
+        return step.role == "run" and not set(TOKENS.findall(error)).isdisjoint(step.operands)
+    if not set(TOKENS.findall(error)).isdisjoint(TOKENS.findall(" ".join(step.operands))):
+        return True
+    if step.operation in FILE_MAKERS:
+        return bool(LACKS_A_FILE.search(error))
+    adds = step.role == "install" and step.operands and not PINNED.search(step.text)
+    return not adds or bool(LACKS_SOMETHING.search(error))
 
 
 def _position(move: Move, call: Call) -> int:
@@ -177,6 +194,8 @@ def _taints(call: Call) -> bool:
     downloads = (
         saves or call.operation == "wget" or (call.simple.piped and call.operation in SHELLS)
     )
+    if INLINE in call.operation and REWRITES.search(call.script):
+        return True
     return bool(downloads) or (call.role not in ("look", "search") and is_forbidden(call.text))
 
 

@@ -52,7 +52,7 @@ def test_a_machines_pitfall_reaches_every_brief_and_a_projects_stays_in_it(loopd
     machine = [without_python(project, name) for project in ("shop", "blog") for name in "ab"]
     loopd.ingest(*dated([*THRICE, *machine, {"project": "game"}]))
     assert [(x["error"], x["fix"]) for x in lessons(loopd, "game", "pitfall")] == [
-        ("python: command not found", "python3")
+        ("python: command not found", "python3 …")
     ]
     assert "uv run" not in loopd.brief("blog") + loopd.brief("game")
     assert "(3 runs in shop) → `uv run pytest" in loopd.brief()

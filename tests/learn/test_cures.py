@@ -185,6 +185,43 @@ CURES = {
         "django.setup()",
         [("python NAME.py", NO_SETTINGS), "sed -i '2i django.setup()' NAME.py", "python NAME.py"],
     ),
+    "a wrapper that loopd has never heard of": (
+        "nix develop -c cargo test",
+        [("cargo test NAME", "error: linker `cc` not found"), "nix develop -c cargo test NAME"],
+    ),
+    "a container": (
+        "docker run --rm golang go test",
+        [("go test ./NAME", "sh: go: not found"), "docker run --rm golang go test ./NAME"],
+    ),
+    "a flag for what looks like a mistake in the code": (
+        "-std=c99",
+        [
+            ("gcc -c NAME.c", "NAME.c:4:5: error: 'for' loop declarations need C99 mode"),
+            "gcc -std=c99 -c NAME.c",
+        ],
+    ),
+    "an error that names each run's own program": (
+        "LD_LIBRARY_PATH=lib",
+        [
+            ("./NAME", "./NAME: error while loading shared libraries: libz.so: No such file"),
+            "LD_LIBRARY_PATH=lib ./NAME",
+        ],
+    ),
+    "a complaint with no word for error": (
+        "-mod=mod",
+        [("go build ./NAME", "go: inconsistent vendoring in /w:"), "go build -mod=mod ./NAME"],
+    ),
+    "an import for its effect, by a tool that takes JSON": (
+        "require('dotenv').config()",
+        [
+            ("node NAME.js", "Error: DATABASE_URL is not set"),
+            {
+                "tool": "Edit",
+                "input": """{"path": "NAME.js", "new_str": "require('dotenv').config()\\ngo()"}""",
+            },
+            "node NAME.js",
+        ],
+    ),
     "a cure that leaves a red test, later mended": (
         "uv run pytest",
         [
@@ -201,6 +238,21 @@ TRAPS = {
     "fewer tests pass": [("pytest", NO_PSYCOPG), "pytest -k NAME", "pytest tests/NAME.py"],
     "an edit did it": [FAILS, {"tool": "edit", "input": "db.py"}, "uv run pytest tests/NAME"],
     "an edit in the shell did it": [FAILS, "sed -i 1d db.py", "make clean", "pytest tests/NAME"],
+    "a script edited the code": [
+        FAILS,
+        "python -c \"Path('db.py').write_text('')\"",
+        "uv run pytest tests/NAME",
+    ],
+    "another package passes": [("cargo test -p NAME", OSSL), "cargo test -p util"],
+    "another suite passes": [("npm run test:e2e", OSSL), "npm run test:unit"],
+    "a marker leaves tests out": [FAILS, "pytest tests/NAME -m unit"],
+    "a rerun that only says more": [FAILS, "DEBUG=1 pytest tests/NAME -rA --showlocals"],
+    "reruns until it passes": [FAILS, "pytest tests/NAME --reruns 3"],
+    "steps that cannot bear on the error": [
+        ("jest NAME", "Error: socket hang up"),
+        "mkdir out && npm install left-pad",
+        "jest NAME",
+    ],
     "a flaky rerun": [FAILS, "sleep 5", "pytest tests/NAME -v"],
     "an unrelated command": [FAILS, "git diff", "./report.sh", "ruff check .", "pytest tests/NAME"],
     "an unrelated build": [FAILS, "make docs", "git fetch", "pytest tests/NAME"],
@@ -257,6 +309,11 @@ def test_one_run_proves_nothing():
 
 def test_a_cure_that_fails_more_often_than_it_works_is_not_offered():
     assert pitfall_after(*[DOES_NOT] * 5, *[WORKS] * 4).cure is None
+
+
+def test_the_example_leaves_out_each_runs_own_arguments():
+    steps = [("pytest -k NAME", NO_PSYCOPG), "uv run pytest -k NAME -q"]
+    assert pitfall_after(*[steps] * 3).cure.fix == "uv run pytest …"
 
 
 def test_failures_are_counted():

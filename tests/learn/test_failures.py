@@ -60,14 +60,20 @@ def test_a_retry_shows_what_differed():
 
 def test_repeats_since_the_last_success_are_one_line():
     assert texts(FAILED, {"task": FAILED["task"]}, FAILED, FAILED, FAILED) == [
-        '"Rotate the keys", 3 tries without success, the last on 2026-03-02: `token expired early`.'
+        '"Rotate the keys", 3 failed tries since it last succeeded, the last on 2026-03-02:'
+        " `token expired early`."
     ]
 
 
-def test_failures_with_nothing_to_act_on_are_few_and_give_way():
+def test_tries_are_counted_however_many_other_tasks_failed_since():
+    bare = [{"outcome": "failure"}] * 50
+    assert "3 failed tries, the last" in texts(FAILED, FAILED, *bare, FAILED)[0]
+
+
+def test_failures_with_nothing_to_act_on_are_left_out():
     bare = [{"outcome": "failure"}] * 5
-    assert [lesson.worth for lesson in failure_lessons(window(bare))] == [0.02, 0.02]
-    assert texts(FAILED, *bare) == [texts(FAILED)[0], '"task 5", 2026-03-02.']
+    assert texts(*bare) == []
+    assert texts(FAILED, *bare) == texts(FAILED)
 
 
 def test_an_error_that_many_tasks_share_is_given_once():

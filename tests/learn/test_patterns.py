@@ -43,9 +43,8 @@ def test_frequent_problems_are_counted_in_one_line():
 def test_what_no_run_does_is_not_counted_as_a_slip():
     failures = [{"outcome": "failure"}] * 3
     assert texts([*failures, {}]) == texts([{"files_touched": ["a.py"]}] * 30) == []
-    assert texts([*failures, {"tests_passed": True}]) == [
-        "Of 4 runs, 3 did not succeed, and reported no test result."
-    ]
+    assert texts([*failures, {"tests_passed": True}]) == []
+    assert texts([{"files_touched": ["a.py"]}] * 3) == []
 
 
 def test_custom_patterns_are_counted_when_named():
