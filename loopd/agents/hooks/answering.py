@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 
 def answer(places: Places, dialect: Dialect, event: dict[str, Any], faults: list[str]) -> str:
     name = text_at(event, "hook_event_name")
-    if name in dialect.ENDS:
-        _finish(places, text_at(event, "transcript_path"))
-        return ""
     # A subagent has a context of its own, and its actions are no part of its parent's circles.
     session = text_at(event, "session_id") or text_at(event, "transcript_path")
     memory = Memory(places, f"{session} {text_at(event, 'agent_id')}")
     folder = text_at(event, "cwd")
+    if name in dialect.ENDS:
+        _finish(places, memory, text_at(event, "transcript_path"))
+        return ""
     if name in dialect.STARTS:
         return _start(places, memory, folder, text_at(event, "source"), faults)
     if name in dialect.EVENTS and (call := dialect.call_of(event)):
@@ -34,12 +34,16 @@ def answer(places: Places, dialect: Dialect, event: dict[str, Any], faults: list
     return ""
 
 
-def _finish(places: Places, transcript: str) -> None:
+def _finish(places: Places, memory: Memory, transcript: str) -> None:
     if os.path.isfile(transcript):
         from loopd.agents.hooks.recording import start_import
 
         start_import(places, transcript)
     remove_old_sessions(places)
+    if memory.exists():
+        with memory:
+            # Between turns the user may change anything, so a circle does not span them.
+            memory.insights = {}
 
 
 def _start(places: Places, memory: Memory, folder: str, source: str, faults: list[str]) -> str:

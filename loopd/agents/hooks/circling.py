@@ -66,7 +66,9 @@ def _label(call: ToolCall) -> str:
     """The program's name, which unlike its arguments needs no redacting."""
     if not call.command:
         return call.tool[:60]
-    words = call.command.rpartition("&&")[2].split(maxsplit=1) or [""]
+    words = call.command.split(maxsplit=4) or [""]
+    if words[0] == "cd" and words[2:3] == ["&&"]:
+        words = words[3:] or words
     is_name = len(words[0]) <= LONGEST_PROGRAM and words[0].rstrip("23").isalpha()
     return f"{words[0]} …" if is_name and words[0].islower() else "a command"
 

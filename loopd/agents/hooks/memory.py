@@ -66,6 +66,9 @@ class Memory:
             file.write(json.dumps(saved).encode())
             file.truncate()
 
+    def exists(self) -> bool:
+        return os.path.exists(self._path)
+
     def is_news(self, key: str) -> bool:
         """True the first time only."""
         if key in self.said:

@@ -1,0 +1,84 @@
+"""How long a hook takes, against a bare interpreter. Bytecode is cached, as in an install.
+
+Usage: python benchmarks/hook_speed.py [ROUNDS]
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+LOOPD = str(Path(sys.executable).with_name("loopd"))
+PASSED = "collected 40 items\n" + "tests/test_errors.py ........\n" * 5 + "40 passed in 1.2s"
+
+
+def missing(module):
+    return f"Traceback (most recent call last):\nModuleNotFoundError: No module named '{module}'"
+
+
+def runs():
+    for n in range(150):
+        module = f"pack{chr(97 + n % 25)}{'xy'[n % 2]}"
+        failed = {"tool": "bash", "input": "pytest", "exit_code": 1, "output": missing(module)}
+        install, passed = (
+            {"tool": "bash", "input": text, "exit_code": 0}
+            for text in (f"pip install {module}", "pytest")
+        )
+        actions = [failed, install, passed]
+        yield {"task": f"task {n}", "outcome": "success", "project": "shop", "actions": actions}
+
+
+def cases(n):
+    call = {"tool_name": "Bash", "tool_input": {"command": f"pytest -k 'case{n}' | tail"}}
+    after = call | {"hook_event_name": "PostToolUse", "tool_use_id": f"call-{n}"}
+    failure = call | {"hook_event_name": "PostToolUseFailure", "session_id": f"failing {n}"}
+    gemini = {"hook_event_name": "AfterTool", "tool_name": "run_shell_command"}
+    return {
+        "session start": ("claude", {"hook_event_name": "SessionStart", "session_id": f"new {n}"}),
+        "went well, Claude": ("claude", after | {"tool_response": {"stdout": PASSED}}),
+        "went well, Codex": ("codex", after | {"tool_response": PASSED}),
+        "went well, Gemini": ("gemini", call | gemini | {"tool_response": {"llmContent": PASSED}}),
+        "known error": ("claude", failure | {"error": f"Exit code 1\n{missing('packax')}"}),
+    }
+
+
+def measure(folder, rounds):
+    env = {"HOME": str(folder), "PATH": os.defpath, "PYTHONPYCACHEPREFIX": str(folder / "cache")}
+    (folder / "shop/.git").mkdir(parents=True)
+    transcript = folder / "transcript.jsonl"
+    transcript.write_text('{"text": "an earlier message"}\n' * 40_000)
+    common = {"cwd": str(folder / "shop"), "transcript_path": str(transcript)}
+
+    def timed(command, given=""):
+        start = time.perf_counter()
+        done = subprocess.run(command, input=given.encode(), env=env, capture_output=True)
+        assert done.returncode == 0, done.stderr
+        return time.perf_counter() - start, done.stdout
+
+    timed([LOOPD, "ingest", "-"], "\n".join(map(json.dumps, runs())))
+    times = {}
+    for n in range(rounds + 1):
+        times.setdefault("python -c pass", []).append(timed([sys.executable, "-c", "pass"])[0])
+        for name, (agent, event) in cases(n).items():
+            given = json.dumps(common | {"session_id": agent} | event)
+            seconds, said = timed([LOOPD, "hook", agent], given)
+            assert (b"worked in" in said) != name.startswith("went well"), (name, said)
+            times.setdefault(name, []).append(seconds)
+    # The first round fills the bytecode cache.
+    return {name: seconds[1:] for name, seconds in times.items()}
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        measured = measure(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 60)
+    bare = measured["python -c pass"]
+    for name, seconds in measured.items():
+        print(
+            f"{name:18} median {median(seconds) * 1000:6.1f} ms,"
+            f" {median(seconds) / median(bare):.1f}x;"
+            f" least {min(seconds) * 1000:6.1f} ms, {min(seconds) / min(bare):.1f}x"
+        )
