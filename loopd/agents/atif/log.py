@@ -1,4 +1,4 @@
-"""Reads ATIF trajectories. The format has no field for failure, so each harness's signs are read."""
+"""Reads ATIF trajectories. No field states a failure, so each harness's signs are read."""
 
 import math
 import re

@@ -78,10 +78,13 @@ class Calls:
         if step := self._timeline.waiting(call):
             if code is not None and item.get("status") != "declined":
                 self._timeline.end(call, steps.ended(step, output, code=code))
-        elif self._is_unannounced(call) and item.get("type") == "CommandExecution":
-            if item.get("source") not in ("user_shell", "unified_exec_interaction"):
-                step = steps.shell(steps.command_of(item.get("command")), time)
-                self._completed(step, item, output, code)
+        elif (
+            self._is_unannounced(call)
+            and item.get("type") == "CommandExecution"
+            and item.get("source") not in ("user_shell", "unified_exec_interaction")
+        ):
+            step = steps.shell(steps.command_of(item.get("command")), time)
+            self._completed(step, item, output, code)
 
     def patch_ended(self, item: Json, time: datetime | None) -> None:
         if not self._is_unannounced(first_string(item, "call_id", "id")):

@@ -1,10 +1,10 @@
-"""Finds the calls in the JavaScript that Codex writes in code mode, without running it."""
+"""Finds the literal calls in the JavaScript that Codex writes in code mode, without running it."""
 
 import re
 
 _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
 # Other strings are matched too, so that a patch's text is not taken for a command.
-_TOKEN = re.compile(rf"""(?:\bcmd|"cmd"|'cmd')\s*:\s*({_STRING})|{_STRING}""", re.DOTALL)
+_TOKEN = re.compile(rf"""(?:\bcmd|"cmd"|'cmd')\s*:\s*({_STRING})(?!\s*[+.])|{_STRING}""", re.DOTALL)
 _POLL = re.compile(r"""tools\.write_stdin\(\s*\{[^}]{0,200}?session_id["']?\s*:\s*(\d+)""")
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\(.)", re.DOTALL)
 _MEANINGS = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
@@ -13,7 +13,9 @@ _MEANINGS = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 def commands(script: str) -> list[str]:
     if "tools.exec_command" not in script:
         return []
-    return [_ESCAPE.sub(_meaning, quoted[1:-1]) for quoted in _TOKEN.findall(script) if quoted]
+    # A command that the script computes cannot be known.
+    literal = (q for q in _TOKEN.findall(script) if q and not (q[0] == "`" and "${" in q))
+    return [_ESCAPE.sub(_meaning, quoted[1:-1]) for quoted in literal]
 
 
 def polled(script: str) -> str:

@@ -1,0 +1,130 @@
+"""The traps of each format, on made-up logs."""
+
+import json
+
+import pytest
+
+from loopd.agents import jsonfiles
+from loopd.agents.events import Prompt, Session, Step
+from loopd.agents.logs import read_log, usual_folders
+
+
+def read(path, *records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(r if isinstance(r, str) else json.dumps(r) for r in records))
+    return list(read_log(path))
+
+
+def prompts(events):
+    return [event.text for event in events if isinstance(event, Prompt)]
+
+
+def claude(content, kind="user", **more):
+    return {"type": kind, "sessionId": "s", "message": {"content": content}, **more}
+
+
+def codex(kind, **payload):
+    return {"type": kind, "payload": payload}
+
+
+def test_claude_gives_only_what_a_person_asked(tmp_path, monkeypatch):
+    monkeypatch.setattr(jsonfiles, "MAX_BYTES", 1000)
+    slash = "<command-name>/{}</command-name><command-args>{}</command-args>".format
+    events = read(
+        tmp_path / "log",
+        claude("cut \ud83d<system-reminder>no</system-reminder>", uuid="1"),
+        claude("repeated", uuid="1"),
+        '{"type":"user", broken',
+        claude("oversize " * 300),
+        claude(slash("model", "opus")),
+        claude(slash("fix", "the cart")),
+        claude("replayed", forkedFrom={"sessionId": "p"}),
+        {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "and docs"}},
+        '{"type":"user","message":{"content":"unfini',
+    )
+    assert prompts(events) == ["cut \ufffd", "/fix the cart", "and docs"]
+    assert events[-1].mid_turn
+
+
+def test_a_subagent_names_its_parent_and_long_output_is_clipped(tmp_path):
+    call = {"type": "tool_use", "id": "c", "name": "mcp__db__ask", "input": {"path": "a"}}
+    result = {"type": "tool_result", "tool_use_id": "c", "content": f"a\n{'line ' * 9000}\nz"}
+    side = {"isSidechain": True, "agentId": "7"}
+    session, step = read(
+        tmp_path / "log",
+        claude("go", **side),
+        claude([call], "assistant", **side),
+        claude([result], **side),
+    )
+    assert session == Session("agent-7", "claude-code", parent="s")
+    assert (step.tool, step.input) == ("mcp__db__ask", '{"path":"a"}')
+    assert step.output[0] + step.output[-1] == "az" and 8000 < len(step.output) < 8200
+
+
+def test_a_codex_fork_skips_its_replay_and_joins_a_poll(tmp_path):
+    def call(id, name, arguments, output):
+        yield codex(
+            "response_item", type="function_call", call_id=id, name=name, arguments=arguments
+        )
+        yield codex("response_item", type="function_call_output", call_id=id, output=output)
+
+    events = read(
+        tmp_path / "log",
+        codex("session_meta", id="01900000-0002-7000-", forked_from_id="p"),
+        codex("event_msg", type="task_started", turn_id="01900000-0001-7000-"),
+        codex("event_msg", type="user_message", message="the parent's"),
+        codex("event_msg", type="task_started", turn_id="01900000-0003-7000-"),
+        codex("event_msg", type="user_message", message="its own"),
+        *call(
+            "a",
+            "exec_command",
+            '{"cmd":"make"}',
+            "Process running with session ID 4\nOutput:\none\n",
+        ),
+        *call("b", "write_stdin", '{"session_id":4}', "Process exited with code 2\nOutput:\ntwo\n"),
+    )
+    assert prompts(events) == ["its own"]
+    assert events[2:] == [Step("bash", "make", "one\ntwo", ok=False, exit_code=2)]
+
+
+def test_a_gemini_journal_is_replayed(tmp_path):
+    (tmp_path / "projects.json").write_text('{"projects": {"/src/shop": "shop"}}')
+    said = {id: {"id": id, "type": "user", "content": id} for id in "abcde"}
+    events = read(
+        tmp_path / "tmp/shop/chats/log",
+        {"sessionId": "s", "projectHash": "h"},
+        said["a"],
+        {"$set": {"messages": [said["b"], said["c"]]}},
+        said["d"],
+        {"$rewindTo": "c"},
+        said["e"],
+        said["b"] | {"content": "changed"},
+    )
+    assert (events[0].folder, prompts(events)) == ("/src/shop", ["changed", "e"])
+
+
+def test_a_large_document_is_streamed(tmp_path, monkeypatch):
+    monkeypatch.setattr(jsonfiles, "MAX_BYTES", 200)
+    monkeypatch.setattr(jsonfiles, "_CHUNK", 17)
+    (tmp_path / "verifier").mkdir()
+    (tmp_path / "verifier/reward.txt").write_text("0\n")
+    entries = [{"source": "user", "message": text} for text in ("one", '"}\\' * 300, "two")]
+    whole = {"schema_version": "ATIF-v1.6", "steps": entries, "session_id": "last"}
+    events = read(tmp_path / "agent/log", whole)
+    assert (events[0].id, events[0].outcome, prompts(events)) == ("last", "failure", ["one", "two"])
+
+
+@pytest.mark.parametrize("content", [b"", b"\xff\x00", b"[]", b'{"task": "a", "outcome": "b"}'])
+def test_other_files_are_no_logs(tmp_path, content):
+    (tmp_path / "session.jsonl").write_bytes(content)
+    assert read_log(tmp_path / "session.jsonl") is None
+
+
+def test_usual_folders_follow_the_environment(tmp_path, monkeypatch):
+    for name, folder in {"HOME": "", "CODEX_HOME": "x", "CLAUDE_CONFIG_DIR": "c"}.items():
+        monkeypatch.setenv(name, str(tmp_path / folder))
+    monkeypatch.delenv("GEMINI_CLI_HOME", raising=False)
+    folders = [tmp_path / name for name in ("c/projects", "x/sessions", ".gemini/tmp")]
+    for folder in folders:
+        folder.mkdir(parents=True)
+    assert usual_folders() == folders
