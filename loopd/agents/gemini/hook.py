@@ -16,7 +16,8 @@ SILENCE = "{}"
 SHELL = "run_shell_command"
 TRAILERS = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
 CANCELLED = ("Command was cancelled by user", "[Operation Cancelled]")
-SNAPSHOT, CHAT_TAIL = b'"<state_snapshot>', 512 * 1024
+# The history that a compaction keeps comes after its summary, and may be long.
+SNAPSHOT, CHAT_TAIL = b"<state_snapshot>", 2 * 2**20
 
 
 def call_of(event: dict[str, Any]) -> ToolCall | None:
@@ -41,7 +42,7 @@ def last_compaction(event: dict[str, Any]) -> str:
     """A digest of the newest summary in the chat. PreCompress fires whether or not one is made."""
     tail = tail_of(text_at(event, "transcript_path"), CHAT_TAIL)
     at = tail.rfind(SNAPSHOT)
-    # After a backslash, it is only quoted inside some other text.
-    if at < 1 or tail[at - 1] == ord("\\"):
+    # Compaction replaces all the messages. Elsewhere the tag is only something that was read.
+    if at < 0 or not tail.startswith(b'{"$set"', tail.rfind(b"\n", 0, at) + 1):
         return ""
-    return digest(tail[at:].partition(b"</state_snapshot>")[0].decode(errors="replace"))
+    return digest(tail[at : at + 4000].partition(b"</state_snapshot>")[0].decode(errors="replace"))
