@@ -13,7 +13,7 @@ POINTERS = ANSWERS | frozenset(
     "option and or but so then now too also again on ahead please you i we let's lets do does did "
     "done don't not is are was be to for with of in me as well way same rest next sounds looks "
     "fine nice cool try retry keep going carry resume finish apply implement fix fixed run rerun "
-    "commit push merge undo revert stop works work worked working doesn't didn't failing fails "
+    "commit push pr merge undo revert stop works work worked working doesn't didn't failing fails "
     "failed broken error errors change changes plan test tests can make use b c why what".split()
 )
 MOST_WORDS = 16
@@ -31,8 +31,8 @@ LESSON_ID = re.compile(r" \[([a-z][a-z0-9]{5})\](?=\s*$|\\n)", re.MULTILINE)
 
 def follows_on(prompt: str) -> bool:
     words = WORD.findall(prompt[:400].lower().replace("’", "'"))
-    if len(words) > MOST_WORDS:
-        return False
+    if words[:1] == ["but"] or len(words) > MOST_WORDS:
+        return words[0] == "but"
     substance = [word for word in words if word not in POINTERS and not word.isdigit()]
     return not substance or (words[0] in ANSWERS and len(substance) <= MOST_QUALIFIERS)
 

@@ -59,8 +59,8 @@ def test_other_files_get_a_clear_error(loopd, tmp_path):
         db.execute("CREATE TABLE runs (id)")
     whole = old_database(tmp_path / "cut", {"id": "a"})
     whole.write_bytes(whole.read_bytes()[:5000])
-    errors = loopd("import", "text", "other", "cut", "absent", ".", code=1).stderr.splitlines()
-    causes = ("not an SQLite file", "no column `task`", "cannot be read", "No such", "not a data")
+    errors = loopd("import", "other", "cut", "absent", "text", code=1).stderr.splitlines()
+    causes = ("no column `task`", "cannot be read", "No such", "not a loop 0.1.0 database")
     for error, cause in zip(errors, causes, strict=True):
         assert error.startswith("Error: ") and cause in error
     assert "not a database of loop 0.1.0" in loopd("--db", "text", "status", code=1).stderr
