@@ -20,6 +20,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
+from measuring import read, running, wait_until
 from watchdog.events import FileClosedEvent, FileSystemEventHandler
 from watchdog.observers import Observer
 
@@ -53,26 +54,6 @@ def bare(home):
     observer.join()
 
 
-def read(path):
-    return path.read_bytes() if path.exists() else b""
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("Nothing happened for a minute.")
-        time.sleep(0.0005)
-
-
-def start(stack, command, home):
-    log = home / "stderr"
-    process = subprocess.Popen(command, stderr=stack.enter_context(log.open("w")))
-    stack.callback(process.wait)
-    stack.callback(process.terminate)
-    wait_until(lambda: b"started" in read(log))
-
-
 def milliseconds(home, number, scopes):
     """From one drop until each of these briefs has changed."""
     briefs = [home / "briefs" / f"{scope}.md" for scope in scopes]
@@ -95,8 +76,9 @@ def measure(drops, files):
         for arguments in [*([["ingest", *files]] if files else []), ["run", "--once"]]:
             subprocess.run([*loopd, *arguments], check=True, stdout=subprocess.DEVNULL)
         runs = json.loads(subprocess.check_output([*loopd, "status", "--json"]))["total_runs"]
-        start(stack, [*loopd, "run"], homes["loopd"])
-        start(stack, [sys.executable, __file__, "--bare", homes["bare"]], homes["bare"])
+        stack.enter_context(running([*loopd, "run"], folder / "loopd.log"))
+        bare_command = [sys.executable, __file__, "--bare", homes["bare"]]
+        stack.enter_context(running(bare_command, folder / "bare.log"))
 
         times = defaultdict(list)
         pauses = random.Random(0)

@@ -17,9 +17,9 @@ from pathlib import Path
 
 from loopd.agents.hooks.cures import cure_of
 from loopd.agents.hooks.dialect import ToolCall
-from loopd.agents.hooks.places import Places
 from loopd.agents.hooks.published import cures_for, project_file_name
 from loopd.agents.hooks.verdict import pitfall_in
+from loopd.hook_files import Places
 
 EARLIER_SHARE = 0.6
 

@@ -45,6 +45,8 @@ def runs(count, *, tags=500, seed=0):
 
 
 def fill(home, count):
-    data = b"\n".join(map(orjson.dumps, runs(count)))
     command = [sys.executable, "-m", "loopd", "--home", home, "ingest", "-"]
-    subprocess.run(command, input=data, check=True, stdout=subprocess.DEVNULL)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+        process.stdin.writelines(orjson.dumps(run) + b"\n" for run in runs(count))
+    if process.returncode:
+        sys.exit("The runs could not be ingested.")

@@ -32,6 +32,7 @@ class Settings(msgspec.Struct, frozen=True):
     max_tags: Positive = 64
     log_level: LogLevel = "info"
     log_mib: Annotated[float, Meta(ge=0.01, le=MOST)] = 10
+    retain_days: Annotated[int, Meta(ge=0, le=100_000)] = 0
     import_minutes: Annotated[float, Meta(ge=0, le=MOST)] = 0
     projects: dict[str, str] = {}
     aliases: dict[str, str] = {}

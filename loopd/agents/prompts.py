@@ -32,7 +32,7 @@ LESSON_ID = re.compile(r" \[([a-z][a-z0-9]{5})\](?=\s*$|\\n)", re.MULTILINE)
 def follows_on(prompt: str) -> bool:
     words = WORD.findall(prompt[:400].lower().replace("’", "'"))
     if words[:1] == ["but"] or len(words) > MOST_WORDS:
-        return words[0] == "but"
+        return bool(words[0] == "but")
     substance = [word for word in words if word not in POINTERS and not word.isdigit()]
     return not substance or (words[0] in ANSWERS and len(substance) <= MOST_QUALIFIERS)
 

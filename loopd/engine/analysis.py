@@ -8,6 +8,7 @@ from loopd.engine.context import Engine
 from loopd.engine.findings import guidance
 from loopd.engine.history import now
 from loopd.engine.publishing import Publisher
+from loopd.engine.retention import expire
 from loopd.engine.weekly import keep_reports
 from loopd.learn.totals import DAY, HOUR
 from loopd.record.identity import short_hash
@@ -50,6 +51,8 @@ def is_stale(engine: Engine, cadence: str) -> bool:
 
 
 def analyze(engine: Engine, cadence: str) -> None:
+    if cadence == "daily":
+        expire(engine)
     if cadence == "weekly":
         keep_reports(engine)
     # Hourly renews what `run` found, even when no run is new.

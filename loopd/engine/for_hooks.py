@@ -1,15 +1,16 @@
 """Publishes what hooks read, so that they need neither the database nor config.toml."""
 
+import glob
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import orjson
 
-from loopd.agents.hooks.places import Places
 from loopd.engine.context import Engine
 from loopd.engine.findings import Findings
 from loopd.files import file_name, replace_if_changed
 from loopd.home import GENERAL, Home
+from loopd.hook_files import Places
 from loopd.learn.guidance import Guidance
 from loopd.learn.ranking import ranked
 from loopd.learn.scoping import Setting, Shared, borrowed
@@ -49,9 +50,9 @@ def publish_for_hooks(
 
 
 def remove_other_scopes(home: Home, scopes: Iterable[str]) -> None:
-    live = {hook_file(home, scope) for scope in scopes}
-    for path in set(Path(Places(home.root).scopes).glob("*.json")) - live:
-        path.unlink()
+    folder, live = Places(home.root).scopes, {f"{file_name(scope)}.json" for scope in scopes}
+    for name in set(glob.glob("*.json", root_dir=folder)) - live:
+        Path(folder, name).unlink()
 
 
 def _write(path: Path, value: Mapping[str, object]) -> None:

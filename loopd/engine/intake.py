@@ -7,22 +7,25 @@ from typing import NamedTuple
 
 from loopd.engine.committing import BATCH_RECORDS, Reading, commit_batch
 from loopd.engine.context import Engine
+from loopd.engine.mending import Mender
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import make_current, uncommitted
 from loopd.engine.rejecting import reject
 from loopd.engine.suspects import STRIKES, Suspects
 from loopd.files import make_folder
 from loopd.inbox.folder import Inbox
+from loopd.inbox.litter import sweep
 from loopd.inbox.names import label
-from loopd.inbox.rejected import Rejection
+from loopd.inbox.rejected import Rejection, remove_lone_reasons
 from loopd.inbox.watch import Watcher
 from loopd.record.framing import Fault
 
 # Waiting for the write lock any longer would keep the daemon from its signals.
 PATIENCE = 0.5
-CATCH_UP_EVERY, CATCH_UP_FOR = 2.0, 0.05
+CATCH_UP_EVERY, CATCH_UP_FOR = 2.0, 0.02
 # More briefs than this wait for the end of a backlog, rather than being redone for each batch.
 PROMPT_BRIEFS = 70
+TIDY_EVERY = 600.0
 KILLER = Fault(f"loopd crashed on it {STRIKES} times", "Please report this, with the file")
 
 
@@ -37,6 +40,7 @@ class Intake:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.publisher = Publisher(engine)
+        self.mender = Mender(engine)
         self.inbox = Inbox(
             engine.home,
             host=engine.host,
@@ -47,8 +51,10 @@ class Intake:
         self._suspects: Suspects | None = None
         self._watcher: Watcher | None = None
         self._unpublished: set[str] = set()
+        self._removing = False
         self._settings_are_new = True
-        self._scan_at = self._catch_up_at = 0.0
+        self._scan_at = self._catch_up_at = self._tidy_at = 0.0
+        self._generation: int | None = None
 
     def reconfigure(self) -> None:
         """Take up the engine's new settings."""
@@ -60,6 +66,10 @@ class Intake:
     @property
     def has_backlog(self) -> bool:
         return bool(self._readings or self.inbox.waiting or self.inbox.catcher.oldest(1))
+
+    @property
+    def is_busy(self) -> bool:
+        return self.has_backlog or self._removing
 
     def keep_watching(self) -> None:
         make_folder(self.engine.home.inbox)
@@ -73,7 +83,7 @@ class Intake:
 
     def wait(self, seconds: float) -> None:
         """Rest until there is work, or until `wake`."""
-        if not self.has_backlog:
+        if not self.is_busy:
             due = min(self._scan_at, self._catch_up_at) - time.monotonic()
             self.inbox.catcher.wait(max(min(due, seconds), 0))
 
@@ -96,6 +106,8 @@ class Intake:
             self._readings.extendleft(reversed(self._take()))
         step = Step(Counter(), [])
         with self.engine.writing(patience=PATIENCE):
+            if self._is_half_rebuilt():
+                return step
             if self._readings and self._suspects:
                 self._commit(self._suspects, BATCH_RECORDS, step)
             self.publisher.catch_up(seconds=CATCH_UP_EVERY)
@@ -107,9 +119,10 @@ class Intake:
         announced = self._take()
         self._readings.extendleft(reversed(announced))
         with self.engine.writing(patience=PATIENCE):
+            self._settings_are_new |= self.mender.mend()
             make_current(self.engine, adopt_settings=self._settings_are_new)
             self._settings_are_new = False
-            suspects = self._suspects or self._recover()
+            suspects = self._recover()
             if announced:
                 scopes = self._commit(suspects, len(announced), step)
                 if len(scopes) <= PROMPT_BRIEFS:
@@ -125,22 +138,38 @@ class Intake:
             self._readings.extendleft(reversed(self._take()))
 
         with self.engine.writing(patience=PATIENCE):
+            if self._is_half_rebuilt():
+                return step
             if self._readings:
                 self._commit(suspects, BATCH_RECORDS, step)
             self._publish()
-        if scanning:
-            self.inbox.remove_taken({reading.origin.name for reading in self._readings})
+        self._removing |= scanning
+        if self._removing and (not self.has_backlog or self.inbox.is_crowded()):
+            in_use = {reading.origin.name for reading in self._readings}
+            self._removing = not self.inbox.remove_taken(in_use)
         return step
 
     def _take(self) -> list[Reading]:
         return [Reading(self.engine, origin) for origin in self.inbox.take(BATCH_RECORDS)]
 
     def _recover(self) -> Suspects:
+        """Take up what killed processes left: at the start, for another database, and at times."""
+        suspects = self._suspects = self._suspects or Suspects(self.engine.home)
+        recently = self._generation == self.engine.db.generation
+        if recently and (time.monotonic() < self._tidy_at or self.has_backlog):
+            return suspects
+        sweep(self.engine.home, since=time.time() - 86400 if recently else 0)
         in_hand = {reading.name for reading in self._readings}
-        missed = (Reading(self.engine, origin) for origin in uncommitted(self.engine))
+        missed = (Reading(self.engine, o) for o in uncommitted(self.engine, recently=recently))
         self._readings.extend(reading for reading in missed if reading.name not in in_hand)
-        self._suspects = Suspects(self.engine.home)
-        return self._suspects
+        suspects.keep_only({reading.name for reading in self._readings})
+        self._generation = self.engine.db.generation
+        self._tidy_at = time.monotonic() + TIDY_EVERY
+        return suspects
+
+    def _is_half_rebuilt(self) -> bool:
+        """A rebuild that was cut short leaves an empty database, which would empty the briefs."""
+        return self.engine.stored_rules() is None
 
     def _commit(self, suspects: Suspects, most: int, step: Step) -> set[str]:
         ahead = islice(self._readings, most)
@@ -167,7 +196,9 @@ class Intake:
         if self._unpublished and not self.has_backlog:
             self.publisher.publish(self._unpublished)
             self._unpublished.clear()
+            self._catch_up_at = min(self._catch_up_at, time.monotonic() + CATCH_UP_EVERY)
         if time.monotonic() >= self._catch_up_at:
+            remove_lone_reasons(self.engine.home.rejected)
             done = self.publisher.catch_up(seconds=CATCH_UP_FOR)
-            rest = done or self.has_backlog
-            self._catch_up_at = time.monotonic() + (CATCH_UP_EVERY if rest else 0)
+            rest = 2 * CATCH_UP_EVERY if self.has_backlog else CATCH_UP_EVERY if done else 0
+            self._catch_up_at = time.monotonic() + rest

@@ -12,7 +12,7 @@ from loopd.engine.analysis import CADENCES, analyze, has_new_runs, seconds_until
 from loopd.engine.context import Engine
 from loopd.engine.intake import Intake, Step
 from loopd.engine.publishing import Publisher
-from loopd.engine.rebuilding import uncommitted
+from loopd.engine.rebuilding import DAMAGE, replace_database, uncommitted
 from loopd.inbox.folder import GRACE_SECONDS
 from loopd.inbox.survey import survey
 from loopd.locks import BusyError, sole_daemon
@@ -21,6 +21,15 @@ from loopd.locks import BusyError, sole_daemon
 def run_once(engine: Engine, stopping: Callable[[], bool]) -> Step:
     """Take in what is waiting, or if a daemon is up, wait for it to. Then analyze and publish."""
     done = Step(Counter(), [])
+    try:
+        _run(engine, done, stopping)
+    except DAMAGE:
+        replace_database(engine)
+        _run(engine, done, stopping)
+    return done
+
+
+def _run(engine: Engine, done: Step, stopping: Callable[[], bool]) -> None:
     waits = _waits_for_daemon(engine)
     with ExitStack() as held:
         while not stopping():
@@ -35,7 +44,6 @@ def run_once(engine: Engine, stopping: Callable[[], bool]) -> Step:
                 _drain(engine, done, stopping)
             break
         Publisher(engine).catch_up()
-    return done
 
 
 def _waits_for_daemon(engine: Engine) -> Iterator[bool]:
@@ -72,7 +80,7 @@ def _scan_and_store(intake: Intake, done: Step, stopping: Callable[[], bool]) ->
             step = intake.step()
             done.verdicts.update(step.verdicts)
             done.rejections.extend(step.rejections)
-            if not intake.has_backlog:
+            if not intake.is_busy:
                 return
 
 

@@ -4,6 +4,8 @@ import math
 import os
 import time
 from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import orjson
@@ -14,7 +16,7 @@ from loopd.engine.findings import Findings, findings_of
 from loopd.engine.for_hooks import hook_file, publish_for_hooks, publish_names, remove_other_scopes
 from loopd.engine.overview import publish_page
 from loopd.files import replace_if_changed
-from loopd.home import GENERAL
+from loopd.home import GENERAL, Home
 from loopd.inbox.rejected import rejected_names
 from loopd.learn.guidance import Guidance, guidance_of
 from loopd.learn.scoping import Shared
@@ -44,6 +46,9 @@ class Publisher:
         self._engine = engine
         self._stamps_path = engine.home.state / "published.json"
         self._findings: dict[str, tuple[object, Findings]] = {}
+        self._last_look: object = None
+        # What a `catch_up` that ran out of time has still to write.
+        self._behind: tuple[_Sources, dict[str, str]] | None = None
 
     def publish(self, scopes: Iterable[str]) -> None:
         """Bring these briefs up to date."""
@@ -55,7 +60,7 @@ class Publisher:
                 # Studying all runs takes longest, so what they last lent will do for a moment.
                 for scope in (name for name in names if name != GENERAL):
                     self._brief(scope, sources, self._findings[GENERAL][1].shared)
-            self._briefs(names, sources, math.inf)
+            self._write(sources, self._stale(names, sources), math.inf)
 
     def catch_up(self, *, seconds: float = math.inf) -> bool:
         """Bring every published file up to date. False if the time ran out first."""
@@ -63,13 +68,28 @@ class Publisher:
         with self._engine.writing():
             deadline = time.monotonic() + seconds
             home.create()
-            sources = self._sources(None)
-            self._page(sources)
-            self._remove_orphans(sources)
-            return self._briefs(list(sources.totals), sources, deadline)
+            if self._look() != self._last_look:
+                sources = self._sources(None)
+                self._page(sources)
+                self._remove_orphans(sources)
+                self._behind = sources, self._stale(list(sources.totals), sources)
+            if self._behind:
+                self._write(*self._behind, deadline)
+            self._last_look = self._look()
+            return not (self._behind and self._behind[1])
 
     def forget_what_is_published(self) -> None:
         self._stamps_path.unlink(missing_ok=True)
+        self._last_look = None
+
+    def _look(self) -> object:
+        """Differs from last time if any file may be stale. It costs the same for any number."""
+        home = self._engine.home
+        sources = self._sources([GENERAL])
+        folders = home.briefs, home.lessons, home.rejected, hook_file(home, "any").parent
+        times = [folder.exists() and folder.stat().st_mtime_ns for folder in folders]
+        names = self._engine.settings.projects
+        return sources.stamp, sources.totals[GENERAL], times, home.learnings.exists(), names
 
     def _sources(self, names: list[str] | None) -> _Sources:
         engine = self._engine
@@ -98,28 +118,34 @@ class Publisher:
             written[SHARED] = version + short_hash(said)
         return written[SHARED].removeprefix(version)
 
-    def _briefs(self, scopes: list[str], sources: _Sources, deadline: float) -> bool:
+    def _stale(self, scopes: list[str], sources: _Sources) -> dict[str, str]:
+        """Those whose files are missing or out of date, each with the stamp that it should have."""
         home = self._engine.home
         publish_names(self._engine)
         written = load_state(self._stamps_path, dict[str, str])
+        known = written.get(SHARED)
         stamp = sources.stamp + self._shared(sources, written)
+        if written[SHARED] != known:
+            save_state(self._stamps_path, written)
         wanted = {scope: f"{stamp}{sources.totals[scope].checksum}" for scope in scopes}
-        stale = [
-            scope
+        return {
+            scope: wanted[scope]
             for scope in scopes
             if written.get(scope) != wanted[scope]
-            or not (home.brief(scope).exists() and home.brief_lessons(scope).exists())
-            or not hook_file(home, scope).exists()
-        ]
-        while stale:
-            scope = stale.pop(0)
+            or not all(map(os.path.exists, _files(home, scope)))
+        }
+
+    def _write(self, sources: _Sources, stale: dict[str, str], deadline: float) -> None:
+        """What is written is taken out of `stale`."""
+        done = {}
+        for scope in list(stale):
             self._brief(scope, sources, self._findings_of(GENERAL, sources).shared)
-            written[scope] = wanted[scope]
+            done[scope] = stale.pop(scope)
             self._engine.progress("Publishing", 1)
-            if not stale or time.monotonic() > deadline:
-                save_state(self._stamps_path, written)
+            if time.monotonic() > deadline:
                 break
-        return not stale
+        if done:
+            save_state(self._stamps_path, load_state(self._stamps_path, dict[str, str]) | done)
 
     def _brief(self, scope: str, sources: _Sources, shared: list[Shared]) -> None:
         home = self._engine.home
@@ -146,9 +172,14 @@ class Publisher:
         home = self._engine.home
         self._findings = {s: found for s, found in self._findings.items() if s in sources.totals}
         remove_other_scopes(home, sources.totals)
-        live = {home.brief_lessons(scope).name for scope in sources.totals}
+        live = {_files(home, scope)[1].name for scope in sources.totals}
         # lessons/ says which briefs are loopd's: a file of the user's in briefs/ is left alone.
         for name in set(os.listdir(home.lessons)) - live:
             if name.endswith(".json"):
                 (home.briefs / name).with_suffix(".md").unlink(missing_ok=True)
                 (home.lessons / name).unlink()
+
+
+@lru_cache(maxsize=4096)
+def _files(home: Home, scope: str) -> tuple[Path, Path, Path]:
+    return home.brief(scope), home.brief_lessons(scope), hook_file(home, scope)

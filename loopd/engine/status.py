@@ -4,15 +4,16 @@ import time
 from collections import Counter
 from typing import Any
 
-from loopd.agents.hooks.faults import faults_since
-from loopd.agents.hooks.places import Places
 from loopd.engine.analysis import CADENCES, last_run
 from loopd.engine.context import Engine, Progress, aliases_of
 from loopd.engine.opening import open_engine
+from loopd.engine.probing import write_trouble
 from loopd.engine.rebuilding import uncommitted
 from loopd.engine.reporting import insights_of
-from loopd.errors import LoopdError
+from loopd.errors import LoopdError, UnavailableError
 from loopd.home import GENERAL, Home
+from loopd.hook_faults import faults_since
+from loopd.hook_files import Places
 from loopd.inbox.rejected import rejected_names, rejection
 from loopd.inbox.survey import Survey, survey
 from loopd.locks import daemon_died, daemon_pid
@@ -34,10 +35,28 @@ OUR_KEYS = (NOT_UNDERSTOOD, FROM_LOOP)
 
 def save_troubles(home: Home, troubles: dict[str, str]) -> None:
     """Leave the daemon's current troubles where `status` finds them."""
-    save_state(home.state / "troubles.json", troubles)
+    path = home.state / "troubles.json"
+    if not troubles:
+        # Unlike a write, this works on a full disk.
+        path.unlink(missing_ok=True)
+    elif troubles != load_state(path, dict[str, str]):
+        save_state(path, troubles)
 
 
 def status_of(home: Home, progress: Progress) -> dict[str, Any]:
+    """Where there are no figures to give, the error says what is wrong instead."""
+    unwritable = write_trouble(home)
+    try:
+        state = _status_of(home, progress)
+    except (UnavailableError, OSError):
+        if unwritable:
+            raise unwritable from None
+        raise
+    state["problems"][:0] = [str(unwritable)] if unwritable else []
+    return state
+
+
+def _status_of(home: Home, progress: Progress) -> dict[str, Any]:
     """A bad config.toml is one more problem to report, beside all the rest."""
     try:
         aliases_of(load_settings(home.config))

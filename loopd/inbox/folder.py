@@ -19,6 +19,8 @@ from loopd.record.identity import Origin
 
 # Writers stat or read back what they just wrote, and report an error if it is gone.
 GRACE_SECONDS = 1.0
+REMOVING_SECONDS = 0.03
+CROWD = 10_000
 
 
 class Inbox:
@@ -75,11 +77,11 @@ class Inbox:
             if known.stamp != snapshot.stamp and (mark := by_stamp.get(snapshot.stamp)):
                 # A writer's temporary name may end in .json too: the file is not a second drop.
                 known, renamed = known._replace(mark=mark), True
-            quiet = self._rested(known._replace(stamp=snapshot.stamp, since=now)) or (
-                known.stamp == snapshot.stamp and self._rested(known)
-            )
+            if known.stamp != snapshot.stamp:
+                age = max(time.time() - snapshot.stamp.time_ns / 1e9, 0)
+                known = known._replace(since=now, age=age)
             changed[name], new = decide(
-                known, snapshot, now=now, quiet=quiet, host=self.host, limits=self.limits
+                known, snapshot, quiet=self._rested(known), host=self.host, limits=self.limits
             )
             parts += new
             by_stamp[snapshot.stamp] = changed[name].mark
@@ -98,8 +100,11 @@ class Inbox:
                 save_marks(self._home, self._marks(), [])
         return [part.origin for part in parts]
 
-    def remove_taken(self, in_use: Container[str]) -> None:
-        """Move on each file whose wait is over, unless a drop with its label is `in_use`."""
+    def remove_taken(self, in_use: Container[str]) -> bool:
+        """Move on files whose wait is over, unless a drop with their label is `in_use`.
+
+        False if more are due: freeing a file's blocks is slow, and new drops must not wait for it.
+        """
         now = time.monotonic()
         due = [
             name
@@ -109,17 +114,24 @@ class Inbox:
             and label(name) not in in_use
         ]
         if not due:
-            return
+            return True
         # A leaving name is made from a saved mark, so that a restart can tell whose it is.
         save_marks(self._home, self._marks(), [])
-        for name in due:
+        deadline = time.monotonic() + max(REMOVING_SECONDS, 3 * (time.monotonic() - now))
+        while due and time.monotonic() < deadline:
+            name = due.pop()
             try:
-                self._move_on(name, now)
+                self._move_on(name, time.monotonic())
             except OSError as error:
                 self._files[name] = self._files[name]._replace(since=now)
                 if not isinstance(error, (BlockingIOError, FileNotFoundError)):
                     self.stuck[name] = error.strerror or str(error)
         save_marks(self._home, self._marks(), [])
+        return not due
+
+    def is_crowded(self) -> bool:
+        """Whether taken files must go now, although a backlog has better use for the time."""
+        return len(self._files) > CROWD
 
     def removable(self) -> set[str]:
         """The taken files that will be gone within seconds."""
@@ -140,7 +152,7 @@ class Inbox:
             return "It is a link, a folder or a pipe. Drop the file itself."
         except PermissionError:
             # Its writer may be about to open it up.
-            if time.time() - os.lstat(self._home.inbox / name).st_ctime < GRACE_SECONDS:
+            if abs(time.time() - os.lstat(self._home.inbox / name).st_ctime) < GRACE_SECONDS:
                 return None
             return "loopd may not read it. Have its writer make it readable (chmod a+r)."
 
@@ -178,8 +190,7 @@ class Inbox:
             return False
 
     def _rested(self, known: Followed) -> bool:
-        age = time.time() - known.stamp.time_ns / 1e9 if known.stamp else 0
-        return max(age, time.monotonic() - known.since) >= self.quiet_seconds
+        return known.age + time.monotonic() - known.since >= self.quiet_seconds
 
     @staticmethod
     def _is_taken(known: Followed) -> bool:

@@ -1,5 +1,6 @@
 """Which pitfalls a brief gets: its own, and those that other runs show to hold for it too."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -81,7 +82,11 @@ def shared_pitfalls(pitfalls: Sequence[Pitfall], window: Sequence[Facts]) -> lis
         where = f" in {len(hits)} projects" if not project and pitfall.runs[0].project else ""
         alone = setting._replace(projects=frozenset())
         lesson = pitfall_lesson(pitfall, cure, alone, where=where or " under various tags")
-        found.append(Shared(lesson, project, rate, _saving(pitfall, cure), cure and cure.key))
+        found.append(
+            Shared(
+                lesson, project, _coarse(rate), _coarse(_saving(pitfall, cure)), cure and cure.key
+            )
+        )
     return sorted(found, key=lambda shared: (-shared.rate * shared.saving, shared.lesson.id))[
         :MOST_SHARED
     ]
@@ -134,6 +139,11 @@ def pitfall_lesson(
         fix=fix,
         covers=() if cure else pitfall.reported_ids,
     )
+
+
+def _coarse(value: float) -> float:
+    """In steps of a quarter or so. Otherwise each new run would make every brief stale."""
+    return math.exp2(round(3 * math.log2(value)) / 3)
 
 
 def _saving(pitfall: Pitfall, cure: Cure | None) -> float:

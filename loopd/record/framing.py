@@ -7,11 +7,14 @@ import re
 import zlib
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
 import orjson
 
 MIB = 1 << 20
+SMALL_BYTES = 1 << 16
 # Pairs and escaped backslashes match first, so that only a lone half lands in the group.
 SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]]')
@@ -19,6 +22,8 @@ UNDECODED = re.compile("[\udc80-\udcff]+")
 # The first bytes of a byte order mark, or of gzip.
 CUT_SIGNATURES = (b"\xef", b"\xef\xbb", b"\xff", b"\xfe", b"\x1f")
 BETWEEN_VALUES = " \t\n,\ufeff"
+# A megabyte of gzip can hold a billion empty lines, and one line millions of tiny values.
+MOST_EMPTY_LINES, MANY_VALUES = 1_000_000, 100_000
 
 
 class Limits(NamedTuple):
@@ -49,6 +54,11 @@ class Fault(NamedTuple):
 
 def frames(file: IO[bytes], name: str, limits: Limits) -> Iterator[Frame | Fault]:
     packed = name.lower().endswith(".gz")
+    file.seek(0)
+    if not packed and (frame := _one_small_object(file)):
+        yield frame
+        return
+    file.seek(0)
     if packed and (fault := _packing_fault(file, limits)):
         yield fault
         return
@@ -79,13 +89,16 @@ def finished_length(file: IO[bytes], start: int, name: str, limits: Limits) -> i
     if name.lower().endswith(".gz"):
         fault = _packing_fault(file, limits)
         return start if fault and fault.stops_short else size
+    if _one_small_object(file):
+        return size
+    file.seek(start)
     by_line = _has_a_value_a_line(name, file.readline(MIB).decode("utf-8-sig", "replace"))
     offset = file.seek(max(start, size - limits.record_bytes))
     tail = file.read()
     last_value = tail.rfind(b"\n{") + 1 if by_line else 0
     if offset > start and not last_value:
         return size
-    last = deque(frames(io.BytesIO(tail[last_value:]), name, limits), maxlen=1)
+    last = deque(islice(frames(io.BytesIO(tail[last_value:]), name, limits), MANY_VALUES), maxlen=1)
     unfinished = not last or (isinstance(last[0], Fault) and last[0].stops_short)
     return offset + last_value if unfinished else size
 
@@ -96,6 +109,15 @@ def too_large(limit: int, key: str, line: int = 1) -> Fault:
         f"Send less at a time, one record a line, or raise `{key}` in config.toml",
         line,
     )
+
+
+def _one_small_object(file: IO[bytes]) -> Frame | None:
+    """Most drops are just that, and need none of the machinery for the others."""
+    data = file.read(SMALL_BYTES)
+    if len(data) < SMALL_BYTES and data.startswith(b"{"):
+        with suppress(orjson.JSONDecodeError):
+            return Frame(orjson.loads(data), 1, data.decode())
+    return None
 
 
 def _packing_fault(file: IO[bytes], limits: Limits) -> Fault | None:
@@ -135,9 +157,15 @@ def _whole(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
 def _lines(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
     """A bad line costs only itself, yet a record may be printed over several lines."""
     begun, first_line, size = io.StringIO(), 1, 0
-    skipping = False
+    skipping, empty = False, 0
     for number, line in enumerate(iter(lambda: text.readline(limits.record_bytes + 1), ""), 1):
         opens = line.startswith(("{", "\ufeff{"))
+        empty += not opens and (skipping or not line.strip(BETWEEN_VALUES + "[]"))
+        if empty > MOST_EMPTY_LINES and empty > 0.9 * number:
+            cause = "too many lines held no record, so the rest was not read"
+            yield from _values(begun.getvalue(), first_line)
+            yield Fault(cause, "Check that this is a file of runs", number)
+            return
         if skipping := skipping and not opens:
             continue
         if size and opens:
@@ -150,9 +178,10 @@ def _lines(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
             continue
         if not size:
             first_line = number
-            found = list(_values(line, number))
+            values = _values(line, number)
+            found = list(islice(values, MANY_VALUES))
             if found and not (isinstance(found[-1], Fault) and found[-1].stops_short):
-                yield from found
+                yield from chain(found, values)
                 continue
         size += begun.write(line)
         if size > limits.record_bytes:

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +18,11 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 SCHEMA_VERSION = len(list(MIGRATIONS.glob("[0-9]*.py")))
 # The archive is synced before each commit, so a commit lost to a power cut is only repeated.
 PRAGMAS = {"journal_mode": "wal", "synchronous": "normal", "journal_size_limit": 16 << 20}
-DAMAGE = ("malformed", "not a database", "no such table", "no such column", "Could not decode")
+DAMAGE = (
+    *("malformed", "not a database", "no such table", "no such column", "Could not decode"),
+    *("unsupported file format", "vtable constructor failed", "invalid fts5", "fts5: corrupt"),
+)
+REBUILD = "Run `loopd rebuild` to make it again from the archive"
 T = TypeVar("T")
 
 
@@ -26,10 +30,7 @@ class DamagedError(UnavailableError):
     """The database file cannot be read. The archive can make it again."""
 
     def __init__(self, what: object, why: Exception) -> None:
-        super().__init__(
-            f"{what} is damaged: {why}",
-            cure="Run `loopd rebuild` to make it again from the archive",
-        )
+        super().__init__(f"{what} is damaged: {why}", cure=REBUILD)
 
 
 class Database:
@@ -41,12 +42,15 @@ class Database:
             str(path), pragmas=PRAGMAS, lock_type="IMMEDIATE", timeout=5
         )
         self._inode: int | None = None
+        # How many files this one has been, so that a holder can tell when it is another.
+        self.generation = 0
 
     def needs_migrating(self) -> bool:
         """Connect, also to a file that has replaced ours, and refuse a newer loopd's."""
         with self._explained():
             if not self.path.exists() or self.path.stat().st_ino != self._inode:
                 self.close()
+                self.generation += 1
             if not self.path.exists():
                 return True
             self._inode = self.path.stat().st_ino
@@ -77,6 +81,15 @@ class Database:
             self.path.replace(f"{self.path}.damaged")
         for ending in ("-wal", "-shm"):
             Path(f"{self.path}{ending}").unlink(missing_ok=True)
+
+    def is_sound(self) -> bool:
+        """Read every page anew, since the connection's cache may hide damage."""
+        self.close()
+        try:
+            with self._explained():
+                return bool(self._db.pragma("quick_check") == "ok")
+        except DamagedError:
+            return False
 
     def overwrite_deleted(self) -> None:
         """Deleted rows linger in free pages and in the log until both are written anew."""
@@ -142,6 +155,11 @@ def sole_home_id(path: Path) -> str | None:
             case [(str(home_id),)]:
                 return home_id
     return None
+
+
+def among(column: Any, values: Collection[object]) -> Any:
+    """`column.in_(values)`, without the microseconds that peewee spends on each of the values."""
+    return column.in_(peewee.SQL(f"({','.join('?' * len(values))})", list(values)))
 
 
 def insert_into(model: type[peewee.Model], *, without: str = "") -> Any:

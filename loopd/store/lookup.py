@@ -80,6 +80,13 @@ def runs_with_ids(db: Database, ids: list[str]) -> dict[str, list[StoredRun]]:
     return found
 
 
+def last_dropped(db: Database, until: int) -> int:
+    """The latest file time among the runs up to `until`."""
+    return int(
+        db.rows(_newest(SCOPE, GENERAL, fn.MAX(RunRow.dropped)).where(Entry.at <= until))[0][0] or 0
+    )
+
+
 def ids_of(db: Database, keys: list[str]) -> dict[str, str]:
     query = RunRow.select(RunRow.key, RunRow.id)
     return {

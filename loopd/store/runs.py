@@ -11,7 +11,7 @@ from loopd.learn.patterns import ERROR_RETRY
 from loopd.learn.terms import document
 from loopd.record.identity import Identity
 from loopd.record.run import UNSUCCESSFUL, Run
-from loopd.store.database import Database, insert_into
+from loopd.store.database import Database, among, insert_into
 from loopd.store.encoding import decode_facts, decode_run, encode
 from loopd.store.index import Indexed, reindex
 from loopd.store.models import DirectiveRow, DropRow, Entry, RunRow, Tally
@@ -32,7 +32,7 @@ class Incoming(NamedTuple):
 def put_runs(db: Database, incoming: Sequence[Incoming]) -> tuple[list[Verdict], set[str]]:
     """What became of each run, and the scopes that changed."""
     keys = [new.identity.key for new in incoming]
-    query = RunRow.select(RunRow.key, RunRow.rank, RunRow.content).where(RunRow.key.in_(keys))
+    query = RunRow.select(RunRow.key, RunRow.rank, RunRow.content).where(among(RunRow.key, keys))
     known = {row[0]: Identity(*row) for row in db.rows(query)}
     stored_keys = set(known)
     verdicts: list[Verdict] = []
@@ -108,9 +108,9 @@ def _indexed(db: Database, condition: Any) -> list[Indexed]:
 def _take_out(db: Database, keys: list[str]) -> list[Indexed]:
     if not keys:
         return []
-    removed = _indexed(db, RunRow.key.in_(keys))
-    unindex_runs(db, RunRow.key.in_(keys))
-    db.run(RunRow.delete().where(RunRow.key.in_(keys)))
+    removed = _indexed(db, among(RunRow.key, keys))
+    unindex_runs(db, among(RunRow.key, keys))
+    db.run(RunRow.delete().where(among(RunRow.key, keys)))
     return removed
 
 
@@ -139,7 +139,7 @@ def _mark_retries(db: Database, touched: list[Facts]) -> set[str]:
     )
     wrong = _indexed(
         db,
-        RunRow.task_key.in_(list({run.task_key for run in touched}))
+        among(RunRow.task_key, {run.task_key for run in touched})
         & (RunRow.at >= min(run.at for run in touched))
         & (RunRow.retry != fn.COALESCE(follows_failure, False)),
     )

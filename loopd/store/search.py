@@ -8,7 +8,7 @@ from peewee import SQL, Expression, Table, fn
 
 from loopd.learn.facts import Facts
 from loopd.learn.similarity import Hit
-from loopd.store.database import Database
+from loopd.store.database import Database, among
 from loopd.store.encoding import decode_facts
 from loopd.store.index import SCOPE
 from loopd.store.models import Entry, RunRow
@@ -24,9 +24,7 @@ MOST_COMMON_TERMS = 8
 
 
 def index_runs(db: Database, documents: dict[str, Sequence[str]]) -> None:
-    numbers = db.rows(
-        RunRow.select(RunRow.number, RunRow.key).where(RunRow.key.in_(list(documents)))
-    )
+    numbers = db.rows(RunRow.select(RunRow.number, RunRow.key).where(among(RunRow.key, documents)))
     insert = SEARCH.insert([[""] * len(COLUMNS)], columns=COLUMNS)
     db.run_many(insert, [(number, *documents[key]) for number, key in numbers])
 
@@ -124,5 +122,5 @@ def _ranked(
 
 
 def _facts(db: Database, numbers: list[int]) -> dict[int, Facts]:
-    query = RunRow.select(RunRow.number, RunRow.facts).where(RunRow.number.in_(numbers))
+    query = RunRow.select(RunRow.number, RunRow.facts).where(among(RunRow.number, numbers))
     return {number: decode_facts(facts) for number, facts in db.rows(query)}

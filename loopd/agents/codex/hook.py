@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 
-from loopd.agents.hooks.dialect import ToolCall, as_text, number_in, tail_of, text_at
+from loopd.agents.hooks.dialect import ToolCall, as_text, number_in, text_at
+from loopd.hook_files import tail_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from loopd.agents.hooks.dialect import ToolCall, as_text, number_in, tail_of, text_at
+from loopd.agents.hooks.dialect import ToolCall, as_text, number_in, text_at
 from loopd.agents.hooks.memory import digest
+from loopd.hook_files import tail_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ import os
 
 from loopd.agents.hooks.dialect import ToolCall, text_at
 from loopd.agents.hooks.memory import Busy, Memory, digest, remove_old_sessions
-from loopd.agents.hooks.places import Places
 from loopd.agents.hooks.published import brief_for, cures_for, project_file_name
+from loopd.hook_files import Places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Protocol
@@ -53,15 +51,3 @@ def as_text(response: object) -> str:
 def number_in(text: str) -> int | None:
     digits = text.strip().removeprefix("-")
     return int(text) if digits.isascii() and digits.isdigit() and len(digits) < 11 else None
-
-
-def tail_of(path: str, size: int) -> bytes:
-    # Opening a named pipe would wait for its writer.
-    if not os.path.isfile(path):
-        return b""
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
-            return file.read(size)
-    except OSError:
-        return b""

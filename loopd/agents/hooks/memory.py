@@ -8,7 +8,7 @@ import os
 import time
 from zlib import adler32, crc32
 
-from loopd.agents.hooks.places import Places, open_or_create
+from loopd.hook_files import Places, open_or_create
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from loopd.agents.hooks.places import Places
+from loopd.hook_files import Places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ import os
 import subprocess
 import sys
 
-from loopd.agents.hooks.faults import open_log
-from loopd.agents.hooks.places import Places
+from loopd.hook_faults import open_log
+from loopd.hook_files import Places
 
 
 def start_import(places: Places, transcript: str) -> None:

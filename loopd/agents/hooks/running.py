@@ -9,7 +9,7 @@ import sys
 import time
 
 from loopd.agents.hooks.answering import answer
-from loopd.agents.hooks.places import Places
+from loopd.hook_files import Places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def _described(error: Exception) -> str:
 def _report(agent: str, home: str | None, fault: str) -> None:
     from contextlib import suppress
 
-    from loopd.agents.hooks.faults import log_fault
+    from loopd.hook_faults import log_fault
 
     with suppress(Exception):
         log_fault(Places(home), agent, fault)

@@ -26,3 +26,15 @@ def open_or_create(path: str, flags: int) -> int:
         # The entry point's umask keeps the folders private.
         os.makedirs(os.path.dirname(path), exist_ok=True)
         return os.open(path, flags | os.O_CREAT, 0o600)
+
+
+def tail_of(path: str, size: int) -> bytes:
+    # Opening a named pipe would wait for its writer.
+    if not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+            return file.read(size)
+    except OSError:
+        return b""

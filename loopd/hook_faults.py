@@ -3,8 +3,7 @@
 import os
 import time
 
-from loopd.agents.hooks.dialect import tail_of
-from loopd.agents.hooks.places import Places, open_or_create
+from loopd.hook_files import Places, open_or_create, tail_of
 
 MOST_BYTES = 64 * 1024
 

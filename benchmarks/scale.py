@@ -1,0 +1,82 @@
+"""What grows with history, and what does not.
+
+    python benchmarks/scale.py [RUNS...]
+
+For each number of made-up runs (by default 1,000, 100,000 and 1,000,000, in 500 tags): `rebuild`,
+the daily analysis, the idle daemon, and the time from a drop to its briefs while the daily analysis
+runs again and again.
+"""
+
+import random
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+import orjson
+from made_up import fill, runs
+from measuring import daemon, read, timed, usage, wait_until
+
+DROPS, IDLE_SECONDS = 60, 20
+
+
+def drop_to_briefs(home):
+    """Milliseconds until the briefs of a drop's project and tags have all changed."""
+    pauses = random.Random(0)
+    for run in runs(DROPS, seed=1):
+        briefs = [home / f"briefs/{scope}.md" for scope in {run["project"], *run["tags"]}]
+        counts = [read(brief).split(b"\n")[1:2] for brief in briefs]
+        began = time.perf_counter()
+        data = orjson.dumps(run | {"timestamp": datetime.now(UTC)})
+        (home / f"inbox/{run['id']}.json").write_bytes(data)
+        for brief, old in zip(briefs, counts, strict=True):
+            wait_until(
+                lambda brief=brief, old=old: read(brief).split(b"\n")[1:2] != old, every=0.002
+            )
+        yield (time.perf_counter() - began) * 1000
+        time.sleep(pauses.uniform(0.2, 0.6))
+
+
+def analyze_until(home, done):
+    while not done.is_set():
+        timed(home, "analyze", "--cadence", "daily")
+
+
+def measure(home, count):
+    fill(home, count)
+    rebuild, daily = timed(home, "rebuild"), timed(home, "analyze", "--cadence", "daily")
+    with daemon(home) as process:
+        done = threading.Event()
+        analysis = threading.Thread(target=analyze_until, args=(home, done))
+        analysis.start()
+        cuts = statistics.quantiles(drop_to_briefs(home), n=100, method="inclusive")
+        done.set()
+        analysis.join()
+        timed(home, "run", "--once")
+        time.sleep(5)
+        before = usage(process)
+        time.sleep(IDLE_SECONDS)
+        idle = usage(process)
+    share = (idle.cpu_seconds - before.cpu_seconds) / IDLE_SECONDS
+    print(
+        f"{count:>9,} runs: rebuild {rebuild[0]:.1f} s, {rebuild[1]:.0f} MB; "
+        f"daily {daily[0]:.1f} s, {daily[1]:.0f} MB; "
+        f"drop to briefs p50 {cuts[49]:.0f} ms, p95 {cuts[94]:.0f} ms; "
+        f"idle {idle.megabytes:.0f} MB, {share:.2%} of a core",
+        flush=True,
+    )
+    return rebuild[0], daily[0], cuts[94]
+
+
+if __name__ == "__main__":
+    last = None
+    for size in [int(argument) for argument in sys.argv[1:]] or (1_000, 100_000, 1_000_000):
+        with tempfile.TemporaryDirectory() as scratch:
+            figures = measure(Path(scratch, "home"), size)
+        if last:
+            ratios = (f"{now / then:.1f}" for now, then in zip(figures, last, strict=True))
+            print("           times the last: rebuild {}, daily {}, p95 {}".format(*ratios))
+        last = figures

@@ -1,0 +1,33 @@
+"""Removing the runs that are older than `retain_days`."""
+
+from loopd.engine.context import Engine
+from loopd.engine.history import now
+from loopd.home import GENERAL
+from loopd.inbox.archive import archived
+from loopd.inbox.forgotten import erase
+from loopd.learn.totals import DAY
+from loopd.store.index import SCOPE, first_and_last
+from loopd.store.lookup import Selection, last_dropped, selected_keys
+from loopd.store.runs import PAGE, remove_runs
+from loopd.store.twins import absorbed_by
+
+
+def expire(engine: Engine) -> None:
+    """The write lock is held for a drop or a page at a time, so intake goes on meanwhile."""
+    db, archive = engine.db, engine.home.archive
+    span = first_and_last(db, SCOPE, GENERAL, until=now())
+    if not engine.settings.retain_days or not span:
+        return
+    until = span[1] - engine.settings.retain_days * DAY - 1
+    runs = selected_keys(db, Selection(until=until))
+    keys, latest = {*runs, *absorbed_by(db, set(runs))}, last_dropped(db, until)
+    for _, origins in archived(archive) if runs else ():
+        # Reading the later days too would make each day cost as much as all of history.
+        if origins and origins[0].time_ns // 1000 > latest:
+            break
+        for origin in origins:
+            with engine.writing():
+                erase(archive, origin, engine.limits, keys)
+    for start in range(0, len(runs), PAGE):
+        with engine.writing(), db.transaction():
+            remove_runs(db, runs[start : start + PAGE])
