@@ -31,6 +31,7 @@ from loopd.settings import load_settings
 
 log = structlog.get_logger()
 RETRY_SECONDS = 1.0
+LONG_WAIT_SECONDS = 120
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -43,7 +44,8 @@ class Daemon:
         self._stopping = self._reloading = False
         self._wake: Callable[[], None] = lambda: None
         self._troubles: dict[str, str] = {}
-        self._reported: dict[str, str] | None = None
+        self._reported: dict[str, str] = {}
+        self._busy_since: float | None = None
 
     def run(self, on_ready: Callable[[], None] = lambda: None) -> None:
         for number in (*STOP_SIGNALS, signal.SIGHUP):
@@ -56,7 +58,7 @@ class Daemon:
             intake = Intake(self._engine)
             self._wake = intake.wake
             stack.callback(intake.stop_watching)
-            scheduler = Scheduler(self._jobs())
+            scheduler = Scheduler(self._jobs(), intake.mender.heed)
             stack.callback(scheduler.stop)
             # The thread that copies new files must get its turn within a millisecond.
             sys.setswitchinterval(0.0005)
@@ -97,8 +99,9 @@ class Daemon:
             self._reload(intake)
         with self._attempt("events"):
             intake.keep_watching()
-        with self._attempt("intake"):
+        with self._attempt("intake"), intake.mender.noticing():
             log_step(intake.step())
+            self._busy_since = None
             scheduler.run_pending()
         self._report(self._troubles | scheduler.failures | intake.stuck())
         if "intake" in self._troubles:
@@ -113,8 +116,10 @@ class Daemon:
         try:
             yield
             self._troubles.pop(work, None)
-        except BusyError:
-            pass
+        except BusyError as error:
+            self._busy_since = self._busy_since or time.monotonic()
+            if time.monotonic() - self._busy_since > LONG_WAIT_SECONDS:
+                self._troubles[work] = f"Drops are waiting: {error.cause}. End it if it is stuck."
         except LoopdError as error:
             self._troubles[work] = str(error)
         except OSError as error:
@@ -143,14 +148,13 @@ class Daemon:
         log.info("reloaded")
 
     def _report(self, troubles: dict[str, str]) -> None:
-        if troubles == self._reported:
-            return
-        for name in troubles.keys() | (self._reported or {}).keys():
+        for name in troubles.keys() | self._reported.keys():
             if name not in troubles:
                 log.info("recovered", what=name)
-            elif troubles[name] != (self._reported or {}).get(name):
+            elif troubles[name] != self._reported.get(name):
                 log.error(troubles[name])
         self._reported = troubles
+        # Each turn, because the last try may have met a full disk, or state/ may be gone.
         with suppress(OSError):
             save_troubles(self._home, troubles)
 

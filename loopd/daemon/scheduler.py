@@ -34,7 +34,10 @@ class _Running(NamedTuple):
 
 
 class Scheduler:
-    def __init__(self, jobs: Iterable[Job]) -> None:
+    def __init__(
+        self, jobs: Iterable[Job], on_failure: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self._on_failure = on_failure
         self.failures: dict[str, str] = {}
         self._schedule = schedule.Scheduler()
         self._jobs = [
@@ -97,5 +100,6 @@ class Scheduler:
             log.info("job done", job=name)
 
     def _failed(self, name: str, why: str) -> None:
+        self._on_failure(why)
         self._retry_at[name] = time.monotonic() + RETRY_SECONDS
         self.failures[name] = f"The {name} job failed, and will be tried again: {one_line(why)}"

@@ -3,10 +3,16 @@
 from loopd.engine.analysis import CADENCES, analyze
 from loopd.engine.context import Engine, Progress
 from loopd.engine.publishing import Publisher
-from loopd.engine.rebuilding import Rebuilt, is_current, make_current, rebuild_database
+from loopd.engine.rebuilding import (
+    DAMAGE,
+    Rebuilt,
+    is_current,
+    make_current,
+    rebuild_database,
+    replace_database,
+)
 from loopd.home import GENERAL, Home
 from loopd.settings import load_settings
-from loopd.store.database import DamagedError
 
 
 def open_engine(home: Home, progress: Progress) -> Engine:
@@ -14,12 +20,16 @@ def open_engine(home: Home, progress: Progress) -> Engine:
     engine = Engine(home, load_settings(home.config), progress)
     try:
         ready = is_current(engine) and home.brief(GENERAL).exists()
-    except DamagedError:
+    except DAMAGE:
         ready = False
     if not ready:
         with engine.writing():
-            make_current(engine)
-            Publisher(engine).catch_up()
+            try:
+                make_current(engine)
+                Publisher(engine).catch_up()
+            except DAMAGE:
+                replace_database(engine)
+                Publisher(engine).catch_up()
     return engine
 
 

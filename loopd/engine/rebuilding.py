@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec import DecodeError
 from msgspec.structs import replace
 
 from loopd.engine.committing import BATCH_RECORDS, Reading, commit_batch
@@ -17,6 +18,9 @@ from loopd.store.database import DamagedError
 from loopd.store.drops import committed_on, directives, mark_committed
 from loopd.store.index import all_runs
 from loopd.store.runs import clear_home, relabel
+
+# SQLite does not notice damage inside a value.
+DAMAGE = (DamagedError, DecodeError)
 
 
 class Rebuilt(NamedTuple):
@@ -62,9 +66,15 @@ def rebuild_database(engine: Engine) -> Rebuilt:
     with engine.writing():
         try:
             return _read_archive(engine)
-        except DamagedError:
-            engine.db.set_aside()
-            return _read_archive(engine)
+        except DAMAGE:
+            return replace_database(engine)
+
+
+def replace_database(engine: Engine) -> Rebuilt:
+    """Set the database aside and make a new one. The published files stay as they are."""
+    with engine.writing():
+        engine.db.set_aside()
+        return _read_archive(engine)
 
 
 def uncommitted(engine: Engine, *, recently: bool = False) -> Iterator[Origin]:

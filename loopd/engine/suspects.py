@@ -1,6 +1,6 @@
 """Finds the drop that kills the process, if there is one."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 
 import msgspec
@@ -39,6 +39,10 @@ class Suspects:
 
     def clear(self, name: str) -> None:
         self._saved.suspects.pop(name, None)
+
+    def keep_only(self, names: Container[str]) -> None:
+        """A kill just after a commit leaves suspects that will never be read again."""
+        self._saved.suspects = {n: r for n, r in self._saved.suspects.items() if n in names}
 
     @contextmanager
     def in_hand(self, reached: dict[str, int]) -> Iterator[None]:

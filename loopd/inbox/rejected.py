@@ -1,5 +1,6 @@
 """rejected/: what could not be read, each with its reason beside it."""
 
+import errno
 import filecmp
 import os
 import shutil
@@ -28,7 +29,7 @@ def reject_file(rejected: Path, source: Path, name: str, reasons: Sequence[str])
     target = _free_path(rejected, label(name), source)
     text = redact("\n".join([*reasons, RETRY]))
     write_atomically(target.with_name(target.name + REASON), f"{text}\n".encode())
-    shutil.move(source, target)
+    _move(source, target)
     return Rejection(redact(target.name), text.partition("\n")[0])
 
 
@@ -46,6 +47,32 @@ def rejected_names(rejected: Path) -> list[str]:
 def rejection(rejected: Path, name: str) -> Rejection:
     reason = read_if_present(rejected / (name + REASON)).decode(errors="replace")
     return Rejection(label(name), reason.partition("\n")[0])
+
+
+def remove_lone_reasons(rejected: Path) -> None:
+    """The caller holds the write lock, because a reason is written just before its reject."""
+    with suppress(OSError):
+        names = set(os.listdir(rejected))
+        for name in names:
+            if name.endswith(REASON) and name.removesuffix(REASON) not in names:
+                (rejected / name).unlink()
+
+
+def _move(source: Path, target: Path) -> None:
+    """`shutil.move` copies whatever it may not rename, and would do so again at every scan."""
+    try:
+        source.rename(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV or not (source.is_symlink() or source.is_file()):
+            raise
+        is_new = not os.path.lexists(target)
+        try:
+            shutil.copy2(source, target, follow_symlinks=False)
+            source.unlink()
+        except OSError:
+            if is_new:
+                target.unlink(missing_ok=True)
+            raise
 
 
 def _free_path(rejected: Path, name: str, source: Path) -> Path:

@@ -18,10 +18,12 @@ class Followed(NamedTuple):
     since: float = 0.0
     leased: bool = True
     unfinished: tuple[Snapshot, int] | None = None
+    # How old the file was at `since`. The wall clock may jump, so it is asked only that once.
+    age: float = 0.0
 
 
 def decide(
-    known: Followed, snapshot: Snapshot, *, now: float, quiet: bool, host: str, limits: Limits
+    known: Followed, snapshot: Snapshot, *, quiet: bool, host: str, limits: Limits
 ) -> tuple[Followed, list[Part]]:
     """The drops that `snapshot` adds. A `quiet` file is taken even if it stops short."""
     size, mark = snapshot.stamp.size, known.mark
@@ -45,9 +47,10 @@ def decide(
         mark = Mark(end, part.origin.digest, snapshot.stamp.time_ns)
         parts += [] if only_blanks_added else [part]
     finished = end == size and (size > 0 or quiet or same_bytes)
-    since = known.since if snapshot.stamp == known.stamp else now
     unfinished = None if finished else (snapshot, end)
-    return Followed(mark, snapshot.stamp, since, snapshot.leased, unfinished), parts
+    return Followed(
+        mark, snapshot.stamp, known.since, snapshot.leased, unfinished, known.age
+    ), parts
 
 
 def abandoned(known: Followed, host: str) -> list[Part]:

@@ -52,6 +52,7 @@ class Watcher(FileSystemEventHandler):
         if not (self._follower and self._follower.is_alive()):
             self._follower = threading.Thread(target=self._catcher.follow, daemon=True)
             self._follower.start()
+            self._catcher.ask_for_scan()
         inode = self._inbox.stat().st_ino
         threads = [self._observer, *self._observer.emitters] if self._observer else []
         if inode == self._inode and threads and all(thread.is_alive() for thread in threads):
