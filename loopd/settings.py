@@ -64,7 +64,7 @@ def _table(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise LoopdError(f"{path} is not UTF-8 at line {line}", cure="Save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise LoopdError(
             f"{path} is not valid TOML: {error}",
             cure='Write one `key = value` a line, with plain spaces and quotes: host = "ci-1"',
