@@ -11,6 +11,7 @@ from loopd.engine.publishing import Publisher
 from loopd.engine.retention import expire
 from loopd.engine.weekly import keep_reports
 from loopd.learn.totals import DAY, HOUR
+from loopd.locks import daemon_pid
 from loopd.record.identity import short_hash
 from loopd.store.index import all_runs
 from loopd.store.insights import put_insights
@@ -59,7 +60,9 @@ def analyze(engine: Engine, cadence: str) -> None:
     if cadence == "hourly" or (cadence != "run" and is_stale(engine, "run")):
         renew(engine, "run")
     renew(engine, cadence)
-    Publisher(engine).catch_up()
+    # A daemon publishes in short turns. Doing it here would hold up its drops.
+    if daemon_pid(engine.home) is None:
+        Publisher(engine).catch_up()
 
 
 def renew(engine: Engine, cadence: str, *, patience: float | None = None) -> None:

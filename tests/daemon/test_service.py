@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from loopd.cli.service import service as service_command
+from loopd.cli.main import cli
 from loopd.daemon import service
 from loopd.errors import LoopdError
-from loopd.home import Home
 
 SHIPPED_UNIT = Path(__file__).parents[2] / "systemd" / "loopd.service"
 SYSTEMD_ANALYZE = shutil.which("systemd-analyze")
@@ -230,7 +229,7 @@ def test_uninstall_without_a_manager_removes_the_files_and_warns(systemctl, unit
 
 def test_commands_report_on_stderr(systemctl, unit, tmp_path):
     def run(command):
-        result = CliRunner().invoke(service_command, [command], obj=Home(tmp_path / "my loop"))
+        result = CliRunner().invoke(cli, ["--home", f"{tmp_path}/my loop", "service", command])
         assert (result.exit_code, result.stdout) == (0, "")
         return result.stderr
 
