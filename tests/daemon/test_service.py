@@ -220,7 +220,7 @@ def test_uninstall_without_a_manager_removes_the_files_and_warns(systemctl, unit
     link.parent.mkdir()
     link.symlink_to(unit)
     systemctl.refuse("*", "Failed to connect to bus")
-    result = CliRunner().invoke(service_command, ["uninstall"])
+    result = CliRunner().invoke(cli, ["service", "uninstall"])
     assert result.exit_code == 0
     assert "`loopd stop`" in result.stderr
     assert not unit.exists()
