@@ -5,7 +5,7 @@ from collections import Counter, deque
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from loopd.engine.committing import BATCH_RECORDS, Reading, commit_batch
+from loopd.engine.committing import BATCH_RECORDS, BATCH_SECONDS, Reading, commit_batch
 from loopd.engine.context import Engine
 from loopd.engine.mending import Mender
 from loopd.engine.publishing import Publisher
@@ -130,7 +130,8 @@ class Intake:
                     self._unpublished -= scopes
 
         scanning = time.monotonic() >= self._scan_at
-        if scanning or self.inbox.catcher.scan_wanted:
+        # While much of the last scan is still waiting, another would mostly find the same.
+        if (scanning or self.inbox.catcher.scan_wanted) and len(self.inbox.waiting) < BATCH_RECORDS:
             self._scan_at = time.monotonic() + self.engine.settings.scan_seconds
             self.inbox.scan()
         if not self._readings or len(self.inbox.waiting) < PROMPT_BRIEFS:
@@ -141,7 +142,7 @@ class Intake:
             if self._is_half_rebuilt():
                 return step
             if self._readings:
-                self._commit(suspects, BATCH_RECORDS, step)
+                self._commit_for_a_while(suspects, step)
             self._publish()
         self._removing |= scanning
         if self._removing and (not self.has_backlog or self.inbox.is_crowded()):
@@ -170,6 +171,13 @@ class Intake:
     def _is_half_rebuilt(self) -> bool:
         """A rebuild that was cut short leaves an empty database, which would empty the briefs."""
         return self.engine.stored_rules() is None
+
+    def _commit_for_a_while(self, suspects: Suspects, step: Step) -> None:
+        """A kill may leave hundreds of suspects, and a whole step for each would take minutes."""
+        deadline = time.monotonic() + BATCH_SECONDS
+        self._commit(suspects, BATCH_RECORDS, step)
+        while self._readings and self._readings[0].name in suspects and time.monotonic() < deadline:
+            self._commit(suspects, BATCH_RECORDS, step)
 
     def _commit(self, suspects: Suspects, most: int, step: Step) -> set[str]:
         ahead = islice(self._readings, most)

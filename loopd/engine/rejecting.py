@@ -3,6 +3,7 @@
 from loopd.engine.committing import Reading
 from loopd.engine.context import Engine
 from loopd.inbox.rejected import Rejection, reject_bytes, reject_file
+from loopd.record.drop import FAULTS_IN_A_ROW
 from loopd.store.drops import mark_committed
 
 LISTED_FAULTS = 50
@@ -11,7 +12,9 @@ LISTED_FAULTS = 50
 def reasons(reading: Reading) -> list[str]:
     listed = [str(fault) for fault in reading.faults[:LISTED_FAULTS]]
     more = reading.bad - len(listed)
-    return listed + ([f"And {more:,} more."] if more else [])
+    limit = f" After {FAULTS_IN_A_ROW:,} in a row, the rest of a file is not read."
+    note = limit if reading.bad > FAULTS_IN_A_ROW else ""
+    return listed + ([f"And {more:,} more.{note}"] if more else [])
 
 
 def reject(engine: Engine, reading: Reading) -> Rejection:

@@ -22,6 +22,7 @@ DAMAGE = (
     *("malformed", "not a database", "no such table", "no such column", "Could not decode"),
     *("unsupported file format", "vtable constructor failed", "invalid fts5", "fts5: corrupt"),
 )
+ROLLED_BACK = ("cannot rollback", "no such savepoint")
 REBUILD = "Run `loopd rebuild` to make it again from the archive"
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ T = TypeVar("T")
 class DamagedError(UnavailableError):
     """The database file cannot be read. The archive can make it again."""
 
-    def __init__(self, what: object, why: Exception) -> None:
+    def __init__(self, what: object, why: BaseException) -> None:
         super().__init__(f"{what} is damaged: {why}", cure=REBUILD)
 
 
@@ -135,7 +136,13 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (peewee.DatabaseError, sqlite3.DatabaseError) as error:
+        except (peewee.DatabaseError, sqlite3.DatabaseError) as last:
+            # On damage or a full disk SQLite rolls back by itself, and our rollback then fails.
+            error: BaseException = last
+            while error.__context__ and any(sign in str(error) for sign in ROLLED_BACK):
+                error = error.__context__
+            if isinstance(error, LoopdError):
+                raise error from None
             if any(sign in str(error) for sign in DAMAGE):
                 raise DamagedError(self.path, error) from error
             if isinstance(error, (peewee.OperationalError, sqlite3.OperationalError)):
