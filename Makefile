@@ -9,11 +9,12 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --ed
 CLIENTS ?= .clients
 CLIENT_PACKAGES := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 
-.PHONY: help demo test test-clients lint bench
+.PHONY: help demo test stress test-clients lint bench
 
 help:
 	@echo 'make demo    drop inbox.example/, or RUNS=FILE, on a real daemon and print a brief'
 	@echo 'make test    run the tests'
+	@echo 'make stress  run the long tests: kills, bombs and fuzzing'
 	@echo 'make lint    check style, types and the layers'
 	@echo 'make bench   measure the time from a drop to its brief'
 	@echo 'make test-clients  drive the real agents offline; needs Linux, Node 20+, unshare and ip'
@@ -23,6 +24,9 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -n auto
+
+stress: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest -n auto -m stress
 
 test-clients: $(VENV)/.installed-dev
 	npm install --prefix $(CLIENTS) --no-save --no-package-lock --no-audit --no-fund $(CLIENT_PACKAGES)

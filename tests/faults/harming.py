@@ -1,0 +1,86 @@
+"""Ways to make life hard for the real process."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+from tests.inbox.watching import HURRY, stored
+
+DIE = "os.kill(os.getpid(), 9)"
+QUICK = f"""{HURRY}
+import loopd.daemon.loop, loopd.engine.intake
+loopd.daemon.loop.RETRY_SECONDS = 0.02
+loopd.engine.intake.CATCH_UP_EVERY = 0.05
+"""
+# After the first scan, only events ask for one.
+NO_TIMER = """
+import math, loopd.engine.intake as intake
+def step(self, real=intake.Intake.step):
+    try:
+        return real(self)
+    finally:
+        self._scan_at = math.inf
+intake.Intake.step = step
+"""
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux")
+
+
+def capped(*, cpu_seconds, mib):
+    """A patch. The kernel counts the process's own work, so a busy machine changes nothing."""
+    return f"""
+import resource
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_CPU, ({cpu_seconds}, {cpu_seconds}))
+resource.setrlimit(resource.RLIMIT_AS, ({mib} << 20, {mib} << 20))
+"""
+
+
+def works(*command):
+    return shutil.which(command[0]) and not subprocess.run(command, capture_output=True).returncode
+
+
+def unprivileged(loopd):
+    """Make permissions bind its processes, as they do an ordinary user's."""
+    if os.geteuid() == 0:
+        powerless = [shutil.which("setpriv") or "setpriv", "--bounding-set=-all", "--inh-caps=-all"]
+        if not works(*powerless, "true"):
+            pytest.skip("root cannot give up its powers here")
+        loopd.command = [*powerless, *loopd.command]
+    return loopd
+
+
+def problems(loopd):
+    """What `status --check` complains of, whether or not it has figures to give."""
+    done = loopd("status", "--check", "--json", code=None)
+    said = " ".join(json.loads(done.stdout)["problems"]) if done.stdout else done.stderr
+    assert done.returncode == bool(said) and "Traceback" not in said, said
+    return said
+
+
+def await_problem(loopd, text):
+    loopd.wait_until(lambda: text in problems(loopd), f"{text!r} in the status")
+
+
+def await_health(loopd):
+    loopd.wait_until(lambda: not problems(loopd), "a clean status")
+
+
+def await_exactly(loopd, tasks):
+    """It only reads, so it cannot be what mends the database."""
+
+    def are_stored():
+        with suppress(sqlite3.DatabaseError, ValueError):
+            return stored(loopd) == sorted(tasks)
+
+    loopd.wait_until(are_stored, f"exactly {len(tasks)} runs")
+
+
+def archived_tasks(loopd):
+    drops = loopd.home.glob("archive/*/*/*/[0-9]*")
+    return sorted(json.loads(line)["task"] for d in drops for line in d.read_text().splitlines())
