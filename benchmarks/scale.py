@@ -7,6 +7,8 @@ the daily analysis, the idle daemon, and the time from a drop to its briefs whil
 runs again and again.
 """
 
+import io
+import itertools
 import random
 import statistics
 import sys
@@ -17,10 +19,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import orjson
-from made_up import fill, runs
+from made_up import runs
 from measuring import daemon, read, timed, usage, wait_until
 
-DROPS, IDLE_SECONDS = 60, 20
+from loopd.inbox.archive import keep, part_of
+from loopd.inbox.snapshot import Snapshot, Stamp
+
+DROPS, IDLE_SECONDS, DROP_RUNS = 60, 20, 100
 
 
 def drop_to_briefs(home):
@@ -45,8 +50,17 @@ def analyze_until(home, done):
         timed(home, "analyze", "--cadence", "daily")
 
 
+def archive(home, count):
+    """An archive and no database, as after a loss."""
+    made_up = runs(count)
+    for number in range(0, count, DROP_RUNS):
+        data = b"\n".join(map(orjson.dumps, itertools.islice(made_up, DROP_RUNS)))
+        snapshot = Snapshot("runs.jsonl", Stamp(0, len(data), number), io.BytesIO(data))
+        keep(home / "archive", [part_of(snapshot, 0, len(data), "benchmark")])
+
+
 def measure(home, count):
-    fill(home, count)
+    archive(home, count)
     rebuild, daily = timed(home, "rebuild"), timed(home, "analyze", "--cadence", "daily")
     with daemon(home) as process:
         done = threading.Event()

@@ -104,7 +104,7 @@ def _read_archive(engine: Engine) -> Rebuilt:
     if engine.db.needs_migrating():
         engine.db.migrate()
     drops = unreadable = 0
-    with engine.db.transaction():
+    with engine.db.long_transaction():
         # The faults of a drop that was not yet committed have still to reach rejected/.
         unsettled = set(uncommitted(engine)) if engine.stored_rules() else set()
         engine.store_rules(_wanted_rules(engine))

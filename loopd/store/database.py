@@ -18,6 +18,7 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 SCHEMA_VERSION = len(list(MIGRATIONS.glob("[0-9]*.py")))
 # The archive is synced before each commit, so a commit lost to a power cut is only repeated.
 PRAGMAS = {"journal_mode": "wal", "synchronous": "normal", "journal_size_limit": 16 << 20}
+LONG_CACHE_KIB = 128 << 10
 DAMAGE = (
     *("malformed", "not a database", "no such table", "no such column", "Could not decode"),
     *("unsupported file format", "vtable constructor failed", "invalid fts5", "fts5: corrupt"),
@@ -105,6 +106,18 @@ class Database:
     def transaction(self) -> Iterator[None]:
         with self._explained(), self._db.atomic():
             yield
+
+    @contextmanager
+    def long_transaction(self) -> Iterator[None]:
+        """With a larger cache: an index page that spills to the log is slow to find again."""
+        usual = self.rows(peewee.SQL("PRAGMA cache_size"))[0][0]
+        self._db.pragma("cache_size", -LONG_CACHE_KIB)
+        try:
+            with self.transaction():
+                yield
+        finally:
+            with self._explained():
+                self._db.pragma("cache_size", usual)
 
     def rows(self, query: Any) -> list[Any]:
         with self._explained():
