@@ -14,9 +14,9 @@ CLIENT_PACKAGES := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @goog
 help:
 	@echo 'make demo    drop inbox.example/, or RUNS=FILE, on a real daemon and print a brief'
 	@echo 'make test    run the tests'
-	@echo 'make stress  run the long tests: kills, bombs and fuzzing'
+	@echo 'make stress  run the long tests: kills, bombs, fuzzing and a soak'
 	@echo 'make lint    check style, types and the layers'
-	@echo 'make bench   measure the time from a drop to its brief'
+	@echo 'make bench   measure speed and memory; RUNS=FILES adds real runs, SIZES=N... sets history'
 	@echo 'make test-clients  drive the real agents offline; needs Linux, Node 20+, unshare and ip'
 
 demo: $(VENV)/.installed
@@ -27,6 +27,7 @@ test: $(VENV)/.installed-dev
 
 stress: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -n auto -m stress
+	$(BIN)/python benchmarks/soak.py
 
 test-clients: $(VENV)/.installed-dev
 	npm install --prefix $(CLIENTS) --no-save --no-package-lock --no-audit --no-fund $(CLIENT_PACKAGES)
@@ -39,7 +40,11 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.installed
-	$(BIN)/python benchmarks/drop_to_brief.py
+	$(BIN)/python benchmarks/drop_to_brief.py $(RUNS)
+	$(BIN)/python benchmarks/throughput.py $(RUNS)
+	$(BIN)/python benchmarks/query_speed.py
+	$(BIN)/python benchmarks/hook_speed.py
+	$(BIN)/python benchmarks/scale.py $(SIZES)
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo 'No Python 3.11+ found. Install one, or give PYTHON=PATH.' >&2; exit 1; }
