@@ -1,5 +1,6 @@
 """What works: the test, build and lint commands that pass, without any one run's paths."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -16,6 +17,14 @@ NEWEST_RUNS = 40
 WORTH = {"test": 0.8, "build": 0.4, "lint": 0.3}
 LABELS = {"test": "Tests", "build": "Build", "lint": "Lint"}
 LONGEST = 160
+# A few tasks in a row work on the same files, so it takes more to make one part of the command.
+RUNS_FOR_A_FILE = 5
+SOURCE_FILE = re.compile(
+    r"[^\s=]+\.(?:py|go|rs|rb|php|java|kt|c|cc|cpp|h|sh|[cm]?[jt]sx?)(?:::\S+)?"
+)
+FORMATS = re.compile(r"\b(?:fmt|format|black|isort)\b")
+ONLY_CHECKS = re.compile(r"check|--diff|--dry-run|--verify")
+REWRITES = re.compile(r"(?:^| )(?:-w|-i|--write|--in-place|--fix|--autocorrect)(?: |$)")
 
 
 def command_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
@@ -23,7 +32,8 @@ def command_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
     uses: dict[tuple[str, str], dict[str, list[tuple[Facts, Pass]]]] = defaultdict(dict)
     for run in window:
         for passed in run.passes:
-            uses[run.project, passed.role].setdefault(passed.program, []).append((run, passed))
+            if not _rewrites(passed):
+                uses[run.project, passed.role].setdefault(passed.program, []).append((run, passed))
     sizes = Counter(run.project for run in window)
     for (project, role), programs in uses.items():
         program = max(programs, key=lambda name: len({r.key for r, _ in programs[name][:200]}))
@@ -41,6 +51,15 @@ def command_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
         )
 
 
+def _rewrites(passed: Pass) -> bool:
+    """A formatter passes whatever it is given, so it checks nothing."""
+    if passed.role != "lint":
+        return False
+    text = " ".join(passed.parts)
+    formats = FORMATS.search(passed.program) and not ONLY_CHECKS.search(text)
+    return bool(formats or REWRITES.search(text))
+
+
 def _reusable(uses: list[tuple[Facts, Pass]]) -> tuple[str, list[Facts]]:
     """The usual parts of a command, with `…` for what varies, and the runs that used them all."""
     recent: dict[str, set[str]] = {}
@@ -49,6 +68,13 @@ def _reusable(uses: list[tuple[Facts, Pass]]) -> tuple[str, list[Facts]]:
             recent.setdefault(run.key, set()).update(passed.parts)
     counts = Counter(part for parts in recent.values() for part in parts)
     usual = {part for part, count in counts.items() if count >= max(USUAL * len(recent), 2)}
+    usual -= {
+        part
+        for part in usual
+        if counts[part] < RUNS_FOR_A_FILE
+        and SOURCE_FILE.fullmatch(part)
+        and part not in uses[0][1].program.split()
+    }
     example = max(
         (passed for _, passed in uses[:100]), key=lambda p: len(usual.intersection(p.parts))
     )

@@ -42,6 +42,14 @@ def test_a_proven_cure_is_in_the_brief_and_show_gives_its_evidence(loopd):
     assert "uv run pytest" in loopd("show", pitfall["id"]).stdout
 
 
+def test_what_works_offers_no_formatter_and_no_file_of_a_few_tasks(loopd):
+    commands = ("gofmt -w a.go b.go", "cargo fmt", "pytest -q tests/test_cart.py")
+    actions = [{"tool": "bash", "input": command, "exit_code": 0} for command in commands]
+    loopd.ingest(*dated([run | {"actions": actions} for run in THRICE]))
+    [command] = lessons(loopd, "shop", "command")
+    assert command["text"] == "Tests: `pytest -q …` passed in 3 runs."
+
+
 def test_what_works_leaves_out_each_runs_paths(loopd):
     loopd.ingest(*dated(THRICE))
     [command] = lessons(loopd, "shop", "command")
