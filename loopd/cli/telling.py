@@ -1,5 +1,6 @@
 """Commands that tell loopd something."""
 
+import errno
 from collections import Counter
 from pathlib import Path
 
@@ -16,11 +17,12 @@ from loopd.cli.common import (
     say,
     standard_input,
 )
-from loopd.errors import LoopdError
+from loopd.errors import LoopdError, UnavailableError
 from loopd.home import Home
 from loopd.text import one_line
 
 LISTED = 10
+MAY_NOT_WRITE = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 @click.command()
@@ -79,11 +81,27 @@ def note(home: Home, text: str, tags: str, replaces: str | None, as_json: bool) 
 
     It goes in the briefs of --tags, or else of the current repository, or else in all.
     """
-    from loopd.engine.directing import leave_note
+    import msgspec
+
+    from loopd.engine.directing import LeftNote, leave_note
+    from loopd.inbox.deliver import drop
+    from loopd.learn.notes import note_id
+    from loopd.record.directives import RESERVED_KEY, Note, read_directive
 
     text = (standard_input() if text == "-" else text).strip()
     project = "" if tags else current_project(home)
-    left = leave_note(opened(home), text, tags=tags, project=project, replaces=replaces)
+    try:
+        left = leave_note(opened(home), text, tags=tags, project=project, replaces=replaces)
+    except (OSError, UnavailableError) as error:
+        # An agent's sandbox lets it write to the inbox alone.
+        if isinstance(error, OSError) and error.errno not in MAY_NOT_WRITE:
+            raise
+        fields = {"text": text, "tags": tags, "project": project, "replaces": replaces}
+        sent = read_directive({RESERVED_KEY: "note"} | fields)
+        assert isinstance(sent, Note)
+        drop(msgspec.to_builtins(sent), home=home.root)
+        left = LeftNote(note_id(sent.text), [name for name in (*sent.tags, sent.project) if name])
+        say("The database cannot be written, so the note waits in the inbox for the daemon.")
     if as_json:
         emit_json(left._asdict())
     else:

@@ -1,5 +1,6 @@
 """`ingest` and `note`."""
 
+import errno
 import gzip
 import json
 import os
@@ -7,6 +8,10 @@ import pty
 import subprocess
 from contextlib import suppress
 
+from click.testing import CliRunner
+
+from loopd.cli import telling
+from loopd.cli.main import cli
 from tests.making import dated
 
 RUN = {"id": "r1", "task": "a", "outcome": "success", "timestamp": "2026-03-02T10:00:00Z"}
@@ -113,3 +118,16 @@ def test_a_note_goes_to_its_tags_or_else_the_repository_or_else_everywhere(loopd
 
 def test_an_empty_note_is_refused(loopd):
     assert "empty" in loopd("note", " ", code=1).stderr
+
+
+def test_a_note_waits_in_the_inbox_when_nothing_else_can_be_written(loopd, monkeypatch):
+    def sandboxed(home):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr(telling, "opened", sandboxed)
+    done = CliRunner().invoke(
+        cli, ["--home", str(loopd.home), "note", "Use pnpm.", "--tags", "web"]
+    )
+    assert done.exit_code == 0
+    loopd("run", "--once")
+    assert "Use pnpm." in loopd.brief("web")
