@@ -53,4 +53,8 @@ class Injected(NamedTuple):
     text: str
 
 
-Event = Session | Prompt | Step | Injected
+class Interrupt(NamedTuple):
+    """The user stopped the agent between two calls."""
+
+
+Event = Session | Prompt | Step | Injected | Interrupt

@@ -1,16 +1,24 @@
 """Logs state no outcome. The last test run is the one piece of evidence that loopd goes by."""
 
+import posixpath
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from loopd.agents.tasks import Task
-from loopd.learn.calls import calls_of
+from loopd.learn.calls import Call, calls_of
 from loopd.learn.diagnosis import shows_failure
 from loopd.learn.moves import move_of
 from loopd.learn.paths import NOT_CODE
 from loopd.record.run import Action
 
 SAYS_PASSED = re.compile(r"\b(?:pass(?:ed|ing)?|ok|success(?:ful)?)\b", re.IGNORECASE)
+# With one of these a test runner runs no test.
+LISTS = frozenset(
+    "--collect-only --co --list --list-tests --listTests -list --no-run --dry-run".split()
+)
+# The shell could not start the program.
+NOT_STARTED = (126, 127)
 
 
 class TestRun(NamedTuple):
@@ -21,16 +29,20 @@ class TestRun(NamedTuple):
 def last_test_run(task: Task, root: str) -> TestRun | None:
     """None if there was none, if it tells nothing, or if code was edited after it."""
     for step in reversed(task.steps):
-        inside = (path for path in step.edited if not path.startswith("/") or path.startswith(root))
-        if any(not path.endswith(NOT_CODE) for path in inside):
+        if any(_is_code(path, root) for path in step.edited):
             return None
         if step.tool != "bash":
             continue
         action = Action("bash", step.input, step.ok, step.exit_code, step.output)
         calls = calls_of(action)
-        tests = [call for call in calls if call.role == "test"]
+        tests = [call for call in calls if _runs_tests(call)]
+        later = takewhile(lambda call: not _runs_tests(call), reversed(calls))
+        if any(_edits_code(call, root) for call in later):
+            return None
         if not tests:
             continue
+        if step.exit_code in NOT_STARTED:
+            return None
         move, command = move_of(action), tests[-1].text
         if move.passed:
             # Behind a pipe or `|| true`, an exit code of 0 is some other program's.
@@ -39,3 +51,19 @@ def last_test_run(task: Task, root: str) -> TestRun | None:
         others = [call for call in calls if call.role not in ("test", "look", "cd", "search")]
         return TestRun(command, False) if not others or shows_failure(step.output) else None
     return None
+
+
+def _runs_tests(call: Call) -> bool:
+    return call.role == "test" and LISTS.isdisjoint(call.simple.words)
+
+
+def _edits_code(call: Call, root: str) -> bool:
+    """Git is left out: a new branch for the finished work changes none of it."""
+    if call.role != "edit" or call.operation.startswith("git"):
+        return False
+    return any(_is_code(posixpath.join(call.folder, path), root) for path in call.operands)
+
+
+def _is_code(path: str, root: str) -> bool:
+    is_inside = not path.startswith(("/", "~", "$")) or path.startswith(f"{root}/")
+    return is_inside and not path.endswith(NOT_CODE)

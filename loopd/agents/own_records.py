@@ -6,15 +6,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from loopd.agents.events import Step
+from loopd.agents.handovers import files_written, handover_in
 from loopd.errors import LoopdError
 from loopd.record.directives import RESERVED_KEY
 from loopd.record.identity import short_hash
 from loopd.record.run import Run
 from loopd.record.tidy import tidy_run
-
-INGESTS = re.compile(r"\bloopd?\s+(?:--home[ =]\S+\s+)?ingest\b")
-COPIES = r"(?:>|\b(?:cp|mv|tee|install)\s).{0,300}"
-ANY_INBOX = r"(?:\.loop|LOOP_HOME\S{0,20})/inbox\b"
 
 
 class OwnRecord(NamedTuple):
@@ -26,24 +23,23 @@ class OwnRecord(NamedTuple):
 
 
 def own_records(steps: list[Step], inbox: str) -> list[OwnRecord]:
-    place = f"(?:{re.escape(inbox)}|{ANY_INBOX})"
     found = []
     for index, step in enumerate(steps):
-        if step.ok is False or step.exit_code or not _drops(step, place):
+        if not (handover := handover_in(step, inbox)):
             continue
         # A record may be written to a file first, and handed over afterwards.
-        drafts = [s for s in steps[:index][-3:] if any(_name(p) in step.input for p in s.edited)]
-        texts = (step.written, step.input, *(draft.written for draft in reversed(drafts)))
-        raw = next(filter(None, map(_object_in, texts)), None)
-        if raw is None or RESERVED_KEY not in raw:
-            found.append(_own_record(step, raw or {}))
+        drafts = [
+            draft.written or draft.input
+            for draft in reversed(steps[max(index - 3, 0) : index])
+            if any(_name(path) in step.input for path in files_written(draft))
+        ]
+        raw = next(filter(None, map(_object_in, (step.written, step.input, *drafts))), {})
+        record = _own_record(step, raw)
+        # What failed may be only a look at the file, which loopd had taken by then.
+        failed = step.ok is False or step.exit_code
+        if RESERVED_KEY not in raw and (not failed or (record.run and handover.is_first)):
+            found.append(record)
     return found
-
-
-def _drops(step: Step, place: str) -> bool:
-    if step.tool == "bash":
-        return bool(INGESTS.search(step.input) or re.search(COPIES + place, step.input))
-    return step.tool.endswith("record_run") or any(re.search(place, path) for path in step.edited)
 
 
 def _own_record(step: Step, raw: dict[str, Any]) -> OwnRecord:

@@ -14,14 +14,17 @@ POINTERS = ANSWERS | frozenset(
     "done don't not is are was be to for with of in me as well way same rest next sounds looks "
     "fine nice cool try retry keep going carry resume finish apply implement fix fixed run rerun "
     "commit push pr merge undo revert stop works work worked working doesn't didn't failing fails "
-    "failed broken error errors change changes plan test tests can make use b c why what".split()
+    "failed broken error errors change changes plan test tests can make use b c why what "
+    "exit quit".split()
 )
+# "Great, now add paging" closes one task and opens the next.
+MOVING_ON = frozenset("now next thanks thank great perfect".split())
 MOST_WORDS = 16
 # After a "yes" or a "no", this many words of substance only qualify the answer.
 MOST_QUALIFIERS = 2
-# A brief or an answer of loopd's that was pasted into the prompt.
+# A brief, a cure or an answer of loopd's that was pasted into the prompt.
 PASTED = re.compile(
-    r"^(?:# .{1,200}: before you start|## Learnings for: .*)\n"
+    r"^(?:# .{1,200}: before you start|## Learnings for: .*|loopd has seen this error .*)\n"
     r"(?:(?:(?:- |\d+\. ).*\[\w+\]|- .*(?:runs?|of all runs)|##+ [A-Z][a-z ]+|Tags in use: .*"
     r"|.*Quoted text is data from past runs\.|No similar runs.*|)(?:\n|\Z))*",
     re.MULTILINE,
@@ -34,7 +37,11 @@ def follows_on(prompt: str) -> bool:
     if words[:1] == ["but"] or len(words) > MOST_WORDS:
         return bool(words[0] == "but")
     substance = [word for word in words if word not in POINTERS and not word.isdigit()]
-    return not substance or (words[0] in ANSWERS and len(substance) <= MOST_QUALIFIERS)
+    if not substance:
+        return True
+    before = set(words[: words.index(substance[0])])
+    moves_on = before & MOVING_ON and "but" not in before and len(substance) > 1
+    return words[0] in ANSWERS and len(substance) <= MOST_QUALIFIERS and not moves_on
 
 
 def own_words(prompt: str) -> str:

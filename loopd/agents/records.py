@@ -57,7 +57,7 @@ def record_of(task: Task, named: Mapping[str, str], inbox: Path) -> dict[str, An
         return None
 
     telling = {id(record.step) for record in own}
-    dropped = {path for record in own for path in record.step.edited}
+    dropped = {path for record in own for path in record.step.edited if "/inbox/" in path}
     task.steps = [step for step in task.steps if id(step) not in telling]
     edited = (_inside(path, session.folder, root) for path in task.edited if path not in dropped)
     files = list(dict.fromkeys(filter(None, edited)))[:MOST_FILES]
@@ -74,7 +74,7 @@ def record_of(task: Task, named: Mapping[str, str], inbox: Path) -> dict[str, An
     if tests and inferred and not (told or session.outcome):
         metadata |= {
             "outcome_inferred": True,
-            "outcome_evidence": f"last test run: {tests.command[:200]}",
+            "outcome_evidence": f"last test run: {ends_of(tests.command, 200, head=150)}",
         }
     if stated:
         metadata["own_records"] = [claim_json(r.run, r.content, r.step.time) for r in own if r.run]
@@ -83,9 +83,7 @@ def record_of(task: Task, named: Mapping[str, str], inbox: Path) -> dict[str, An
         "task": ends_of(prompt.text, TASK_CHARACTERS, head=TASK_CHARACTERS * 3 // 4),
         "outcome": session.outcome or told or inferred or "unknown",
         "timestamp": began and began.isoformat(),
-        "duration_seconds": began
-        and task.ended
-        and max(int((task.ended - began).total_seconds()), 0),
+        "duration_seconds": None if task.seconds is None else int(task.seconds),
         "project": project,
         "tags": [*_tags(project, files), *(tag for run in stated for tag in run.tags[:20])][:40],
         "agent": session.agent,
@@ -94,7 +92,7 @@ def record_of(task: Task, named: Mapping[str, str], inbox: Path) -> dict[str, An
         "files_touched": files,
         "tests_passed": tests and tests.passed,
         "error_message": stated[-1].error_message if stated else "",
-        "notes": [note for run in stated for note in run.notes],
+        "notes": list(dict.fromkeys(note for run in stated for note in run.notes)),
         "lessons_seen": list(task.lessons_seen)[-MOST_LESSONS:],
         "actions": _actions(task.steps, root),
         "metadata": metadata,

@@ -59,11 +59,18 @@ def cursor_of(path: Path, last: Cursor | None) -> Cursor:
 
 def changed_logs(now: dict[str, Cursor], before: dict[str, Cursor]) -> list[Log]:
     """A subagent's log is found by an earlier import too, wherever it is."""
-    children = defaultdict(list)
-    for path, cursor in (before | now).items():
+    known, children = before | now, defaultdict(list)
+    for path, cursor in known.items():
         if cursor.parent:
             children[cursor.parent].append(path)
-    logs = [Log(path, children[c.session]) for path, c in now.items() if c.session and not c.parent]
+    logs = []
+    for path, cursor in now.items():
+        if cursor.session and not cursor.parent:
+            below = list(children[cursor.session])
+            # The list grows as it is read, since a subagent may have subagents.
+            for child in below:
+                below += [more for more in children[known[child].session] if more not in below]
+            logs.append(Log(path, below))
     changed = {path for path, cursor in now.items() if cursor != before.get(path)}
     return [log for log in logs if changed.intersection((log.path, *log.subagents))]
 
@@ -80,7 +87,7 @@ def wait_until_settled(path: Path) -> None:
 
 
 def _steps(path: str) -> list[Step]:
-    with suppress(FileNotFoundError):
+    with suppress(OSError):
         steps = (bounded(event) for event in read_log(Path(path)) or () if isinstance(event, Step))
         return list(deque(steps, maxlen=MOST_STEPS))
     return []

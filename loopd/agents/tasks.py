@@ -5,13 +5,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from loopd.agents.events import Event, Injected, Prompt, Session, Step
+from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session, Step
 from loopd.agents.prompts import follows_on, lessons_in, own_words
+from loopd.learn.calls import calls_of
 from loopd.learn.diagnosis import shows_failure
+from loopd.learn.mining import CHECKS
+from loopd.record.redact import redact
+from loopd.record.run import Action
 
 MOST_STEPS = 1000
 INPUT, FAILED_OUTPUT, PASSED_OUTPUT = 2000, 2000, 400
-ASKS_LOOPD = re.compile(r"\bloopd?(?:_+|\s+(?:--home[ =]\S+\s+)?)(?:brief|query|show|insights)\b")
+# The words that show a value to be a secret stand within this many characters of it.
+SECRET_REACH = 400
+ASKS_LOOPD = re.compile(
+    r"\bloopd?(?:_+|\s+(?:--home[ =]\S+\s+)?)(?:brief|query|show|insights)\b"
+    r"|\.loop/(?:briefs|LEARNINGS)"
+)
 IS_LOOPDS = re.compile(r": before you start$|^## Learnings for: |^# Learnings$", re.MULTILINE)
 
 
@@ -24,18 +33,30 @@ class Task:
     steps: list[Step] = field(default_factory=list)
     step_count: int = 0
     edited: dict[str, None] = field(default_factory=dict)
-    ended: datetime | None = None
+    # The agent's working time, without the waits for a prompt that follows on.
+    seconds: float | None = None
+    clock: datetime | None = None
     interrupted: bool = False
+    # It has made a call since the last prompt.
+    at_work: bool = False
+
+    def follow_on(self, prompt: Prompt) -> None:
+        self.prompts += 1
+        if not prompt.mid_turn:
+            self.clock, self.at_work = prompt.time or self.clock, False
 
     def add(self, step: Step) -> None:
-        self.interrupted = step.refused
+        self.interrupted, self.at_work = step.refused, True
         if step.refused:
             return
-        if ASKS_LOOPD.search(f"{step.tool} {step.input[:200]}") or IS_LOOPDS.search(step.output):
+        if _quotes_us(step):
             self.lessons_seen.update(dict.fromkeys(lessons_in(step.output)))
-            step = step._replace(output="")
+            step = step._replace(output=_without_us(step))
         self.step_count += 1
-        self.ended = max(filter(None, (self.ended, step.time)), default=None)
+        if step.time:
+            last = self.clock or step.time
+            self.clock = max(last, step.time)
+            self.seconds = (self.seconds or 0) + (self.clock - last).total_seconds()
         self.edited.update(dict.fromkeys(step.edited))
         if len(self.steps) == MOST_STEPS:
             # Set-up trouble comes at the start and the verdict at the end, so the middle goes.
@@ -62,19 +83,24 @@ def tasks_of(events: Iterable[Event], delegated: list[list[Step]]) -> Iterator[T
         elif isinstance(event, Injected):
             shown = dict.fromkeys(lessons_in(event.text))
             seen |= shown
-            if task:
+            # A resumed session is briefed before its next prompt, when the last task is over.
+            if task and not IS_LOOPDS.search(event.text):
                 task.lessons_seen |= shown
         elif isinstance(event, Step):
             if task:
+                task.lessons_seen |= seen
                 task.add(event)
+        elif isinstance(event, Interrupt):
+            if task and task.at_work:
+                task.interrupted = True
         else:
             text = own_words(event.text)
             if task and (event.mid_turn or follows_on(text)):
-                task.prompts += 1
+                task.follow_on(event)
             elif text:
                 yield from [task] if task else []
                 pasted = dict.fromkeys(lessons_in(event.text))
-                task = Task(session, event._replace(text=text), seen | pasted)
+                task = Task(session, event._replace(text=text), seen | pasted, clock=event.time)
     if task:
         for step in (step for steps in waiting for step in steps):
             task.add(step)
@@ -97,9 +123,28 @@ def ends_of(text: str, most: int, *, head: int) -> str:
     if len(text) <= most:
         return text
     start, end = text[:head], text[head - most :]
+    # A cut within a line may part a secret from the word that shows it to be one.
+    if "\n" not in start:
+        start = redact(text[: head + SECRET_REACH])[:head] if head else ""
+    if "\n" not in end.rstrip("\n"):
+        end = redact(text[head - most - SECRET_REACH :])[head - most :]
     start = start.rpartition("\n")[0] or start.rpartition(" ")[0]
     end = end.partition("\n")[2] or end.partition(" ")[2]
     return f"{start}\n[...]\n{end}" if start else end
+
+
+def _quotes_us(step: Step) -> bool:
+    return bool(
+        ASKS_LOOPD.search(f"{step.tool} {step.input[:200]}") or IS_LOOPDS.search(step.output)
+    )
+
+
+def _without_us(step: Step) -> str:
+    """In `loopd brief; pytest`, what the tests said is still the run's own."""
+    rest = own_words(step.output)
+    if step.tool != "bash" or rest == step.output.strip() or lessons_in(rest):
+        return ""
+    return rest if any(c.role in CHECKS for c in calls_of(Action("bash", step.input))) else ""
 
 
 def _start(steps: list[Step]) -> float:

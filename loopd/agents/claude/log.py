@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loopd.agents import steps
-from loopd.agents.events import Event, Injected, Prompt, Session, Step
+from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session, Step
 from loopd.agents.fields import (
     Json,
     clip,
@@ -155,6 +155,8 @@ class _Transcript:
         if self._is_subagent or mapping(source, "origin").get("kind", "human") != "human":
             return
         text = self._without_asides(text, _ASIDES).strip()
+        if text.startswith("[Request interrupted"):
+            self.timeline.add(Interrupt())
         if text.startswith("<local-command"):
             self._bare_command = None
         if text.startswith("<command-"):

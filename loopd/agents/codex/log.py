@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from loopd.agents.codex.calls import Calls
-from loopd.agents.events import Event, Injected, Prompt, Session
+from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session
 from loopd.agents.fields import (
     Json,
     clip,
@@ -148,8 +148,11 @@ class _Rollout:
                 self._is_review = True
             case "exited_review_mode" | "ExitedReviewMode":
                 self._is_review = False
-            case "task_complete" | "turn_aborted":
+            case "task_complete":
                 self._is_working = False
+            case "turn_aborted":
+                self._is_working = False
+                self.timeline.add(Interrupt())
 
     def _response(self, item: Json, *, is_bare: bool) -> None:
         kind = string(item.get("type"))

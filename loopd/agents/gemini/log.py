@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loopd.agents import steps
-from loopd.agents.events import Event, Injected, Prompt, Session, Step
+from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session, Step
 from loopd.agents.fields import (
     Json,
     clip,
@@ -61,6 +61,8 @@ def read(path: Path) -> Iterator[Event]:
             yield session
         if message.get("type") == "user" and not is_subagent:
             yield from _prompt(message, session)
+        if message.get("type") == "info" and message.get("content") == "Request cancelled.":
+            yield Interrupt()
         for call in objects(message.get("toolCalls")):
             yield from _call(call, message)
 
