@@ -48,27 +48,28 @@ def import_(home: Home, paths: tuple[Path, ...], finished: bool, as_json: bool) 
     default = [*usual_folders(), *[OLD_DEFAULT] * OLD_DEFAULT.exists()]
     done, logs, errors = _import_databases(home, paths or default)
     found = None
+    warnings: list[str] = []
     if logs or not paths:
         engine = opened(home)
         found = import_logs(engine, logs)
         if not paths:
             note_import(engine)
-        strangers = [
-            path for path in logs if str(path.absolute()) in found.unknown and not finished
-        ]
-        errors += found.faults + [f"{one_line(str(path), 400)} {STRANGER}" for path in strangers]
+        refusals, warnings = _passed_over(found, logs, finished)
+        errors += found.faults + refusals
 
     if as_json:
         imports = [{"path": path} | _counts(verdicts) for path, verdicts in done.items()]
         read = found and {"read": found.logs, "unchanged": found.unchanged} | _counts(
             found.verdicts
         )
-        emit_json({"imports": imports, "logs": read, "errors": errors})
+        emit_json({"imports": imports, "logs": read, "errors": errors, "warnings": warnings})
     elif not finished:
         for shown, verdicts in done.items():
             emit(f"{shown}: {_summary(verdicts)}")
         if found and (found.logs or found.unchanged or not (done or errors)):
             emit("\n".join(_log_lines(home, found)))
+    for message in warnings:
+        say(f"Warning: {message}")
     for message in errors:
         say(f"Error: {message}")
     if errors:
@@ -98,6 +99,23 @@ def _import_databases(
         else:
             errors += [f"{shown}: {one_line(fault, 600)}" for fault in faults]
     return done, others, errors
+
+
+def _passed_over(found: Found, paths: list[Path], finished: bool) -> tuple[list[str], list[str]]:
+    """Errors for the files that were asked for by name, and warnings for those in a folder."""
+    named = {str(path.absolute()) for path in paths}
+    errors: list[str] = []
+    warnings: list[str] = []
+    for path, why in found.unread.items():
+        (errors if path in named else warnings).append(f"{one_line(path, 400)}: {why}")
+    for path in () if finished else sorted(named.intersection(found.unknown)):
+        errors.append(f"{one_line(path, 400)} {STRANGER}")
+    if packed := [path for path in found.unknown if path.endswith((".jsonl.zst", ".jsonl.gz"))]:
+        warnings.append(
+            f"Passed over {counted(len(packed), 'compressed file')}, such as "
+            f"{one_line(packed[0], 400)}. Unpack a log to import it."
+        )
+    return errors, warnings
 
 
 def _log_lines(home: Home, found: Found) -> Iterator[str]:

@@ -1,59 +1,80 @@
 """Joins agents' logs, which know nothing of the store, to the engine, which knows no agent."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import msgspec
 
 from loopd.agents.records import record_of
 from loopd.agents.sessions import Cursor, Log, changed_logs, cursor_of, files_under
 from loopd.engine.context import Engine
 from loopd.engine.ingesting import publish_ingested
-from loopd.engine.logged import Logged, store_logged
-from loopd.learn.facts import MINER_VERSION
+from loopd.engine.logged import Logged, database_stamp, store_logged
+from loopd.project import project_of
 from loopd.state import load_state, save_state
-from loopd.text import one_line
 
 # Enough runs to make a commit worth its while, and few enough to keep the write lock brief.
 BATCH_ACTIONS = 2000
 
 
 class Found(NamedTuple):
-    """`logs` counts those that were read, by agent. `unknown` are the files that are no log."""
+    """`logs` counts those that were read, by agent. `unknown` are the files that are no log.
+
+    `unread` says, by path, why a file was passed over. `faults` are those of the runs.
+    """
 
     verdicts: Counter[str]
     logs: Counter[str]
     unchanged: int
     unknown: list[str]
+    unread: dict[str, str]
     faults: list[str]
 
 
+class Cursors(msgspec.Struct):
+    """They hold only under their `terms`: the same database, and the same names for projects."""
+
+    terms: str = ""
+    files: dict[str, Cursor] = {}
+
+
 def import_logs(engine: Engine, paths: Sequence[Path]) -> Found:
-    cursors_path = engine.home.state / f"logs-{MINER_VERSION}.json"
-    before = load_state(cursors_path, dict[str, Cursor])
-    now, faults = {}, []
+    cursors_path = engine.home.state / "logs.json"
+    terms = f"{database_stamp(engine)} {sorted(engine.settings.projects.items())!a}"
+    before = _cursors(cursors_path, terms)
+    now, unread = {}, {}
     for path in files_under(path.absolute() for path in paths):
         try:
             now[str(path)] = cursor_of(path, before.get(str(path)))
         except OSError as error:
-            faults.append(f"{one_line(str(path), 400)}: {error.strerror}. It was passed over.")
+            unread[str(path)] = f"{error.strerror}. It was passed over."
     logs = changed_logs(now, before)
     unchanged = sum(bool(c.session and not c.parent) for c in now.values()) - len(logs)
     unknown = [path for path, cursor in now.items() if not cursor.session]
-    found = Found(Counter(), Counter(), unchanged, unknown, faults)
+    found = Found(Counter(), Counter(), unchanged, unknown, unread, [])
 
     scopes: set[str] = set()
     for batch in _batches(engine, logs, found, now):
         ingested = store_logged(engine, batch, found.verdicts)
-        faults += ingested.faults
+        found.faults.extend(ingested.faults)
         scopes |= ingested.scopes
     publish_ingested(engine, scopes)
     # Another import may have saved its own meanwhile. A name that is not text cannot be saved.
-    latest = load_state(cursors_path, dict[str, Cursor]) | now
-    save_state(
-        cursors_path, {p: c for p, c in latest.items() if p.isprintable() and Path(p).exists()}
-    )
+    latest = _cursors(cursors_path, terms) | now
+    files = {p: c for p, c in latest.items() if p.isprintable() and os.path.exists(p)}
+    save_state(cursors_path, Cursors(terms, files))
     return found
+
+
+def _cursors(path: Path, terms: str) -> dict[str, Cursor]:
+    saved = load_state(path, Cursors)
+    if saved.terms == terms:
+        return saved.files
+    # Each file is read again, but whose subagent it is stays known.
+    return {name: cursor._replace(size=-1) for name, cursor in saved.files.items()}
 
 
 def _batches(
@@ -62,28 +83,30 @@ def _batches(
     batch: list[Logged] = []
     actions = 0
     for log in logs:
-        for record in _records(engine, log, found, now):
-            batch.append(Logged(record, now[log.path].time_ns // 1000))
-            actions += len(record.get("actions", ())) + 10
+        for logged in _records(engine, log, found, now):
+            batch.append(logged)
+            actions += len(logged.record.get("actions", ())) + 10
             if actions >= BATCH_ACTIONS:
                 yield batch
                 batch, actions = [], 0
     yield batch
 
 
-def _records(
-    engine: Engine, log: Log, found: Found, now: dict[str, Cursor]
-) -> Iterator[dict[str, Any]]:
-    agents = set()
+def _records(engine: Engine, log: Log, found: Found, now: dict[str, Cursor]) -> Iterator[Logged]:
+    agents, named = set(), engine.settings.projects
     try:
         for task in log.tasks():
             agents.add(task.session.agent)
             engine.progress("Reading tasks", 1)
-            if record := record_of(task, engine.settings.projects, engine.home.inbox):
-                yield record
+            if record := record_of(task, named, engine.home.inbox):
+                folder = Path(task.session.folder)
+                is_a_guess = not os.path.exists(folder) and (
+                    project_of(folder, named) == project_of(folder, {})
+                )
+                yield Logged(record, now[log.path].time_ns // 1000, is_a_guess)
     except Exception as error:
         # Logs are other programs' private formats: one surprise must not cost all the others.
         why = error.strerror if isinstance(error, OSError) else type(error).__name__
-        found.faults.append(f"{one_line(log.path, 400)}: {why}. The rest of it was passed over.")
+        found.unread[log.path] = f"{why}. The rest of it was passed over."
         del now[log.path]
     found.logs.update(agents)

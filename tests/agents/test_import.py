@@ -1,6 +1,7 @@
 """`loopd import` on made-up Claude Code logs, through the real program."""
 
 import json
+import shutil
 import subprocess
 from datetime import timedelta
 
@@ -221,6 +222,37 @@ def test_what_is_no_log_is_skipped_in_a_folder_and_refused_by_name(loopd, log):
     assert "no agent's log" in loopd("import", stranger, code=1).stderr
 
 
+def test_a_file_in_a_folder_that_cannot_be_read_is_only_a_warning(loopd, log):
+    log.prompt("Repair the cart")
+    (broken := log.path.with_name("gone.jsonl")).symlink_to("nowhere")
+    log.path.with_name("old.jsonl.zst").write_bytes(b"(\xb5/\xfd")
+    unread, packed = loopd.json("import")["warnings"]
+    assert broken.name in unread and "old.jsonl.zst" in packed
+
+
+def test_logs_are_read_again_when_the_archive_is_lost_or_a_project_is_renamed(loopd, log):
+    log.prompt("Repair the cart")
+    loopd("import")
+    shutil.rmtree(loopd.home / "archive")
+    loopd("rebuild")
+    assert "1 stored" in loopd("import").stdout
+    (loopd.home / "config.toml").write_text('[projects]\n"~/Shop" = "store"')
+    assert "1 updated" in loopd("import").stdout and "1 run" in loopd.brief("store")
+
+
+def test_a_run_keeps_its_project_and_its_steps_against_a_reading_that_knows_less(loopd, log, shop):
+    git(shop, "commit", "--allow-empty", "-m", "first")
+    log.folder = shop.with_name("feature")
+    git(shop, "worktree", "add", log.folder)
+    backup = shutil.copy2(log.prompt("Repair the cart").path, shop.with_name("backup.jsonl"))
+    loopd("import", log.edit("a.py").path)
+    shutil.rmtree(log.folder)
+    loopd("import", log.edit("b.py").path)
+    loopd("import", backup)
+    [run] = runs(loopd)
+    assert (run["project"], run["files_touched"]) == ("shop", ["a.py", "b.py"])
+
+
 def test_the_daemon_can_keep_importing(loopd, log):
     (loopd.home / "config.toml").write_text("import_minutes = 0.01")
     log.prompt("Repair the cart")
@@ -237,7 +269,8 @@ def test_follows_on(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["fix the login bug", "bump ruff", "ok now add dark mode", "修复登录"]
+    "text",
+    ["fix the login bug", "bump ruff", "Great. Now add paging", "ok now add dark mode", "修复登录"],
 )
 def test_starts_a_task(text):
     assert not follows_on(text)
