@@ -50,12 +50,17 @@ class Database:
     def needs_migrating(self) -> bool:
         """Connect, also to a file that has replaced ours, and refuse a newer loopd's."""
         with self._explained():
-            if not self.path.exists() or self.path.stat().st_ino != self._inode:
+            # One look only: a file that arrived between two would pass for the one that is open.
+            try:
+                inode = self.path.stat().st_ino
+            except FileNotFoundError:
+                inode = None
+            if inode is None or inode != self._inode:
                 self.close()
+                self._inode = inode
                 self.generation += 1
-            if not self.path.exists():
+            if inode is None:
                 return True
-            self._inode = self.path.stat().st_ino
             version: int = self._db.pragma("user_version")
         if version > SCHEMA_VERSION:
             raise LoopdError(

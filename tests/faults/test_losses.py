@@ -69,7 +69,9 @@ def test_damaged_database_is_replaced_and_the_briefs_stay(loopd, harm, when):
     filled(loopd, "" if (harm, when) == ("deleted", "up") else NO_JOBS)
     if when == "up":
         loopd.start()
-    HARMS[harm](loopd.home / "loopd.db")
+    # A daemon that read the page in mid-harm would hold a good copy, and write that back.
+    with locked(loopd.home / "write.lock"):
+        HARMS[harm](loopd.home / "loopd.db")
     loopd.drop(run("after", tags=["db"]))
     if when == "down":
         loopd.start()
