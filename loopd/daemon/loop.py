@@ -62,7 +62,9 @@ class Daemon:
             stack.callback(scheduler.stop)
             # The thread that copies new files must get its turn within a millisecond.
             sys.setswitchinterval(0.0005)
+            # Learning makes many short-lived objects and almost no cycles.
             gc.freeze()
+            gc.set_threshold(50_000)
             with self._attempt("events"):
                 intake.keep_watching()
             log.info("started", version=__version__, home=str(self._home.root), pid=os.getpid())

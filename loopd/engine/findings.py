@@ -11,10 +11,11 @@ from loopd.home import GENERAL
 from loopd.learn.facts import Facts
 from loopd.learn.guidance import Guidance, guidance_of
 from loopd.learn.lesson import Lesson
-from loopd.learn.lessons import learn
-from loopd.learn.pitfalls import Pitfall
+from loopd.learn.lessons import learn, with_fit_notes
+from loopd.learn.pitfalls import Pitfall, pitfalls_of
 from loopd.learn.ranking import ranked
 from loopd.learn.remedies import Remedy, own_remedies, portable_remedies
+from loopd.learn.retries import retries
 from loopd.learn.scoping import Own, Setting, Shared, borrowed, shared_pitfalls
 from loopd.learn.totals import Totals
 from loopd.publish.brief import Subject
@@ -67,7 +68,8 @@ def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) 
         # Another project may have a tag of this one's name.
         here = [run for run in window if run.project in (scope, "")]
         apart = len(here) < len(window)
-        own = learn(here, engine.rules(), guidance.dismissed).pitfalls if apart else pitfalls
+        fit = with_fit_notes(here, guidance.dismissed) if apart else ()
+        own = pitfalls_of(fit, retries(fit)) if apart else pitfalls
         is_home_ground, remedies = bool(here), own_remedies(own, guidance.dismissed)
     return Findings(
         Subject(scope, totals, len(window), newest, in_use, any(run.inferred for run in window)),

@@ -32,7 +32,7 @@ REASON = re.compile(r"(.+?)(?:: | because )(.+)")
 TIME_FIRST = re.compile(r"((?:after|before|when|if) [^,]+), (.+?)((?:[;.] .*)?)", re.IGNORECASE)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def note_id(text: str) -> str:
     return lesson_id("note", " ".join(content_words(text)) or text)
 
@@ -47,7 +47,7 @@ def say_the_same(one: str, other: str) -> bool:
     return any(_only_adds(*sorted((a, b), key=len)) for a in orders for b in other_orders)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def _readings(text: str) -> tuple[frozenset[str], tuple[tuple[str, ...], ...]]:
     """A note's words, and the orders in which they say the same."""
     texts = [text]
@@ -130,6 +130,6 @@ def _worths(groups: list[tuple[list[str], list[Facts]]]) -> list[float]:
     return worths
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def _quoted(note: str) -> str:
     return quoted(note, NOTE_CHARACTERS)

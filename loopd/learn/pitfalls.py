@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
-from statistics import mode
 from typing import NamedTuple
 
 from loopd.learn.cures import Cure, Seen, judge, occasions
@@ -67,7 +66,7 @@ def pitfalls_of(
     for signature, seen in groups.items():
         pitfall = _pitfall(lesson_id("pitfall", signature), seen, retries or {})
         newest, oldest = ages[seen[0][0].key], ages[seen[-1][0].key]
-        idle = _idle_runs(pitfall, window[:newest])
+        idle = _idle_runs(pitfall, window[:newest]) if pitfall.recurs else 0
         lifetime = max(FADE_RUNS, FADE_GAPS * (oldest - newest) / len(seen))
         found.append(
             pitfall._replace(warned=warned[pitfall.id], idle_runs=idle, faded=idle > lifetime)
@@ -79,7 +78,7 @@ def _idle_runs(pitfall: Pitfall, later: Sequence[Facts]) -> float:
     """The runs since its error or its cure was last seen."""
     agents = {run.agent for run in pitfall.runs}
     idle = 0.0
-    for run in later if pitfall.recurs else ():
+    for run in later:
         if pitfall.cure and pitfall.cure.key in run.ways:
             break
         idle += 1 if run.agent in agents else OTHER_AGENTS_RUN
@@ -88,7 +87,9 @@ def _idle_runs(pitfall: Pitfall, later: Sequence[Facts]) -> float:
 
 def _pitfall(name: str, seen: Seen, retries: Mapping[str, Facts]) -> Pitfall:
     runs = tuple(run for run, _ in seen)
-    error = mode(sighting.text for _, sighting in seen) if len(seen) > 1 else seen[0][1].text
+    error = seen[0][1].text
+    if len(seen) > 1:
+        [(error, _)] = Counter(sighting.text for _, sighting in seen).most_common(1)
     stated = any(sighting.stated for _, sighting in seen)
     verdict = judge(seen, error)
     reports, reporters = _reported_fix(seen, retries)

@@ -110,7 +110,7 @@ def _overlap(files: tuple[str, ...], others: tuple[str, ...]) -> bool:
     return shared > 0 and 2 * shared >= min(len(files), len(others))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2048)
 def _gist(title: str) -> Gist:
     text = AGAIN.sub("", plain_task(title))
     words = [word for word in content_words(text) if word not in IDLE]

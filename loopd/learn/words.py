@@ -22,7 +22,7 @@ FILLERS = frozenset(
 ENDINGS = re.compile(r"(?<=[a-z]{3})(?:ings?|ed|es|e|ers?|(?<!s)s)$")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def content_words(text: str) -> tuple[str, ...]:
     """In order and roughly stemmed, with every negation as `not`."""
     # `-d` and `-D` are different flags.
