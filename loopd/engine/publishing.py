@@ -46,7 +46,7 @@ class Publisher:
         self._engine = engine
         self._stamps_path = engine.home.state / "published.json"
         self._findings: dict[str, tuple[object, Findings]] = {}
-        self._last_look: object = None
+        self._last_look: tuple[object, object] = (None, None)
         # What a `catch_up` that ran out of time has still to write.
         self._behind: tuple[_Sources, dict[str, str]] | None = None
 
@@ -68,28 +68,31 @@ class Publisher:
         with self._engine.writing():
             deadline = time.monotonic() + seconds
             home.create()
-            if self._look() != self._last_look:
+            look = self._look()
+            # Its own writing changes the folders, which must not start it over at each turn.
+            is_midway = self._behind and self._behind[1] and self._last_look[0] == look[0]
+            if not is_midway and look != self._last_look:
                 sources = self._sources(None)
                 self._page(sources)
                 self._remove_orphans(sources)
                 self._behind = sources, self._stale(list(sources.totals), sources)
+                self._last_look = look
             if self._behind:
                 self._write(*self._behind, deadline)
-            self._last_look = self._look()
             return not (self._behind and self._behind[1])
 
     def forget_what_is_published(self) -> None:
         self._stamps_path.unlink(missing_ok=True)
-        self._last_look = None
+        self._last_look = (None, None)
 
-    def _look(self) -> object:
-        """Differs from last time if any file may be stale. It costs the same for any number."""
+    def _look(self) -> tuple[object, object]:
+        """The sources and the folders, cheaply. If neither has changed, no file is stale."""
         home = self._engine.home
         sources = self._sources([GENERAL])
         folders = home.briefs, home.lessons, home.rejected, hook_file(home, "any").parent
         times = [folder.exists() and folder.stat().st_mtime_ns for folder in folders]
         names = self._engine.settings.projects
-        return sources.stamp, sources.totals[GENERAL], times, home.learnings.exists(), names
+        return (sources.stamp, sources.totals[GENERAL], names), (times, home.learnings.exists())
 
     def _sources(self, names: list[str] | None) -> _Sources:
         engine = self._engine

@@ -9,6 +9,7 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 MOST_CHARACTERS = 12_000
+NOISE_CHARACTERS = 1_000
 MOST_COMMANDS = 40
 SHELLS = frozenset({"bash", "sh", "zsh", "dash"})
 STATEMENTS = frozenset({"command", "declaration_command", "unset_command"})
@@ -32,6 +33,8 @@ class Simple(NamedTuple):
 def simple_commands(text: str) -> list[Simple]:
     if len(text) > MOST_CHARACTERS:
         text = f"{text[: MOST_CHARACTERS // 2]}\n{text[-MOST_CHARACTERS // 2 :]}"
+    if len(text) > NOISE_CHARACTERS and _is_noise(text):
+        text = text[:NOISE_CHARACTERS]
     found = []
     for simple in _walk(_parser().parse(text.encode(errors="replace")).root_node):
         words = simple.words
@@ -45,6 +48,12 @@ def simple_commands(text: str) -> list[Simple]:
 
 def unquoted(word: str) -> str:
     return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
+
+
+def _is_noise(text: str) -> bool:
+    """The parser takes quadratic time on these, which no real command is."""
+    letters = sum(map(str.isalnum, text))
+    return text.count("|") > NOISE_CHARACTERS or 3 * letters < len(text.replace(" ", ""))
 
 
 @cache
