@@ -31,7 +31,7 @@ def write_logs(samples, folder):
 
 
 def main(source):
-    logs = (path.read_bytes() for path in sorted(Path(source).glob("*.jsonl")))
+    logs = (path.read_bytes().rstrip() + b"\n" for path in sorted(Path(source).glob("*.jsonl")))
     samples = [log for log in logs if b'"isSidechain":true' not in log.partition(b"\n")[0]]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "logs")
