@@ -131,24 +131,25 @@ class Publisher:
         if written[SHARED] != known:
             save_state(self._stamps_path, written)
         wanted = {scope: f"{stamp}{sources.totals[scope].checksum}" for scope in scopes}
-        return {
-            scope: wanted[scope]
-            for scope in scopes
-            if written.get(scope) != wanted[scope]
-            or not all(map(os.path.exists, _files(home, scope)))
-        }
+        return {s: stamp for s, stamp in wanted.items() if not self._is_written(s, stamp, written)}
+
+    def _is_written(self, scope: str, stamp: str, written: dict[str, str]) -> bool:
+        files = _files(self._engine.home, scope)
+        return written.get(scope) == stamp and all(map(os.path.exists, files))
 
     def _write(self, sources: _Sources, stale: dict[str, str], deadline: float) -> None:
-        """What is written is taken out of `stale`."""
-        done = {}
-        for scope in list(stale):
-            self._brief(scope, sources, self._findings_of(GENERAL, sources).shared)
-            done[scope] = stale.pop(scope)
-            self._engine.progress("Publishing", 1)
+        """What is written, here or meanwhile by another process, is taken out of `stale`."""
+        if not stale:
+            return
+        written = load_state(self._stamps_path, dict[str, str])
+        for scope, stamp in list(stale.items()):
+            if not self._is_written(scope, stamp, written):
+                self._brief(scope, sources, self._findings_of(GENERAL, sources).shared)
+                self._engine.progress("Publishing", 1)
+            written[scope] = stale.pop(scope)
             if time.monotonic() > deadline:
                 break
-        if done:
-            save_state(self._stamps_path, load_state(self._stamps_path, dict[str, str]) | done)
+        save_state(self._stamps_path, written)
 
     def _brief(self, scope: str, sources: _Sources, shared: list[Shared]) -> None:
         home = self._engine.home
