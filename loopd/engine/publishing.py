@@ -123,7 +123,6 @@ class Publisher:
 
     def _stale(self, scopes: list[str], sources: _Sources) -> dict[str, str]:
         """Those whose files are missing or out of date, each with the stamp that it should have."""
-        home = self._engine.home
         publish_names(self._engine)
         written = load_state(self._stamps_path, dict[str, str])
         known = written.get(SHARED)
