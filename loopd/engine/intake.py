@@ -51,7 +51,7 @@ class Intake:
         self._suspects: Suspects | None = None
         self._watcher: Watcher | None = None
         self._unpublished: set[str] = set()
-        self._removing = False
+        self._removing = self._owes_briefs = False
         self._settings_are_new = True
         self._scan_at = self._catch_up_at = self._tidy_at = 0.0
         self._generation: int | None = None
@@ -145,7 +145,8 @@ class Intake:
                 self._commit_for_a_while(suspects, step)
             self._publish()
         self._removing |= scanning
-        if self._removing and (not self.has_backlog or self.inbox.is_crowded()):
+        is_published = not (self.has_backlog or self._owes_briefs)
+        if self._removing and (is_published or self.inbox.is_crowded()):
             in_use = {reading.origin.name for reading in self._readings}
             self._removing = not self.inbox.remove_taken(in_use)
         return step
@@ -201,12 +202,17 @@ class Intake:
         return batch.scopes
 
     def _publish(self) -> None:
-        if self._unpublished and not self.has_backlog:
+        if len(self._unpublished) > PROMPT_BRIEFS and not self.has_backlog:
+            # So many at once would keep new drops waiting for seconds.
+            self._unpublished.clear()
+            self._catch_up_at, self._owes_briefs = 0.0, True
+        elif self._unpublished and not self.has_backlog:
             self.publisher.publish(self._unpublished)
             self._unpublished.clear()
             self._catch_up_at = min(self._catch_up_at, time.monotonic() + CATCH_UP_EVERY)
         if time.monotonic() >= self._catch_up_at:
             remove_lone_reasons(self.engine.home.rejected)
             done = self.publisher.catch_up(seconds=CATCH_UP_FOR)
+            self._owes_briefs &= not done
             rest = 2 * CATCH_UP_EVERY if self.has_backlog else CATCH_UP_EVERY if done else 0
             self._catch_up_at = time.monotonic() + rest

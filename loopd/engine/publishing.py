@@ -75,7 +75,10 @@ class Publisher:
                 sources = self._sources(None)
                 self._page(sources)
                 self._remove_orphans(sources)
-                self._behind = sources, self._stale(list(sources.totals), sources)
+                # What was left over goes first, or a steady stream would starve it.
+                left = [s for s in self._behind[1] if s in sources.totals] if self._behind else []
+                scopes = list(dict.fromkeys((GENERAL, *left, *sources.totals)))
+                self._behind = sources, self._stale(scopes, sources)
                 self._last_look = look
             if self._behind:
                 self._write(*self._behind, deadline)
