@@ -7,20 +7,18 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from traceback import format_tb
 
 import structlog
 
 from loopd import __version__
+from loopd.daemon.jobs import jobs_of
 from loopd.daemon.logs import configure_logs
 from loopd.daemon.notify import Notifier
-from loopd.daemon.scheduler import Job, Scheduler
-from loopd.engine.analysis import CADENCES, seconds_until_due
+from loopd.daemon.scheduler import Scheduler
 from loopd.engine.context import Engine, aliases_of
 from loopd.engine.intake import Intake, Step
-from loopd.engine.logged import seconds_until_import
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import make_current
 from loopd.engine.status import save_troubles
@@ -58,7 +56,7 @@ class Daemon:
             intake = Intake(self._engine)
             self._wake = intake.wake
             stack.callback(intake.stop_watching)
-            scheduler = Scheduler(self._jobs(), intake.mender.heed)
+            scheduler = Scheduler(jobs_of(self._engine), intake.mender.heed)
             stack.callback(scheduler.stop)
             # The thread that copies new files must get its turn within a millisecond.
             sys.setswitchinterval(0.0005)
@@ -164,20 +162,6 @@ class Daemon:
         self._stopping |= number in STOP_SIGNALS
         self._reloading |= number == signal.SIGHUP
         self._wake()
-
-    def _jobs(self) -> list[Job]:
-        loopd = [sys.executable, "-P", "-m", "loopd", "--home", str(self._home.root)]
-        cadences = [
-            Job(
-                cadence,
-                seconds,
-                [*loopd, "analyze", "--cadence", cadence],
-                partial(seconds_until_due, self._engine, cadence),
-            )
-            for cadence, seconds in CADENCES.items()
-        ]
-        due = partial(seconds_until_import, self._engine)
-        return [*cadences, Job("import", 60, [*loopd, "import"], due)]
 
 
 def log_step(step: Step) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from loopd.engine.cadences import FINDERS
 from loopd.engine.context import Engine
-from loopd.engine.findings import guidance
+from loopd.engine.guiding import guidance
 from loopd.engine.history import now
 from loopd.engine.publishing import Publisher
 from loopd.engine.retention import expire

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from loopd.engine.context import Engine
-from loopd.engine.findings import guidance, window_of
+from loopd.engine.findings import window_of
+from loopd.engine.guiding import guidance
 from loopd.engine.history import busiest, history_of, now
 from loopd.home import GENERAL
 from loopd.learn.comparisons import comparisons_of

@@ -8,7 +8,7 @@ import msgspec
 
 from loopd.engine.context import Engine
 from loopd.engine.explaining import explain
-from loopd.engine.findings import guidance
+from loopd.engine.guiding import guidance
 from loopd.engine.ingesting import ingest
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import make_current

@@ -6,7 +6,8 @@ from typing import Any
 import orjson
 
 from loopd.engine.context import Engine
-from loopd.engine.findings import guidance, window_of
+from loopd.engine.findings import window_of
+from loopd.engine.guiding import guidance
 from loopd.errors import LoopdError
 from loopd.home import GENERAL
 from loopd.learn.facts import Facts

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from loopd.engine.context import Engine
 from loopd.home import GENERAL
 from loopd.learn.facts import Facts
-from loopd.learn.guidance import Guidance, guidance_of
+from loopd.learn.guidance import Guidance
 from loopd.learn.lesson import Lesson
 from loopd.learn.lessons import learn, with_fit_notes
 from loopd.learn.pitfalls import Pitfall, pitfalls_of
@@ -19,7 +19,6 @@ from loopd.learn.retries import retries
 from loopd.learn.scoping import Own, Setting, Shared, borrowed, shared_pitfalls
 from loopd.learn.totals import Totals
 from loopd.publish.brief import Subject
-from loopd.store.drops import directives
 from loopd.store.index import LESSON, SCOPE
 from loopd.store.lookup import newest_facts
 
@@ -44,10 +43,6 @@ class Findings(NamedTuple):
         scope = self.subject.scope
         lent = borrowed(shared, self.own, self.setting) if scope != GENERAL else ()
         return ranked([*guidance.notes_for(scope), *lent, *self.lessons], guidance)
-
-
-def guidance(engine: Engine) -> Guidance:
-    return guidance_of(directives(engine.db), engine.rules())
 
 
 def window_of(engine: Engine, scope: str) -> list[Facts]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 
 from loopd.engine.context import Engine
-from loopd.engine.findings import guidance
+from loopd.engine.guiding import guidance
 from loopd.home import GENERAL
 from loopd.learn.shares import Share
 from loopd.learn.surges import errors_of

@@ -1,7 +1,8 @@
 """Gathers what LEARNINGS.md shows, at a cost that does not grow with the runs."""
 
 from loopd.engine.context import Engine
-from loopd.engine.findings import Findings, guidance
+from loopd.engine.findings import Findings
+from loopd.engine.guiding import guidance
 from loopd.engine.history import busiest, history_of, times_of
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL

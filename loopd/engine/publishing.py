@@ -14,6 +14,7 @@ from loopd import __version__
 from loopd.engine.context import Engine
 from loopd.engine.findings import Findings, findings_of
 from loopd.engine.for_hooks import hook_file, publish_for_hooks, publish_names, remove_other_scopes
+from loopd.engine.guiding import standing_directives
 from loopd.engine.overview import publish_page
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL, Home
@@ -24,7 +25,6 @@ from loopd.learn.totals import Totals
 from loopd.publish.brief import brief_json, write_brief
 from loopd.record.identity import short_hash
 from loopd.state import load_state, save_state
-from loopd.store.drops import directives
 from loopd.store.index import SCOPE, totals
 
 PAGE, SHARED = "/page", "/shared"
@@ -99,7 +99,7 @@ class Publisher:
 
     def _sources(self, names: list[str] | None) -> _Sources:
         engine = self._engine
-        given, rules = directives(engine.db), engine.rules()
+        given, rules = standing_directives(engine), engine.rules()
         guidance = guidance_of(given, rules)
         counted = totals(engine.db, SCOPE, names and [GENERAL, *names])
         sizes = engine.settings.brief_characters, engine.settings.recent_runs

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from loopd.engine.asking import run_json
 from loopd.engine.context import Engine
-from loopd.engine.findings import guidance
+from loopd.engine.guiding import guidance
 from loopd.files import read_if_present
 from loopd.home import GENERAL
 from loopd.learn.diagnosis import diagnose_message

@@ -9,7 +9,7 @@ from typing import Any
 from loopd.engine.analysis import CADENCES, LastRun, analyze, is_stale, renew
 from loopd.engine.cadences import FINDERS
 from loopd.engine.context import Engine
-from loopd.engine.findings import guidance
+from loopd.engine.guiding import guidance
 from loopd.engine.history import now
 from loopd.learn.facts import Facts
 from loopd.learn.insights import urgency

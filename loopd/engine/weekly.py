@@ -5,7 +5,7 @@ from typing import Any
 
 from loopd.engine.cadences import MOST_TAGS
 from loopd.engine.context import Engine
-from loopd.engine.findings import guidance
+from loopd.engine.guiding import guidance
 from loopd.engine.history import history_of, times_of
 from loopd.engine.overview import shown, week_of
 from loopd.files import replace_if_changed

@@ -1,0 +1,23 @@
+"""What the daemon runs from time to time. Each job is a `loopd` command."""
+
+import sys
+from functools import partial
+
+from loopd.daemon.scheduler import Job
+from loopd.engine.analysis import CADENCES, seconds_until_due
+from loopd.engine.context import Engine
+from loopd.engine.logged import seconds_until_import
+
+
+def jobs_of(engine: Engine) -> list[Job]:
+    loopd = [sys.executable, "-P", "-m", "loopd", "--home", str(engine.home.root)]
+    cadences = [
+        Job(
+            cadence,
+            seconds,
+            [*loopd, "analyze", "--cadence", cadence],
+            partial(seconds_until_due, engine, cadence),
+        )
+        for cadence, seconds in CADENCES.items()
+    ]
+    return [*cadences, Job("import", 60, [*loopd, "import"], partial(seconds_until_import, engine))]
