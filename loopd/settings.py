@@ -23,6 +23,7 @@ class Settings(msgspec.Struct, frozen=True):
     brief_characters: Annotated[int, Meta(ge=300)] = 2400
     recent_runs: Annotated[int, Meta(ge=10, le=MOST)] = 1000
     host: str = ""
+    database: str = ""
     scan_seconds: Annotated[float, Meta(ge=0.05, le=60)] = 1
     quiet_seconds: Annotated[float, Meta(ge=1, le=MOST)] = 60
     max_record_mib: Positive = 16
