@@ -8,6 +8,7 @@ class Session(NamedTuple):
     """It comes first, and again whenever something in it changes.
 
     A subagent's log gives its `parent` session's id. A benchmark may state the `outcome`.
+    A log that hides its `folder` may give the SHA-256 of it.
     """
 
     id: str
@@ -17,6 +18,7 @@ class Session(NamedTuple):
     remote: str = ""
     parent: str = ""
     outcome: str = ""
+    folder_sha256: str = ""
 
 
 class Prompt(NamedTuple):

@@ -5,11 +5,13 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from loopd.agents.events import Session, Step
 from loopd.agents.logs import read_log
+from loopd.agents.study_sessions import is_in_study, study_folders
 from loopd.agents.tasks import MOST_STEPS, Task, bounded, tasks_of
 
 ENDINGS = (".json", ".jsonl", ".gz", ".zst")
@@ -29,8 +31,15 @@ class Log(NamedTuple):
     path: str
     subagents: list[str]
 
-    def tasks(self) -> Iterator[Task]:
-        return tasks_of(read_log(Path(self.path)) or (), list(map(_steps, self.subagents)))
+    def tasks(self, home: Path) -> Iterator[Task]:
+        """Without those that loopd set, in the study folder of `home`."""
+        events = read_log(Path(self.path)) or ()
+        for place, task in enumerate(tasks_of(events, list(map(_steps, self.subagents)))):
+            if not _is_study(task.session, str(home)):
+                yield task
+            elif place == 0:
+                # It is loopd's own session, wherever it goes from there.
+                return
 
 
 def files_under(paths: Iterable[Path]) -> Iterator[Path]:
@@ -84,6 +93,13 @@ def wait_until_settled(path: Path) -> None:
     ):
         last = size
         time.sleep(SETTLED_SECONDS)
+
+
+def _is_study(session: Session, home: str) -> bool:
+    if session.folder or not session.folder_sha256:
+        return is_in_study(home, session.folder)
+    hashes = (sha256(os.fsencode(folder)).hexdigest() for folder in study_folders(home))
+    return session.folder_sha256 in hashes
 
 
 def _steps(path: str) -> list[Step]:

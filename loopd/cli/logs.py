@@ -95,7 +95,7 @@ def _batches(
 def _records(engine: Engine, log: Log, found: Found, now: dict[str, Cursor]) -> Iterator[Logged]:
     agents, named = set(), engine.settings.projects
     try:
-        for task in log.tasks():
+        for task in log.tasks(engine.home.root):
             agents.add(task.session.agent)
             engine.progress("Reading tasks", 1)
             if record := record_of(task, named, engine.home.inbox):

@@ -1,6 +1,7 @@
 """The `mcp` command: loopd as a few tools for an agent, over standard input and output."""
 
 import io
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -58,8 +59,11 @@ class Tools:
         """Record a finished task, once. Quote the error you hit, and put its fix in notes."""
         import orjson
 
+        from loopd.agents.study_sessions import is_studying
         from loopd.engine.ingesting import ingest, publish_ingested
 
+        if is_studying(str(self._home.root), os.getcwd()):
+            return "Not recorded: loopd does not learn from its own study."
         fields: dict[str, Any] = {
             "task": task,
             "outcome": outcome,

@@ -217,6 +217,18 @@ def test_hooks_can_be_turned_off_and_are_in_the_help(taught):
     assert "\n  hook " in taught("--help").stdout
 
 
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+def test_an_agent_that_loopd_started_is_neither_briefed_nor_recorded(taught, agent):
+    assert Session(taught, "home/study-notes", agent).start()
+    shutil.rmtree(taught.home / "state")
+    for folder, variables in (("home/study/today", {}), ("project", {"LOOPD_STUDY": "1"})):
+        taught.env |= variables
+        session = Session(taught, folder, agent)
+        assert not session.start() + session("SessionEnd", transcript_path=__file__)
+    # Starting an import would have opened the log of faults there.
+    assert not (taught.home / "state").exists()
+
+
 def test_the_common_path_imports_nothing_heavy(taught):
     taught.command = [sys.executable, "-X", "importtime", "-m", "loopd"]
     heavy = {"click", "peewee", "msgspec", "orjson", "tree_sitter", "typing", "subprocess"}

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from datetime import timedelta
+from hashlib import sha256
 
 import pytest
 
@@ -251,6 +252,44 @@ def test_a_run_keeps_its_project_and_its_steps_against_a_reading_that_knows_less
     loopd("import", backup)
     [run] = runs(loopd)
     assert (run["project"], run["files_touched"]) == ("shop", ["a.py", "b.py"])
+
+
+def codex_log(path, folder):
+    lines = [
+        {"type": "session_meta", "payload": {"id": path.stem, "cwd": str(folder)}},
+        {"type": "event_msg", "payload": {"type": "user_message", "message": f"Do {path.stem}"}},
+    ]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+
+
+def gemini_log(store, folder):
+    about = {"sessionId": store.name, "projectHash": sha256(bytes(folder)).hexdigest()}
+    prompt = {"id": store.name, "type": "user", "content": f"Do {store.name}"}
+    (store / "chats").mkdir(parents=True)
+    (store / "chats/session-1.jsonl").write_text(f"{json.dumps(about)}\n{json.dumps(prompt)}\n")
+
+
+def test_sessions_that_loopd_started_are_left_out(loopd, log, tmp_path):
+    study, beside = loopd.home / "study", loopd.home / "study-notes"
+    (study / "today").mkdir(parents=True)
+    own = Log(log.path.with_name("own.jsonl"), study / "gone", "own").prompt("Study the cart")
+    own.bash("cd ~/Shop").folder = log.folder
+    own.prompt("Study the mail")
+    log.prompt("Repair the cart")
+    codex_log(tmp_path / ".codex/sessions/codex-study.jsonl", study)
+    codex_log(tmp_path / ".codex/sessions/codex-work.jsonl", beside)
+    stores = tmp_path / ".gemini/tmp"
+    gemini_log(stores / "marked", study / "gone")
+    (stores / "marked/.project_root").write_text(str(study / "gone"))
+    gemini_log(stores / "listed", study / "left")
+    listed = {"projects": {str(study / "left"): "listed"}}
+    stores.with_name("projects.json").write_text(json.dumps(listed))
+    gemini_log(stores / "hashed", study / "today")
+    gemini_log(stores / "gemini-work", beside)
+    (tmp_path / "link").symlink_to(loopd.home)
+    loopd("--home", tmp_path / "link", "import")
+    assert loopd.tasks() == ["Do codex-work", "Do gemini-work", "Repair the cart"]
 
 
 def test_the_daemon_can_keep_importing(loopd, log):

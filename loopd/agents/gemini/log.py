@@ -53,6 +53,7 @@ def read(path: Path) -> Iterator[Event]:
         "gemini-cli",
         _folder(path, string(about.get("projectHash"))),
         parent=path.parent.name if is_nested else "",
+        folder_sha256=string(about.get("projectHash")),
     )
     yield session
     for message in messages:

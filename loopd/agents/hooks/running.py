@@ -9,6 +9,8 @@ import sys
 import time
 
 from loopd.agents.hooks.answering import answer
+from loopd.agents.hooks.dialect import text_at
+from loopd.agents.study_sessions import is_studying
 from loopd.hook_files import Places
 
 TYPE_CHECKING = False
@@ -22,8 +24,6 @@ STDIN_SECONDS, MOST_INPUT_BYTES = 1, 64 * 2**20
 
 
 def run_hook(agent: str, home: str | None) -> None:
-    if os.environ.get("LOOPD_HOOKS", "").lower() == "off":
-        return
     faults: list[str] = []
     try:
         _respond(agent, Places(home), faults)
@@ -42,12 +42,19 @@ def _respond(agent: str, places: Places, faults: list[str]) -> None:
     reply = dialect.SILENCE
     try:
         event = _read_event()
+        # Only now: a client that cannot write the whole event reports a failed hook.
+        if _is_off(places, text_at(event, "cwd")):
+            return
         if text := _fitted(answer(places, dialect, event, faults), dialect.MOST_BYTES):
             context = {"hookEventName": event["hook_event_name"], "additionalContext": text}
             reply = json.dumps({"hookSpecificOutput": context})
     finally:
         if reply:
             print(reply, flush=True)
+
+
+def _is_off(places: Places, folder: str) -> bool:
+    return os.environ.get("LOOPD_HOOKS", "").lower() == "off" or is_studying(places.home, folder)
 
 
 def _read_event() -> dict[str, Any]:
