@@ -35,9 +35,8 @@ class Findings(NamedTuple):
     # Whether an agent that works in a project of this name would find its own runs here.
     is_home_ground: bool
     remedies: dict[str, Remedy]
-    # These two are kept for the general scope alone.
+    # What every brief may borrow. Only the general scope has any.
     shared: list[Shared]
-    pitfalls: list[Pitfall]
 
     def ranked(self, shared: Sequence[Shared], guidance: Guidance) -> list[Lesson]:
         scope = self.subject.scope
@@ -45,13 +44,18 @@ class Findings(NamedTuple):
         return ranked([*guidance.notes_for(scope), *lent, *self.lessons], guidance)
 
 
+class FreshFindings(NamedTuple):
+    findings: Findings
+    pitfalls: list[Pitfall]
+
+
 def window_of(engine: Engine, scope: str) -> list[Facts]:
     return newest_facts(engine.db, SCOPE, scope, engine.settings.recent_runs)
 
 
-def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) -> Findings:
+def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) -> FreshFindings:
     window = window_of(engine, scope)
-    lessons, pitfalls = learn(window, engine.rules(), guidance.dismissed)
+    lessons, pitfalls = learn(window, engine.rules(), guidance.dismissed, engine.host)
     lessons = ranked([*lessons, *_pinned_of_old(engine, scope, lessons, guidance)], guidance)
     tags = Counter(tag for run in window if scope in (run.project, GENERAL) for tag in run.tags)
     newest = window[0].date if window else ""
@@ -66,7 +70,7 @@ def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) 
         fit = with_fit_notes(here, guidance.dismissed) if apart else ()
         own = pitfalls_of(fit, retries(fit)) if apart else pitfalls
         is_home_ground, remedies = bool(here), own_remedies(own, guidance.dismissed)
-    return Findings(
+    findings = Findings(
         Subject(scope, totals, len(window), newest, in_use, any(run.inferred for run in window)),
         Setting.of(window),
         [replace(lesson, evidence=lesson.evidence[:KEPT_EVIDENCE]) for lesson in lessons],
@@ -74,8 +78,8 @@ def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) 
         is_home_ground,
         remedies,
         shared_pitfalls(pitfalls, window) if scope == GENERAL else [],
-        pitfalls if scope == GENERAL else [],
     )
+    return FreshFindings(findings, pitfalls)
 
 
 def _pinned_of_old(

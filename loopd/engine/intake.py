@@ -23,8 +23,8 @@ from loopd.record.framing import Fault
 # Waiting for the write lock any longer would keep the daemon from its signals.
 PATIENCE = 0.5
 CATCH_UP_EVERY, CATCH_UP_FOR = 2.0, 0.02
-# More briefs than this wait for the end of a backlog, rather than being redone for each batch.
-PROMPT_BRIEFS = 70
+# Drops that touch more briefs than this are a backlog, whose briefs are redone once, at its end.
+PROMPT_BRIEFS = 30
 TIDY_EVERY = 600.0
 KILLER = Fault(f"loopd crashed on it {STRIKES} times", "Please report this, with the file")
 
@@ -50,7 +50,6 @@ class Intake:
         self._readings: deque[Reading] = deque()
         self._suspects: Suspects | None = None
         self._watcher: Watcher | None = None
-        self._unpublished: set[str] = set()
         self._removing = self._owes_briefs = False
         self._settings_are_new = True
         self._scan_at = self._catch_up_at = self._tidy_at = 0.0
@@ -69,7 +68,7 @@ class Intake:
 
     @property
     def is_busy(self) -> bool:
-        return self.has_backlog or self._removing
+        return self.has_backlog or self._owes_briefs or self._removing
 
     def keep_watching(self) -> None:
         make_folder(self.engine.home.inbox)
@@ -127,7 +126,8 @@ class Intake:
                 scopes = self._commit(suspects, len(announced), step)
                 if len(scopes) <= PROMPT_BRIEFS:
                     self.publisher.publish(scopes)
-                    self._unpublished -= scopes
+                else:
+                    self._owes_briefs = True
 
         scanning = time.monotonic() >= self._scan_at
         # While much of the last scan is still waiting, another would mostly find the same.
@@ -142,6 +142,7 @@ class Intake:
             if self._is_half_rebuilt():
                 return step
             if self._readings:
+                self._owes_briefs = True
                 self._commit_for_a_while(suspects, step)
             self._publish()
         self._removing |= scanning
@@ -188,7 +189,6 @@ class Intake:
             readings[0].note(KILLER)
         with suspects.in_hand({r.name: r.good + r.bad for r in readings}):
             batch = commit_batch(self.engine, readings)
-            self._unpublished |= batch.scopes
             step.verdicts.update(receipt.verdict for receipt in batch.receipts)
             for reading in takewhile(lambda r: r.finished, readings):
                 # The same drop may be in hand twice, and so have been rejected already.
@@ -202,15 +202,9 @@ class Intake:
         return batch.scopes
 
     def _publish(self) -> None:
-        if len(self._unpublished) > PROMPT_BRIEFS and not self.has_backlog:
-            # So many at once would keep new drops waiting for seconds.
-            self._unpublished.clear()
-            self._catch_up_at, self._owes_briefs = 0.0, True
-        elif self._unpublished and not self.has_backlog:
-            self.publisher.publish(self._unpublished)
-            self._unpublished.clear()
-            self._catch_up_at = min(self._catch_up_at, time.monotonic() + CATCH_UP_EVERY)
-        if time.monotonic() >= self._catch_up_at:
+        """In short turns, so that new drops are never kept waiting."""
+        is_owed = self._owes_briefs and not self.has_backlog
+        if is_owed or time.monotonic() >= self._catch_up_at:
             remove_lone_reasons(self.engine.home.rejected)
             done = self.publisher.catch_up(seconds=CATCH_UP_FOR)
             self._owes_briefs &= not done

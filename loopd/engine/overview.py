@@ -1,7 +1,7 @@
 """Gathers what LEARNINGS.md shows, at a cost that does not grow with the runs."""
 
 from loopd.engine.context import Engine
-from loopd.engine.findings import Findings
+from loopd.engine.findings import FreshFindings
 from loopd.engine.guiding import guidance
 from loopd.engine.history import busiest, history_of, times_of
 from loopd.files import replace_if_changed
@@ -22,11 +22,11 @@ TAGS_LISTED, REJECTIONS_LISTED = 10, 5
 
 
 def publish_page(
-    engine: Engine, scopes: dict[str, Totals], general: Findings, rejected: list[str]
+    engine: Engine, scopes: dict[str, Totals], of_all_runs: FreshFindings, rejected: list[str]
 ) -> None:
-    home = engine.home
+    home, general = engine.home, of_all_runs.findings
     history = history_of(engine, scopes, TAGS_LISTED)
-    pitfalls = shown(engine, general.pitfalls, general.setting.runs)
+    pitfalls = shown(engine, of_all_runs.pitfalls, general.setting.runs)
     chart = draw_chart(history) if history else ""
     overview = Overview(
         totals=scopes[GENERAL],

@@ -13,6 +13,7 @@ from loopd.learn.failures import failure_lessons
 from loopd.learn.files import file_lessons
 from loopd.learn.habits import pattern_lessons
 from loopd.learn.lesson import HALF_LIFE_RUNS, Lesson
+from loopd.learn.machines import located
 from loopd.learn.notes import note_id, note_lessons
 from loopd.learn.pitfalls import Pitfall, pitfalls_of
 from loopd.learn.retries import retries
@@ -37,17 +38,30 @@ def _finders(rules: Rules) -> tuple[Callable[[Sequence[Facts]], Iterable[Lesson]
     return *simple, comparisons, patterns
 
 
-def learn(window: Sequence[Facts], rules: Rules, dismissed: Set[str] = frozenset()) -> Learned:
-    """The lessons of a scope's newest runs, which come newest first. A faded one is worth 0."""
+def learn(
+    window: Sequence[Facts], rules: Rules, dismissed: Set[str] = frozenset(), host: str = ""
+) -> Learned:
+    """The lessons of a scope's newest runs, which come newest first.
+
+    One that has faded, or that is only about other machines than `host`, is worth 0.
+    """
     window = with_fit_notes(window, dismissed)
-    pitfalls = pitfalls_of(window, retries(window))
+    pitfalls = located(pitfalls_of(window, retries(window)), window, host)
     lessons = list(own_lessons(pitfalls, Setting.of(window)))
+    elsewhere = [pitfall for pitfall in pitfalls if pitfall.is_elsewhere]
     ages = {run.key: age for age, run in enumerate(window)}
     for lesson in (lesson for find in _finders(rules) for lesson in find(window)):
         age = ages[lesson.evidence[0]]
-        fading = 0.5 ** (age / HALF_LIFE_RUNS) if age <= FADE_RUNS else 0
+        applies = age <= FADE_RUNS and not any(_retells(lesson, p) for p in elsewhere)
+        fading = 0.5 ** (age / HALF_LIFE_RUNS) if applies else 0
         lessons.append(replace(lesson, worth=lesson.worth * fading))
     return Learned(lessons, pitfalls)
+
+
+def _retells(lesson: Lesson, pitfall: Pitfall) -> bool:
+    if lesson.kind == "failure":
+        return pitfall.stated and any(run.key in lesson.evidence for run in pitfall.runs)
+    return lesson.id in pitfall.reported_ids
 
 
 def with_fit_notes(window: Sequence[Facts], dismissed: Set[str]) -> Sequence[Facts]:

@@ -13,8 +13,6 @@ from loopd.learn.mining import Sighting
 from loopd.learn.notes import merged, note_id
 from loopd.learn.words import content_words
 
-__all__ = ["Cure", "Pitfall", "pitfalls_of"]
-
 # The later runs after which an unseen pitfall fades. A rare one is given several of its usual gaps.
 FADE_RUNS, FADE_GAPS = 100, 4
 # That an agent which never had an error still does not have it says little.
@@ -50,6 +48,10 @@ class Pitfall(NamedTuple):
     stated: bool = False
     # How the failing commands begin.
     command: str = ""
+    # The one machine that the evidence ties it to.
+    host: str = ""
+    # The machine whose briefs these are has done the same work, and has been spared it.
+    is_elsewhere: bool = False
 
 
 def pitfalls_of(
@@ -61,16 +63,16 @@ def pitfalls_of(
         for sighting in run.errors:
             groups[sighting.signature].append((run, sighting))
     ages = {run.key: age for age, run in enumerate(window)}
-    warned = Counter(name for run in window for name in set(run.lessons_seen))
+    warned = Counter(name for run in window if run.lessons_seen for name in set(run.lessons_seen))
     found = []
     for signature, seen in groups.items():
-        pitfall = _pitfall(lesson_id("pitfall", signature), seen, retries or {})
-        newest, oldest = ages[seen[0][0].key], ages[seen[-1][0].key]
-        idle = _idle_runs(pitfall, window[:newest]) if pitfall.recurs else 0
-        lifetime = max(FADE_RUNS, FADE_GAPS * (oldest - newest) / len(seen))
-        found.append(
-            pitfall._replace(warned=warned[pitfall.id], idle_runs=idle, faded=idle > lifetime)
-        )
+        pitfall = _pitfall(lesson_id("pitfall", signature), seen, retries or {}, warned)
+        if pitfall.recurs:
+            newest, oldest = ages[seen[0][0].key], ages[seen[-1][0].key]
+            idle = _idle_runs(pitfall, window[:newest])
+            lifetime = max(FADE_RUNS, FADE_GAPS * (oldest - newest) / len(seen))
+            pitfall = pitfall._replace(idle_runs=idle, faded=idle > lifetime)
+        found.append(pitfall)
     return found
 
 
@@ -85,7 +87,7 @@ def _idle_runs(pitfall: Pitfall, later: Sequence[Facts]) -> float:
     return idle
 
 
-def _pitfall(name: str, seen: Seen, retries: Mapping[str, Facts]) -> Pitfall:
+def _pitfall(name: str, seen: Seen, retries: Mapping[str, Facts], warned: Counter[str]) -> Pitfall:
     runs = tuple(run for run, _ in seen)
     error = seen[0][1].text
     if len(seen) > 1:
@@ -105,17 +107,20 @@ def _pitfall(name: str, seen: Seen, retries: Mapping[str, Facts]) -> Pitfall:
         cure=verdict.best,
         retired=verdict.retired,
         reported=reports[0] if reports else "",
-        warned_in_vain=sum(name in run.lessons_seen for run in runs),
+        warned=warned[name],
+        warned_in_vain=warned[name] and sum(name in run.lessons_seen for run in runs),
         portable_cure=verdict.portable,
         refuted=verdict.refuted,
         reported_by=tuple(reporters),
         reported_ids=tuple(map(note_id, reports)),
         stated=stated,
-        command="" if verdict.best else _common_start([s.command for _, s in seen[:20]]),
+        command="" if verdict.best else _common_start({s.command for _, s in seen[:20]}),
     )
 
 
-def _common_start(commands: list[str]) -> str:
+def _common_start(commands: set[str]) -> str:
+    if not all(commands):
+        return ""
     starts = zip(*(command.split()[:3] for command in commands), strict=False)
     shared = takewhile(lambda words: len(set(words)) == 1 and PLAIN.fullmatch(words[0]), starts)
     return re.sub(r"(?: -\S*)+$", "", " ".join(words[0] for words in shared))
@@ -125,11 +130,10 @@ def _reported_fix(seen: Seen, retries: Mapping[str, Facts]) -> tuple[list[str], 
     """The note that most runs left beside the error, or a newer one on the same point."""
     beside = [run for run, sighting in seen if sighting.stated]
     beside += [retries[run.key] for run in beside if run.key in retries]
-    beside.sort(key=lambda run: (run.at, run.key), reverse=True)
-    notes = [(note, run) for run in beside for note in run.notes]
-    if not notes:
+    if not (noted := [run for run in beside if run.notes]):
         return [], []
-    groups = merged(notes)
+    noted.sort(key=lambda run: (run.at, run.key), reverse=True)
+    groups = merged((note, run) for run in noted for note in run.notes)
     texts, _ = max(groups, key=lambda g: (len(g[1]), any(not run.failed for run in g[1])))
     point = set(content_words(texts[0]))
     return next(g for g in groups if g[0] is texts or len(point & set(content_words(g[0][0]))) > 1)

@@ -12,6 +12,8 @@ from loopd.learn.words import content_words, plain_task
 MOST_FAILURES = 100
 # A reworded retry is looked for among this many later successes of the project, and this soon.
 NEAREST, SOON = 30, 14 * DAY
+# The share of a title's words that any rewording of it keeps.
+LEAST_SHARED = 0.4
 VERBS = {
     word: verb
     for verb, words in {
@@ -66,7 +68,11 @@ def same_task(one: Facts, other: Facts) -> bool:
         return True
     if one.project != other.project or abs(one.at - other.at) > SOON:
         return False
-    a, b = _gist(one.title), _gist(other.title)
+    a, title = _gist(one.title), other.title.lower()
+    # Most pairs end here, where the other title has not yet been parsed.
+    if sum(map(title.__contains__, a.words)) + ("not" in a.words) < LEAST_SHARED * len(a.words):
+        return False
+    b = _gist(other.title)
     shared, differing = len(a.words & b.words), a.words ^ b.words
     if shared < 2 or differing & OTHER_WORK or _contradict(a, b):
         return False
@@ -79,7 +85,7 @@ def same_task(one: Facts, other: Facts) -> bool:
         return True
     if shared == fewer:
         if one.files and other.files:
-            return same_files and shared >= 0.4 * more
+            return same_files and shared >= LEAST_SHARED * more
         return shared >= 3 and shared >= 0.6 * more and a.names == b.names
     # A word put in another's place makes a sibling task, so only the ending may have changed.
     short = a if len(a.words) == fewer else b
@@ -88,11 +94,8 @@ def same_task(one: Facts, other: Facts) -> bool:
 
 
 def _reworded(failure: Facts, later_successes: list[Facts]) -> Facts | None:
-    words = _gist(failure.title).words
-    for run in later_successes[: -NEAREST - 1 : -1]:
-        if len(words & _gist(run.title).words) > 1 and same_task(failure, run):
-            return run
-    return None
+    nearest = later_successes[: -NEAREST - 1 : -1]
+    return next((run for run in nearest if same_task(failure, run)), None)
 
 
 def _contradict(a: Gist, b: Gist) -> bool:

@@ -55,7 +55,11 @@ def own_lessons(pitfalls: Sequence[Pitfall], setting: Setting) -> Iterator[Lesso
     for pitfall in pitfalls:
         if pitfall.recurs:
             worth = _saving(pitfall, pitfall.cure) * len(pitfall.runs) / (setting.runs + 2)
-            worth *= 0 if pitfall.faded else 0.5 ** (pitfall.idle_runs / HALF_LIFE_RUNS)
+            worth *= (
+                0
+                if pitfall.faded or pitfall.is_elsewhere
+                else 0.5 ** (pitfall.idle_runs / HALF_LIFE_RUNS)
+            )
             yield pitfall_lesson(pitfall, pitfall.cure, setting, worth=worth)
 
 
@@ -64,7 +68,7 @@ def shared_pitfalls(pitfalls: Sequence[Pitfall], window: Sequence[Facts]) -> lis
     sizes = Counter(run.place for run in window)
     setting = Setting.of(window)
     found = []
-    for pitfall in (pitfall for pitfall in pitfalls if pitfall.recurs and not pitfall.faded):
+    for pitfall in (p for p in pitfalls if p.recurs and not (p.faded or p.is_elsewhere)):
         hits = Counter(run.place for run in pitfall.runs)
         project = "" if len(hits) > 1 else pitfall.runs[0].project
         if len(hits) > 1:
@@ -114,6 +118,7 @@ def pitfall_lesson(
         where = f" in {plain(runs[0].project)}"
     if len(setting.agents) > 1 and len(agents) == 1 and runs[0].agent and len(runs) >= 5:
         where += f" by {plain(runs[0].agent, 40)}"
+    where += f" on {plain(pitfall.host, 40)}" if pitfall.host else ""
     says_nothing_new = cure or pitfall.command in pitfall.error or " " not in pitfall.command
     source = "" if says_nothing_new else f" from {code(pitfall.command, 50)}"
     text = f"{code(pitfall.error)}{source} ({counted(len(runs), 'run')}{where})"

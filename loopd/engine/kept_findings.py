@@ -1,0 +1,68 @@
+"""Findings are kept on disk, so a restart or a changed note does not mean learning them again."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from loopd.engine.context import Engine
+from loopd.engine.findings import Findings, FreshFindings, findings_of
+from loopd.files import file_name
+from loopd.home import GENERAL
+from loopd.learn.guidance import Guidance
+from loopd.learn.scoping import Shared
+from loopd.learn.totals import Totals
+from loopd.state import load_state, save_state
+
+
+class _Kept(msgspec.Struct):
+    stamp: str = ""
+    findings: Findings | None = None
+
+
+class KeptFindings:
+    """A `stamp` stands for all that a scope's findings depend on, its runs included."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._folder = engine.home.state / "findings"
+        self._general: tuple[str, FreshFindings] | None = None
+
+    def of(self, scope: str, totals: Totals, guidance: Guidance, stamp: str) -> Findings:
+        if scope == GENERAL and self._general and self._general[0] == stamp:
+            return self._general[1].findings
+        kept = load_state(self._path(scope), _Kept)
+        if kept.findings and kept.stamp == stamp:
+            return kept.findings
+        return self._learn(scope, totals, guidance, stamp).findings
+
+    def of_all_runs(self, totals: Totals, guidance: Guidance, stamp: str) -> FreshFindings:
+        """With the pitfalls whole, which are too large to keep on disk."""
+        if self._general and self._general[0] == stamp:
+            return self._general[1]
+        return self._learn(GENERAL, totals, guidance, stamp)
+
+    def last_shared(self) -> list[Shared] | None:
+        findings = load_state(self._path(GENERAL), _Kept).findings
+        return findings.shared if findings else None
+
+    def keep_only(self, scopes: Iterable[str]) -> None:
+        kept = os.listdir(self._folder) if self._folder.is_dir() else ()
+        for name in set(kept).difference(f"{file_name(scope)}.json" for scope in scopes):
+            (self._folder / name).unlink()
+
+    def clear(self) -> None:
+        self._general = None
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _learn(self, scope: str, totals: Totals, guidance: Guidance, stamp: str) -> FreshFindings:
+        learned = findings_of(self._engine, scope, totals, guidance)
+        save_state(self._path(scope), _Kept(stamp, learned.findings))
+        if scope == GENERAL:
+            self._general = stamp, learned
+        return learned
+
+    def _path(self, scope: str) -> Path:
+        return self._folder / f"{file_name(scope)}.json"
