@@ -41,15 +41,20 @@ class Call(NamedTuple):
 
 def calls_of(action: Action) -> tuple[Call, ...]:
     fields = _fields(action.input)
-    if not known.SHELL_TOOL.search(action.tool):
-        role = next((role for role, name in known.TOOL_ROLES if name.search(action.tool)), None)
-        if role or action.exit_code is None:
-            subject = (action.target or _field(fields, known.PATH_KEYS) or action.input[:200],)
-            written = _field(fields, known.NEW_TEXT_KEYS) or action.input
-            script = written[:12_000] if role == "edit" else ""
-            return (Call(role or "run", f"{action.tool} tool", operands=subject, script=script),)
+    is_shell, role = _kind_of_tool(action.tool)
+    if not is_shell and (role or action.exit_code is None):
+        subject = (action.target or _field(fields, known.PATH_KEYS) or action.input[:200],)
+        written = _field(fields, known.NEW_TEXT_KEYS) or action.input
+        script = written[:12_000] if role == "edit" else ""
+        return (Call(role or "run", f"{action.tool} tool", operands=subject, script=script),)
     text = _field(fields, known.COMMAND_KEYS) or action.input
     return _shell_calls(text[:6000] + text[6000:][-6000:])
+
+
+@lru_cache(maxsize=256)
+def _kind_of_tool(tool: str) -> tuple[bool, Role | None]:
+    role = next((role for role, name in known.TOOL_ROLES if name.search(tool)), None)
+    return bool(known.SHELL_TOOL.search(tool)), role
 
 
 def _fields(text: str) -> dict[str, object]:
@@ -121,7 +126,7 @@ def _unwrapped(words: list[str]) -> tuple[list[str], list[str], list[str]]:
             continue
         first = _family(words[0])
         names = (first, f"{first} {words[1]}", " ".join((first, *words[1:3])))
-        name = next((name for name in names if name in known.WRAPPERS), None)
+        name = next(filter(known.WRAPPERS.__contains__, names), None)
         end = _wrapper_length(name, words) if name else _unknown_wrapper_length(first, words)
         if not 0 < end < len(words):
             break

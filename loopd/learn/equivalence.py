@@ -21,17 +21,8 @@ def tries_again(failed: Call, later: Call, error: str) -> bool:
     if (later.simple.piped and not failed.simple.piped) or later.role == "look" != failed.role:
         return False
     if failed.operation != later.operation:
-        same_job = failed.role == later.role and failed.role in JOBS
-        # A program that is not there can only be replaced: by one that is given the same work.
-        replaced = (
-            failed.operation.partition(" ")[0] in TOKENS.findall(error)
-            and later.role in (failed.role, "run")
-            and later.subcommand.endswith(failed.subcommand)
-            and failed.operands == later.operands
-            and bool(failed.subcommand or failed.operands)
-        )
-        if not same_job:
-            return replaced
+        if failed.role != later.role or failed.role not in JOBS:
+            return _replaces(later, failed, error)
         if SUITE.search(later.subcommand) and not _is_unknown_suite(failed, later, error):
             return False
     if INLINE in failed.operation:
@@ -44,6 +35,17 @@ def tries_again(failed: Call, later: Call, error: str) -> bool:
     if failed.role == "look" and failed.subcommand:
         return True
     return _covers(later, failed)
+
+
+def _replaces(later: Call, failed: Call, error: str) -> bool:
+    """A program that is not there can only be replaced: by one that is given the same work."""
+    return (
+        failed.operands == later.operands
+        and later.role in (failed.role, "run")
+        and later.subcommand.endswith(failed.subcommand)
+        and bool(failed.subcommand or failed.operands)
+        and failed.operation.partition(" ")[0] in TOKENS.findall(error)
+    )
 
 
 def _is_unknown_suite(failed: Call, later: Call, error: str) -> bool:

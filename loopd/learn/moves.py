@@ -22,6 +22,8 @@ class Move(NamedTuple):
     calls: tuple[Call, ...]
     passed: bool
     error: Error | None
+    # The command that is to blame for the error.
+    culprit: Call | None
 
 
 def move_of(action: Action) -> Move:
@@ -35,24 +37,25 @@ def move_of(action: Action) -> Move:
         error = diagnose_output(output, failed=failed) if brief else None
         if error and failed is False and not any(_is_named(call, error) for call in calls):
             error = None
-        return Move(calls, error is None, error)
+        return Move(calls, error is None, error, error and _culprit(calls, error))
     unknown = failed is None or any(call.simple.piped for call in calls[-1:])
     failed = failed or shows_failure(output) or (unknown and is_only_a_complaint(output)) or failed
     error = diagnose_output(output, failed=failed)
-    return Move(calls, not (failed or error), error and _without_targets(error, calls))
+    if error is None:
+        return Move(calls, not failed, None, None)
+    return Move(calls, False, _without_targets(error, calls), _culprit(calls, error))
 
 
-def culprit(move: Move) -> Call | None:
+def _culprit(calls: tuple[Call, ...], error: Error) -> Call | None:
     """The command that the error points at, or else the last one that does any work."""
-    assert move.error
-    if named := [call for call in move.calls if _is_named(call, move.error)]:
+    if named := [call for call in calls if _is_named(call, error)]:
         return named[-1]
-    own = [call for call in move.calls if call.role != "cd" and not call.simple.piped]
+    own = [call for call in calls if call.role != "cd" and not call.simple.piped]
     working = [call for call in own if call.role not in PASSIVE]
     suspects = working or [c for c in own if c.subcommand or c.role == "search"] or own
     if len(suspects) < 2:
         return suspects[0] if suspects else None
-    words = set(re.findall(r"\w+", move.error.text))
+    words = set(re.findall(r"\w+", error.text))
     last = suspects[-1]
     if last.role == "install":
         for call in suspects:
@@ -97,4 +100,5 @@ def _maker(call: Call) -> str:
 
 def _is_named(call: Call, error: Error) -> bool:
     program = call.program.partition(" ")[0].rpartition("/")[2]
-    return bool(program and re.match(rf"(?:\S*/)?{re.escape(program)}: ", error.text))
+    speaker, speaks, _ = error.text.partition(": ")
+    return bool(program and speaks) and " " not in speaker and speaker.split("/")[-1] == program

@@ -78,18 +78,18 @@ def _walk(root: Node) -> Iterator[Simple]:
 def _parts(node: Node, context: Simple) -> list[tuple[Node, Simple]]:
     """A redirection of a whole list or pipeline belongs to its last command."""
     children = node.children
+    kinds = [*(child.type for child in children), ""]
     inherited = Simple((), context.piped, context.swallowed, context.background)
     parts = []
     for index, child in enumerate(children):
         if not child.is_named:
             continue
         own = context if index == len(children) - 1 else inherited
-        after = children[index + 1].type if index + 1 < len(children) else ""
-        if index and children[index - 1].type in ("|", "|&"):
+        if kinds[index - 1] in ("|", "|&"):
             own = own._replace(piped=True)
-        if after == "&":
+        if kinds[index + 1] == "&":
             own = own._replace(background=True)
-        elif after == "||" and index + 2 < len(children):
+        elif kinds[index + 1] == "||" and index + 2 < len(children):
             own = own._replace(swallowed=bool(SWALLOWS.match(children[index + 2].text or b"")))
         parts.append((child, own))
     return parts

@@ -9,7 +9,7 @@ import msgspec
 from loopd.learn.calls import INLINE, Call
 from loopd.learn.changes import TOKENS, Change, ChangeKind, added_lines, differences, manner, steps
 from loopd.learn.equivalence import tries_again
-from loopd.learn.moves import PASSIVE, Move, culprit
+from loopd.learn.moves import PASSIVE, Move
 from loopd.learn.safety import is_forbidden
 from loopd.learn.shell import SHELLS
 from loopd.learn.toolchains import FILE_MAKERS
@@ -60,7 +60,7 @@ class _Retry(NamedTuple):
 
 def episode(moves: Sequence[Move], start: int) -> Episode:
     """What came of the error at `moves[start]`."""
-    error, failed = moves[start].error, culprit(moves[start])
+    error, failed = moves[start].error, moves[start].culprit
     if error is None or failed is None:
         return Episode()
     despite = {change.key for change in manner(failed)}
@@ -104,7 +104,7 @@ def _trial(change: Change, *, worked: bool) -> Trial:
 
 def _passed(move: Move, call: Call) -> bool:
     """A command also passed if the one after it got to fail."""
-    blamed = culprit(move) if move.error else None
+    blamed = move.culprit
     got_further = blamed is not None and _position(move, call) < _position(move, blamed)
     return (move.passed or got_further) and not call.simple.swallowed
 
@@ -113,7 +113,7 @@ def _retries(moves: Sequence[Move], start: int, failed: Call, error: str) -> Ite
     between: list[Call] = []
     for index in range(start + 1, min(start + 1 + FAR, len(moves))):
         move = moves[index]
-        blamed = culprit(move) if move.error else None
+        blamed = move.culprit
         again = [call for call in move.calls if tries_again(failed, call, error)]
         for call in move.calls:
             if again and call is (blamed if blamed in again else again[-1]):
