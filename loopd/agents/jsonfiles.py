@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 import orjson
 
 from loopd.agents.fields import Json, mapping, objects
+from loopd.agents.packing import open_log
 
 # A longer line is an image or a dump, and parsing takes several times its size.
 MAX_BYTES = 6 * 1024 * 1024
@@ -44,7 +46,7 @@ def lines(file: BinaryIO) -> Iterator[bytes]:
 
 
 def records(path: Path, matters: Callable[[bytes], object]) -> Iterator[Json]:
-    with path.open("rb", buffering=_CHUNK) as file:
+    with open_log(path) as file:
         for line in lines(file):
             if matters(line) and (record := parse(line)):
                 yield record
@@ -69,7 +71,9 @@ def small_file(path: Path) -> bytes:
 
 def document(path: Path, key: str) -> tuple[Json, Iterator[Json]]:
     """A file of one object: its members, and the items of the long array at `key`."""
-    if path.stat().st_size < MAX_BYTES and (whole := parse(path.read_bytes())):
+    with open_log(path) as file:
+        whole = parse(file.read(MAX_BYTES))
+    if whole:
         return whole, iter(objects(whole.get(key)))
     rest = {name: parse_value(text) for name, text in _members(path, key) if name != key}
     return rest, (parse(text) for name, text in _members(path, key) if name == key)
@@ -78,7 +82,7 @@ def document(path: Path, key: str) -> tuple[Json, Iterator[Json]]:
 def _members(path: Path, key: str) -> Iterator[tuple[str, str]]:
     # What came before a fault is kept.
     with (
-        path.open(encoding="utf-8-sig", errors="replace") as file,
+        TextIOWrapper(open_log(path), encoding="utf-8-sig", errors="replace") as file,
         suppress(ValueError, RecursionError),
     ):
         scanner = _Scanner(file)

@@ -1,13 +1,14 @@
-"""Reads the log of any agent. To add one, give its package a `log.py` that is a `Reader`."""
+"""Reads the log of any agent whose package has a `log.py`, which is a `Reader`."""
 
-import pkgutil
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
+from loopd.agents import agents_with
 from loopd.agents.events import Event
+from loopd.agents.packing import open_log
 
 HEAD_BYTES = 256 * 1024
 
@@ -21,10 +22,10 @@ class Reader(Protocol):
 
 
 def read_log(path: Path) -> Iterator[Event] | None:
-    """None if it is no log that we know. A file that cannot be read raises `OSError`."""
+    """None if it is no log that we know. A file that cannot be read or unpacked raises."""
     if not path.is_file():
         return None
-    with path.open("rb") as file:
+    with open_log(path) as file:
         head = file.read(HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
     return next((reader.read(path) for reader in _readers() if reader.recognises(head)), None)
 
@@ -36,9 +37,4 @@ def usual_folders() -> list[Path]:
 
 @cache
 def _readers() -> list[Reader]:
-    here = Path(__file__).parent
-    return [
-        cast(Reader, import_module(f"{__package__}.{module.name}.log"))
-        for module in pkgutil.iter_modules([str(here)])
-        if (here / module.name / "log.py").is_file()
-    ]
+    return [cast(Reader, import_module(f"loopd.agents.{name}.log")) for name in agents_with("log")]

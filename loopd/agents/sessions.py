@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from loopd.agents.events import Session, Step
 from loopd.agents.logs import read_log
+from loopd.agents.packing import UNPACKERS
 from loopd.agents.study_sessions import is_in_study, study_folders
 from loopd.agents.tasks import MOST_STEPS, Task, bounded, tasks_of
 
-ENDINGS = (".json", ".jsonl", ".gz", ".zst")
+ENDINGS = tuple(f"{text}{packed}" for text in (".json", ".jsonl") for packed in ("", *UNPACKERS))
 SETTLED_SECONDS, SETTLING_SECONDS = 0.7, 20
 
 
@@ -49,7 +50,9 @@ def files_under(paths: Iterable[Path]) -> Iterator[Path]:
             # Claude Code keeps a session's subagents in a folder of the same name.
             path = path.with_suffix("") / "subagents"
         for folder, _, names in sorted(os.walk(path)):
-            yield from (Path(folder, name) for name in sorted(names) if name.endswith(ENDINGS))
+            # While Codex packs or unpacks a rollout, it is there in both forms.
+            kept = set(names) - {f"{name}.zst" for name in names}
+            yield from (Path(folder, name) for name in sorted(kept) if name.endswith(ENDINGS))
 
 
 def cursor_of(path: Path, last: Cursor | None) -> Cursor:
@@ -57,8 +60,7 @@ def cursor_of(path: Path, last: Cursor | None) -> Cursor:
     now = Cursor(status.st_size, status.st_mtime_ns)
     if last and last[:2] == now[:2]:
         return last
-    events = read_log(path) if path.is_file() else None
-    first = next(iter(events or ()), None)
+    first = next(iter(read_log(path) or ()), None)
     return (
         now._replace(session=first.id or str(path), parent=first.parent)
         if isinstance(first, Session)

@@ -110,11 +110,6 @@ def _passed_over(found: Found, paths: list[Path], finished: bool) -> tuple[list[
         (errors if path in named else warnings).append(f"{one_line(path, 400)}: {why}")
     for path in () if finished else sorted(named.intersection(found.unknown)):
         errors.append(f"{one_line(path, 400)} {STRANGER}")
-    if packed := [path for path in found.unknown if path.endswith((".jsonl.zst", ".jsonl.gz"))]:
-        warnings.append(
-            f"Passed over {counted(len(packed), 'compressed file')}, such as "
-            f"{one_line(packed[0], 400)}. Unpack a log to import it."
-        )
     return errors, warnings
 
 

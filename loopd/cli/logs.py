@@ -49,8 +49,8 @@ def import_logs(engine: Engine, paths: Sequence[Path]) -> Found:
     for path in files_under(path.absolute() for path in paths):
         try:
             now[str(path)] = cursor_of(path, before.get(str(path)))
-        except OSError as error:
-            unread[str(path)] = f"{error.strerror}. It was passed over."
+        except Exception as error:
+            unread[str(path)] = _why_unread(error)
     logs = changed_logs(now, before)
     unchanged = sum(bool(c.session and not c.parent) for c in now.values()) - len(logs)
     unknown = [path for path, cursor in now.items() if not cursor.session]
@@ -105,8 +105,16 @@ def _records(engine: Engine, log: Log, found: Found, now: dict[str, Cursor]) -> 
                 )
                 yield Logged(record, now[log.path].time_ns // 1000, is_a_guess)
     except Exception as error:
-        # Logs are other programs' private formats: one surprise must not cost all the others.
-        why = error.strerror if isinstance(error, OSError) else type(error).__name__
-        found.unread[log.path] = f"{why}. The rest of it was passed over."
+        found.unread[log.path] = _why_unread(error)
         del now[log.path]
     found.logs.update(agents)
+
+
+def _why_unread(error: Exception) -> str:
+    """Logs are other programs' private formats: one surprise must not cost all the others."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}. Make it readable, or move it away."
+    if isinstance(error, ImportError):
+        return "This Python cannot unpack it. Unpack it yourself, and import again."
+    # Its own message might quote the log.
+    return f"It is damaged, or new to loopd ({type(error).__name__}). Restore it, or move it away."

@@ -166,14 +166,16 @@ def test_codex_is_asked_for_the_exit_code_through_its_rollout(taught, tmp_path):
     assert "keeps failing" in said[2]
 
 
-def test_gemini_gets_the_brief_again_once_its_chat_holds_a_summary(taught, tmp_path):
+@pytest.mark.parametrize("at_once", [False, True])
+def test_gemini_gets_the_brief_again_once_its_chat_holds_a_summary(taught, tmp_path, at_once):
     chat = tmp_path / "chat.jsonl"
     summary = {"content": [{"text": "<state_snapshot>x</state_snapshot>"}]}
     chat.write_text(json.dumps(summary))
     session = Session(taught, agent="gemini")
     call = {"tool_name": "glob", "tool_response": {}, "transcript_path": str(chat)}
     assert not session("AfterTool", **call)
-    chat.write_text(json.dumps({"$set": {"messages": [summary]}}))
+    compacted = {"$set": {"messages": [summary]}} if at_once else {"type": "user"} | summary
+    chat.write_text(json.dumps(compacted, separators=(",", ":")))
     assert session("AfterTool", **call) == taught.brief("project").strip()
     assert not session("AfterTool", **call)
 

@@ -8,6 +8,7 @@ from hashlib import sha256
 
 import pytest
 
+from loopd.agents.packing import UNPACKERS
 from loopd.agents.prompts import follows_on
 from tests.driving import SHARED, needs_shared
 from tests.making import START
@@ -229,6 +230,20 @@ def test_a_file_in_a_folder_that_cannot_be_read_is_only_a_warning(loopd, log):
     log.path.with_name("old.jsonl.zst").write_bytes(b"(\xb5/\xfd")
     unread, packed = loopd.json("import")["warnings"]
     assert broken.name in unread and "old.jsonl.zst" in packed
+
+
+@pytest.mark.parametrize("ending", UNPACKERS)
+def test_a_log_that_is_compressed_later_is_still_the_same_run(loopd, tmp_path, ending):
+    compress = pytest.importorskip(UNPACKERS[ending]).compress
+    paths = [tmp_path / f".codex/sessions/{name}.jsonl" for name in ("early", "late")]
+    codex_log(paths[0], tmp_path)
+    loopd("import")
+    codex_log(paths[1], tmp_path)
+    for path in paths:
+        path.with_name(path.name + ending).write_bytes(compress(path.read_bytes()))
+        path.unlink()
+    counts = loopd.json("import")["logs"]
+    assert (counts["stored"], counts["already_stored"]) == (1, 1)
 
 
 def test_logs_are_read_again_when_the_archive_is_lost_or_a_project_is_renamed(loopd, log):

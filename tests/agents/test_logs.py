@@ -103,6 +103,44 @@ def test_a_gemini_journal_is_replayed(tmp_path):
     assert (events[0].folder, prompts(events)) == ("/src/shop", ["changed", "e"])
 
 
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_gemini_compaction_neither_repeats_nor_loses_a_task(tmp_path, at_once):
+    def said(id, text):
+        return {"id": id, "type": "user", "content": [{"text": text}]}
+
+    saved = {"$set": {"lastUpdated": "now"}}
+    copies = [said("s", "Well.<state_snapshot>x</state_snapshot>"), said("copy", "two")]
+    patch = {"$patch": {"removeIds": ["1", "2"]}}
+    events = read(
+        tmp_path / "log",
+        {"sessionId": "s", "projectHash": "h"},
+        *(said("1", "one"), saved, said("2", "two"), saved),
+        *([{"$set": {"messages": copies}}] if at_once else [*copies, patch]),
+        said("3", "three"),
+    )
+    assert [event.id for event in events if isinstance(event, Prompt)] == ["1", "2", "3"]
+
+
+def test_atif_has_embedded_subagents_a_shared_session_id_and_two_kinds_of_reward(tmp_path):
+    def call(command, **result):
+        calls = [{"function_name": "bash", "arguments": {"command": command}}]
+        return {"source": "agent", "tool_calls": calls, "observation": {"results": [result]}}
+
+    (tmp_path / "reward.txt").write_text("0")
+    (tmp_path / "reward.json").write_text('{"reward": 1}')
+    delegating = call("first", subagent_trajectory_ref=[{"trajectory_id": "sub"}])
+    whole = {
+        "schema_version": "ATIF-v1.7",
+        "session_id": "shared",
+        "steps": [{"source": "user", "message": "go"}, delegating, call("third")],
+        "subagent_trajectories": [{"trajectory_id": "sub", "steps": [call("second")]}],
+    }
+    session, prompt, *steps = read(tmp_path / "a", whole | {"trajectory_id": "a"})
+    assert session.outcome == "success"
+    assert [step.input for step in steps] == ["first", "second", "third"]
+    assert read(tmp_path / "b", whole | {"trajectory_id": "b"})[1].id != prompt.id
+
+
 def test_a_large_document_is_streamed(tmp_path, monkeypatch):
     monkeypatch.setattr(jsonfiles, "MAX_BYTES", 200)
     monkeypatch.setattr(jsonfiles, "_CHUNK", 17)

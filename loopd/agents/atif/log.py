@@ -62,6 +62,12 @@ def read(path: Path) -> Iterator[Event]:
         outcome=_verdict(path),
     )
     yield session
+    # Several documents may share a session's id.
+    source = string(about.get("trajectory_id")) or id
+    subagents = {
+        string(each.get("trajectory_id")): objects(each.get("steps"))
+        for each in objects(about.get("subagent_trajectories"))
+    }
     is_prompted = bool(part)
     for number, entry in enumerate(entries):
         if entry.get("is_copied_context"):
@@ -71,21 +77,22 @@ def read(path: Path) -> Iterator[Event]:
             yield session
         if entry.get("source") == "agent":
             yield from _steps(entry)
+            for delegated in _delegated(entry, subagents):
+                yield from _steps(delegated)
         elif entry.get("source") == "user" and (text := _task(text_of(entry.get("message")))):
             # Terminus also speaks as the user, to hand over a summary.
             if not (is_prompted and session.agent.startswith("terminus")):
-                yield Prompt(digest(id, number, text), clip(text), moment(entry.get("timestamp")))
+                time = moment(entry.get("timestamp"))
+                yield Prompt(digest(source, number, text), clip(text), time)
             is_prompted = True
 
 
 def _verdict(path: Path) -> str:
     folder = path.absolute().parent
     for place in (folder, folder / "verifier", folder.parent / "verifier"):
-        stated = small_file(place / "reward.txt") or small_object(place / "reward.json").get(
-            "reward"
-        )
+        rewards = small_object(place / "reward.json")
         try:
-            reward = float(stated)  # type: ignore[arg-type]
+            reward = float(rewards.get("reward", small_file(place / "reward.txt")))
         except (TypeError, ValueError):
             continue
         if math.isfinite(reward):
@@ -116,6 +123,16 @@ def _steps(entry: Json) -> Iterator[Step]:
         )
         if step.input or step.tool != "bash":
             yield _result(step, result) if result else step
+
+
+def _delegated(entry: Json, subagents: dict[str, list[Json]]) -> Iterator[Json]:
+    """The steps of the embedded subagents that this step's results point to."""
+    for result in objects(mapping(entry, "observation").get("results")):
+        for reference in objects(result.get("subagent_trajectory_ref")):
+            entries = subagents.pop(string(reference.get("trajectory_id")), [])
+            yield from (
+                e for e in entries if e.get("source") == "agent" and not e.get("is_copied_context")
+            )
 
 
 def _calls_in(message: str) -> list[Json]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loopd.agents import steps
+from loopd.agents.claude.setup import settings_folder
 from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session, Step
 from loopd.agents.fields import (
     Json,
@@ -21,6 +22,7 @@ from loopd.agents.fields import (
     text_of,
 )
 from loopd.agents.jsonfiles import first_records, records
+from loopd.agents.setup.wanted import folder_from
 from loopd.agents.slash import is_bare_command, is_housekeeping
 from loopd.agents.timeline import Timeline
 
@@ -50,9 +52,9 @@ _HOOK_SAID = re.compile(r"\s*\S+ hook (?:additional context|success): ")
 
 
 def folders() -> list[Path]:
-    chosen = os.environ.get("CLAUDE_CONFIG_DIR")
-    homes = [Path(chosen)] if chosen else [Path.home() / ".claude", Path.home() / ".config/claude"]
-    return [home / "projects" for home in homes]
+    # Some 1.0 versions wrote to the second.
+    older = folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".config/claude")
+    return [settings_folder() / "projects", older / "projects"]
 
 
 def recognises(head: bytes) -> bool:

@@ -10,11 +10,15 @@ from loopd.home import Home
 TIMEOUT_SECONDS = 5
 
 
+def settings_folder() -> Path:
+    return folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+
+
 def wanted(home: Home, loopd: str) -> Wanted:
     # A rule is a gitignore pattern, and one leading slash would make it relative to the settings.
     inbox = re.sub(r"[\\*?\[\]]", r"\\\g<0>", str(home.inbox))
     return Wanted(
-        folder=folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude"),
+        folder=settings_folder(),
         entries={
             "settings.json": [
                 *hooks(EVENTS, f"{loopd} hook claude", timeout=TIMEOUT_SECONDS),

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-STARTS, ENDS = ("SessionStart",), ("Stop", "SessionEnd")
+STARTS, ENDS = ("SessionStart", "SubagentStart"), ("Stop", "SessionEnd")
 EVENTS: tuple[str, ...] = (*STARTS, "PostToolUse", *ENDS)
 # Its cap is 2,500 tokens.
 MOST_BYTES = 8_000

@@ -1,12 +1,12 @@
 """Reads Codex's rollouts."""
 
-import os
 import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from loopd.agents.codex.calls import Calls
+from loopd.agents.codex.setup import settings_folder
 from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session
 from loopd.agents.fields import (
     Json,
@@ -37,8 +37,7 @@ _REPLAY_PAUSE = timedelta(seconds=1)
 
 
 def folders() -> list[Path]:
-    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    return [home / "sessions", home / "archived_sessions"]
+    return [settings_folder() / "sessions", settings_folder() / "archived_sessions"]
 
 
 def recognises(head: bytes) -> bool:

@@ -10,9 +10,13 @@ from loopd.home import Home
 TIMEOUT_SECONDS = 3
 
 
+def settings_folder() -> Path:
+    return folder_from("CODEX_HOME", Path.home() / ".codex")
+
+
 def wanted(home: Home, loopd: str) -> Wanted:
     return Wanted(
-        folder=folder_from("CODEX_HOME", Path.home() / ".codex"),
+        folder=settings_folder(),
         entries={
             "hooks.json": hooks(EVENTS, f"{loopd} hook codex", timeout=TIMEOUT_SECONDS),
             "config.toml": [Entry(("sandbox_workspace_write", "writable_roots"), str(home.inbox))],

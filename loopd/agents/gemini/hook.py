@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from loopd.agents.hooks.dialect import ToolCall, as_text, number_in, text_at
-from loopd.agents.hooks.memory import digest
+from loopd.agents.hooks.memory import checksum
 from loopd.hook_files import tail_of
 
 TYPE_CHECKING = False
@@ -19,6 +19,8 @@ TRAILERS = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID:
 CANCELLED = ("Command was cancelled by user", "[Operation Cancelled]")
 # The history that a compaction keeps comes after its summary, and may be long.
 SNAPSHOT, CHAT_TAIL = b"<state_snapshot>", 2 * 2**20
+# Older versions set all the messages at once. Newer ones add the summary as the user's words.
+USERS_TEXT = b'"type":"user","content":[{"text":'
 
 
 def call_of(event: dict[str, Any]) -> ToolCall | None:
@@ -43,7 +45,10 @@ def last_compaction(event: dict[str, Any]) -> str:
     """A digest of the newest summary in the chat. PreCompress fires whether or not one is made."""
     tail = tail_of(text_at(event, "transcript_path"), CHAT_TAIL)
     at = tail.rfind(SNAPSHOT)
-    # Compaction replaces all the messages. Elsewhere the tag is only something that was read.
-    if at < 0 or not tail.startswith(b'{"$set"', tail.rfind(b"\n", 0, at) + 1):
+    opening = tail[tail.rfind(b"\n", 0, max(at, 0)) + 1 : max(at, 0)][:200]
+    # Anywhere else, the tag is only something that was read.
+    if not (opening.startswith(b'{"$set"') or USERS_TEXT in opening):
         return ""
-    return digest(tail[at : at + 4000].partition(b"</state_snapshot>")[0].decode(errors="replace"))
+    return checksum(
+        tail[at : at + 4000].partition(b"</state_snapshot>")[0].decode(errors="replace")
+    )

@@ -1,7 +1,6 @@
 """Reads Gemini CLI's chats: one object in older versions, a journal of changes in newer ones."""
 
 import hashlib
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,17 +19,21 @@ from loopd.agents.fields import (
     string,
     text_of,
 )
+from loopd.agents.gemini.hook import CANCELLED
+from loopd.agents.gemini.setup import settings_folder
 from loopd.agents.jsonfiles import document, lines, parse, small_file, small_object
+from loopd.agents.packing import open_log
 from loopd.agents.slash import is_bare_command, is_housekeeping
 
-_NOT_TYPED = ("?", "System: Please continue", "<state_snapshot>")
+_NOT_TYPED = ("?", "System: Please continue")
 _ATTACHED = "--- Content from referenced files ---"
+_SUMMARY = re.compile(r"\A<state_snapshot>|</state_snapshot>\s*\Z")
 _TRAILER = re.compile(r"(Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
-_STOPPED = ("Command was cancelled by user", "[Operation Cancelled]")
 
 
 def folders() -> list[Path]:
-    return [Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"]
+    # The second is where it writes from inside macOS's sandbox.
+    return [settings_folder() / "tmp", settings_folder().parent / ".cache/.gemini/tmp"]
 
 
 def recognises(head: bytes) -> bool:
@@ -39,7 +42,7 @@ def recognises(head: bytes) -> bool:
 
 
 def read(path: Path) -> Iterator[Event]:
-    with path.open("rb") as file:
+    with open_log(path) as file:
         about = parse(file.readline(65536))
     if about and "messages" not in about:
         messages = _replayed(path)
@@ -60,7 +63,7 @@ def read(path: Path) -> Iterator[Event]:
         if (model := string(message.get("model"))) and model != session.model:
             session = session._replace(model=model)
             yield session
-        if message.get("type") == "user" and not is_subagent:
+        if message.get("type") == "user" and not (is_subagent or _is_summary(message)):
             yield from _prompt(message, session)
         if message.get("type") == "info" and message.get("content") == "Request cancelled.":
             yield Interrupt()
@@ -69,19 +72,32 @@ def read(path: Path) -> Iterator[Event]:
 
 
 def _replayed(path: Path) -> Iterator[Json]:
-    """The last form of each message that stands. Only its place in the file is held."""
+    """The last form of each message that stands. Only its place in the file is held.
+
+    A compaction replaces the history with a summary and new copies of the latest messages. That
+    undoes no work, so the originals stand and the copies do not.
+    """
     places: dict[str, tuple[int, int]] = {}
-    with path.open("rb") as file:
+    # A `$set` follows each message that is really new, and a `$patch` follows the copies.
+    unconfirmed: list[str] = []
+    with open_log(path) as file:
         for line in lines(file):
             record = parse(line)
             if "$rewindTo" in record and (target := string(record["$rewindTo"])) in places:
                 while places.popitem()[0] != target:
                     pass
+            if "removeIds" in mapping(record, "$patch"):
+                places = {id: place for id, place in places.items() if id not in unconfirmed}
             if isinstance(mapping(record, "$set").get("messages"), list):
+                if places and any(map(_is_summary, _messages_in(record))):
+                    continue
                 places.clear()
             for index, message in enumerate(_messages_in(record)):
                 if id := string(message.get("id")):
+                    unconfirmed += [id] * (id not in places and message.get("type") == "user")
                     places[id] = (file.tell() - len(line), index)
+            if "id" not in record:
+                unconfirmed.clear()
         loaded, messages = -1, []
         for offset, index in places.values():
             if offset != loaded:
@@ -92,6 +108,10 @@ def _replayed(path: Path) -> Iterator[Json]:
 
 def _messages_in(record: Json) -> list[Json]:
     return objects(mapping(record, "$set").get("messages")) if "$set" in record else [record]
+
+
+def _is_summary(message: Json) -> bool:
+    return message.get("type") == "user" and bool(_SUMMARY.search(text_of(message.get("content"))))
 
 
 def _folder(path: Path, project_hash: str) -> str:
@@ -134,7 +154,7 @@ def _call(call: Json, message: Json) -> Iterator[Event]:
     output = output.strip().removeprefix("<untrusted_context>")
     output = output.removesuffix("</untrusted_context>").strip("\n")
     status = call.get("status")
-    if status == "cancelled" or output.startswith(_STOPPED):
+    if status == "cancelled" or output.startswith(CANCELLED):
         yield steps.refused(step)
     elif status not in ("success", "error"):
         yield steps.unanswered(step)

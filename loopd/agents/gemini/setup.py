@@ -9,9 +9,13 @@ from loopd.home import Home
 TIMEOUT_MILLISECONDS = 5000
 
 
+def settings_folder() -> Path:
+    return folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini"
+
+
 def wanted(home: Home, loopd: str) -> Wanted:
     return Wanted(
-        folder=folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini",
+        folder=settings_folder(),
         entries={
             "settings.json": [
                 *hooks(EVENTS, f"{loopd} hook gemini", timeout=TIMEOUT_MILLISECONDS),

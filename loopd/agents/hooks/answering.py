@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from loopd.agents.hooks.dialect import ToolCall, text_at
-from loopd.agents.hooks.memory import Busy, Memory, digest, remove_old_sessions
+from loopd.agents.hooks.memory import Busy, Memory, checksum, remove_old_sessions
 from loopd.agents.hooks.published import brief_for, cures_for, project_file_name
 from loopd.hook_files import Places
 
@@ -50,7 +50,7 @@ def _start(places: Places, memory: Memory, folder: str, source: str, faults: lis
     project = project_file_name(places, folder)
     try:
         with memory:
-            memory.folder, memory.project = digest(folder), project
+            memory.folder, memory.project = checksum(folder), project
             if source != "resume":
                 memory.start_afresh()
     except (Busy, OSError) as error:
@@ -65,8 +65,8 @@ def _after_call(
 
     parts = []
     with memory:
-        if memory.folder != digest(folder):
-            memory.folder, memory.project = digest(folder), project_file_name(places, folder)
+        if memory.folder != checksum(folder):
+            memory.folder, memory.project = checksum(folder), project_file_name(places, folder)
         if compaction not in ("", memory.compaction):
             memory.compaction = compaction
             memory.start_afresh()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from loopd.agents.hooks.dialect import ToolCall
-from loopd.agents.hooks.memory import Memory, digest
+from loopd.agents.hooks.memory import Memory, checksum
 from loopd.errors import LoopdError
 from loopd.learn.action_insights import ActionInsights
 from loopd.learn.circles import SAME_FAILURES
@@ -40,7 +40,7 @@ def new_circles(memory: Memory, call: ToolCall, folder: str) -> list[str]:
         for step in steps
     ]
     keys = _restored(state | {"recent": named}).circles()
-    if not (fresh := [key for key in keys if memory.is_news(digest(key))]):
+    if not (fresh := [key for key in keys if memory.is_news(checksum(key))]):
         return []
     return [_worded(key, steps, now, call) for key in fresh]
 

@@ -23,7 +23,7 @@ class Busy(Exception):
     """Another hook of this session has held its memory for too long."""
 
 
-def digest(text: str) -> str:
+def checksum(text: str) -> str:
     data = text.encode(errors="backslashreplace")
     return f"{crc32(data):08x}{adler32(data):08x}"
 
@@ -32,8 +32,8 @@ class Memory:
     """Its attributes hold inside `with`, which saves them."""
 
     def __init__(self, places: Places, session: str) -> None:
-        self._path = f"{places.sessions}/{digest(session)}.json"
-        # The working folder's digest, and the file name of its project.
+        self._path = f"{places.sessions}/{checksum(session)}.json"
+        # The working folder's checksum, and the file name of its project.
         self.folder = self.project = ""
         self.compaction = ""
         self.said: list[str] = []

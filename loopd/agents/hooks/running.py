@@ -8,6 +8,7 @@ import select
 import sys
 import time
 
+from loopd.agents import agents_with
 from loopd.agents.hooks.answering import answer
 from loopd.agents.hooks.dialect import text_at
 from loopd.agents.study_sessions import is_studying
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
     from loopd.agents.hooks.dialect import Dialect
 
-AGENTS = ("claude", "codex", "gemini")
 STDIN_SECONDS, MOST_INPUT_BYTES = 1, 64 * 2**20
 
 
@@ -36,8 +36,8 @@ def run_hook(agent: str, home: str | None) -> None:
 
 
 def _respond(agent: str, places: Places, faults: list[str]) -> None:
-    if agent not in AGENTS:
-        raise ValueError(f"AGENT must be one of {', '.join(AGENTS)}")
+    if agent not in (clients := agents_with("hook")):
+        raise ValueError(f"There is no hook for {agent!r}. Give one of {', '.join(clients)}")
     dialect: Dialect = __import__(f"loopd.agents.{agent}.hook", fromlist=["EVENTS"])
     reply = dialect.SILENCE
     try:
@@ -70,7 +70,9 @@ def _read_event() -> dict[str, Any]:
                 return dict(json.loads(data.decode("utf-8-sig", errors="replace")))
             except ValueError:
                 continue
-    raise ValueError(f"stdin held no JSON object ({len(data):,} bytes)")
+    raise ValueError(
+        f"stdin held no JSON object ({len(data):,} bytes). Let the agent run this: `loopd setup`"
+    )
 
 
 def _fitted(text: str, most_bytes: int) -> str:

@@ -8,6 +8,7 @@ from loopd.agents.setup.changes import Change, Plan, decode, encode, is_read_onl
 from loopd.errors import LoopdError
 from loopd.files import file_name
 from loopd.home import Home
+from loopd.project import checkout_of
 
 AGENT_LINES = """\
 Before a task, read `~/.loop/briefs/<project>.md`, or if there is none, `_general.md` beside it.
@@ -28,9 +29,8 @@ _STEPS = (
 
 def path_for(folder: Path) -> Path:
     """In a worktree this is the worktree's own file, not the main checkout's."""
-    for root in (folder, *folder.parents):
-        if (root / ".git").exists():
-            return root / "AGENTS.md"
+    if top := checkout_of(folder):
+        return top / "AGENTS.md"
     raise LoopdError(
         f"{folder} is not in a git repository",
         cure="Run this in the repository whose AGENTS.md should change",

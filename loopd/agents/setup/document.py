@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from loopd.agents import agents_with
 from loopd.agents.setup import json_text, toml_text
 from loopd.agents.setup.wanted import Entry, Place
 
-_LOOPD_HOOK = re.compile(r"\bloopd?['\"]?\s(.*\s)?hook\s+(claude|codex|gemini)\b")
+_LOOPD_HOOK = re.compile(rf"\bloopd?['\"]?\s(.*\s)?hook\s+({'|'.join(agents_with('hook'))})\b")
 
 
 class Document:
