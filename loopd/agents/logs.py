@@ -31,8 +31,7 @@ def read_log(path: Path) -> Iterator[Event] | None:
 
 
 def usual_folders() -> list[Path]:
-    found = (folder for reader in _readers() for folder in reader.folders())
-    return list(dict.fromkeys(folder for folder in found if folder.is_dir()))
+    return list(dict.fromkeys(folder for reader in _readers() for folder in reader.folders()))
 
 
 @cache

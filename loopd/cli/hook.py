@@ -2,14 +2,15 @@
 
 import click
 
+from loopd.agents import agents_with
 from loopd.home import Home
 
 
-@click.command()
-@click.argument("agent")
+@click.command(epilog="\b\nExamples:\n  loopd hook claude < event.json")
+@click.argument("agent", type=click.Choice(agents_with("hook")))
 @click.pass_obj
 def hook(home: Home, agent: str) -> None:
-    """Answer a hook event of AGENT: claude, codex or gemini.
+    """Answer one of an agent's hook events.
 
     The agent runs this, with the event on stdin, once `loopd setup` has registered it. It always
     exits 0, and `loopd status` shows its faults. LOOPD_HOOKS=off turns it off.

@@ -13,7 +13,7 @@ import click
 
 from loopd.cli.common import emit, emit_json, json_option, opened, progress, say
 from loopd.errors import LoopdError
-from loopd.home import GENERAL, Home
+from loopd.home import Home
 from loopd.imports import imported_stamp, is_sqlite, stamp_of
 from loopd.text import counted, one_line
 
@@ -22,10 +22,11 @@ if TYPE_CHECKING:
 
 OLD_DEFAULT = Path(".learning-loop/loop.db")
 STRANGER = "is no agent's log and not a loop 0.1.0 database. For run records, use `loopd ingest`."
-TOP_LESSONS = 5
 
 
-@click.command("import")
+@click.command(
+    "import", epilog="\b\nExamples:\n  loopd import\n  loopd import old-laptop/.claude/projects"
+)
 @click.argument(
     "paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False, path_type=Path)
 )
@@ -33,10 +34,10 @@ TOP_LESSONS = 5
 @json_option
 @click.pass_obj
 def import_(home: Home, paths: tuple[Path, ...], finished: bool, as_json: bool) -> None:
-    """Take in agents' logs, or a loop 0.1.0 database, without changing them.
+    """Learn from agents' logs, or a loop 0.1.0 database.
 
     PATH is a file or a folder. The default is the agents' usual folders, and
-    .learning-loop/loop.db. Importing again adds only what is new.
+    .learning-loop/loop.db. They are only read, and importing again adds only what is new.
     """
     from loopd.agents.logs import usual_folders
     from loopd.agents.sessions import wait_until_settled
@@ -45,7 +46,7 @@ def import_(home: Home, paths: tuple[Path, ...], finished: bool, as_json: bool) 
 
     for path in paths if finished else ():
         wait_until_settled(path)
-    default = [*usual_folders(), *[OLD_DEFAULT] * OLD_DEFAULT.exists()]
+    default = [*filter(Path.is_dir, usual_folders()), *filter(Path.exists, [OLD_DEFAULT])]
     done, logs, errors = _import_databases(home, paths or default)
     found = None
     warnings: list[str] = []
@@ -67,7 +68,7 @@ def import_(home: Home, paths: tuple[Path, ...], finished: bool, as_json: bool) 
         for shown, verdicts in done.items():
             emit(f"{shown}: {_summary(verdicts)}")
         if found and (found.logs or found.unchanged or not (done or errors)):
-            emit("\n".join(_log_lines(home, found)))
+            emit("\n".join(_log_lines(home, found, logs)))
     for message in warnings:
         say(f"Warning: {message}")
     for message in errors:
@@ -113,19 +114,22 @@ def _passed_over(found: Found, paths: list[Path], finished: bool) -> tuple[list[
     return errors, warnings
 
 
-def _log_lines(home: Home, found: Found) -> Iterator[str]:
-    import orjson
+def _log_lines(home: Home, found: Found, paths: list[Path]) -> Iterator[str]:
+    from loopd.agents.logs import usual_folders
+    from loopd.cli.first_steps import after_import
 
     if found.logs:
         agents = ", ".join(f"{n:,} {one_line(agent, 40)}" for agent, n in found.logs.most_common())
-        yield f"Read {counted(found.logs.total(), 'log')} ({agents}): {_summary(found.verdicts)}."
+        read = counted(found.logs.total(), "log")
+        yield f"Read {read} ({agents}). Runs: {_summary(found.verdicts)}."
     if found.unchanged:
         yield f"{counted(found.unchanged, 'log')} had nothing new."
-    if not found.logs and not found.unchanged:
-        yield "Found no agent's log with a task in it. Give the folder that holds them."
-    elif lessons := orjson.loads(home.brief_lessons(GENERAL).read_bytes())["lessons"][:TOP_LESSONS]:
-        yield "\nTop lessons (`loopd brief` in a repository gives its own):"
-        yield from (f"- {lesson['text']} [{lesson['id']}]" for lesson in lessons)
+    if found.logs or found.unchanged:
+        yield from after_import(home, found.projects)
+    else:
+        yield "Found no agent's log with a task in it, in:"
+        yield from (f"  {one_line(str(path), 400)}" for path in paths or usual_folders())
+        yield "Give the folder that holds them, or run `loopd setup` to record tasks from now on."
 
 
 def home_beside(database: str) -> Home:

@@ -13,6 +13,7 @@ from loopd.agents.sessions import Cursor, Log, changed_logs, cursor_of, files_un
 from loopd.engine.context import Engine
 from loopd.engine.ingesting import publish_ingested
 from loopd.engine.logged import Logged, database_stamp, store_logged
+from loopd.home import Home
 from loopd.project import project_of
 from loopd.state import load_state, save_state
 
@@ -21,13 +22,15 @@ BATCH_ACTIONS = 2000
 
 
 class Found(NamedTuple):
-    """`logs` counts those that were read, by agent. `unknown` are the files that are no log.
+    """`logs` counts those that were read, by agent, and `projects` counts their runs.
 
-    `unread` says, by path, why a file was passed over. `faults` are those of the runs.
+    `unknown` are the files that are no log. `unread` says, by path, why a file was passed over.
+    `faults` are those of the runs.
     """
 
     verdicts: Counter[str]
     logs: Counter[str]
+    projects: Counter[str]
     unchanged: int
     unknown: list[str]
     unread: dict[str, str]
@@ -42,7 +45,7 @@ class Cursors(msgspec.Struct):
 
 
 def import_logs(engine: Engine, paths: Sequence[Path]) -> Found:
-    cursors_path = engine.home.state / "logs.json"
+    cursors_path = _cursors_path(engine.home)
     terms = f"{database_stamp(engine)} {sorted(engine.settings.projects.items())!a}"
     before = _cursors(cursors_path, terms)
     now, unread = {}, {}
@@ -54,7 +57,7 @@ def import_logs(engine: Engine, paths: Sequence[Path]) -> Found:
     logs = changed_logs(now, before)
     unchanged = sum(bool(c.session and not c.parent) for c in now.values()) - len(logs)
     unknown = [path for path, cursor in now.items() if not cursor.session]
-    found = Found(Counter(), Counter(), unchanged, unknown, unread, [])
+    found = Found(Counter(), Counter(), Counter(), unchanged, unknown, unread, [])
 
     scopes: set[str] = set()
     for batch in _batches(engine, logs, found, now):
@@ -67,6 +70,14 @@ def import_logs(engine: Engine, paths: Sequence[Path]) -> Found:
     files = {p: c for p, c in latest.items() if p.isprintable() and os.path.exists(p)}
     save_state(cursors_path, Cursors(terms, files))
     return found
+
+
+def has_imported(home: Home) -> bool:
+    return bool(load_state(_cursors_path(home), Cursors).files)
+
+
+def _cursors_path(home: Home) -> Path:
+    return home.state / "logs.json"
 
 
 def _cursors(path: Path, terms: str) -> dict[str, Cursor]:
@@ -99,6 +110,7 @@ def _records(engine: Engine, log: Log, found: Found, now: dict[str, Cursor]) -> 
             agents.add(task.session.agent)
             engine.progress("Reading tasks", 1)
             if record := record_of(task, named, engine.home.inbox):
+                found.projects.update(filter(None, [record.get("project")]))
                 folder = Path(task.session.folder)
                 is_a_guess = not os.path.exists(folder) and (
                     project_of(folder, named) == project_of(folder, {})

@@ -2,46 +2,49 @@
 
 from __future__ import annotations
 
-import shlex
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from loopd.agents import agents_with
 from loopd.cli.common import current_project, emit, emit_json, json_option, opened
-from loopd.daemon.service import current_program
 from loopd.errors import LoopdError
 from loopd.home import Home
-from loopd.locks import daemon_pid
 
 if TYPE_CHECKING:
     from loopd.agents.setup.changes import Plan
 
-CLIENTS = ("claude", "codex", "gemini")
+CLIENTS = agents_with("setup")
 
 
-@click.command()
+@click.command(
+    epilog="\b\nExamples:\n  loopd setup claude\n  loopd setup codex --dry-run\n"
+    "  loopd setup gemini --undo"
+)
 @click.argument("agent", type=click.Choice([*CLIENTS, "agents-md"], case_sensitive=False))
-@click.option("--dry-run", is_flag=True, help="Only show what would change.")
+@click.option("--dry-run", is_flag=True, help="Only show the lines that would change.")
 @click.option("--undo", is_flag=True, help="Remove what was added. Runs and briefs are kept.")
 @json_option
 @click.pass_obj
 def setup(home: Home, agent: str, dry_run: bool, undo: bool, as_json: bool) -> None:
-    """Give an agent loopd's hooks, its skill and leave to write to the inbox.
+    """Connect an agent: give it briefs, and record its tasks.
 
-    For any other agent, agents-md puts a few lines in this repository's AGENTS.md.
+    It adds hooks, a skill and leave to write to the inbox to the agent's settings. For any other
+    agent, agents-md puts a few lines in this repository's AGENTS.md.
     """
     from loopd.agents.setup.changes import apply
+    from loopd.cli.first_steps import after_setup
 
     if not str(home.root).isprintable():
         raise LoopdError(
             f"The path {str(home.root)!r} has characters that cannot go in an agent's settings",
-            cure="Choose another home",
+            cure="Choose another home, with --home",
         )
     plan = _client_plan(home, agent, undo) if agent in CLIENTS else _agents_md_plan(home, undo)
     if not undo:
-        plan.steps += _steps(home, agent)
+        plan.steps += after_setup(home, agent if agent in CLIENTS else None)
     if not dry_run:
         if not undo:
             opened(home)
@@ -68,6 +71,7 @@ def _client_plan(home: Home, agent: str, undo: bool) -> Plan:
     from loopd.agents.setup.planning import plan_setup, plan_undo
     from loopd.agents.setup.skill import skill_text
     from loopd.agents.setup.wanted import loopd_command
+    from loopd.daemon.service import current_program
 
     program = current_program()
     wanted = import_module(f"loopd.agents.{agent}.setup").wanted(home, loopd_command(program, home))
@@ -85,33 +89,22 @@ def _agents_md_plan(home: Home, undo: bool) -> Plan:
     )
 
 
-def _steps(home: Home, agent: str) -> list[str]:
-    loopd = "loopd" if home.root == Home().root else f"loopd --home {shlex.quote(str(home.root))}"
-    steps = []
-    if daemon_pid(home) is None:
-        steps.append(f"Run `{loopd} start`, or `{loopd} service install` to keep it running.")
-    if agent in CLIENTS:
-        steps.append(f"Run `{loopd} import` to learn from the logs that you already have.")
-    return steps
-
-
 def _describe(plan: Plan, dry_run: bool, undo: bool) -> str:
-    from loopd.agents.setup.planning import SKILL
-    from loopd.agents.setup.receipt import NAME
-
-    summaries = {Path(SKILL).name: "the skill", NAME: "the list that --undo goes by"}
     lines = []
     for change in plan.changes:
         verb = f"Would {change.action}" if dry_run else f"{change.action.title()}d"
-        if summary := summaries.get(change.path.name):
-            lines.append(f"{verb} {change.path}, {summary}")
-        else:
-            lines += [f"{verb} {change.path}", *(f"  {line}" for line in change.diff)]
+        lines.append(f"{verb} {change.path}: {change.summary}")
+        if dry_run and not change.is_loopds:
+            lines += (f"  {line}" for line in change.diff)
     if not lines:
         lines.append("Nothing to undo." if undo else "Already set up: nothing to change.")
+    elif dry_run:
+        lines.append("Run it without --dry-run to make these changes.")
+    elif not undo:
+        lines.append("Run it again with --undo to take all this back.")
     lines += [f"Left alone {remark}" for remark in plan.kept]
-    if plan.steps:
-        lines += ["", "Still to do:", *(f"- {step}" for step in plan.steps)]
+    if plan.steps and not dry_run:
+        lines += ["", "Next:", *(f"- {step}" for step in plan.steps)]
     return "\n".join(lines)
 
 

@@ -83,6 +83,9 @@ def test_the_first_day_begins_with_a_proven_cure(loopd, log):
         log.prompt("yes, go on").bash(f"uv run pytest tests/{name}", "3 passed")
     printed = loopd("import").stdout
     assert "3 stored" in printed and "uv run pytest" in printed
+    assert "`loopd brief shop`" in printed and "`loopd setup claude`" in printed
+    assert "`loopd import`" not in loopd("setup", "claude").stdout
+    assert "setup" not in loopd("import").stdout.rpartition("LEARNINGS.md")[2]
 
     first = loopd.json("show", runs(loopd)[0]["key"])
     assert (first["task"], first["project"]) == ("Repair the auth module", "shop")
@@ -93,6 +96,12 @@ def test_the_first_day_begins_with_a_proven_cure(loopd, log):
     assert first["actions"][1]["input"] == "pytest tests/auth"
     assert (first["outcome"], first["metadata"]["outcome_inferred"]) == ("success", True)
     assert "inferred" in loopd.brief("shop")
+
+
+def test_set_up_leads_to_import_and_an_import_of_nothing_says_where_it_looked(loopd, tmp_path):
+    assert f"{tmp_path}/.codex/sessions" in loopd("import").stdout
+    codex_log(tmp_path / ".codex/sessions/first.jsonl", tmp_path)
+    assert "`loopd import`" in loopd("setup", "codex").stdout
 
 
 def test_a_second_import_adds_only_what_is_new_and_a_grown_log_updates_its_run(loopd, log):

@@ -163,6 +163,5 @@ def test_usual_folders_follow_the_environment(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / folder))
     monkeypatch.delenv("GEMINI_CLI_HOME", raising=False)
     folders = [tmp_path / name for name in ("c/projects", "x/sessions", ".gemini/tmp")]
-    for folder in folders:
-        folder.mkdir(parents=True)
-    assert usual_folders() == folders
+    assert set(folders) < set(usual_folders())
+    assert not {tmp_path / ".claude/projects", tmp_path / ".codex/sessions"} & set(usual_folders())

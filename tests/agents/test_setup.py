@@ -1,6 +1,7 @@
 """`loopd setup` on settings as people save them."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -99,7 +100,7 @@ def commands(path, event="SessionStart"):
 
 @pytest.mark.parametrize("agent", JSON_FILES)
 def test_a_new_user_is_set_up_once_and_left_with_nothing(setup, user, inbox, agent):
-    assert "Would create" in setup(agent, "--dry-run")
+    assert re.search(f"(?s)Would create.*hook {agent}", setup(agent, "--dry-run"))
     assert (tree(user), inbox.exists()) == ({}, False)
 
     assert "service install" in setup(agent)
@@ -250,7 +251,10 @@ def test_undo_keeps_later_edits(setup, user):
 def test_the_users_other_settings_are_not_printed(setup, user):
     save(user / JSON_FILES["claude"], '{\n  "env": {"TOKEN": "hunter2"}\n}')
     save(user / JSON_FILES["gemini"], '{"token": "hunter2"}')
-    assert "hunter2" not in setup("claude") + setup("gemini") + setup("claude", "--undo")
+    assert "hunter2" not in setup("claude", "--dry-run") + setup("gemini", "--json") + setup(
+        "claude"
+    )
+    assert "hunter2" not in setup("claude", "--undo", "--dry-run")
 
 
 @pytest.mark.parametrize("text", [None, "", "# Rules", "# Rules\n", "\ufeff# A\r\n\r\nB\r\n\r\n"])

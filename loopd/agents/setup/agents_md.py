@@ -20,6 +20,7 @@ After a task, write one JSON object to a new file, `~/.loop/inbox/<time>-<random
 
 BEGIN, END = "<!-- loopd:begin -->", "<!-- loopd:end -->"
 _BLOCK = re.compile(f"{BEGIN}.*?{END}", re.DOTALL)
+_SUMMARY = "the lines on reading a brief and dropping a run"
 _STEPS = (
     "Let your agent read {home.briefs} and write to {home.inbox}.",
     "Check that it reads AGENTS.md: Claude Code does not if there is a CLAUDE.md, "
@@ -48,7 +49,7 @@ def plan_setup(path: Path, home: Home, project: str) -> Plan:
         # The file ends as it did, so undoing needs no record of that.
         text += f"\n{block}\n" if text.endswith("\n") else f"\n\n{block}"
     plan = Plan(steps=[step.format(home=home) for step in _STEPS])
-    plan.include(Change(path, before, encode(text, like=before), mode_if_new=0o644))
+    plan.include(Change(path, before, encode(text, like=before), _SUMMARY, mode_if_new=0o644))
     return plan
 
 
@@ -58,7 +59,8 @@ def plan_undo(path: Path) -> Plan:
     if found := _BLOCK.search(text):
         head, tail = text[: found.start()], text[found.end() :]
         rest = head.removesuffix("\n\n") + tail if head.endswith("\n\n") else head + tail.lstrip()
-        plan.include(Change(path, before, encode(rest, like=before) if head or rest else None))
+        after = encode(rest, like=before) if head or rest else None
+        plan.include(Change(path, before, after, _SUMMARY))
     return plan
 
 

@@ -20,6 +20,9 @@ class Change:
     path: Path
     before: bytes | None
     after: bytes | None
+    summary: str
+    is_loopds: bool = False
+    """The whole file is, so its lines are not worth showing."""
     mode_if_new: int = 0o600
 
     @property

@@ -18,8 +18,10 @@ from loopd.agents.setup.document import Document, by_hand
 from loopd.agents.setup.receipt import Added, Receipt
 from loopd.agents.setup.wanted import Entry, Wanted
 from loopd.errors import LoopdError
+from loopd.text import counted
 
 SKILL = "skills/loopd/SKILL.md"
+_RECEIPT = "the list that --undo goes by"
 
 
 def plan_setup(wanted: Wanted, skill: str) -> Plan:
@@ -32,7 +34,7 @@ def plan_setup(wanted: Wanted, skill: str) -> Plan:
     _plan_skill(plan, receipt, wanted.folder / SKILL, skill.encode())
     made = (os.path.relpath(f, wanted.folder) for f in missing_folders(wanted.folder / SKILL))
     receipt.folders = sorted({*receipt.folders, *made})
-    plan.include(Change(path, before, receipts.serialise(receipt)))
+    plan.include(Change(path, before, receipts.serialise(receipt), _RECEIPT, is_loopds=True))
     return plan
 
 
@@ -45,7 +47,7 @@ def plan_undo(folder: Path) -> Plan:
         _plan_settings(plan, receipt, folder / name, [])
     if receipt.skill_sha256:
         _plan_skill(plan, receipt, folder / SKILL, None)
-    plan.include(Change(path, before, None))
+    plan.include(Change(path, before, None, _RECEIPT, is_loopds=True))
     return plan
 
 
@@ -77,7 +79,14 @@ def _plan_settings(plan: Plan, receipt: Receipt, path: Path, entries: list[Entry
         ) from None
     text = document.text if entries else _as_it_was(document.text, added)
     gone = added.created and not text
-    plan.include(Change(path, before, None if gone else encode(text, like=before)))
+    after = None if gone else encode(text, like=before)
+    plan.include(Change(path, before, after, _summary(added.entries or ours)))
+
+
+def _summary(entries: list[Entry]) -> str:
+    hooks = sum(bool(entry.command) for entry in entries)
+    others = [f"the inbox in {'.'.join(entry.keys)}" for entry in entries if not entry.command]
+    return " and ".join([counted(hooks, "hook")] * bool(hooks) + others)
 
 
 def _reconcile(document: Document, added: Added, entries: list[Entry]) -> list[str]:
@@ -116,7 +125,7 @@ def _is_blank(text: str) -> bool:
 def _plan_skill(plan: Plan, receipt: Receipt, path: Path, skill: bytes | None) -> None:
     before = read(path)
     if before is None or sha256(before).hexdigest() == receipt.skill_sha256:
-        plan.include(Change(path, before, skill))
+        plan.include(Change(path, before, skill, "the skill", is_loopds=True))
         receipt.skill_sha256 = sha256(skill or b"").hexdigest()
     elif before != skill:
         plan.kept.append(f"{path}: it has text that loopd did not write.")
