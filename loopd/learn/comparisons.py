@@ -7,7 +7,7 @@ from loopd.learn.facts import Facts
 from loopd.learn.ids import lesson_id
 from loopd.learn.lesson import Lesson
 from loopd.learn.patterns import BUILT_IN
-from loopd.learn.statistics import Contrast, Sample, groups, holders, union
+from loopd.learn.statistics import Contrast, Sample, groups, holders, mask, union
 from loopd.text import code
 
 # The chance of any false claim at one look. Files tied to failure have a share of their own.
@@ -94,8 +94,8 @@ def _questions(sample: Sample, uncomparable: frozenset[str]) -> Iterator[Questio
     matched = holders(run.patterns for run in runs)
     reporting = {
         "": sample.everyone,
-        "files": groups(bool(run.files) for run in runs).get(True, 0),
-        "seconds": groups(run.seconds is not None for run in runs).get(True, 0),
+        "files": mask(bool(run.files) for run in runs),
+        "seconds": mask(run.seconds is not None for run in runs),
     }
     for name in sorted(_commonest(matched), key=lambda name: name.startswith("no-")):
         built_in = PATTERNS.get(name)

@@ -96,9 +96,10 @@ def _tied_to_failure(window: Sequence[Facts], spans: bool) -> Iterator[Lesson]:
     if sum(run.failed for run in window) < LEAST_TASKS - 1:
         return
     sample = Sample([run for run in window if run.files])
-    touching = holders(run.files for run in sample.runs)
     counts = Counter(chain.from_iterable(run.files for run in sample.runs))
     paths = [p for p, n in counts.most_common(MOST_TESTED) if n >= LEAST_TASKS]
+    is_tested = set(paths).__contains__
+    touching = holders(tuple(filter(is_tested, run.files)) for run in sample.runs)
     # One path in two projects is two files.
     candidates = [
         (project, path, touching[path] & among, among)

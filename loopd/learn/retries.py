@@ -68,9 +68,8 @@ def same_task(one: Facts, other: Facts) -> bool:
         return True
     if one.project != other.project or abs(one.at - other.at) > SOON:
         return False
-    a, title = _gist(one.title), other.title.lower()
-    # Most pairs end here, where the other title has not yet been parsed.
-    if sum(map(title.__contains__, a.words)) + ("not" in a.words) < LEAST_SHARED * len(a.words):
+    a = _gist(one.title)
+    if not _may_reword(a, one, other):
         return False
     b = _gist(other.title)
     shared, differing = len(a.words & b.words), a.words ^ b.words
@@ -91,6 +90,14 @@ def same_task(one: Facts, other: Facts) -> bool:
     short = a if len(a.words) == fewer else b
     new_ending = fewer < more and short.words & differing == {short.last}
     return same_files and new_ending and shared >= max(3, 0.75 * fewer, 0.5 * more)
+
+
+def _may_reword(gist: Gist, one: Facts, other: Facts) -> bool:
+    """A quick test that most pairs fail, so that the other's title need not be parsed."""
+    kept = map(f"{other.title.lower()} not".__contains__, gist.words)
+    if one.files and other.files and set(one.files).isdisjoint(other.files):
+        return all(kept)
+    return sum(kept) >= LEAST_SHARED * len(gist.words)
 
 
 def _reworded(failure: Facts, later_successes: list[Facts]) -> Facts | None:

@@ -49,7 +49,7 @@ class Sample:
         repeats = Counter(run.task_key for run in decided)
         self.runs = decided if len(repeats) == len(decided) else _trials(decided, repeats)
         self.everyone = (1 << len(self.runs)) - 1
-        self.successes = groups(run.outcome for run in self.runs).get("success", 0)
+        self.successes = mask(run.outcome == "success" for run in self.runs)
         self._places = groups(
             (run.project, run.task_key if repeats[run.task_key] >= JOB_RUNS else "", run.model)
             for run in self.runs
@@ -112,6 +112,11 @@ class Sample:
         return Contrast(inside, outside, a, b, c, d, excess / weight, _p(excess, variance, skew))
 
 
+def mask(flags: Iterable[bool]) -> int:
+    """The positions that are true."""
+    return int("".join(map("01".__getitem__, flags))[::-1] or "0", 2)
+
+
 def groups(keys: Iterable[Key]) -> dict[Key, int]:
     """The positions at which each key stands."""
     found: dict[Key, int] = {}
@@ -122,9 +127,9 @@ def groups(keys: Iterable[Key]) -> dict[Key, int]:
     return found
 
 
-def holders(lists: Iterable[tuple[str, ...]]) -> dict[str, int]:
+def holders(lists: Iterable[tuple[Key, ...]]) -> dict[Key, int]:
     """The positions of the lists that hold each name."""
-    found: dict[str, int] = {}
+    found: dict[Key, int] = {}
     for names, group in groups(lists).items():
         for name in names:
             found[name] = found.get(name, 0) | group
