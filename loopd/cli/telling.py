@@ -17,6 +17,7 @@ from loopd.cli.common import (
     say,
     standard_input,
 )
+from loopd.cli.export import export
 from loopd.errors import LoopdError, UnavailableError
 from loopd.home import Home
 from loopd.text import one_line
@@ -108,4 +109,4 @@ def note(home: Home, text: str, tags: str, replaces: str | None, as_json: bool) 
         say(f"Noted as {left.id}, for {one_line(', '.join(left.tags)) or 'every brief'}.")
 
 
-COMMANDS = (ingest, note)
+COMMANDS = (ingest, note, export)

@@ -18,7 +18,7 @@ from loopd.record.text import one_line
 MOST_CONDITIONS, CONDITION_CHARACTERS, DESCRIPTION_CHARACTERS = 16, 200, 120
 IMPACTS = ("low", "medium", "high")
 NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
-NUMBER = re.compile(r"[-+]?\d{1,18}(?:\.\d{1,18})?")
+NUMBER = re.compile(r"[-+]?[0-9]{1,18}(?:\.[0-9]{1,18})?")
 CONDITION = re.compile(
     r"(?P<field>[\w.-]+) ?(?:(?P<sign>[<>!=]=|[<>=]) ?"
     r"|(?<= )(?P<not>not )?(?P<word>contains|matches|has|exists)(?: |$))(?P<value>.*)",

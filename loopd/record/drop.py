@@ -8,9 +8,10 @@ import orjson
 from msgspec.structs import replace
 
 from loopd.errors import LoopdError
+from loopd.record.copies import copy_mark, tidy_copy
 from loopd.record.directives import RESERVED_KEY, Directive, read_directive
 from loopd.record.framing import Fault, Frame, Limits, frames
-from loopd.record.identity import Identity, Origin, identify
+from loopd.record.identity import Identity, Origin, identify, moment
 from loopd.record.run import Run
 from loopd.record.tidy import tidy_run
 from loopd.record.times import read_time
@@ -55,8 +56,9 @@ def understand(
             f"nested over the limit of {limits.depth} levels",
             cure="Flatten it, or raise `max_depth` in config.toml",
         )
+    tidy = tidy_copy if copy_mark(raw) else tidy_run
     record, warnings = (
-        (read_directive(raw), ()) if RESERVED_KEY in raw else tidy_run(raw, utc_offset=utc_offset)
+        (read_directive(raw), ()) if RESERVED_KEY in raw else tidy(raw, utc_offset=utc_offset)
     )
     if len(tags := getattr(record, "tags", ())) > limits.tags:
         raise LoopdError(
@@ -91,15 +93,18 @@ def read_record(frame: Frame, origin: Origin, position: int, limits: Limits) -> 
             return Fault(error.cause, error.cure, frame.line, frame.text)
         text = "" if _deeper_than([raw], 250) else orjson.dumps(raw).decode()
         return Fault(f"record {position}: {error.cause}", error.cure, frame.line, text)
-    if isinstance(record, Run):
-        identity = identify(raw, record, origin, position)
-        time = record.timestamp or origin.time
-        host = record.host or origin.host
-        record = replace(record, id=record.id or identity.key, timestamp=time, host=host)
+    run = record if isinstance(record, Run) else None
+    copy = copy_mark(raw)
+    identity = copy.identity if copy else identify(raw, run, origin, position)
+    dropped = moment(copy.dropped) if copy else origin.time
+    if run:
+        time = run.timestamp or dropped
+        record = replace(
+            run, id=run.id or identity.key, timestamp=time, host=run.host or origin.host
+        )
     else:
-        identity = identify(raw, None, origin, position)
-        time = read_time(raw.get("timestamp"), utc_offset=origin.utc_offset) or origin.time
-    return Told(record, identity, time, origin.time, frame.line, warnings)
+        time = read_time(raw.get("timestamp"), utc_offset=origin.utc_offset) or dropped
+    return Told(record, identity, time, dropped, frame.line, warnings)
 
 
 def _deeper_than(value: Any, depth: int) -> bool:

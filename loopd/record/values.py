@@ -13,37 +13,19 @@ import orjson
 
 from loopd.record.names import project_name, tag_name
 from loopd.record.synonyms import meaning, plain
-from loopd.record.text import clean_text, one_line, safe_json, safe_text
-from loopd.record.times import read_time
-
-__all__ = [
-    "NotUnderstood",
-    "clean_text",
-    "is_nothing",
-    "plain_keys",
-    "read_error",
-    "read_files",
-    "read_label",
-    "read_labels",
-    "read_metadata",
-    "read_notes",
-    "read_project",
-    "read_tags",
-    "read_task",
-    "read_time",
-]
+from loopd.record.text import one_line, safe_json, safe_text
 
 MAX_LABEL_LENGTH = 200
 MAX_PATH_LENGTH = 1000
 
-_NOTHING = frozenset(
+NOTHING = frozenset(
     {"", "-", "—", "n/a", "na", "none", "null", "nil", "undefined", "nothing", "not applicable"}
 )
-_NO_ERROR = re.compile(
+NO_ERROR = re.compile(
     r"(?:no|false|0|ok|(?:none|no errors?)(?: (?:encountered|occurred|found|observed))?)\.?", re.I
 )
 _SEPARATOR = re.compile(r"[,;\n]")
-_TAG_SEPARATOR = re.compile(r"[,;\n]|(?:^|\s)#+(?=[^\W\d])")
+TAG_SEPARATOR = re.compile(r"[,;\n]|(?:^|\s)#+(?=[^\W\d])")
 _WHOLE_FILE_NAME = re.compile(r"(?:\.\w{1,12}|file|LICENSE|README|/)$")
 
 _TASK_KEYS = ("task", "title", "name", "summary", "goal", "description", "prompt", "text")
@@ -66,7 +48,7 @@ def is_nothing(value: object) -> bool:
     """Whether the value is a way to leave a key empty."""
     if isinstance(value, str):
         text = value.strip()
-        return len(text) < 20 and text.lower().rstrip(".") in _NOTHING
+        return len(text) < 20 and text.lower().rstrip(".") in NOTHING
     return value is None or (isinstance(value, list | dict) and not value)
 
 
@@ -107,7 +89,7 @@ def read_tags(value: object) -> tuple[str, ...]:
     if isinstance(value, dict):
         value = [key if value[key] is True else value[key] for key in sorted(value)]
     tags = []
-    for item in _items(value, _TAG_SEPARATOR):
+    for item in _items(value, TAG_SEPARATOR):
         try:
             tag = tag_name(safe_text(tag_name(read_label(item))))
         except NotUnderstood:
@@ -135,7 +117,7 @@ def read_error(value: object) -> str:
     if not value:
         return ""
     text = _text(value)
-    return "" if is_nothing(text) or _NO_ERROR.fullmatch(text) else text
+    return "" if is_nothing(text) or NO_ERROR.fullmatch(text) else text
 
 
 def read_notes(value: object) -> tuple[str, ...]:

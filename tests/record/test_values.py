@@ -3,8 +3,9 @@ from datetime import datetime
 import pytest
 
 from loopd.record.names import file_name, project_name, tag_name
-from loopd.record.times import read_duration
-from loopd.record.values import clean_text, read_tags, read_time
+from loopd.record.text import clean_text
+from loopd.record.times import read_duration, read_time
+from loopd.record.values import read_tags
 
 
 def test_terminal_escapes_and_controls_go():
