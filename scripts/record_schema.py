@@ -105,7 +105,7 @@ NOT_A_NAME = r"[/\\]", "@.*:", any_case(r"\.git\s*$"), r"^\s*~\s*$", HOSTS
 PROJECT = string("Line", *NOT_A_NAME, maxLength=MAX_NAME_LENGTH)
 FILE = string(
     "Line",
-    r"^[./\s]*$",
+    r"^\s*(?:\.[./\s]*)?$",
     r"\\",
     r"(?:^|/)\s*\.(?:/|\s*$)",
     r"[^.]/\.\.(?:/|\s*$)",
