@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -7,11 +9,19 @@ settings.register_profile("loopd", derandomize=True, deadline=None, database=Non
 settings.load_profile("loopd")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Two more than the cores, since many tests wait out a daemon's timers."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return int(os.environ.get("PYTEST_XDIST_AUTO_NUM_WORKERS") or min((cores or 1) + 2, 16))
+
+
 @pytest.fixture(autouse=True)
 def scratch_home(tmp_path_factory, monkeypatch):
-    """No test can reach the real ~/.loop."""
+    """No test can reach the real ~/.loop, or an agent's real folders."""
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("user")))
-    monkeypatch.delenv("LOOP_HOME", raising=False)
+    for name in "LOOP_HOME LOOPD_STUDY CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME".split():
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

@@ -82,7 +82,11 @@ class Loopd:
 
     def wait_until(self, condition, what, timeout=60):
         deadline = time.monotonic() + timeout
-        while not condition():
+        while True:
+            asked = time.monotonic()
+            if condition():
+                return
             assert not self.process or self.process.poll() is None, f"it exited:\n{self.log()}"
             assert time.monotonic() < deadline, f"never saw {what}:\n{self.log()}"
-            time.sleep(0.02)
+            # A condition that runs a command must not starve the process that it waits for.
+            time.sleep(min(max(time.monotonic() - asked, 0.02), 0.5))

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from loopd import LoopdError, drop
+from tests.inbox.watching import HURRY, patched
 
 
 def test_dropped_records_are_stored_though_no_daemon_was_up(loopd, monkeypatch):
@@ -15,7 +16,7 @@ def test_dropped_records_are_stored_though_no_daemon_was_up(loopd, monkeypatch):
     path = drop(record | {"task": "two", "timestamp": datetime(2026, 1, 3, tzinfo=UTC)})
     assert (path.parent, path.stat().st_mode & 0o777) == (loopd.inbox, 0o600)
 
-    loopd("run", "--once")
+    patched(loopd, HURRY)("run", "--once")
     two, one = loopd.json("runs")
     assert (one["task"], two["task"]) == ("one", "two")
     assert (one["files_touched"], one["tags"]) == (["a/b.py"], ["db"])

@@ -4,6 +4,8 @@ import json
 
 from markdown_it import MarkdownIt
 
+from tests.inbox.watching import HURRY, patched
+
 COMMIT = "3f2a9c1e5b7d4f608a1c2e3d4b5a69788796a5b4"
 SECRET = "Zq8Xv3Lm9Tr2Kp7Wd4Ys6Hn1Bc5Jf0Ga3Ue8"
 TOKEN = f"ghp_{SECRET}"
@@ -68,7 +70,7 @@ def test_run_text_opens_nothing_in_a_page_or_on_a_terminal(loopd):
     )
     loopd("note", evil)
     loopd.drop({"task": evil}, name="<evil>[a](evil)\x1b[2J.json")
-    once = loopd("run", "--once")
+    once = patched(loopd, HURRY)("run", "--once")
 
     pages = [page.read_text() for page in loopd.home.rglob("*.md")]
     assert "EVIL" in loopd.brief()

@@ -1,5 +1,6 @@
 """The program's entry. A hook goes round click, whose import would take longer than its work."""
 
+import gc
 import os
 import sys
 
@@ -8,6 +9,8 @@ def main() -> None:
     words, home = _without_place(sys.argv[1:])
     names = [word for word in words if not word.startswith("-")]
     if names[:1] != ["hook"] or "--help" in words or "-h" in words:
+        # By default the collector would look through each module many times as it is imported.
+        gc.set_threshold(20_000)
         from loopd.cli.main import main as with_click
 
         return with_click()

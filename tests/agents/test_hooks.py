@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.driving import SHARED, Loopd, needs_shared
+from tests.inbox.watching import stored
 from tests.making import dated
 
 GREET = "Traceback (most recent call last):\nModuleNotFoundError: No module named 'greet'"
@@ -62,7 +63,6 @@ class Session:
 @pytest.fixture(scope="module")
 def learned(tmp_path_factory):
     loopd = Loopd(tmp_path_factory.mktemp("learned") / "home")
-    loopd.env["PYTHONPYCACHEPREFIX"] = str(loopd.home.parent / "cache")
     loopd.ingest(*RUNS)
     return loopd
 
@@ -70,7 +70,6 @@ def learned(tmp_path_factory):
 @pytest.fixture
 def taught(loopd, learned):
     shutil.copytree(learned.home, loopd.home, dirs_exist_ok=True)
-    loopd.env["PYTHONPYCACHEPREFIX"] = learned.env["PYTHONPYCACHEPREFIX"]
     return loopd
 
 
@@ -189,7 +188,7 @@ def test_the_end_of_a_turn_has_the_run_stored_and_old_sessions_removed(taught):
     transcript = SHARED / "samples/scripted/claude-code/session.jsonl"
     assert not session("Stop", transcript_path=str(transcript))
     assert not saved.exists()
-    taught.wait_until(lambda: faults(taught) or len(taught.tasks()) > len(RUNS), "the run")
+    taught.wait_until(lambda: faults(taught) or len(stored(taught)) > len(RUNS), "the run")
     assert not faults(taught)
 
 

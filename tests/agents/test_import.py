@@ -11,6 +11,7 @@ import pytest
 from loopd.agents.packing import UNPACKERS
 from loopd.agents.prompts import follows_on
 from tests.driving import SHARED, needs_shared
+from tests.inbox.watching import prepare, stored
 from tests.making import START
 
 NO_PSYCOPG = "ModuleNotFoundError: No module named 'psycopg'"
@@ -186,7 +187,7 @@ def test_a_record_that_the_log_does_not_show_stands_for_its_task(loopd, log):
     log.prompt("Repair the cart").bash("./report.sh > ~/.loop/inbox/run.json")
     log.prompt("Leave advice").edit(loopd.inbox / "n.json", '{"loopd": "note", "text": "Hi."}')
     loopd("import")
-    assert loopd.tasks() == ["Leave advice"]
+    assert stored(loopd) == ["Leave advice"]
 
 
 def test_briefs_and_secrets_are_not_kept(loopd, log):
@@ -313,11 +314,11 @@ def test_sessions_that_loopd_started_are_left_out(loopd, log, tmp_path):
     gemini_log(stores / "gemini-work", beside)
     (tmp_path / "link").symlink_to(loopd.home)
     loopd("--home", tmp_path / "link", "import")
-    assert loopd.tasks() == ["Do codex-work", "Do gemini-work", "Repair the cart"]
+    assert stored(loopd) == ["Do codex-work", "Do gemini-work", "Repair the cart"]
 
 
 def test_the_daemon_can_keep_importing(loopd, log):
-    (loopd.home / "config.toml").write_text("import_minutes = 0.01")
+    prepare(loopd, import_minutes=0.01)
     log.prompt("Repair the cart")
     loopd.start().wait_until(lambda: "1 run" in loopd.brief("shop"), "the first import")
     log.prompt("Repair the mail")
@@ -343,7 +344,6 @@ def test_starts_a_task(text):
 def test_the_real_logs_are_stored_once(loopd):
     names = ("claude-code", "codex", "gemini-cli", "atif", "mini-swe-agent", "scripted")
     folders = [SHARED / "samples" / name for name in names]
-    stored = loopd.json("import", *folders)["logs"]["stored"]
-    assert stored == len(loopd.tasks()) > 30
+    assert loopd.json("import", *folders)["logs"]["stored"] == len(stored(loopd)) > 30
     assert loopd.json("import", *folders)["logs"]["read"] == {}
     assert loopd.json("status")["warnings"] == []

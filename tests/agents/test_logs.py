@@ -161,7 +161,6 @@ def test_other_files_are_no_logs(tmp_path, content):
 def test_usual_folders_follow_the_environment(tmp_path, monkeypatch):
     for name, folder in {"HOME": "", "CODEX_HOME": "x", "CLAUDE_CONFIG_DIR": "c"}.items():
         monkeypatch.setenv(name, str(tmp_path / folder))
-    monkeypatch.delenv("GEMINI_CLI_HOME", raising=False)
     folders = [tmp_path / name for name in ("c/projects", "x/sessions", ".gemini/tmp")]
     assert set(folders) < set(usual_folders())
     assert not {tmp_path / ".claude/projects", tmp_path / ".codex/sessions"} & set(usual_folders())

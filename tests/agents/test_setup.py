@@ -51,10 +51,8 @@ TOML_TEXTS = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def user(monkeypatch):
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
-        monkeypatch.delenv(name, raising=False)
+@pytest.fixture
+def user():
     return Path.home()
 
 

@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from tests.inbox.watching import prepare, stored
+
 FAILED = {
     "task": "Rotate the session keys",
     "outcome": "failure",
@@ -14,12 +16,12 @@ FAILED = {
 }
 
 
-@pytest.mark.parametrize("daemon_is_up", [False, True])
+@pytest.mark.parametrize("daemon_is_up", [True, pytest.param(False, marks=pytest.mark.stress)])
 def test_what_one_call_tells_the_next_is_told(loopd, tmp_path, daemon_is_up):
     from mcp import Client, StdioServerParameters
 
     (tmp_path / "shop/.git").mkdir(parents=True)
-    loopd.ingest({"task": "Rotate the logs", "outcome": "success", "project": "other"})
+    prepare(loopd).ingest({"task": "Rotate the logs", "outcome": "success", "project": "other"})
     if daemon_is_up:
         loopd.start()
     program, *arguments = loopd.command
@@ -55,7 +57,7 @@ def test_what_one_call_tells_the_next_is_told(loopd, tmp_path, daemon_is_up):
             await session(client)
 
     asyncio.run(connect())
-    assert loopd.tasks() == ["Rotate the logs", "Rotate the session keys"]
+    assert stored(loopd) == ["Rotate the logs", "Rotate the session keys"]
 
 
 def test_only_the_protocol_is_on_standard_output(loopd):

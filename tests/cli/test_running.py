@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from loopd import __version__
+from tests.inbox.watching import HURRY, patched, prepare
 from tests.making import dated
 
 
@@ -78,7 +79,7 @@ def test_the_last_drop_is_as_old_as_its_arrival_not_its_file(loopd, tmp_path):
 def test_check_fails_while_a_drop_waits_or_is_rejected(loopd):
     loopd.drop({"task": "a"}, name="bad.json")
     assert "1 drop waiting" in loopd("status", "--check", code=1).stdout
-    loopd("run", "--once")
+    patched(loopd, HURRY)("run", "--once")
     assert "bad.json" in loopd("status").stdout
     assert loopd.json("status", "--check", code=1)["rejected"] == 1
     assert "bad.json" in (loopd.home / "LEARNINGS.md").read_text()
@@ -86,7 +87,8 @@ def test_check_fails_while_a_drop_waits_or_is_rejected(loopd):
     loopd("status", "--check")
 
 
-def test_check_fails_when_the_daemon_has_died(daemon):
+def test_check_fails_when_the_daemon_has_died(loopd):
+    daemon = prepare(loopd).start()
     assert daemon.json("status", "--check")["daemon"]["pid"] == daemon.process.pid
     daemon.kill()
     assert daemon.json("status", "--check", code=1)["daemon"]["running"] is False

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from loopd.cli import telling
 from loopd.cli.main import cli
+from tests.inbox.watching import HURRY, patched, prepare, stored
 from tests.making import dated
 
 RUN = {"id": "r1", "task": "a", "outcome": "success", "timestamp": "2026-03-02T10:00:00Z"}
@@ -27,7 +28,8 @@ def test_ingest_returns_with_the_run_stored_and_published(loopd):
     assert "pool exhausted" in loopd.brief("db")
 
 
-def test_ingest_does_so_beside_a_daemon_too(daemon):
+def test_ingest_does_so_beside_a_daemon_too(loopd):
+    daemon = prepare(loopd).start()
     daemon.ingest(RUN | {"tags": "db"})
     assert "1 run" in daemon.brief("db")
 
@@ -46,7 +48,7 @@ def test_files_are_read_once_and_left_in_place(loopd, tmp_path):
         (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
     for status in ("stored", "already stored"):
         assert [r["status"] for r in loopd.json("ingest", *files)["records"]] == [status] * 3
-    assert loopd.tasks() == sorted(files)
+    assert stored(loopd) == sorted(files)
 
 
 def test_each_fault_is_named_and_costs_only_itself(loopd, tmp_path):
@@ -87,7 +89,9 @@ def test_a_value_that_is_not_understood_is_a_warning(loopd):
 
 
 def test_long_work_shows_progress_on_a_terminal_and_erases_it(loopd, tmp_path):
-    (tmp_path / "many.jsonl").write_text(lines(dated([{}] * 12_000)))
+    (tmp_path / "many.jsonl").write_text(lines(dated([{}] * 1200)))
+    # However quick the machine, the work has taken a while.
+    patched(loopd, "import loopd.cli.common; loopd.cli.common.progress._draw_at = 0")
     screen, terminal = pty.openpty()
     command = [*loopd.command, "ingest", tmp_path / "many.jsonl"]
     shown = b""
@@ -98,7 +102,7 @@ def test_long_work_shows_progress_on_a_terminal_and_erases_it(loopd, tmp_path):
             while more := reader.read(4096):
                 shown += more
     assert b"\rTaking in: " in shown
-    assert shown.endswith(b"\r\x1b[K12,000 stored\r\n")
+    assert shown.endswith(b"\r\x1b[K1,200 stored\r\n")
     assert loopd("ingest", "many.jsonl").stderr == ""
 
 
@@ -129,5 +133,5 @@ def test_a_note_waits_in_the_inbox_when_nothing_else_can_be_written(loopd, monke
         cli, ["--home", str(loopd.home), "note", "Use pnpm.", "--tags", "web"]
     )
     assert done.exit_code == 0
-    loopd("run", "--once")
+    patched(loopd, HURRY)("run", "--once")
     assert "Use pnpm." in loopd.brief("web")

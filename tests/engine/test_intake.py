@@ -1,5 +1,6 @@
 """A drop is stored exactly once, whatever happens to the daemon on the way."""
 
+import gzip
 import shutil
 import signal
 
@@ -12,6 +13,7 @@ from tests.inbox.watching import (
     HURRY,
     after,
     append,
+    await_empty_inbox,
     await_log,
     await_stored,
     line,
@@ -127,7 +129,19 @@ def test_new_drop_goes_before_a_backlog(loopd):
     loopd.wait_until(lambda: loopd.brief("fresh"), "the new drop's brief")
 
 
+def test_runs_dropped_twice_are_stored_once(loopd):
+    daemon = prepare(loopd, patch=HURRY).start()
+    text = "".join(line(task, id=task, timestamp="2026-03-02") for task in numbered(300))
+    for name in ("first", "second"):
+        (daemon.inbox / f"{name}.jsonl.gz").write_bytes(gzip.compress(text.encode()))
+        await_empty_inbox(daemon)
+    await_log(daemon, "already_stored")
+    await_stored(daemon, *numbered(300))
+    assert (stored(daemon), daemon.rejected()) == (numbered(300), [])
+
+
 @needs_shared
+@pytest.mark.stress
 def test_real_runs_dropped_twice_are_stored_once(loopd):
     daemon = prepare(loopd).start()
     drops = sorted((SHARED / "runs").glob("*.jsonl.gz"))

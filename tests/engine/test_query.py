@@ -1,10 +1,12 @@
 """`loopd query`, through the real program. The runs are made up."""
 
 import random
+import shutil
 from datetime import timedelta
 
 import pytest
 
+from tests.driving import Loopd
 from tests.engine.test_lessons import NO_PSYCOPG, THRICE
 from tests.making import dated
 
@@ -25,9 +27,16 @@ RUNS = [
 ]
 
 
-@pytest.fixture
-def ask(loopd):
+@pytest.fixture(scope="module")
+def filled(tmp_path_factory):
+    loopd = Loopd(tmp_path_factory.mktemp("filled") / "home")
     loopd.ingest(*dated(RUNS))
+    return loopd.home
+
+
+@pytest.fixture
+def ask(loopd, filled):
+    shutil.copytree(filled, loopd.home, dirs_exist_ok=True)
     return lambda *words: [run["task"] for run in loopd.json("query", *words)["relevant_runs"]]
 
 

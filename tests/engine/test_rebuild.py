@@ -8,7 +8,10 @@ import shutil
 import pytest
 
 from tests.driving import ROOT, SHARED, Loopd, needs_shared
+from tests.inbox.watching import HURRY, append, patched
 from tests.making import dated
+
+REAL = SHARED / "runs", "*.jsonl.gz"
 
 
 def records_in(path):
@@ -28,24 +31,25 @@ def copy_elsewhere(loopd):
 
 
 @pytest.mark.parametrize(
-    ("folder", "pattern", "count"),
+    ("folder", "pattern", "every"),
     [
-        pytest.param(ROOT / "inbox.example", "*.json*", None, id="examples"),
-        pytest.param(SHARED / "runs", "*.jsonl.gz", 894, id="real", marks=needs_shared),
+        pytest.param(ROOT / "inbox.example", "*.json*", 1, id="examples"),
+        pytest.param(*REAL, 12, id="some real", marks=needs_shared),
+        pytest.param(*REAL, 1, id="all real", marks=[needs_shared, pytest.mark.stress]),
     ],
 )
-def test_briefs_are_the_same_rebuilt_copied_or_reordered(loopd, tmp_path, folder, pattern, count):
-    files = sorted(folder.glob(pattern))
-    records = [record for path in files for record in records_in(path)]
-    for path in files:
-        shutil.copyfile(path, loopd.inbox / path.name)
-    loopd("run", "--once")
+def test_briefs_are_the_same_rebuilt_copied_or_reordered(loopd, tmp_path, folder, pattern, every):
+    records = []
+    for path in sorted(folder.glob(pattern)):
+        records += (some := records_in(path)[::every])
+        append(loopd.inbox / f"{path.stem}.jsonl", "\n".join(map(json.dumps, some)))
+    patched(loopd, HURRY)("run", "--once")
     briefs = loopd.briefs()
     assert len(briefs) > 3 and loopd.rejected() == []
 
     for path in (loopd.home / "briefs").iterdir():
         path.write_text("tampered with")
-    assert loopd.json("rebuild")["runs"] == len(records) == (count or len(records))
+    assert loopd.json("rebuild")["runs"] == len(records)
     assert loopd.briefs() == briefs
 
     copy = copy_elsewhere(loopd)

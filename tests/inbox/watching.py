@@ -50,7 +50,7 @@ def prepare(loopd, *, patch="", **settings):
 
 
 def patched(loopd, patch):
-    loopd.command = [sys.executable, "-c", f"{patch}\nimport loopd.cli.main as m; m.main()"]
+    loopd.command = [sys.executable, "-c", f"{patch}\nimport loopd.__main__"]
     return loopd
 
 
