@@ -77,15 +77,17 @@ def test_aliases_apply_to_past_runs_and_can_be_taken_back(loopd):
 def test_quick_commands_load_nothing_heavy(loopd):
     loopd.ingest(*dated([{"tags": "db"}]))
 
-    def imported(*arguments):
+    def imported(*arguments, heavy=("peewee", "structlog", "watchdog")):
         loopd.command = [sys.executable, "-X", "importtime"]
         names = {line.split()[-1] for line in loopd(*arguments).stderr.splitlines()}
-        return names & {"peewee", "structlog", "watchdog"}
+        return names & set(heavy)
 
     assert imported("-m", "loopd", "runs") == {"peewee"}
     for command in (["brief"], ["brief", "db", "--json"], ["version"], ["--help"]):
         assert imported("-m", "loopd", *command) == set()
     assert imported("-c", "import loopd; loopd.drop({'task': 'a', 'outcome': 'ok'})") == set()
+    heavy = ("msgspec", "orjson", "tomlkit", "mcp", "loopd.agents.logs", "loopd.engine")
+    assert imported("-m", "loopd", "--help", heavy=heavy) == set()
 
 
 def test_runs_are_listed_newest_first_and_can_be_narrowed(loopd):

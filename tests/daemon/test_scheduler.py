@@ -24,10 +24,11 @@ def test_jobs_missed_during_downtime_run_at_the_start_and_others_do_not(loopd):
 def test_jobs_that_hang_or_fail_hold_up_neither_the_others_nor_intake(loopd):
     pid_file = loopd.home / "hanging.pid"
     patch = f"""
-from loopd.daemon.loop import Daemon, Job
+from loopd.daemon import loop
+from loopd.daemon.scheduler import Job
 hangs = "echo $$ > {pid_file}; exec sleep 99"
 scripts = dict(hangs=hangs, fails="echo no luck >&2; false", works=":")
-Daemon._jobs = lambda _: [Job(n, 60, ["sh", "-c", s], lambda: 0) for n, s in scripts.items()]
+loop.jobs_of = lambda _: [Job(n, 60, ["sh", "-c", s], lambda: 0) for n, s in scripts.items()]
 """
     daemon = prepare(loopd, patch=patch).start()
     await_log(daemon, "job=works")

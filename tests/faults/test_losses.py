@@ -15,7 +15,7 @@ from tests.faults.harming import DIE, QUICK, await_exactly, await_health
 from tests.inbox.watching import after, await_log, patched, prepare, run, stored
 
 NOTE = {"loopd": "note", "text": "Seed the pool", "tags": ["db"]}
-NO_JOBS = "loopd.daemon.loop.Daemon._jobs = lambda _: []"
+NO_JOBS = "loopd.daemon.loop.jobs_of = lambda _: []"
 # It tells of any brief that is removed, or written without runs.
 WITNESS = """
 import os, sys
@@ -100,8 +100,9 @@ def test_noise_in_any_page_stops_no_drop(loopd, tmp_path):
 
 def test_damage_that_only_a_job_meets_is_mended(loopd):
     job = """
-from loopd.daemon.loop import Daemon, Job
-Daemon._jobs = lambda _: [Job("reads", 60, [sys.executable, "-m", "loopd", "runs"], lambda: 0)]
+from loopd.daemon import loop
+from loopd.daemon.scheduler import Job
+loop.jobs_of = lambda _: [Job("reads", 60, [sys.executable, "-m", "loopd", "runs"], lambda: 0)]
 """
     sql("UPDATE run SET record = x'00'")(filled(loopd).home / "loopd.db")
     await_exactly(patched(loopd, QUICK + WITNESS + job).start(), ["before"])
