@@ -25,6 +25,8 @@ PATIENCE = 0.5
 CATCH_UP_EVERY, CATCH_UP_FOR = 2.0, 0.02
 # Drops that touch more briefs than this are a backlog, whose briefs are redone once, at its end.
 PROMPT_BRIEFS = 30
+# The most of its time that the daemon spends on timed scans of a crowded inbox.
+SCANNING_SHARE = 0.05
 TIDY_EVERY = 600.0
 KILLER = Fault(f"loopd crashed on it {STRIKES} times", "Please report this, with the file")
 
@@ -132,8 +134,7 @@ class Intake:
         scanning = time.monotonic() >= self._scan_at
         # While much of the last scan is still waiting, another would mostly find the same.
         if (scanning or self.inbox.catcher.scan_wanted) and len(self.inbox.waiting) < BATCH_RECORDS:
-            self._scan_at = time.monotonic() + self.engine.settings.scan_seconds
-            self.inbox.scan()
+            self._scan()
         if not self._readings or len(self.inbox.waiting) < PROMPT_BRIEFS:
             step.rejections.extend(self.inbox.catch_waiting(BATCH_RECORDS))
             self._readings.extendleft(reversed(self._take()))
@@ -151,6 +152,12 @@ class Intake:
             in_use = {reading.origin.name for reading in self._readings}
             self._removing = not self.inbox.remove_taken(in_use)
         return step
+
+    def _scan(self) -> None:
+        began = time.monotonic()
+        self.inbox.scan()
+        took = time.monotonic() - began
+        self._scan_at = began + max(self.engine.settings.scan_seconds, took / SCANNING_SHARE)
 
     def _take(self) -> list[Reading]:
         return [Reading(self.engine, origin) for origin in self.inbox.take(BATCH_RECORDS)]

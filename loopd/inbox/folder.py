@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Container
+from collections.abc import Set
 from contextlib import nullcontext, suppress
 
 from loopd.files import make_folder
@@ -100,7 +100,7 @@ class Inbox:
                 save_marks(self._home, self._marks(), [])
         return [part.origin for part in parts]
 
-    def remove_taken(self, in_use: Container[str]) -> bool:
+    def remove_taken(self, in_use: Set[str]) -> bool:
         """Move on files whose wait is over, unless a drop with their label is `in_use`.
 
         False if more are due: freeing a file's blocks is slow, and new drops must not wait for it.
@@ -111,7 +111,7 @@ class Inbox:
             for name, known in self._files.items()
             if self._is_taken(known) and now - known.since >= GRACE_SECONDS
             if (known.leased or is_leaving(name) or self._rested(known))
-            and label(name) not in in_use
+            and not (in_use and label(name) in in_use)
         ]
         if not due:
             return True
