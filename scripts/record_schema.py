@@ -51,7 +51,7 @@ def condition() -> str:
     second = rf"\s{any_of(['and', 'or', '&&'])}\s+{any_of(conditions.TESTS)}[\w.-]*\s*"
     second += rf"(?:[<>=]|!=|{any_of(['not', *words, 'exists'])})"
     text = rf"""(?:'.+'|".+"|(?!''$|""$|.*{second})\S(?:.*\S)?)"""
-    number = conditions.NUMBER.pattern
+    number = conditions.NUMBER
     values = {
         ("timestamp", ">"): rf"{DATE}(?:[T ]{MINUTE}(?::[0-5][0-9])?{ZONE}?)?",
         ("duration_seconds", "="): number,
@@ -127,7 +127,7 @@ FIELDS: dict[str, dict[str, tuple[str, Schema]]] = {
         "lint_passed": ("Whether the linter passed", {}),
         "error_message": (
             "The error, as it was printed",
-            string("Words", rf"^\s*{any_case(NO_ERROR.pattern)}\s*$"),
+            string("Words", rf"^\s*{any_case(NO_ERROR)}\s*$"),
         ),
         "tags": ("Its topics. Each has a brief", TAGS),
         "agent": ("The agent's name", LABEL),
@@ -159,7 +159,7 @@ FIELDS: dict[str, dict[str, tuple[str, Schema]]] = {
     "CustomPattern": {
         "name": (
             "A later pattern replaces one of its name",
-            {"pattern": f"^{conditions.NAME.pattern}$"},
+            {"pattern": f"^{conditions.NAME}$"},
         ),
         "when": (
             "Conditions such as `duration_seconds > 600`",

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 import orjson
+from msgspec.structs import astuple
 
 from loopd.record.leftovers import extra_of, warning
 from loopd.record.run import Action
@@ -19,7 +20,7 @@ _SAYS_FAILED = ("is_error", "failed")
 _tool_name = lru_cache(maxsize=256)(read_label)
 
 
-class _ExactAction(msgspec.Struct, forbid_unknown_fields=True):
+class ExactAction(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     tool: Annotated[str, msgspec.Meta(max_length=SHORT)] = ""
     input: str = ""
     ok: bool | None = None
@@ -70,20 +71,18 @@ _READERS: dict[str, tuple[Callable[[object], Any], str]] = {
 }
 
 
+def exact_action(exact: ExactAction) -> Action:
+    tool, given, ok, exit_code, output, target = astuple(exact)
+    output, target = output and safe_text(output), target and safe_text(target)
+    return Action(_tool_name(tool), safe_text(given), ok, exit_code, output, target)
+
+
 def _read_action(raw: dict[str, Any], warnings: list[str]) -> Action:
     # A log has thousands of actions, nearly all in the record's own terms.
     try:
-        exact = msgspec.convert(raw, _ExactAction)
+        return exact_action(msgspec.convert(raw, ExactAction))
     except msgspec.ValidationError:
         return _read_loose_action(raw, warnings)
-    return Action(
-        tool=_tool_name(exact.tool),
-        input=safe_text(exact.input),
-        ok=exact.ok,
-        exit_code=exact.exit_code,
-        output=safe_text(exact.output),
-        target=exact.target and safe_text(exact.target),
-    )
 
 
 def _read_loose_action(raw: dict[str, Any], warnings: list[str]) -> Action:

@@ -17,12 +17,11 @@ from loopd.record.text import one_line
 
 MOST_CONDITIONS, CONDITION_CHARACTERS, DESCRIPTION_CHARACTERS = 16, 200, 120
 IMPACTS = ("low", "medium", "high")
-NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
-NUMBER = re.compile(r"[-+]?[0-9]{1,18}(?:\.[0-9]{1,18})?")
-CONDITION = re.compile(
-    r"(?P<field>[\w.-]+) ?(?:(?P<sign>[<>!=]=|[<>=]) ?"
-    r"|(?<= )(?P<not>not )?(?P<word>contains|matches|has|exists)(?: |$))(?P<value>.*)",
-    re.IGNORECASE,
+NAME = r"[a-z0-9][a-z0-9._-]{0,39}"
+NUMBER = r"[-+]?[0-9]{1,18}(?:\.[0-9]{1,18})?"
+CONDITION = (
+    r"(?i)(?P<field>[\w.-]+) ?(?:(?P<sign>[<>!=]=|[<>=]) ?"
+    r"|(?<= )(?P<not>not )?(?P<word>contains|matches|has|exists)(?: |$))(?P<value>.*)"
 )
 EXAMPLE = "'duration_seconds > 600' or 'files_touched matches migrations/*'"
 
@@ -48,7 +47,7 @@ TESTS: dict[str, tuple[str, ...]] = {
     "timestamp": tuple(ORDERS),
 }
 OUTCOME_FIELDS = ("outcome", "error_message", *CHECKS)
-OUTCOME_KEY = re.compile(
+OUTCOME_KEY = (
     r"outcome|status|result|resolved|success|succeed|pass|fail|error|exit|verdict|score|reward"
     r"|merged|accepted|approved"
 )
@@ -75,7 +74,7 @@ class Condition(NamedTuple):
 def read_pattern(raw: dict[str, Any]) -> CustomPattern:
     fields = {key.lower(): value for key, value in raw.items()}
     name = _text(fields, "name", 80).lower().replace(" ", "-")
-    if not NAME.fullmatch(name):
+    if not re.fullmatch(NAME, name):
         raise LoopdError(
             f"{name!r} cannot name a pattern",
             cure="Use up to 40 letters, digits and dashes, such as slow-migration",
@@ -97,7 +96,8 @@ def matches(pattern: CustomPattern, run: Run) -> bool:
 def restates_outcome(pattern: CustomPattern) -> bool:
     """True if it reads how the run ended, so that comparing its success rate proves nothing."""
     return any(
-        condition.field in OUTCOME_FIELDS or OUTCOME_KEY.search(".".join(condition.keys).lower())
+        condition.field in OUTCOME_FIELDS
+        or re.search(OUTCOME_KEY, ".".join(condition.keys).lower())
         for condition in map(_parsed, pattern.when)
     )
 
@@ -129,7 +129,7 @@ def _conditions(value: object) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def _parsed(text: str) -> Condition:
-    found = CONDITION.fullmatch(text)
+    found = re.fullmatch(CONDITION, text)
     if not found:
         raise LoopdError(
             f"{text!r} is not a condition",
@@ -162,7 +162,7 @@ def _value(field: str, test: str, written: str) -> str:
     elif field == "timestamp":
         wanted = "" if _time(value) else "a date such as 2026-03-01"
     elif test in ORDERS or field == "duration_seconds":
-        wanted = "" if NUMBER.fullmatch(value) else "a number"
+        wanted = "" if re.fullmatch(NUMBER, value) else "a number"
     elif field in CHECKS:
         wanted = "" if value in ("true", "false") else "true or false"
     elif field == "outcome" and test == "=":
@@ -182,7 +182,7 @@ def _value(field: str, test: str, written: str) -> str:
 
 
 def _is_condition(text: str) -> bool:
-    found = CONDITION.fullmatch(text)
+    found = re.fullmatch(CONDITION, text)
     return found is not None and found["field"].partition(".")[0] in TESTS
 
 
@@ -215,7 +215,7 @@ def _holds(condition: Condition, run: Run) -> bool:
 
 def _number(found: object) -> float | None:
     if isinstance(found, str):
-        return float(found) if NUMBER.fullmatch(found) else None
+        return float(found) if re.fullmatch(NUMBER, found) else None
     return found if isinstance(found, int | float) and not isinstance(found, bool) else None
 
 

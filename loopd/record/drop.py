@@ -1,5 +1,6 @@
 """A drop's bytes to the runs and directives that it tells, and the parts that cannot be read."""
 
+import gc
 from collections.abc import Iterator
 from datetime import datetime
 from typing import IO, Any, NamedTuple
@@ -110,12 +111,7 @@ def read_record(frame: Frame, origin: Origin, position: int, limits: Limits) -> 
 def _deeper_than(value: Any, depth: int) -> bool:
     level = [value]
     for _ in range(depth):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, (dict, list))
-        ]
-        if not level:
+        # The values in all of a level's lists and objects, many times quicker than by a loop.
+        if not (level := gc.get_referents(*level)):
             return False
-    return True
+    return any(isinstance(item, dict | list) for item in level)

@@ -1,6 +1,6 @@
 """A short cut for records that use only the record's own keys and types.
 
-It gives the same run as the general reading in `tidy`, without weighing rival keys.
+It gives the same run as the general reading in `loose`, without weighing rival keys.
 """
 
 from functools import lru_cache
@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import msgspec
 
 from loopd.record import values
-from loopd.record.names import file_name, is_absolute
+from loopd.record.actions import ExactAction, exact_action
+from loopd.record.names import is_absolute, relative_path
 from loopd.record.run import Outcome, Run
 from loopd.record.text import SHORT, safe_text
 from loopd.record.times import MAX_INTEGER, read_time
@@ -39,11 +40,12 @@ class _ExactRun(msgspec.Struct, forbid_unknown_fields=True):
     host: _Name = ""
     notes: str | list[str] = ""
     lessons_seen: _Names = ()
+    actions: tuple[ExactAction, ...] = ()
 
 
 _label = lru_cache(maxsize=1024)(values.read_label)
 _labels = lru_cache(maxsize=1024)(values.read_labels)
-_tags = lru_cache(maxsize=1024)(values.read_tags)
+_tag = lru_cache(maxsize=1024)(values.read_tags)
 _project = lru_cache(maxsize=1024)(values.read_project)
 
 
@@ -61,22 +63,23 @@ def exact_run(raw: dict[str, Any], *, utc_offset: int) -> Run | None:
     return Run(
         task=task,
         outcome=exact.outcome,
-        id=values.read_label(exact.id),
+        id=exact.id and values.read_label(exact.id),
         timestamp=timestamp,
         duration_seconds=exact.duration_seconds,
         tools_used=_labels(exact.tools_used),
         files_touched=tuple(dict.fromkeys(files)),
         tests_passed=exact.tests_passed,
         lint_passed=exact.lint_passed,
-        error_message=values.read_error(exact.error_message),
-        tags=_tags(exact.tags),
+        error_message=values.read_error(exact.error_message) if exact.error_message else "",
+        tags=tuple(dict.fromkeys(tag for text in exact.tags for tag in _tag((text,)))),
         agent=_label(exact.agent),
         model=_label(exact.model),
         metadata=values.read_metadata(exact.metadata),
         project=_project(exact.project),
         host=_label(exact.host),
-        notes=values.read_notes(exact.notes),
+        notes=values.read_notes(exact.notes) if exact.notes else (),
         lessons_seen=_labels(exact.lessons_seen),
+        actions=tuple(map(exact_action, exact.actions)),
     )
 
 
@@ -84,5 +87,5 @@ def exact_run(raw: dict[str, Any], *, utc_offset: int) -> Run | None:
 def _relative_file(path: str) -> str:
     """Empty for a path that is no file, or whose name depends on the project."""
     path = values.read_label(path, values.MAX_PATH_LENGTH)
-    name = "" if is_absolute(path) else file_name(path).strip()
+    name = "" if is_absolute(path) else relative_path(path).strip()
     return "" if values.is_nothing(name) else name

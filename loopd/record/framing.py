@@ -16,9 +16,9 @@ import orjson
 MIB = 1 << 20
 SMALL_BYTES = 1 << 16
 # Pairs and escaped backslashes match first, so that only a lone half lands in the group.
-SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
-STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]]')
-UNDECODED = re.compile("[\udc80-\udcff]+")
+SURROGATE = r"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})"
+STRING_OR_BRACKET = r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]]'
+UNDECODED = "[\udc80-\udcff]+"
 # The first bytes of a byte order mark, or of gzip.
 CUT_SIGNATURES = (b"\xef", b"\xef\xbb", b"\xff", b"\xfe", b"\x1f")
 BETWEEN_VALUES = " \t\n,\ufeff"
@@ -209,7 +209,7 @@ def _values(text: str, line: int) -> Iterator[Frame | Fault]:
 
 def _top_level_pieces(text: str) -> Iterator[str]:
     start = depth = 0
-    for token in STRING_OR_BRACKET.finditer(text):
+    for token in re.finditer(STRING_OR_BRACKET, text):
         if token[0] in "{[":
             if depth == 0:
                 yield text[start : token.start()]
@@ -227,11 +227,11 @@ def _parse(text: str, line: int) -> Frame | Fault:
     # JavaScript agents write half a surrogate pair when they cut an emoji.
     mended = text
     if "\\ud" in text or "\\uD" in text:
-        mended = SURROGATE.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
+        mended = re.sub(SURROGATE, lambda found: r"\ufffd" if found[1] else found[0], text)
     try:
         return Frame(orjson.loads(mended), line, text)
     except orjson.JSONDecodeError as error:
-        if undecoded := UNDECODED.search(text):
+        if undecoded := re.search(UNDECODED, text):
             line += text.count("\n", 0, undecoded.start())
             cut = undecoded.end() == len(text) and text.startswith(("{", "["))
             return Fault("the text is not UTF-8", "Save it as UTF-8", line, text, cut)

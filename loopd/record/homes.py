@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 # Where `~` would make no sense, as in the middle of a path.
@@ -41,11 +41,6 @@ _INSIDE = (
 )
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
-
-
 def without_homes(text: str) -> str:
     """With `~` for each of the usual home folders. Doing it again changes nothing."""
     return _without_inner_names(_with_tildes(text))
@@ -75,17 +70,17 @@ def anonymous(value: Any, own: Collection[str] = ()) -> Any:
 def _homes_in(text: str) -> Iterator[re.Match[str]]:
     lowered = text.lower()
     if "ome" in text or "sers" in lowered or "root" in text or "~" in text:
-        yield from _compiled(_HOME).finditer(text)
+        yield from re.finditer(_HOME, text)
 
 
 def _with_tildes(text: str) -> str:
-    return _compiled(_HOME).sub("~", text) if any(_homes_in(text)) else text
+    return re.sub(_HOME, "~", text) if any(_homes_in(text)) else text
 
 
 def _without_inner_names(text: str) -> str:
     if "home" not in text and "Users" not in text and "-of-" not in text:
         return text
-    return _compiled(_INSIDE).sub(rf"\1\2{SOMEONE}", text)
+    return re.sub(_INSIDE, rf"\1\2{SOMEONE}", text)
 
 
 def _without_own(text: str, home: str) -> str:

@@ -31,7 +31,7 @@ def project_name(text: str) -> str:
     return "" if folder in (".", "..", "~") else tag_name(folder)
 
 
-def file_name(path: str, *, project: str = "", root: str = "") -> str:
+def relative_path(path: str, *, project: str = "", root: str = "") -> str:
     """A path with forward slashes, relative to the project where it is plain how.
 
     `root` is the project's own folder, if that is known.

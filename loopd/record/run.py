@@ -9,6 +9,8 @@ Outcome = Literal["success", "partial", "failure", "error", "unknown"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 # `unknown` is neither a success nor one of these.
 UNSUCCESSFUL: tuple[Outcome, ...] = ("partial", "failure", "error")
+# What a field holds when the record does not give it.
+EMPTY = (None, "", ())
 
 
 class Action(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -59,34 +59,34 @@ NOTE_WORDS = (
     " insight pitfall recommendation suggestion warning workaround followup remember know fyi"
     " guidance successor"
 )
-_NOTE_KEY = re.compile(
+_NOTE_KEY = (
     rf"\b(?:{NOTE_WORDS.replace(' ', '|')})s?\b|\bhand (?:off|over)\b|\bfor (?:next|future)\b"
     r"|\b(?:next|future|later|other) ?(?:agent|step|session|person|dev)|^next (?:run|time)$"
 )
-_NOT_A_NOTE = re.compile(
+_NOT_A_NOTE = (
     r"\b(?:release|lint|compiler|machine|seen|shown)\b"
     r"|\b(?:ids?|count|url|path|files?|rate|type|at|sha|commit|name|token|password|secret|key)$"
 )
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_]")
+_WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_]"
 _MAX_KEY_LENGTH = 100
 
 
 class Meaning(NamedTuple):
-    """`name` is the key in its plain spelling. Of two keys for a field, the lower rank wins."""
+    """`name` is the key as SYNONYMS spells it. Of two keys for a field, the lower rank wins."""
 
     field: str
     rank: int
     name: str
 
 
-def plain(key: str) -> str:
+def squashed(key: str) -> str:
     """The same text for `filesTouched`, `Files Touched` and `files-touched`."""
     return "".join(filter(str.isalnum, key.lower()))
 
 
 def _index(synonyms: dict[str, str]) -> dict[str, Meaning]:
     return {
-        plain(name): Meaning(field, rank, name)
+        squashed(name): Meaning(field, rank, name)
         for field, names in synonyms.items()
         for rank, name in enumerate((field, *names.split()), start=1)
     }
@@ -105,7 +105,7 @@ def action_meaning(key: str) -> Meaning | None:
     """What a key of an action stands for, if anything."""
     if key in ACTION_SYNONYMS:
         return Meaning(key, 0, key)
-    return _ACTION_KEYS.get(plain(safe_text(key)))
+    return _ACTION_KEYS.get(squashed(safe_text(key)))
 
 
 @lru_cache(maxsize=2048)
@@ -113,9 +113,9 @@ def _record_meaning(key: str) -> Meaning | None:
     if key in SYNONYMS:
         return Meaning(key, 0, key)
     key = safe_text(key)
-    if known := _RECORD_KEYS.get(plain(key)):
+    if known := _RECORD_KEYS.get(squashed(key)):
         return known
-    words = " ".join(_WORD.findall(key)).lower()
-    if _NOTE_KEY.search(words) and not _NOT_A_NOTE.search(words):
+    words = " ".join(re.findall(_WORD, key)).lower()
+    if re.search(_NOTE_KEY, words) and not re.search(_NOT_A_NOTE, words):
         return Meaning("notes", len(_RECORD_KEYS), words.replace(" ", "_"))
     return None

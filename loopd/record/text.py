@@ -6,16 +6,16 @@ from typing import Any
 
 from loopd.record.redact import PLACEHOLDER, is_secret_flag, names_a_secret, redact, redact_whole
 
-_ESCAPE = re.compile(
+_ESCAPE = (
     r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]"
     r"|[\]PX^_][^\x07\x1b\n]{0,4096}+(?:\x07|\x1b\\)"
     r"|[ -/]{0,4}[0-~])"
     r"|\x9b[0-?]{0,64}[@-~]"
 )
 # With the byte order mark, and the marks that reverse how text is shown.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]")
-_ASCII_CONTROL = bytes(code for code in range(128) if _CONTROL.match(chr(code)))
-_CARRIAGE_RETURN = re.compile(r"\r++\n?")
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]"
+_ASCII_CONTROL = bytes([*range(0x09), *range(0x0B, 0x20), 0x7F])
+_CARRIAGE_RETURN = r"\r++\n?"
 # Text up to this long, such as a tag or a path, recurs often enough to be cached.
 SHORT = 64
 
@@ -26,9 +26,9 @@ def clean_text(text: str) -> str:
         # Several times as fast as the pattern, and nearly all text is ASCII.
         if len(text.encode().translate(None, _ASCII_CONTROL)) == len(text):
             return text
-    elif not _CONTROL.search(text):
+    elif not re.search(_CONTROL, text):
         return text
-    return _CONTROL.sub("", _CARRIAGE_RETURN.sub("\n", _ESCAPE.sub("", text)))
+    return re.sub(_CONTROL, "", re.sub(_CARRIAGE_RETURN, "\n", re.sub(_ESCAPE, "", text)))
 
 
 def safe_text(text: str) -> str:

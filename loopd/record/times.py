@@ -7,8 +7,8 @@ MAX_INTEGER = 2**31 - 1
 YEARS = range(1990, 2100)
 
 _MAX_LENGTH = 100
-_EPOCH = re.compile(r"\d{9,19}(?:\.\d+)?", re.ASCII)
-_COMPACT = re.compile(r"(20\d{6})(\d{4}|\d{6})")
+_EPOCH = r"(?a)\d{9,19}(?:\.\d+)?"
+_COMPACT = r"(20\d{6})(\d{4}|\d{6})"
 # CST, IST, BST and the like each name several zones.
 _ZONE_HOURS = {
     "EST": -5,
@@ -39,9 +39,9 @@ _UNIT_SECONDS = {
     for name in names.split()
 }
 _NUMBER = r"\d++(?:\.\d++)?"
-_AMOUNT = re.compile(rf"({_NUMBER}) ?([a-z]++)(?:,? and |,? )?")
-_CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
-_ROUGHLY = re.compile(r"^(?:~|about|approx(?:imately|\.)?|around|pt) ?")
+_AMOUNT = rf"({_NUMBER}) ?([a-z]++)(?:,? and |,? )?"
+_CLOCK = r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)"
+_ROUGHLY = r"^(?:~|about|approx(?:imately|\.)?|around|pt) ?"
 
 
 def read_time(value: object, *, utc_offset: int) -> datetime | None:
@@ -61,7 +61,7 @@ def read_time(value: object, *, utc_offset: int) -> datetime | None:
 def read_duration(value: object, *, unit: str = "s") -> int | None:
     """Whole seconds, or None. A bare number is in `unit`."""
     if isinstance(value, str) and len(value) <= _MAX_LENGTH:
-        seconds = _seconds_in(_ROUGHLY.sub("", value.strip().lower()), unit)
+        seconds = _seconds_in(re.sub(_ROUGHLY, "", value.strip().lower()), unit)
     elif isinstance(value, int | float) and not isinstance(value, bool):
         seconds = value * _UNIT_SECONDS[unit]
     elif isinstance(value, dict) and value.keys() == {"value", "unit"}:
@@ -76,10 +76,10 @@ def read_duration(value: object, *, unit: str = "s") -> int | None:
 def _seconds_in(text: str, unit: str) -> float | None:
     if re.fullmatch(_NUMBER, text):
         return float(text) * _UNIT_SECONDS[unit]
-    if clock := _CLOCK.fullmatch(text):
+    if clock := re.fullmatch(_CLOCK, text):
         return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
-    amounts = _AMOUNT.findall(text)
-    if not amounts or _AMOUNT.sub("", text) or any(u not in _UNIT_SECONDS for _, u in amounts):
+    amounts = re.findall(_AMOUNT, text)
+    if not amounts or re.sub(_AMOUNT, "", text) or any(u not in _UNIT_SECONDS for _, u in amounts):
         return None
     return sum(float(amount) * _UNIT_SECONDS[name] for amount, name in amounts)
 
@@ -92,9 +92,9 @@ def _moment(value: object) -> datetime | None:
     if not isinstance(value, str) or len(value) > _MAX_LENGTH:
         return None
     text = value.strip()
-    if compact := _COMPACT.fullmatch(text):
+    if text.isdecimal() and (compact := re.fullmatch(_COMPACT, text)):
         text = f"{compact[1]}T{compact[2]}"
-    elif _EPOCH.fullmatch(text):
+    elif "-" not in text and re.fullmatch(_EPOCH, text):
         return _from_epoch(float(text))
     try:
         return datetime.fromisoformat(text)

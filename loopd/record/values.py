@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 
 from loopd.record.names import project_name, tag_name
-from loopd.record.synonyms import meaning, plain
+from loopd.record.synonyms import meaning, squashed
 from loopd.record.text import one_line, safe_json, safe_text
 
 MAX_LABEL_LENGTH = 200
@@ -21,12 +21,10 @@ MAX_PATH_LENGTH = 1000
 NOTHING = frozenset(
     {"", "-", "—", "n/a", "na", "none", "null", "nil", "undefined", "nothing", "not applicable"}
 )
-NO_ERROR = re.compile(
-    r"(?:no|false|0|ok|(?:none|no errors?)(?: (?:encountered|occurred|found|observed))?)\.?", re.I
-)
-_SEPARATOR = re.compile(r"[,;\n]")
-TAG_SEPARATOR = re.compile(r"[,;\n]|(?:^|\s)#+(?=[^\W\d])")
-_WHOLE_FILE_NAME = re.compile(r"(?:\.\w{1,12}|file|LICENSE|README|/)$")
+NO_ERROR = r"(?:no|false|0|ok|(?:none|no errors?)(?: (?:encountered|occurred|found|observed))?)\.?"
+_SEPARATOR = r"[,;\n]"
+TAG_SEPARATOR = r"[,;\n]|(?:^|\s)#+(?=[^\W\d])"
+_WHOLE_FILE_NAME = r"(?:\.\w{1,12}|file|LICENSE|README|/)$"
 
 _TASK_KEYS = ("task", "title", "name", "summary", "goal", "description", "prompt", "text")
 _LABEL_KEYS = ("name", "fullname", "id", "tool", "tag", "slug", "repo", "url", "path", "root")
@@ -52,14 +50,14 @@ def is_nothing(value: object) -> bool:
     return value is None or (isinstance(value, list | dict) and not value)
 
 
-def plain_keys(value: dict[str, Any]) -> dict[str, Any]:
-    """The keys of an object that say something, in their plain spelling."""
-    return {plain(key): value[key] for key in sorted(value) if not is_nothing(value[key])}
+def squashed_keys(value: dict[str, Any]) -> dict[str, Any]:
+    """The keys of an object that say something, squashed."""
+    return {squashed(key): value[key] for key in sorted(value) if not is_nothing(value[key])}
 
 
 def read_task(value: object) -> str:
     if isinstance(value, dict):
-        return read_task(_first(plain_keys(value), _TASK_KEYS))
+        return read_task(_first(squashed_keys(value), _TASK_KEYS))
     if isinstance(value, list):
         return safe_text("\n".join(filter(None, map(read_task, value))))
     return "" if value is None else _text(value)
@@ -71,7 +69,7 @@ def read_label(value: object, limit: int = MAX_LABEL_LENGTH) -> str:
         label = one_line(value, limit)
         return "" if is_nothing(label) else label
     if isinstance(value, dict):
-        return read_label(_first(plain_keys(value), _LABEL_KEYS), limit)
+        return read_label(_first(squashed_keys(value), _LABEL_KEYS), limit)
     if isinstance(value, list) and len(value) == 1:
         return read_label(value[0], limit)
     return "" if is_nothing(value) else _text(value)
@@ -113,11 +111,11 @@ def read_error(value: object) -> str:
     if isinstance(value, list):
         return safe_text("\n".join(_distinct([read_error(item) for item in value])))
     if isinstance(value, dict):
-        return _error_in(plain_keys(value))
+        return _error_in(squashed_keys(value))
     if not value:
         return ""
     text = _text(value)
-    return "" if is_nothing(text) or NO_ERROR.fullmatch(text) else text
+    return "" if is_nothing(text) or re.fullmatch(NO_ERROR, text, re.IGNORECASE) else text
 
 
 def read_notes(value: object) -> tuple[str, ...]:
@@ -175,12 +173,12 @@ def _unpacked(text: str) -> object:
     return text
 
 
-def _items(value: object, separator: re.Pattern[str]) -> Iterator[object]:
+def _items(value: object, separator: str) -> Iterator[object]:
     if isinstance(value, str):
         value = _unpacked(value)
     for item in value if isinstance(value, list | tuple) else (value,):
         if isinstance(item, str):
-            yield from separator.split(safe_text(item))
+            yield from re.split(separator, safe_text(item))
         elif isinstance(item, list):
             yield from _items(item, separator)
         else:
@@ -206,7 +204,7 @@ def _notes_in(value: object) -> Iterator[str]:
             # The parts of one item, such as a problem and its fix, make sense only together.
             yield from [_text("; ".join(notes))] if isinstance(item, dict) else notes
     elif isinstance(value, dict):
-        parts = plain_keys(value)
+        parts = squashed_keys(value)
         if not parts.keys().isdisjoint(_NOTE_TEXTS):
             yield from _notes_in(_first(parts, _NOTE_TEXTS))
             return
@@ -223,12 +221,12 @@ def _notes_in(value: object) -> Iterator[str]:
 def _paths_in(text: str) -> list[str]:
     if "\n" in text:
         return text.split("\n")
-    if _SEPARATOR.search(text):
-        return _SEPARATOR.split(text)
+    if re.search(_SEPARATOR, text):
+        return re.split(_SEPARATOR, text)
     words = text.split()
-    if all(_WHOLE_FILE_NAME.search(word[-16:]) for word in words):
+    if all(re.search(_WHOLE_FILE_NAME, word[-16:]) for word in words):
         return words
-    if text.isdigit() or (len(words) > 1 and not _WHOLE_FILE_NAME.search(text[-16:])):
+    if text.isdigit() or (len(words) > 1 and not re.search(_WHOLE_FILE_NAME, text[-16:])):
         raise NotUnderstood
     return [text]
 
@@ -240,7 +238,7 @@ def _files_in(value: object) -> Iterator[str]:
         for item in value:
             yield from _files_in(item)
     elif isinstance(value, dict):
-        parts = plain_keys(value)
+        parts = squashed_keys(value)
         if not parts.keys().isdisjoint(_PATH_KEYS):
             if str(parts.get("action")).lower() not in _UNTOUCHED:
                 yield from _files_in(_first(parts, _PATH_KEYS))
@@ -248,8 +246,8 @@ def _files_in(value: object) -> Iterator[str]:
         for key, item in sorted(value.items()):
             if "." in key or "/" in key:
                 yield key
-            elif isinstance(item, str) and not _WHOLE_FILE_NAME.search(item[-16:]):
+            elif isinstance(item, str) and not re.search(_WHOLE_FILE_NAME, item[-16:]):
                 continue
-            elif plain(key) not in _UNTOUCHED:
+            elif squashed(key) not in _UNTOUCHED:
                 with suppress(NotUnderstood):
                     yield from read_files(item)

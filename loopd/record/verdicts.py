@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from loopd.record.run import Outcome
-from loopd.record.synonyms import meaning, plain
+from loopd.record.synonyms import meaning, squashed
 from loopd.record.text import clean_text
-from loopd.record.values import NotUnderstood, is_nothing, plain_keys
+from loopd.record.values import NotUnderstood, is_nothing, squashed_keys
 
 OUTCOME_WORDS: dict[Outcome, str] = {
     "success": "succeeded successful ok done complete completed finished fixed resolved solved"
@@ -21,7 +21,7 @@ OUTCOME_WORDS: dict[Outcome, str] = {
     "unknown": "cancelled canceled skipped inconclusive neutral",
 }
 _OUTCOMES = {
-    plain(word): outcome
+    squashed(word): outcome
     for outcome, words in OUTCOME_WORDS.items()
     for word in (outcome, *words.split())
 }
@@ -35,11 +35,11 @@ _ANSWERS: dict[str, bool | None] = {
 }
 _MARKS = {"✅": "ok", "✓": "ok", "✔": "ok", "❌": "failed", "✗": "failed"}
 _MAX_LENGTH = 2000
-_HEAD = re.compile(r"[:,;(—–\n]| - |\. ")
-_RESERVATION = re.compile(r"\b(?:but|except|however|partial|partially|mostly)\b")
-_COUNT = re.compile(r"\b(\d{1,9}) (?:tests? |specs? )?(pass|fail|error)")
-_LABELLED_COUNT = re.compile(r"\b(pass|fail|error)[a-z]{0,4} ?[:=] ?(\d{1,9})\b")
-_FRACTION = re.compile(r"(\d{1,9})(?: ?/ ?| of )(\d{1,9})(?: tests)?(?: pass[a-z]{0,3})?")
+_HEAD = r"[:,;(—–\n]| - |\. "
+_RESERVATION = r"\b(?:but|except|however|partial|partially|mostly)\b"
+_COUNT = r"\b(\d{1,9}) (?:tests? |specs? )?(pass|fail|error)"
+_LABELLED_COUNT = r"\b(pass|fail|error)[a-z]{0,4} ?[:=] ?(\d{1,9})\b"
+_FRACTION = r"(\d{1,9})(?: ?/ ?| of )(\d{1,9})(?: tests)?(?: pass[a-z]{0,3})?"
 
 _ANSWER_KEYS = ("allpassed", "passed", "pass", "passing", "ok", "success", "status", "result")
 _FAILED_KEYS = ("failed", "fail", "failing", "failures", "errors")
@@ -48,7 +48,7 @@ _SAYS_SUCCESS = frozenset({"success", "succeeded", "successful", "ok", "complete
 
 def is_one_word(text: str) -> bool:
     """Whether a verdict is all that the text says."""
-    word = text if text in _OUTCOMES else plain(text[:_MAX_LENGTH])
+    word = text if text in _OUTCOMES else squashed(text[:_MAX_LENGTH])
     return word in _OUTCOMES or word in _ANSWERS
 
 
@@ -57,8 +57,8 @@ def read_outcome(value: object, name: str = "outcome") -> Outcome | None:
     if isinstance(value, dict):
         return _outcome_in(value)
     if name in _SAYS_SUCCESS or name == "failed":
-        if isinstance(value, str) and plain(value) in _OUTCOMES and name != "failed":
-            return _OUTCOMES[plain(value)]
+        if isinstance(value, str) and squashed(value) in _OUTCOMES and name != "failed":
+            return _OUTCOMES[squashed(value)]
         answer = read_answer(value)
         return None if answer is None else "success" if answer != (name == "failed") else "failure"
     if isinstance(value, bool):
@@ -68,8 +68,8 @@ def read_outcome(value: object, name: str = "outcome") -> Outcome | None:
     if is_nothing(value):
         return None
     text = _words(value)
-    outcome = _OUTCOMES.get(plain(text)) or _OUTCOMES.get(_head(text))
-    if outcome is None or (outcome == "success" and _RESERVATION.search(text)):
+    outcome = _OUTCOMES.get(squashed(text)) or _OUTCOMES.get(_head(text))
+    if outcome is None or (outcome == "success" and re.search(_RESERVATION, text)):
         raise NotUnderstood
     return outcome
 
@@ -83,9 +83,9 @@ def read_answer(value: object) -> bool | None:
     if isinstance(value, int | float) and value in (0, 1):
         return bool(value)
     text = _words(value)
-    if plain(text) not in _ANSWERS or re.search(r"-\d", text):
+    if squashed(text) not in _ANSWERS or re.search(r"-\d", text):
         raise NotUnderstood
-    return _ANSWERS[plain(text)]
+    return _ANSWERS[squashed(text)]
 
 
 def read_check(value: object) -> bool | None:
@@ -97,13 +97,13 @@ def read_check(value: object) -> bool | None:
     if not isinstance(value, str) or is_nothing(value):
         return read_answer(value)
     text = _words(value)
-    if fraction := _FRACTION.fullmatch(text):
+    if fraction := re.fullmatch(_FRACTION, text):
         return int(fraction[1]) == int(fraction[2]) if int(fraction[2]) else None
-    counts = _LABELLED_COUNT.findall(text) or [(w, n) for n, w in _COUNT.findall(text)]
+    counts = re.findall(_LABELLED_COUNT, text) or [(w, n) for n, w in re.findall(_COUNT, text)]
     seen = {word for word, count in counts if int(count)}
     if seen - {"pass"}:
         return False
-    if _RESERVATION.search(text):
+    if re.search(_RESERVATION, text):
         raise NotUnderstood
     if _head(text) in _ANSWERS and not _head(text).isdigit():
         return _ANSWERS[_head(text)]
@@ -128,7 +128,7 @@ def _words(value: object) -> str:
 
 
 def _head(text: str) -> str:
-    return plain(_HEAD.split(text, maxsplit=1)[0])
+    return squashed(re.split(_HEAD, text, maxsplit=1)[0])
 
 
 def _outcome_in(value: dict[str, Any]) -> Outcome | None:
@@ -140,7 +140,7 @@ def _outcome_in(value: dict[str, Any]) -> Outcome | None:
 
 
 def _check_in(value: dict[str, Any]) -> bool | None:
-    parts = plain_keys(value)
+    parts = squashed_keys(value)
     if any(parts.get(key) in (False, "no") for key in ("ran", "run", "executed")):
         return None
     answer = next((parts[key] for key in _ANSWER_KEYS if key in parts), None)
@@ -160,7 +160,7 @@ def _check_in(value: dict[str, Any]) -> bool | None:
         return True
     if type(parts.get("exitcode")) is int:
         return bool(parts["exitcode"] == 0)
-    if any(plain(key) in _ANSWER_KEYS for key in value):
+    if any(squashed(key) in _ANSWER_KEYS for key in value):
         return None
     return _all_passed(list(parts.values()))
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loopd.record.redact import PLACEHOLDER, RULES, redact
+from loopd.record.redact import PLACEHOLDER, redact
+from loopd.record.secret_rules import RULES
 from loopd.record.text import safe_json, safe_text
 
 GITHUB_TOKEN = "ghp" + "_" + "a1B2" * 9

@@ -1,5 +1,4 @@
 import gzip
-from pathlib import Path
 
 import orjson
 import pytest
@@ -8,13 +7,11 @@ from hypothesis import strategies as st
 
 from loopd.errors import LoopdError
 from loopd.record.run import Action
+from loopd.record.sources import SECTIONS
 from loopd.record.synonyms import ACTION_SYNONYMS, NOTE_WORDS, SYNONYMS, meaning
-from loopd.record.tidy import SECTIONS, as_record, tidy_run
+from loopd.record.tidy import as_record, tidy_run
 from loopd.record.verdicts import OUTCOME_WORDS
-
-ROOT = Path(__file__).parents[2]
-SHARED = ROOT.parent / "shared"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="no sample data beside the checkout")
+from tests.driving import ROOT, SHARED, needs_shared
 
 
 def tidy(raw):

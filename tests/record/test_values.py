@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from loopd.record.names import file_name, project_name, tag_name
+from loopd.record.names import project_name, relative_path, tag_name
 from loopd.record.text import clean_text
 from loopd.record.times import read_duration, read_time
 from loopd.record.values import read_tags
@@ -58,7 +58,7 @@ def test_a_project_is_the_repository_name(text):
     ],
 )
 def test_files_are_relative_only_where_that_is_plain(path, root, expected):
-    assert file_name(path, project="django", root=root) == expected
+    assert relative_path(path, project="django", root=root) == expected
 
 
 @pytest.mark.parametrize(
