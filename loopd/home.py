@@ -22,12 +22,14 @@ class Home:
         self.lessons = self.root / "lessons"
         self.state = self.root / "state"
         self.imports = self.root / "imports"
+        self.study = self.root / "study"
         self.database = self.root / "loopd.db"
         self.log = self.root / "loopd.log"
         self.identity = self.root / "home.id"
         # Not in state/, which may be deleted: a lock on a deleted file locks nothing.
         self.daemon_lock = self.root / "daemon.lock"
         self.write_lock = self.root / "write.lock"
+        self.study_lock = self.root / "study.lock"
 
     def brief(self, scope: str) -> Path:
         return self.briefs / f"{file_name(scope)}.md"

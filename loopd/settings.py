@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta
@@ -17,6 +17,16 @@ from loopd.files import read_if_present
 MOST = 10**9
 Positive = Annotated[int, Meta(ge=1, le=MOST)]
 LogLevel = Literal["debug", "info", "warning", "error"]
+Preset = Literal["", "claude", "codex", "gemini"]
+
+
+class Study(msgspec.Struct, frozen=True):
+    agent: Preset | list[str] = ""
+    arguments: list[str] = []
+    time_limit_seconds: Annotated[float, Meta(gt=0, le=MOST)] = 600
+    repositories: list[str] = []
+    token_budget: Annotated[int, Meta(ge=0)] = 2_000_000
+    weekly: bool = False
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -35,27 +45,42 @@ class Settings(msgspec.Struct, frozen=True):
     log_mib: Annotated[float, Meta(ge=0.01, le=MOST)] = 10
     retain_days: Annotated[int, Meta(ge=0, le=100_000)] = 0
     import_minutes: Annotated[float, Meta(ge=0, le=MOST)] = 0
+    study: Study = Study()
     projects: dict[str, str] = {}
     aliases: dict[str, str] = {}
 
 
-KEYS = {key.replace("_", ""): key for key in Settings.__struct_fields__}
+Table = TypeVar("Table", Settings, Study)
+CHOICES = {
+    "log_level": f" to one of {', '.join(get_args(LogLevel))}",
+    "agent": f' to one of {", ".join(get_args(Preset)[1:])}, or a command such as ["llm", "-x"]',
+}
 
 
 def load_settings(path: Path) -> Settings:
+    return _read(_table(path), Settings, path)
+
+
+def _read(table: dict[str, Any], kind: type[Table], path: Path) -> Table:
     values: dict[str, Any] = {}
-    for written, value in _table(path).items():
-        key = _key_meant(written)
+    for written, value in table.items():
+        key = _key_meant(written, kind)
         if key is None:
-            near = get_close_matches(written.lower(), KEYS.values(), n=1)
-            raise LoopdError(
-                f"{path} has an unknown key, {written!r}",
-                cure=f"Write `{near[0]}`" if near else f"Use one of: {', '.join(KEYS.values())}",
-            )
+            raise _unknown(written, kind, path)
         if key in values:
             raise LoopdError(f"{path} sets `{key}` twice", cure="Remove one of the lines")
-        values[key] = _value(key, value, path)
-    return Settings(**values)
+        values[key] = _value(key, value, kind, path)
+    return kind(**values)
+
+
+def _unknown(written: str, kind: type[Table], path: Path) -> LoopdError:
+    keys, is_study = kind.__struct_fields__, kind is Study
+    near = get_close_matches(written.lower(), keys, n=1)
+    cure = f"Write `{near[0]}`" if near else f"Use one of: {', '.join(keys)}"
+    if _key_meant(written, Settings if is_study else Study):
+        cure = f"Move it {'above the' if is_study else 'under a'} [study] line"
+    where = " under [study]" * is_study
+    return LoopdError(f"{path} has an unknown key{where}, {written!r}", cure=cure)
 
 
 def _table(path: Path) -> dict[str, Any]:
@@ -72,23 +97,26 @@ def _table(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def _key_meant(written: str) -> str | None:
-    return KEYS.get("".join(filter(str.isalnum, written.lower())))
+def _key_meant(written: str, kind: type[msgspec.Struct]) -> str | None:
+    letters = "".join(filter(str.isalnum, written.lower()))
+    return next((key for key in kind.__struct_fields__ if key.replace("_", "") == letters), None)
 
 
-def _value(key: str, value: object, path: Path) -> object:
+def _value(key: str, value: object, kind: type[Table], path: Path) -> object:
     if key == "aliases" and isinstance(value, dict):
         return dict(_aliases(value, path))
+    if key == "study" and isinstance(value, dict):
+        return _read(value, Study, path)
     if isinstance(value, str):
-        value = value.strip().lower() if key == "log_level" else value.strip()
+        value = value.strip().lower() if key in CHOICES else value.strip()
+        value = [value] if key == "repositories" else value
     try:
-        return getattr(msgspec.convert({key: value}, Settings, strict=False), key)
+        return getattr(msgspec.convert({key: value}, kind, strict=False), key)
     except msgspec.ValidationError as error:
         fault = str(error).partition(" - at `$")[0]
-        choices = f" to one of {', '.join(get_args(LogLevel))}" if key == "log_level" else ""
         raise LoopdError(
             f"{path} has a wrong value for `{key}`: {fault}",
-            cure=f"Correct it{choices}, or remove the line to use the default",
+            cure=f"Correct it{CHOICES.get(key, '')}, or remove the line to use the default",
         ) from None
 
 
@@ -98,7 +126,7 @@ def _aliases(table: dict[str, Any], path: Path, prefix: str = "") -> Iterator[tu
         if isinstance(meant, dict):
             # TOML reads an unquoted `node.js` as a table in a table.
             yield from _aliases(meant, path, f"{name}.")
-        elif _key_meant(name):
+        elif _key_meant(name, Settings) not in (None, "study"):
             raise LoopdError(
                 f"{path} has `{name}` under [aliases]", cure="Move it above the [aliases] line"
             )

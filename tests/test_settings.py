@@ -6,7 +6,7 @@ import pytest
 
 from loopd.engine.context import aliases_of
 from loopd.errors import LoopdError
-from loopd.settings import Settings, load_settings
+from loopd.settings import Settings, Study, load_settings
 from tests.driving import ROOT
 
 DEFAULTS = msgspec.to_builtins(Settings())
@@ -29,7 +29,7 @@ def test_the_example_shows_every_key_with_its_default():
 
 def test_the_manual_shows_every_key_with_its_default():
     manual = (ROOT / "docs/configuration.md").read_text()
-    rows = re.findall(r"^\| `(\w+)` \| `(.+?)` \|", manual, re.MULTILINE)
+    rows = re.findall(r"^\| `([\w.]+)` \| `(.+?)` \|", manual, re.MULTILINE)
     assert tomllib.loads("\n".join(map(" = ".join, rows))) == DEFAULTS
 
 
@@ -45,6 +45,11 @@ def test_it_reads_the_same_however_it_is_saved(load, encoding):
 def test_it_reads_the_same_however_it_is_typed(load):
     typed = 'HOST = " büro "\nscanSeconds = "0.5"\nlog-level = "DEBUG"\n[Aliases]\ngolang = "go"'
     assert load(typed) == MEANT
+
+
+def test_the_study_table_is_read_as_loosely_as_the_rest(load):
+    typed = '[Study]\nAgent = " Claude"\ntoken-budget = "9"\nrepositories = "~/Shop"'
+    assert load(typed).study == Study(agent="claude", token_budget=9, repositories=["~/Shop"])
 
 
 def test_an_alias_with_a_dot_needs_no_quotes(load):
@@ -65,6 +70,12 @@ def test_an_alias_with_a_dot_needs_no_quotes(load):
         ("\nhost = “ci”", "not valid TOML.*line 2"),
         ('[aliases]\nlog-level = "debug"', "Move it above"),
         ('[aliases]\ngo = ["golang"]', "'go'.*one name"),
+        ("[study]\ntime_limit = 5", r"under \[study\], 'time_limit'. Write `time_limit_seconds`"),
+        ("[study]\nmax_tags = 5", "Move it above"),
+        ('agent = "claude"', "Move it under"),
+        ('[study]\nagent = "claude -p"', "`agent`.*claude, codex, gemini, or a command"),
+        ("[study]\ntime_limit_seconds = 0", "`time_limit_seconds`"),
+        ("study = true", "`study`"),
         ('[aliases]\ngo = ""', "'go'.*one name"),
     ],
 )

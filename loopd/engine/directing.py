@@ -54,10 +54,13 @@ def rule_on(engine: Engine, ruling: str, name: str) -> str:
     return name
 
 
-def direct(engine: Engine, directive: Directive) -> None:
-    record = msgspec.to_builtins(directive) | {"timestamp": moment(time.time_ns() // 1000)}
-    source = io.BytesIO(msgspec.json.encode(record))
-    if faults := ingest(engine, source, f"{record[RESERVED_KEY]}.json").faults:
+def direct(engine: Engine, *directives: Directive) -> None:
+    records = [
+        msgspec.to_builtins(directive) | {"timestamp": moment(at)}
+        for at, directive in enumerate(directives, time.time_ns() // 1000)
+    ]
+    source = io.BytesIO(b"\n".join(map(msgspec.json.encode, records)))
+    if faults := ingest(engine, source, f"{records[0][RESERVED_KEY]}.json").faults:
         raise LoopdError(faults[0].rstrip("."), cure="Nothing was stored")
     with engine.writing():
         make_current(engine)

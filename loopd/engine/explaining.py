@@ -5,22 +5,26 @@ from typing import Any
 
 import orjson
 
+from loopd.engine.citing import latest_findings, supported
 from loopd.engine.context import Engine
 from loopd.engine.findings import window_of
 from loopd.engine.guiding import guidance
 from loopd.errors import LoopdError
 from loopd.home import GENERAL
 from loopd.learn.facts import Facts
+from loopd.learn.guidance import finding_lesson, place_of
 from loopd.learn.ids import lesson_id
 from loopd.learn.lesson import Lesson
 from loopd.learn.lessons import learn
+from loopd.learn.notes import note_id
 from loopd.learn.pitfalls import Pitfall
 from loopd.learn.scoping import Setting, pitfall_lesson
 from loopd.publish.brief import lesson_json
-from loopd.record.directives import lesson_name
+from loopd.record.directives import Finding, lesson_name
 from loopd.record.identity import moment
+from loopd.store.drops import directives
 from loopd.store.index import LESSON
-from loopd.store.lookup import ids_of, newest_facts
+from loopd.store.lookup import ids_of, newest_facts, runs_named
 
 
 def explain(engine: Engine, name: str) -> dict[str, Any]:
@@ -43,10 +47,25 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
         for lesson in learn(window, rules).lessons:
             if lesson.id == name:
                 return _json(engine, lesson, window, standing)
+    given = directives(engine.db)
+    for key, _, finding in reversed(given):
+        if isinstance(finding, Finding) and note_id(finding.text) == name:
+            if key not in latest_findings(given):
+                standing["state"] = "replaced"
+            elif not supported(engine, {key: finding}):
+                standing["state"] = "its evidence has changed or is gone"
+            return _finding_json(engine, finding, standing)
     raise LoopdError(
         f"No run or lesson has the id {name!r}",
         cure="A lesson's id ends its line in a brief, and `loopd runs` lists the runs",
     )
+
+
+def _finding_json(engine: Engine, finding: Finding, more: dict[str, Any]) -> dict[str, Any]:
+    runs = [stored.facts for key in finding.runs for stored in runs_named(engine.db, key)]
+    lines = [f"{x.repository or 'sources'}/{place_of(x)}" for x in finding.lines]
+    about = {"model_written": True, "topic": finding.topic, "lines": lines}
+    return _json(engine, finding_lesson(finding), runs, more | about)
 
 
 def _briefs_with(engine: Engine, name: str) -> list[str]:

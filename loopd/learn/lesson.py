@@ -24,3 +24,4 @@ class Lesson(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     fix: str | None = None
     # The ids of the lessons that would only repeat this one.
     covers: tuple[str, ...] = ()
+    model_written: bool = False

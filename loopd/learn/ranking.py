@@ -9,12 +9,13 @@ LEAST_WORTH = 0.005
 # A pitfall must be likelier to earn its line, since there are so many that might.
 LEAST_PITFALL_WORTH = 0.03
 MOST_WARNINGS = 4
+MOST_MODEL_WRITTEN = 5
 
 
 def ranked(lessons: Iterable[Lesson], guidance: Guidance) -> list[Lesson]:
     """Best first, without what is dismissed or has faded. Of two with one id, the first counts."""
     distinct: dict[str, Lesson] = {}
-    for lesson in lessons:
+    for lesson in sorted(lessons, key=lambda x: x.model_written):
         if lesson.id not in guidance.dismissed:
             distinct.setdefault(lesson.id, lesson)
 
@@ -31,4 +32,12 @@ def ranked(lessons: Iterable[Lesson], guidance: Guidance) -> list[Lesson]:
         ):
             kept.append(lesson)
             warnings += is_warning
-    return kept
+    return _cures_before_models(kept)
+
+
+def _cures_before_models(lessons: list[Lesson]) -> list[Lesson]:
+    """A brief is filled in this order, so a model's note only gets room that no cure can use."""
+    surplus = {x.id for x in [x for x in lessons if x.model_written][MOST_MODEL_WRITTEN:]}
+    lessons = [lesson for lesson in lessons if lesson.id not in surplus]
+    end = max((place + 1 for place, x in enumerate(lessons) if x.fix is not None), default=0)
+    return sorted(lessons[:end], key=lambda x: x.model_written) + lessons[end:]

@@ -1,6 +1,6 @@
 """Drops that are not runs: they tell loopd what to say, or not to say."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -11,6 +11,7 @@ from loopd.record.text import safe_text
 from loopd.record.values import read_tags
 
 RESERVED_KEY = "loopd"
+MOST_CITED = 100
 
 
 class Note(msgspec.Struct, frozen=True, tag="note", tag_field=RESERVED_KEY):
@@ -20,6 +21,26 @@ class Note(msgspec.Struct, frozen=True, tag="note", tag_field=RESERVED_KEY):
     tags: tuple[str, ...] = ()
     project: str = ""
     replaces: str = ""
+
+
+class Lines(msgspec.Struct, frozen=True):
+    """Lines of a file as it was. With no `repository`, it is a source that the user gave."""
+
+    repository: str
+    path: str
+    first: Annotated[int, msgspec.Meta(ge=1, le=10**9)]
+    last: Annotated[int, msgspec.Meta(ge=1, le=10**9)]
+    digest: str
+
+
+class Finding(Note, frozen=True, tag="finding"):
+    """A model's note, which stands only while the runs and the lines that it cites do."""
+
+    topic: str = ""
+    projects: tuple[str, ...] = ()
+    runs: tuple[str, ...] = ()
+    lines: tuple[Lines, ...] = ()
+    supersedes: tuple[str, ...] = ()
 
 
 class Pin(msgspec.Struct, frozen=True, tag="pin", tag_field=RESERVED_KEY):
@@ -40,7 +61,7 @@ class Restore(msgspec.Struct, frozen=True, tag="restore", tag_field=RESERVED_KEY
     id: str
 
 
-Directive = Note | Pin | Dismiss | Restore | CustomPattern
+Directive = Note | Finding | Pin | Dismiss | Restore | CustomPattern
 
 
 def read_directive(raw: dict[str, Any]) -> Directive:
@@ -62,12 +83,24 @@ def read_directive(raw: dict[str, Any]) -> Directive:
         ) from None
     if isinstance(directive, Note) and not directive.text:
         raise LoopdError("the note is empty", cure="Say what the next agent should know")
-    return directive
+    return _tidy_finding(directive) if isinstance(directive, Finding) else directive
 
 
 def lesson_name(text: str) -> str:
     """An id as it was copied from a brief, brackets and all."""
     return text.strip("[] ").lower()[:40]
+
+
+def _tidy_finding(finding: Finding) -> Finding:
+    names = [*finding.runs, *(name for x in finding.lines for name in (x.repository, x.path))]
+    leaves = any(x.path.startswith("/") or ".." in x.path.split("/") for x in finding.lines)
+    if leaves or not 0 < len(names) <= MOST_CITED or not all(map(str.isprintable, names)):
+        raise LoopdError(
+            "the finding does not cite a few runs, or lines of files inside a repository",
+            cure="Leave findings to `loopd study`, and write a note",
+        )
+    projects = tuple(filter(None, map(project_name, finding.projects[:MOST_CITED])))
+    return msgspec.structs.replace(finding, projects=projects)
 
 
 def _clean(value: object) -> object:
