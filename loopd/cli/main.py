@@ -18,6 +18,7 @@ from loopd.cli import (
     reporting,
     running,
     setup,
+    study,
     telling,
     tending,
 )
@@ -39,6 +40,7 @@ GROUPS = (
     query,
     mcp,
     setup,
+    study,
 )
 PLACES = (
     ("--home", "FOLDER", "Use this home.  [default: $LOOP_HOME or ~/.loop]"),

@@ -7,6 +7,7 @@ from loopd.daemon.scheduler import Job
 from loopd.engine.analysis import CADENCES, seconds_until_due
 from loopd.engine.context import Engine
 from loopd.engine.logged import seconds_until_import
+from loopd.engine.weekly_study import seconds_until_study
 
 
 def jobs_of(engine: Engine) -> list[Job]:
@@ -20,4 +21,9 @@ def jobs_of(engine: Engine) -> list[Job]:
         )
         for cadence, seconds in CADENCES.items()
     ]
-    return [*cadences, Job("import", 60, [*loopd, "import"], partial(seconds_until_import, engine))]
+    study = [*loopd, "study", "--once", "--weekly"]
+    return [
+        *cadences,
+        Job("import", 60, [*loopd, "import"], partial(seconds_until_import, engine)),
+        Job("study", CADENCES["weekly"], study, partial(seconds_until_study, engine)),
+    ]

@@ -1,0 +1,113 @@
+"""Commands that lend the user's agent to loopd."""
+
+import signal
+from pathlib import Path
+from typing import IO
+
+import click
+
+from loopd.cli.common import emit, emit_json, json_option, legible, opened, say
+from loopd.home import Home
+from loopd.text import one_line
+
+EXIT_CODES = {"FAILED": 1, "INTERRUPTED": 130}
+
+
+@click.command()
+@click.option("--force", is_flag=True, help="Replace your edits too, keeping each as NAME.bak.")
+@json_option
+@click.pass_obj
+def bootstrap(home: Home, force: bool, as_json: bool) -> None:
+    """Lay out or refresh the instructions and schemas in study/."""
+    from loopd.study import folder
+
+    verdicts = folder.bootstrap(folder.Folder(home), force=force)
+    if as_json:
+        emit_json({"folder": str(home.study), "files": verdicts})
+        return
+    emit("\n".join(f"{verdict:<9}  {home.study / name}" for name, verdict in verdicts.items()))
+    if "kept" in verdicts.values():
+        say("The files that you edited were kept. --force replaces them.")
+
+
+@click.command()
+@click.argument("name", type=legible)
+@click.option("--file", type=click.File("rb"), required=True, help="- is standard input.")
+@click.option("--format", "form", type=click.Choice(["json", "markdown"]), default="json")
+@click.option(
+    "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to stdout."
+)
+@json_option
+@click.pass_obj
+def workflow(
+    home: Home, name: str, file: IO[bytes], form: str, output: Path | None, as_json: bool
+) -> None:
+    """Have your agent run the workflow NAME, such as summarize or kit, on a file."""
+    import orjson
+
+    from loopd.settings import load_settings
+    from loopd.study import agent, folder, rendering, skills
+
+    if output and not output.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {output.parent}", param_hint="--output")
+    settings, place = load_settings(home.config).study, folder.Folder(home)
+    agent.command_of(settings)
+    source = skills.source_of(one_line(file.name), file)
+    folder.bootstrap(place, refresh=False)
+    _end_as_on_ctrl_c()
+    answer, schema = skills.run_skill(place, settings, name, source, say)
+    if form == "markdown" and not as_json:
+        text = rendering.markdown(answer, schema)
+    else:
+        text = orjson.dumps(answer, option=orjson.OPT_INDENT_2).decode() + "\n"
+    if output and str(output) != "-":
+        output.write_text(text, encoding="utf-8")
+        say(f"Wrote {output}.")
+    else:
+        emit(text)
+
+
+@click.command()
+@click.option("--once", is_flag=True, help="Do one round.")
+@click.option("--weekly", is_flag=True, hidden=True)
+@json_option
+@click.pass_obj
+def study(home: Home, once: bool, weekly: bool, as_json: bool) -> None:
+    """Plan what to find out about recurring failures, and have your agent find it out."""
+    import msgspec
+
+    from loopd.engine.weekly_study import note_weekly_study
+    from loopd.study import studying
+
+    engine = opened(home)
+    if weekly:
+        note_weekly_study(engine)
+        # The daemon that started this may not have read the config since it changed.
+        if not engine.settings.study.weekly:
+            return
+    _end_as_on_ctrl_c()
+    report = studying.study(engine, say, once=once)
+    if as_json:
+        emit_json(msgspec.to_builtins(report))
+    else:
+        lines = [f"Stopped: {report.stop} ({report.reason})."]
+        lines += [f"Rounds: {len(report.rounds)}, for {report.usage}."] * bool(report.rounds)
+        lines += ["", "Priority  Before  After  Topic"] * bool(report.topics)
+        for topic in report.topics:
+            before = "new" if topic.before is None else f"{topic.before}%"
+            lines.append(f"{topic.priority:<8}  {before:>6}  {topic.after:>4}%  {topic.name}")
+        emit("\n".join([*lines, "", "Next:", *(f"- {step}" for step in report.next)]))
+    if report.error:
+        say(f"Error: {report.error}")
+    raise SystemExit(EXIT_CODES.get(report.stop, 0))
+
+
+def _end_as_on_ctrl_c() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # `nohup` has asked for this one to be ignored.
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+
+
+COMMANDS = (bootstrap, study, workflow)

@@ -1,0 +1,125 @@
+"""Starts the user's agent, and sees that it ends."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Literal
+
+from loopd.errors import LoopdError
+from loopd.files import private
+from loopd.settings import Study
+
+PRESETS = {
+    "claude": "claude --print --output-format json --restricted --tools Read,Grep,Glob "
+    "--permission-mode dontAsk --strict-mcp-config --disable-slash-commands "
+    "--no-session-persistence",
+    "codex": "codex exec --json --sandbox read-only --ignore-rules --config web_search=disabled "
+    "--skip-git-repo-check --ephemeral",
+    "gemini": "gemini --output-format json --approval-mode default --policy gemini-policy.toml "
+    "--extensions none --allowed-mcp-server-names none --skip-trust --prompt {prompt}",
+}
+MOST_OUTPUT = 8 * 2**20
+GRACE_SECONDS = 2
+# Its input ends when loopd does, even by SIGKILL.
+KEEPER = "import os, sys; os.read(0, 1); os.killpg(int(sys.argv[1]), 9)"
+
+Kind = Literal["validation", "rate limit", "network", "time-out", "command"]
+CURES: dict[Kind, str] = {
+    "validation": "Try again, or make the instructions or the schema clearer",
+    "rate limit": "Try again later",
+    "network": "Check the connection, and try again",
+    "time-out": "Try again, or raise `time_limit_seconds` under [study] in config.toml",
+    "command": "Check `agent` under [study] in config.toml, and that it is installed and signed in",
+}
+
+
+class AgentError(LoopdError):
+    def __init__(self, kind: Kind, detail: str, kept: Path) -> None:
+        super().__init__(
+            f"The agent failed ({kind}): {detail.rstrip('.')}",
+            cure=f"{CURES[kind]}. Its output and log are in {kept}",
+        )
+        self.kind = kind
+
+
+def command_of(study: Study) -> list[str]:
+    if not study.agent:
+        raise LoopdError(
+            "No agent is configured, and loopd starts none that config.toml does not name",
+            cure='Write agent = "claude" (or "codex", "gemini", or a command) under [study] there',
+        )
+    words = PRESETS[study.agent].split() if isinstance(study.agent, str) else study.agent
+    return [os.path.expanduser(word) for word in (*words, *study.arguments)]
+
+
+def call(study: Study, cwd: Path, variables: dict[str, str], attempt: Path) -> int:
+    """Run it on the attempt's prompt.txt, into stdout.txt and log.txt. Returns the exit code."""
+    command, prompt = command_of(study), attempt / "prompt.txt"
+    in_arguments = any("{prompt}" in word for word in command)
+    with (
+        open(os.devnull if in_arguments else prompt, "rb") as stdin,
+        open(attempt / "stdout.txt", "wb", opener=private) as stdout,
+        open(attempt / "log.txt", "wb", opener=private) as log,
+    ):
+        try:
+            agent = subprocess.Popen(
+                [word.replace("{prompt}", prompt.read_text("utf-8")) for word in command],
+                cwd=cwd,
+                env=os.environ | variables | {"LOOPD_STUDY": "1", "PWD": str(cwd)},
+                stdin=stdin,
+                stdout=stdout,
+                stderr=log,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            why = getattr(error, "strerror", error)
+            raise AgentError("command", f"{command[0]!r} did not start: {why}", attempt) from None
+        keeper = None
+        try:
+            keeper = subprocess.Popen(
+                [sys.executable, "-I", "-S", "-c", KEEPER, str(agent.pid)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            return _wait(agent, study.time_limit_seconds, (stdout, log), attempt)
+        finally:
+            _end(agent)
+            if keeper:
+                keeper.kill()
+                keeper.communicate()
+            for file in filter(_is_too_long, (stdout, log)):
+                file.truncate(MOST_OUTPUT)
+
+
+def _wait(
+    agent: subprocess.Popen[bytes], seconds: float, files: tuple[IO[bytes], ...], attempt: Path
+) -> int:
+    deadline = time.monotonic() + seconds
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            agent.wait(0.05)
+        if any(map(_is_too_long, files)):
+            raise AgentError("validation", f"it printed over {MOST_OUTPUT >> 20} MiB", attempt)
+        if agent.returncode is not None:
+            return agent.returncode
+        if time.monotonic() > deadline:
+            raise AgentError("time-out", f"no answer within {seconds:g} s", attempt)
+
+
+def _is_too_long(file: IO[bytes]) -> bool:
+    return os.fstat(file.fileno()).st_size > MOST_OUTPUT
+
+
+def _end(agent: subprocess.Popen[bytes]) -> None:
+    """Asked first, since only a client can end the tools that it gave groups of their own."""
+    for ending in (signal.SIGTERM, signal.SIGKILL):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(agent.pid, ending)
+        with suppress(subprocess.TimeoutExpired):
+            agent.wait(GRACE_SECONDS)

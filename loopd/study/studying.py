@@ -1,0 +1,145 @@
+"""`loopd study`: rounds until a rule stops them, and then what to do next."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+
+import msgspec
+
+from loopd.engine.context import Engine
+from loopd.errors import LoopdError
+from loopd.locks import BusyError, locked
+from loopd.study import rounds
+from loopd.study.agent import AgentError
+from loopd.study.folder import Folder, bootstrap
+from loopd.study.plan import Plan, Topic, key
+from loopd.study.replies import Usage
+from loopd.study.rules import COMPLETE_ABOVE, MOST_ROUNDS, Progress, stop_of, unfinished
+from loopd.study.staging import feedback_in, stage, staged_sources
+from loopd.study.topics import first_topics
+from loopd.text import one_line
+
+REASONS = {
+    "PLAN_COMPLETE": f"every topic of the highest priority is over {COMPLETE_ABOVE}%",
+    "MAX_RUNS": f"{MOST_ROUNDS} rounds have gone by since you last gave input",
+    "BLOCKED": "every topic of the highest priority needs a source from you",
+    "DIMINISHING_RETURNS": "two rounds running gained under 5 points",
+    "DOMAIN_RESTRUCTURE": "the last round added more than 3 topics",
+    "TOKEN_BUDGET": "the token budget is spent",
+    "ONCE": "one round was asked for",
+    "NO_AGENT": "no agent is configured, so nothing was studied",
+    "NO_TOPICS": "the runs show no failure, and no recurring error without a cure",
+    "FAILED": "the round is unfinished, and its work so far is kept",
+    "INTERRUPTED": "the round is unfinished, and its work so far is kept",
+}
+
+
+class Moved(msgspec.Struct):
+    name: str
+    priority: str
+    before: int | None
+    after: int
+
+
+class Report(msgspec.Struct):
+    stop: str = ""
+    reason: str = ""
+    failure: str | None = None
+    error: str | None = None
+    rounds: list[str] = []
+    topics: list[Moved] = []
+    usage: Usage = Usage()
+    next: list[str] = []
+
+
+def study(engine: Engine, say: Callable[[str], None], *, once: bool) -> Report:
+    folder, report = Folder(engine.home), Report()
+    with ExitStack() as held:
+        try:
+            held.enter_context(locked(engine.home.study_lock, patience=0))
+        except BusyError:
+            raise LoopdError(
+                f"Another `loopd study` is running in {engine.home.root}", cure="Wait for it to end"
+            ) from None
+        bootstrap(folder, refresh=False)
+        plan = Plan(folder.plan)
+        if not plan.topics:
+            for topic in first_topics(engine):
+                plan.add(topic)
+            plan.save()
+        before = {key(topic.name): topic.confidence for topic in plan.topics}
+        if before and engine.settings.study.agent:
+            _rounds(engine, folder, report, say, once=once)
+        else:
+            report.stop = "NO_AGENT" if before else "NO_TOPICS"
+        topics = Plan(folder.plan).topics
+        stage(engine, folder, topics)
+    report.reason = REASONS[report.stop]
+    report.topics = [
+        Moved(t.name, t.priority, before.get(key(t.name)), t.confidence) for t in topics
+    ]
+    report.next = list(_next_steps(engine, folder, report.stop, topics))
+    return report
+
+
+def _rounds(
+    engine: Engine, folder: Folder, report: Report, say: Callable[[str], None], *, once: bool
+) -> None:
+    while not report.stop:
+        done = [x for x in map(rounds.status_of, rounds.places_of(folder)) if x.status == "done"]
+        edited = bool(done) and done[-1].plan != rounds.plan_digest(Plan(folder.plan))
+        current = rounds.Round(engine, folder, say)
+        has_input = edited or feedback_in(folder.feedback) or staged_sources(folder)
+        if len(_gains(done)) >= MOST_ROUNDS and not (has_input or current.place.exists()):
+            report.stop = "PLAN_COMPLETE" if done[-1].stop == "PLAN_COMPLETE" else "MAX_RUNS"
+            return
+        report.rounds.append(current.place.name)
+        try:
+            current.run(plan_was_edited=edited)
+        except KeyboardInterrupt:
+            report.stop = "INTERRUPTED"
+        except AgentError as error:
+            report.stop, report.failure, report.error = "FAILED", error.kind, str(error)
+        report.usage += current.usage
+        if not report.stop:
+            status = current.status
+            progress = Progress(_gains([*done, status]), status.topics_added, report.usage.tokens)
+            budget = engine.settings.study.token_budget
+            status.stop = stop_of(Plan(folder.plan).topics, progress, budget)
+            current.save()
+            say(f"Round {current.place.name}: {status.gain:+} points, for {status.usage}.")
+            report.stop = status.stop or "ONCE" * once
+
+
+def _gains(done: Sequence[rounds.Status]) -> list[int]:
+    """Since the user last gave input."""
+    start = max((at for at, status in enumerate(done) if status.had_input), default=0)
+    return [status.gain for status in done[start:]]
+
+
+def _next_steps(engine: Engine, folder: Folder, stop: str, topics: list[Topic]) -> Iterator[str]:
+    again = "run `loopd study` again"
+    if stop == "NO_TOPICS":
+        yield f"Add a topic of your own to {folder.plan}, or {again} when there are more runs."
+    elif stop == "NO_AGENT":
+        yield f"Read the questions and each topic's evidence in {folder.staging}."
+        yield 'When you know a cause, tell the next agent: `loopd note "..." --tags TAG`.'
+    elif stop in ("FAILED", "INTERRUPTED"):
+        yield "Run `loopd study` again to resume the round."
+    else:
+        yield f"Read {folder.changes} and drafts/. `loopd lesson dismiss ID` withdraws a finding."
+        if stop == "BLOCKED":
+            for topic in unfinished(topics):
+                yield f"{topic.name} needs: {one_line('; '.join(topic.needs), 400)}"
+        if stop == "PLAN_COMPLETE":
+            yield f"To go on, raise a priority in {folder.plan}, or delete it to plan afresh."
+        elif stop == "DOMAIN_RESTRUCTURE":
+            yield f"Look over the new topics in {folder.plan}, and {again}."
+        elif stop in ("ONCE", "TOKEN_BUDGET"):
+            yield f"To go on, {again}. Anything in {folder.staging} is taken in first."
+        else:
+            yield f"Write in {folder.feedback} or put files in sources/ beside it, and {again}."
+    config = f"under [study] in {engine.home.config}"
+    if not engine.settings.study.agent:
+        yield f'To have a model study, write agent = "claude" (or "codex" or "gemini") {config}.'
+    elif not engine.settings.study.repositories:
+        yield f'To let the agent read the code too, write repositories = ["~/FOLDER"] {config}.'

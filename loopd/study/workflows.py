@@ -1,0 +1,152 @@
+"""A workflow is a Markdown file and a schema. This reads them, and checks an answer."""
+
+import math
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jsonschema
+import orjson
+import referencing
+import yaml
+from referencing.exceptions import Unresolvable
+
+from loopd.errors import LoopdError
+from loopd.study.folder import Folder, read_edited
+from loopd.text import one_line
+
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+STRAIGHT = str.maketrans("‘’“”", "''\"\"")
+WORDS_A_MINUTE = 230
+MOST_FAULTS = 8
+
+
+class Workflow(NamedTuple):
+    name: str
+    instructions: Path
+    schema_path: Path
+    schema: dict[str, Any]
+    reads: list[Path]
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return dict(self.schema.get("properties", {}))
+
+    def annotated(self, keyword: str) -> dict[str, str]:
+        """The answer's properties that have this annotation, each with its value."""
+        schemas = self.properties.items()
+        return {k: str(s[keyword]) for k, s in schemas if isinstance(s, dict) and keyword in s}
+
+
+def skill(folder: Folder, name: str) -> Workflow:
+    found = {path.parent.name: path for path in sorted(folder.root.glob("skills/*/SKILL.md"))}
+    if name not in found:
+        near = get_close_matches(name.lower(), found, n=1)
+        raise LoopdError(
+            f"There is no workflow {one_line(name)!r} in {folder.root / 'skills'}",
+            cure=f"Write `{near[0]}`" if near else f"Use one of: {', '.join(found)}",
+        )
+    return _load(folder, name, found[name])
+
+
+def role(folder: Folder, name: str) -> Workflow:
+    return _load(folder, name, folder.root / "agents" / f"{name}.md")
+
+
+def completed(workflow: Workflow, answer: dict[str, Any], source: str) -> dict[str, Any]:
+    """With the reading times, which are arithmetic and so no work for a model."""
+    minutes = {}
+    for key, counted in workflow.annotated("x-reading-time").items():
+        words = len(source.split()) if counted == "source" else sum(_numbers(answer, counted))
+        minutes[key] = max(math.ceil(words / WORDS_A_MINUTE), 1)
+    return answer | minutes
+
+
+def faults_of(workflow: Workflow, answer: object, source: str) -> str:
+    """Empty if the answer fits the schema, and its quotes are in the source."""
+    passage = _comparable(source)
+
+    def verbatim(_: object, wanted: object, quote: object, __: object) -> Iterator[Exception]:
+        for text in quote if isinstance(quote, list) else [quote]:
+            if wanted and isinstance(text, str) and (_comparable(text) or "\0") not in passage:
+                yield jsonschema.ValidationError(f"{text!r} is not in the source word for word")
+
+    checker = jsonschema.validators.extend(_dialect(workflow.schema), {"x-verbatim": verbatim})
+    # An empty registry, or a `$ref` to a URL would be fetched.
+    validator = checker(workflow.schema, registry=referencing.Registry())
+    try:
+        errors = list(validator.iter_errors(answer))[:MOST_FAULTS]
+    except (Unresolvable, RecursionError) as error:
+        raise LoopdError(
+            f"{workflow.schema_path} has a `$ref` that leads nowhere: {one_line(str(error))}",
+            cure="Refer only to parts of the same file",
+        ) from None
+    return "; ".join(f"{error.json_path}: {_shortened(error.message)}" for error in errors)
+
+
+def _load(folder: Folder, name: str, instructions: Path) -> Workflow:
+    reads = _front_matter(instructions).get("reads") or []
+    names = map(str, reads) if isinstance(reads, list) else str(reads).split(",")
+    paths = [folder.root / each.strip() for each in names]
+    for path in paths:
+        if ".." in path.parts[len(folder.root.parts) :] or not (
+            path.is_relative_to(folder.root) and path.is_file()
+        ):
+            raise LoopdError(
+                f"{instructions} reads {one_line(str(path))}, which is no file in {folder.root}",
+                cure="Put the file there, or correct `reads`",
+            )
+    schema = folder.root / "schemas" / f"{name}.json"
+    return Workflow(name, instructions, schema, _schema(schema), paths)
+
+
+def _front_matter(path: Path) -> dict[str, Any]:
+    found = FRONT_MATTER.match(read_edited(path))
+    try:
+        fields = yaml.load(f"\n{found[1]}", yaml.BaseLoader) if found else {}
+    except yaml.YAMLError as error:
+        raise LoopdError(
+            f"{path} has front matter that is not YAML: {one_line(str(error))}",
+            cure="Write `key: value` lines, with quotes around a value that has a colon",
+        ) from None
+    fields = fields if isinstance(fields, dict) else {}
+    return fields | (fields["metadata"] if isinstance(fields.get("metadata"), dict) else {})
+
+
+def _schema(path: Path) -> dict[str, Any]:
+    try:
+        schema = orjson.loads(read_edited(path))
+        if isinstance(schema, dict) and "object" in str(schema.get("type", "object")):
+            _dialect(schema).check_schema(schema)
+            return schema
+        fault = "does not describe an object"
+    except orjson.JSONDecodeError as error:
+        fault = f"is not JSON: {error}" if path.exists() else "is missing"
+    except jsonschema.SchemaError as error:
+        fault = f"is no JSON Schema at {error.json_path}: {_shortened(error.message)}"
+    raise LoopdError(f"{path} {fault}", cure='Write a JSON Schema there, with "type": "object"')
+
+
+def _dialect(schema: dict[str, Any]) -> Any:
+    named = {"$schema": str(schema.get("$schema"))}
+    return jsonschema.validators.validator_for(named, jsonschema.Draft202012Validator)
+
+
+def _comparable(text: str) -> str:
+    """A quote may be wrapped differently, and have curly quotation marks for straight ones."""
+    return " ".join(text.translate(STRAIGHT).split())
+
+
+def _shortened(message: str) -> str:
+    """It begins with the value, however long, and ends with what is wrong."""
+    return message if len(message) < 240 else f"{message[:100]}…{message[-120:]}"
+
+
+def _numbers(value: object, name: str) -> Iterator[float]:
+    if isinstance(value, dict) and isinstance(value.get(name), int | float):
+        yield min(value[name], 10**9)
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _numbers(inner, name)
