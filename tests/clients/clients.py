@@ -4,9 +4,15 @@ No client is given leave to write files: that has to come from `loopd setup`.
 """
 
 import json
+import shlex
+from typing import NamedTuple
 from uuid import uuid4
 
-ANSWER = "That is done."
+
+class Say(NamedTuple):
+    """The step that ends a turn."""
+
+    text: str = "That is done."
 
 
 class Claude:
@@ -20,6 +26,9 @@ class Claude:
     def arguments(self, prompt, url):
         return ["-p", prompt, "--permission-mode", "default", "--allowedTools", "Bash"]
 
+    def model_arguments(self, url):
+        return []
+
     def environment(self, url):
         return {
             "ANTHROPIC_BASE_URL": url,
@@ -32,6 +41,9 @@ class Claude:
     def shell(self, command):
         return "Bash", {"command": command}
 
+    def read(self, path):
+        return "Read", {"file_path": str(path)}
+
     def write(self, path, text):
         return "Write", {"file_path": str(path), "content": text}
 
@@ -39,15 +51,16 @@ class Claude:
         return "File created successfully" in json.dumps(request["messages"])
 
     def events(self, step):
-        if step:
+        is_call = not isinstance(step, Say)
+        if is_call:
             block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": step[0], "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(step[1])}
         else:
-            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER}
+            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step.text}
         usage = {"input_tokens": 1, "output_tokens": 1}
         message = {"id": f"msg_{uuid4().hex}", "type": "message", "role": "assistant"}
         message |= {"model": "scripted", "content": [], "usage": usage}
-        stop = {"stop_reason": "tool_use" if step else "end_turn"}
+        stop = {"stop_reason": "tool_use" if is_call else "end_turn"}
         return [
             {"type": "message_start", "message": message},
             {"type": "content_block_start", "index": 0, "content_block": block},
@@ -74,13 +87,19 @@ class Codex:
     def arguments(self, prompt, url):
         # The flag stands in for the user, who trusts the hooks in /hooks.
         flags = ["-s", "workspace-write", "--dangerously-bypass-hook-trust"]
-        return ["exec", prompt, *flags, "-c", f'model_providers.mock.base_url="{url}/v1"']
+        return ["exec", prompt, *flags, *self.model_arguments(url)]
+
+    def model_arguments(self, url):
+        return ["-c", f'model_providers.mock.base_url="{url}/v1"']
 
     def environment(self, url):
         return {"MOCK_KEY": "scripted"}
 
     def shell(self, command):
         return f"text((await tools.exec_command({json.dumps({'cmd': command})})).output)"
+
+    def read(self, path):
+        return self.shell(shlex.join(["cat", str(path)]))
 
     def write(self, path, text):
         patch = f"*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch\n"
@@ -90,15 +109,19 @@ class Codex:
         return "patch taken" in json.dumps(request["input"])
 
     def events(self, step):
-        if step:
+        if not isinstance(step, Say):
             item = {"type": "custom_tool_call", "name": "exec", "input": step}
             item["call_id"] = f"call_{uuid4().hex}"
         else:
             item = {"type": "message", "role": "assistant", "id": f"msg_{uuid4().hex}"}
-            item["content"] = [{"type": "output_text", "text": ANSWER}]
+            item["content"] = [{"type": "output_text", "text": step.text}]
+        usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
         return [
             {"type": "response.output_item.done", "item": item},
-            {"type": "response.completed", "response": {"id": f"resp_{uuid4().hex}"}},
+            {
+                "type": "response.completed",
+                "response": {"id": f"resp_{uuid4().hex}", "usage": usage},
+            },
         ]
 
 
@@ -119,7 +142,10 @@ class Gemini:
 
     def arguments(self, prompt, url):
         # Even in this mode its file tool stays inside the workspace.
-        return ["-p", prompt, "--approval-mode", "yolo", "-m", "gemini-2.5-pro"]
+        return ["-p", prompt, "--approval-mode", "yolo", *self.model_arguments(url)]
+
+    def model_arguments(self, url):
+        return ["-m", "gemini-2.5-pro"]
 
     def environment(self, url):
         return {
@@ -131,6 +157,9 @@ class Gemini:
     def shell(self, command):
         return {"name": "run_shell_command", "args": {"command": command}}
 
+    def read(self, path):
+        return {"name": "read_file", "args": {"file_path": str(path)}}
+
     def write(self, path, text):
         return {"name": "write_file", "args": {"file_path": str(path), "content": text}}
 
@@ -138,5 +167,7 @@ class Gemini:
         return "Successfully created" in json.dumps(request["contents"])
 
     def events(self, step):
-        content = {"role": "model", "parts": [{"functionCall": step} if step else {"text": ANSWER}]}
-        return [{"candidates": [{"content": content, "finishReason": "STOP"}]}]
+        part = {"text": step.text} if isinstance(step, Say) else {"functionCall": step}
+        candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+        usage = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}
+        return [{"candidates": [candidate], "usageMetadata": usage}]

@@ -4,6 +4,8 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+from tests.clients.clients import Say
+
 
 class ScriptedModel(HTTPServer):
     """Answers each request with the client's events for the next step, then says it is done."""
@@ -35,7 +37,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in model.client.events(model.steps.pop(0) if model.steps else None):
+        for event in model.client.events(model.steps.pop(0) if model.steps else Say()):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
