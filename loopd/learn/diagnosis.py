@@ -7,15 +7,8 @@ from typing import NamedTuple
 
 from loopd.learn import diagnostics
 from loopd.learn.diagnostics import Rule
-from loopd.learn.signatures import (
-    LOCATION,
-    MAX_LINE,
-    SEVERITY,
-    compiled,
-    first_sentences,
-    signature,
-    without_noise,
-)
+from loopd.learn.masks import LOCATION, SEVERITY
+from loopd.learn.signatures import MAX_LINE, compiled, first_sentences, signature, without_noise
 
 MAX_TEXT = 160
 _HEAD = 4000

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from loopd.learn.signatures import LOCATION, SEVERITY
+from loopd.learn.masks import LOCATION, SEVERITY
 
 
 class Rule(NamedTuple):

@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from loopd.learn.signatures import MASKS, NOISE, WORDINGS, signature, without_noise
+from loopd.learn.masks import MASKS, NOISE, WORDINGS
+from loopd.learn.signatures import signature, without_noise
 
 
 @pytest.mark.parametrize("rule", NOISE, ids=lambda rule: rule.example)
