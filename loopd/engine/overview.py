@@ -11,14 +11,15 @@ from loopd.learn.insights import live
 from loopd.learn.patterns import BUILT_IN
 from loopd.learn.pitfalls import Pitfall
 from loopd.learn.totals import Totals
-from loopd.learn.trends import History, trends_of
+from loopd.learn.trends import History, shift_between, trends_of
 from loopd.publish.chart import draw_chart
 from loopd.publish.page import CHART, Overview, write_page
 from loopd.publish.week import Week
-from loopd.store.history import first_seen
+from loopd.store.history import facts_during, first_seen
 from loopd.store.index import PATTERN, totals
 
 TAGS_LISTED, REJECTIONS_LISTED = 10, 5
+SAMPLED_A_PERIOD = 300
 
 
 def publish_page(
@@ -61,4 +62,7 @@ def week_of(engine: Engine, history: History, days: range, pitfalls: list[Pitfal
     # The oldest run in the window rules most of them out, with no question to the database.
     perhaps_new = [pitfall.id for pitfall in hit if pitfall.runs[-1].at in times]
     new = {name for name, at in first_seen(engine.db, perhaps_new).items() if at in times}
-    return Week(history, days, trends_of(history, days), hit, new, engine.settings.recent_runs)
+    trends, periods = trends_of(history, days), (days, history.before(days).days)
+    samples = (facts_during(engine.db, times_of(each), SAMPLED_A_PERIOD) for each in periods)
+    shift = shift_between(*samples) if trends else None
+    return Week(history, days, trends, hit, new, engine.settings.recent_runs, shift)

@@ -1,10 +1,12 @@
 """How runs have fared day by day, and which changes are more than chance."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from loopd.home import GENERAL
+from loopd.learn.facts import Facts
 from loopd.learn.insights import Insight
 from loopd.learn.shares import Share, chance_of_change
 from loopd.learn.totals import Totals
@@ -14,6 +16,8 @@ WEEKS_KEPT, WEEKS_COMPARED = 12, 4
 # It is strict because the page makes the test again after every drop.
 SIGNIFICANCE = 0.01
 SMALLEST_CHANGE = 0.02
+# Two periods are unlike when one agent's, model's or project's share of them differs by this much.
+UNLIKE = 0.5
 
 
 class Period(NamedTuple):
@@ -94,6 +98,26 @@ class Trend(NamedTuple):
         where = "" if self.scope == GENERAL else f" in {plain(self.scope, 80)}"
         way = "rose" if self.now.rate > self.before.rate else "fell"
         return f"{what}{where} {way} from {_counts(self.before)} to {_counts(self.now)}."
+
+
+class Shift(NamedTuple):
+    """An agent, model or project whose share of the runs has changed enough to explain a trend."""
+
+    kind: str
+    name: str
+    now: float
+    before: float
+
+
+def shift_between(now: Sequence[Facts], before: Sequence[Facts]) -> Shift | None:
+    for kind in ("agent", "model", "project") if now and before else ():
+        ours, theirs = (Counter(getattr(run, kind) for run in runs) for runs in (now, before))
+        names = sorted(filter(None, ours + theirs))
+        shifts = (Shift(kind, n, ours[n] / len(now), theirs[n] / len(before)) for n in names)
+        largest = max(shifts, key=lambda shift: abs(shift.now - shift.before), default=None)
+        if largest and abs(largest.now - largest.before) >= UNLIKE:
+            return largest
+    return None
 
 
 def kept_days(first: int, last: int) -> range:

@@ -9,7 +9,7 @@ from loopd.home import GENERAL
 from loopd.learn.pitfalls import Pitfall
 from loopd.learn.shares import Share
 from loopd.learn.totals import DAY
-from loopd.learn.trends import History, Period, Trend
+from loopd.learn.trends import History, Period, Shift, Trend
 from loopd.publish.brief import percent
 from loopd.text import plain
 
@@ -25,6 +25,7 @@ class Week(NamedTuple):
     pitfalls: list[Pitfall]
     new: set[str]
     recent_runs: int
+    shift: Shift | None = None
 
     @property
     def now(self) -> Period:
@@ -104,6 +105,11 @@ def _verdict(week: Week) -> str:
         ways.add(gain > 0)
         said.append(f"Success {'rose' if gain > 0 else 'fell'}, but that could be chance.")
     answer = "Mixed" if len(ways) > 1 else "Better" if True in ways else "Worse"
+    if shift := week.shift:
+        said.append(
+            f"The work differed too: {shift.kind} {plain(shift.name, 60)} went from"
+            f" {shift.before:.0%} to {shift.now:.0%} of the runs, which may be the cause."
+        )
     return " ".join([f"**{answer}.**", *said])
 
 

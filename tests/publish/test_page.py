@@ -2,7 +2,10 @@ import re
 from datetime import timedelta
 from xml.etree import ElementTree
 
-from loopd.learn.pitfalls import Cure, Pitfall
+import pytest
+
+from loopd.learn.cures import Cure
+from loopd.learn.pitfalls import Pitfall
 from loopd.learn.scoping import Setting
 from loopd.learn.shares import Share
 from loopd.learn.totals import Totals
@@ -105,3 +108,12 @@ def test_only_what_a_person_can_mend_is_to_be_fixed_for_good():
 
 def test_a_sparkline_tells_no_runs_from_no_successes():
     assert sparkline([Share(0, 3), Share(), Share(4, 7), Share(2, 2)]) == "▁·▅█"
+
+
+@pytest.mark.parametrize("later_agent", ["claude", "codex"])
+def test_a_trend_that_came_with_another_agent_says_so(loopd, later_agent):
+    before = dated([{"outcome": "failure", "agent": "claude"}] * 20)
+    after = dated([{"agent": later_agent}] * 20, start=START + timedelta(days=10))
+    loopd.ingest(*before, *after)
+    assert "**Better.** Success rose from 0% (0 of 20)" in page(loopd)
+    assert ("agent claude went from 100% to 0%" in page(loopd)) == (later_agent == "codex")
