@@ -31,8 +31,10 @@ def parse_value(data: bytes | str) -> Any:
     with suppress(orjson.JSONDecodeError):
         return orjson.loads(data)
     text = data.decode("utf-8-sig", "replace") if isinstance(data, bytes) else data
-    with suppress(orjson.JSONDecodeError):
-        return orjson.loads(_ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], text))
+    text = _ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], text)
+    with suppress(ValueError, RecursionError):
+        # A harness in Python writes NaN for a cost that it does not know.
+        return json.loads(text, parse_constant=lambda _: None)
     return None
 
 
@@ -72,8 +74,8 @@ def small_file(path: Path) -> bytes:
 def document(path: Path, key: str) -> tuple[Json, Iterator[Json]]:
     """A file of one object: its members, and the items of the long array at `key`."""
     with open_log(path) as file:
-        whole = parse(file.read(MAX_BYTES))
-    if whole:
+        data = file.read(MAX_BYTES)
+    if len(data) < MAX_BYTES and (whole := parse(data)):
         return whole, iter(objects(whole.get(key)))
     rest = {name: parse_value(text) for name, text in _members(path, key) if name != key}
     return rest, (parse(text) for name, text in _members(path, key) if name == key)

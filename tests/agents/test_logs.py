@@ -1,6 +1,7 @@
 """The traps of each format, on made-up logs."""
 
 import json
+import math
 
 import pytest
 
@@ -132,7 +133,7 @@ def test_atif_has_embedded_subagents_a_shared_session_id_and_two_kinds_of_reward
     whole = {
         "schema_version": "ATIF-v1.7",
         "session_id": "shared",
-        "steps": [{"source": "user", "message": "go"}, delegating, call("third")],
+        "steps": [{"source": "user", "message": "go", "cost": math.nan}, delegating, call("third")],
         "subagent_trajectories": [{"trajectory_id": "sub", "steps": [call("second")]}],
     }
     session, prompt, *steps = read(tmp_path / "a", whole | {"trajectory_id": "a"})
