@@ -60,7 +60,9 @@ def test_what_one_call_tells_the_next_is_told(loopd, tmp_path, daemon_is_up):
     assert stored(loopd) == ["Rotate the logs", "Rotate the session keys"]
 
 
-def test_only_the_protocol_is_on_standard_output(loopd):
+def test_only_the_protocol_is_on_standard_output_and_a_study_is_not_recorded(loopd):
+    loopd.env["LOOPD_STUDY"] = "1"
+    record = {"name": "record_run", "arguments": FAILED}
     client = {"name": "test", "version": "1"}
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
     unknown_tag = {"name": "brief", "arguments": {"tag": "nosuch"}}
@@ -70,6 +72,7 @@ def test_only_the_protocol_is_on_standard_output(loopd):
             {"id": 1, "method": "initialize", "params": hello},
             {"method": "notifications/initialized"},
             {"id": 2, "method": "tools/call", "params": unknown_tag},
+            {"id": 3, "method": "tools/call", "params": record},
         ):
             print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)
             if "id" in message:
@@ -77,6 +80,7 @@ def test_only_the_protocol_is_on_standard_output(loopd):
         rest, messages = server.communicate(timeout=60)
     assert (rest, server.returncode) == ("", 0)
     assert "no runs for nosuch" in messages
+    assert stored(loopd) == []
 
 
 def test_without_the_extra_it_says_what_to_install(loopd):
