@@ -16,7 +16,8 @@ from loopd.text import counted, one_line
 @click.pass_obj
 def init(home: Home) -> None:
     """Make the home and its folders. It is harmless to do so twice."""
-    opened(home)
+    # A shared database that is away says so only when it is used.
+    opened(home).rules()
     say(f"{home.root} is ready. Run `loopd start`, then drop runs into {home.inbox}.")
 
 
@@ -33,7 +34,7 @@ def run(home: Home, once: bool) -> None:
     from loopd.engine.once import run_once
 
     signals: list[int] = []
-    for number in (signal.SIGTERM, signal.SIGINT):
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda number, _: signals.append(number))
     verdicts, rejections = run_once(opened(home), stopping=lambda: bool(signals))
     for name, reason in rejections:
@@ -91,13 +92,13 @@ def version(context: click.Context, as_json: bool) -> None:
 
 def status_lines(state: dict[str, Any]) -> Iterator[str]:
     daemon, age = state["daemon"], state["last_drop_age_seconds"]
-    decided = state["total_runs"] - state["unknown_runs"]
-    rate = f", {state['success_rate']:.0%} succeeded" if decided else ""
-    unknown = f", {state['unknown_runs']:,} with no known outcome" if state["unknown_runs"] else ""
     yield f"Home       {state['home']}"
+    if not state["database"].startswith(state["home"]):
+        yield f"Database   {one_line(state['database'], 400)}"
     yield "Daemon     " + (f"running (pid {daemon['pid']})" if daemon["running"] else "not running")
-    yield f"Runs       {state['total_runs']:,}{rate}{unknown}"
-    yield f"Briefs     {state['briefs']:,}"
+    if state["total_runs"] is not None:
+        yield f"Runs       {_runs_line(state)}"
+        yield f"Briefs     {state['briefs']:,}"
     yield "Last drop  " + ("none yet" if age is None else f"{_roughly(age)} ago")
     yield f"Backlog    {state['backlog']:,}"
     yield f"Rejected   {state['rejected']:,}"
@@ -113,6 +114,13 @@ def status_lines(state: dict[str, Any]) -> Iterator[str]:
         yield f"Unused     {keys}: these keys are kept, but teach nothing"
     for problem in state["problems"]:
         yield f"Problem    {one_line(problem, 600)}"
+
+
+def _runs_line(state: dict[str, Any]) -> str:
+    decided = state["total_runs"] - state["unknown_runs"]
+    rate = f", {state['success_rate']:.0%} succeeded" if decided else ""
+    unknown = f", {state['unknown_runs']:,} with no known outcome" if state["unknown_runs"] else ""
+    return f"{state['total_runs']:,}{rate}{unknown}"
 
 
 def _roughly(seconds: int) -> str:

@@ -1,5 +1,9 @@
 """Commands that tend a home."""
 
+import os
+import signal
+from contextlib import suppress
+
 import click
 
 from loopd.cli.common import emit_json, json_option, opened, progress, say
@@ -24,6 +28,26 @@ def rebuild(home: Home, as_json: bool) -> None:
 
 
 @click.command()
+@json_option
+@click.pass_obj
+def migrate(home: Home, as_json: bool) -> None:
+    """Move this home's runs to the `database` in config.toml, and upgrade its schema."""
+    from loopd.engine import opening
+    from loopd.locks import daemon_pid
+
+    migrated = opening.migrate(home, progress)
+    # It may still be using the database from before.
+    if pid := daemon_pid(home):
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGHUP)
+    if as_json:
+        emit_json(migrated._asdict())
+    else:
+        runs = f"{counted(migrated.runs, 'run')}, {migrated.own_runs:,} from this home"
+        say(f"{migrated.database} is up to date, with {runs}.")
+
+
+@click.command()
 @click.argument("ruling", type=click.Choice(["pin", "dismiss", "restore"]))
 @click.argument("name", metavar="ID")
 @json_option
@@ -40,4 +64,4 @@ def lesson(home: Home, ruling: str, name: str, as_json: bool) -> None:
         say(f"{name} is {state}.")
 
 
-COMMANDS = (lesson, rebuild)
+COMMANDS = (lesson, migrate, rebuild)

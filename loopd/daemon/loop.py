@@ -82,14 +82,16 @@ class Daemon:
             log.info("stopped")
 
     def _refuse_what_waiting_cannot_mend(self) -> None:
-        """Aliases that go round in a circle, and a newer loopd's database."""
+        """Aliases that go round in a circle, and a newer loopd's file for a database."""
         aliases_of(self._engine.settings)
-        with suppress(UnavailableError):
-            self._engine.db.needs_migrating()
+        if not self._engine.db.is_shared:
+            with suppress(UnavailableError):
+                self._engine.db.needs_migrating()
 
     def _set_up_a_new_home(self) -> None:
-        """An old one may need a long rebuild, which is left until systemd has its answer."""
-        if not self._home.database.exists() and not any(self._home.archive.iterdir()):
+        """An old one, or a fleet's, may take long, so it is left until systemd has its answer."""
+        is_new = not self._home.database.exists() and not any(self._home.archive.iterdir())
+        if is_new and not self._engine.db.is_shared:
             make_current(self._engine)
             Publisher(self._engine).catch_up()
 
@@ -137,12 +139,11 @@ class Daemon:
         self._reloading = False
         try:
             settings = load_settings(self._home.config)
-            aliases_of(settings)
+            self._engine.reconfigure(settings)
         except (LoopdError, OSError) as error:
             self._troubles["config"] = f"The daemon kept its old settings: {error}"
             return
         self._troubles.pop("config", None)
-        self._engine.settings = settings
         intake.reconfigure()
         configure_logs(settings, self._log_file)
         log.info("reloaded")

@@ -1,5 +1,6 @@
 """Runs each job when it is due, in a process of its own, so that none can hold up anything."""
 
+import os
 import subprocess
 import tempfile
 import time
@@ -10,6 +11,7 @@ from typing import IO, NamedTuple
 import schedule
 import structlog
 
+from loopd.engine.context import SCHEDULED
 from loopd.text import one_line
 
 log = structlog.get_logger()
@@ -77,6 +79,7 @@ class Scheduler:
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 start_new_session=True,
+                env=os.environ | {SCHEDULED: "1"},
             )
         except OSError as error:
             self._failed(job.name, str(error))

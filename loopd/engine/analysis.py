@@ -1,6 +1,7 @@
 """The cadences: when each is due, and running one."""
 
-import time
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from loopd.engine.cadences import FINDERS
@@ -13,6 +14,7 @@ from loopd.engine.weekly import keep_reports
 from loopd.learn.totals import DAY, HOUR
 from loopd.locks import daemon_pid
 from loopd.record.identity import short_hash
+from loopd.store.forgotten import forgotten_checksum
 from loopd.store.index import all_runs
 from loopd.store.insights import put_insights
 
@@ -20,6 +22,7 @@ from loopd.store.insights import put_insights
 CADENCES = {"hourly": 3600, "daily": 86400, "weekly": 7 * 86400}
 # An insight outlives two missed runs of its cadence.
 LIFETIMES = {"run": 30 * DAY, "hourly": 3 * HOUR, "daily": 3 * DAY, "weekly": 21 * DAY}
+CHORES: dict[str, Callable[[Engine], object]] = {"daily": expire, "weekly": keep_reports}
 
 
 class LastRun(NamedTuple):
@@ -34,10 +37,12 @@ def last_run(engine: Engine, cadence: str) -> LastRun | None:
 
 
 def seconds_until_due(engine: Engine, cadence: str) -> float:
-    last = last_run(engine, cadence)
-    since = time.time() - last.time if last else -1
-    # A last run in the future means that the clock was set back.
-    return max(CADENCES[cadence] - since, 0) if since >= 0 else 0
+    """One home finds a cadence's insights for all that share a database. Each does its chores."""
+    wait = _until_renewal(engine, cadence)
+    if engine.db.is_shared and cadence in CHORES:
+        done = engine.db.recall(f"chores {cadence} {engine.db.home_id}", float)
+        return min(wait, _until(engine, cadence, done))
+    return wait
 
 
 def has_new_runs(engine: Engine, cadence: str) -> bool:
@@ -52,14 +57,17 @@ def is_stale(engine: Engine, cadence: str) -> bool:
 
 
 def analyze(engine: Engine, cadence: str) -> None:
-    if cadence == "daily":
-        expire(engine)
-    if cadence == "weekly":
-        keep_reports(engine)
-    # Hourly renews what `run` found, even when no run is new.
-    if cadence == "hourly" or (cadence != "run" and is_stale(engine, "run")):
-        renew(engine, "run")
-    renew(engine, cadence)
+    db = engine.db
+    if cadence in CHORES:
+        CHORES[cadence](engine)
+        if db.is_shared:
+            db.remember(f"chores {cadence} {db.home_id}", db.clock())
+    with db.turn_at(cadence) if engine.is_scheduled else nullcontext():
+        if not (engine.is_scheduled and db.is_shared and _until_renewal(engine, cadence)):
+            # Hourly renews what `run` found, even when no run is new.
+            if cadence == "hourly" or (cadence != "run" and is_stale(engine, "run")):
+                renew(engine, "run")
+            renew(engine, cadence)
     # A daemon publishes in short turns. Doing it here would hold up its drops.
     if daemon_pid(engine.home) is None:
         Publisher(engine).catch_up()
@@ -68,12 +76,27 @@ def analyze(engine: Engine, cadence: str) -> None:
 def renew(engine: Engine, cadence: str, *, patience: float | None = None) -> None:
     """Find this cadence's insights, and store them in place of the last."""
     seen, dismissed = all_runs(engine.db), _dismissed(engine)
+    forgotten = forgotten_checksum(engine.db)
     found = list(FINDERS[cadence](engine))
     with engine.writing(patience=patience), engine.db.transaction():
+        # What was found may quote a run that has been forgotten since.
+        if forgotten != forgotten_checksum(engine.db):
+            return
         moment = now()
         put_insights(engine.db, cadence, found, moment, moment + LIFETIMES[cadence])
-        done = LastRun(time.time(), seen.runs, seen.checksum, dismissed)
+        done = LastRun(engine.db.clock(), seen.runs, seen.checksum, dismissed)
         engine.db.remember(f"cadence {cadence}", done)
+
+
+def _until_renewal(engine: Engine, cadence: str) -> float:
+    last = last_run(engine, cadence)
+    return _until(engine, cadence, last.time if last else None)
+
+
+def _until(engine: Engine, cadence: str, last: float | None) -> float:
+    since = -1 if last is None else engine.db.clock() - last
+    # A last run in the future means that the clock was set back.
+    return max(CADENCES[cadence] - since, 0) if since >= 0 else 0
 
 
 def _dismissed(engine: Engine) -> str:

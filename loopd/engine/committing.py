@@ -14,6 +14,7 @@ from loopd.record.framing import Fault
 from loopd.record.identity import Origin, microseconds
 from loopd.record.run import Run
 from loopd.store.drops import mark_committed, put_directive
+from loopd.store.forgotten import forgotten_among
 from loopd.store.runs import Incoming, Verdict, put_runs
 
 BATCH_RECORDS = 500
@@ -66,7 +67,7 @@ class Batch(NamedTuple):
     directed: bool
 
 
-def commit_batch(engine: Engine, readings: Sequence[Reading]) -> Batch:
+def commit_batch(engine: Engine, readings: Sequence[Reading], stale: int = 0) -> Batch:
     """Store a batch of the readings' next records, in order. The caller holds the write lock.
 
     A drop with faults is left for the caller to reject, and then to mark as committed.
@@ -77,7 +78,14 @@ def commit_batch(engine: Engine, readings: Sequence[Reading]) -> Batch:
         for reading in (r for r in readings if r.finished and r.forgotten):
             erase(archive, reading.origin, engine.limits, forgotten_keys(archive))
         with engine.db.transaction():
-            verdicts, scopes = put_runs(engine.db, [incoming for _, incoming in runs])
+            if engine.db.is_shared:
+                # Another home may have just forgotten some. The next step sees to the archive.
+                everything = {told.identity.key: told for told, _ in (*runs, *directives)}
+                gone = forgotten_among(engine.db, everything)
+                refused += [Receipt(everything[key], "forgotten") for key in gone]
+                runs = [run for run in runs if run[0].identity.key not in gone]
+                directives = [each for each in directives if each[0].identity.key not in gone]
+            verdicts, scopes = put_runs(engine.db, [incoming for _, incoming in runs], stale)
             receipts = [Receipt(told, v) for (told, _), v in zip(runs, verdicts, strict=True)]
             for told, given in directives:
                 is_new = put_directive(engine.db, given)

@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -12,9 +12,14 @@ from loopd.home import Home
 from loopd.learn.facts import Rules
 from loopd.locks import locked
 from loopd.record.framing import MIB, Limits
+from loopd.record.identity import short_hash
 from loopd.record.names import project_name, tag_name
 from loopd.settings import Settings
-from loopd.store.database import Database, sole_home_id
+from loopd.store.address import database_at
+from loopd.store.database import Database
+from loopd.store.sqlite import sole_home_id
+
+SCHEDULED = "LOOPD_SCHEDULED"
 
 
 class Progress(Protocol):
@@ -30,7 +35,18 @@ class Engine:
         self.settings = settings
         self.progress = progress
         self._writing = False
-        self.db = Database(home.database, self._home_id())
+        self.db = self._database(settings)
+        # Whether the daemon's scheduler asked for this process's work, and not a person.
+        self.is_scheduled = SCHEDULED in os.environ
+
+    def reconfigure(self, settings: Settings) -> None:
+        """Take up new settings, or if they are bad, none of them."""
+        aliases_of(settings)
+        if settings.database != self.settings.database:
+            old, self.db = self.db, self._database(settings)
+            self.db.generation = old.generation + 1
+            old.close()
+        self.settings = settings
 
     @property
     def host(self) -> str:
@@ -52,9 +68,6 @@ class Engine:
     def rules(self) -> Rules:
         return self.stored_rules() or Rules()
 
-    def ticker(self, work: str) -> Callable[[int], None]:
-        return lambda records: self.progress(work, records)
-
     @contextmanager
     def writing(self, *, patience: float | None = None) -> Iterator[None]:
         """Be the one writer of the database and the published files. It may be nested."""
@@ -67,6 +80,14 @@ class Engine:
                 yield
             finally:
                 self._writing = False
+
+    def _database(self, settings: Settings) -> Database:
+        home_id = self._home_id()
+        if settings.database:
+            # A copy of a home, as in a machine's image, must not take the other's runs for its own.
+            place = ascii((socket.gethostname(), str(self.home.root.resolve())))
+            home_id += f"@{short_hash(place)[:8]}"
+        return database_at(settings.database, self.home.database, home_id)
 
     def _home_id(self) -> str:
         if not read_if_present(self.home.identity):

@@ -7,22 +7,16 @@ import orjson
 
 from loopd.engine.analysis import CADENCES, analyze
 from loopd.engine.context import Engine
+from loopd.engine.erasing import erase_from_archive, erase_from_database, remove_leftovers
 from loopd.engine.publishing import Publisher
 from loopd.errors import LoopdError
 from loopd.files import read_if_present, write_atomically
-from loopd.inbox.archive import archived
-from loopd.inbox.forgotten import add_forgotten, erase
-from loopd.learn.facts import Facts
+from loopd.inbox.forgotten import add_forgotten
 from loopd.learn.notes import note_id
-from loopd.learn.trends import calendar_week, week_name
 from loopd.record.directives import Note, lesson_name
-from loopd.store.drops import directives, remove_directives
-from loopd.store.insights import clear_insights
+from loopd.store.drops import directives
 from loopd.store.lookup import Selection, runs_named, selected_keys
-from loopd.store.runs import PAGE, remove_runs
-from loopd.store.search import compact
 from loopd.store.twins import absorbed_by
-from loopd.text import plain
 
 PLAN = "forgetting.json"
 
@@ -68,26 +62,15 @@ def forget(engine: Engine, doomed: Doomed) -> None:
         keys |= absorbed_by(db, keys)
         write_atomically(home.root / PLAN, orjson.dumps(doomed._asdict()), durable=True)
         add_forgotten(home.archive, keys)
-        # Earlier versions and repeats of a run are in other drops than the one that it came from.
-        for origin in (origin for _, that_day in archived(home.archive) for origin in that_day):
-            erase(home.archive, origin, engine.limits, keys)
-            engine.progress("Searching the archive", 1)
-        with db.transaction():
-            for start in range(0, len(doomed.runs), PAGE):
-                _remove_reports(engine, remove_runs(db, doomed.runs[start : start + PAGE]))
-            remove_directives(db, doomed.notes)
-            clear_insights(db)
-            compact(db)
+        erase_from_archive(engine, keys)
+        erase_from_database(engine, keys)
         for cadence in CADENCES:
             analyze(engine, cadence)
         publisher = Publisher(engine)
         publisher.forget_what_is_published()
         publisher.catch_up()
         db.overwrite_deleted()
-        # A process that was killed while it published leaves its draft behind.
-        for folder in (home.briefs, home.lessons, home.reports):
-            for draft in folder.glob(".*.tmp"):
-                draft.unlink()
+        remove_leftovers(engine)
         (home.root / PLAN).unlink()
 
 
@@ -97,13 +80,3 @@ def finish_interrupted(engine: Engine) -> bool:
         if plan := read_if_present(engine.home.root / PLAN):
             forget(engine, Doomed(**orjson.loads(plan)))
     return bool(plan)
-
-
-def _remove_reports(engine: Engine, runs: list[Facts]) -> None:
-    """Those of the runs' own weeks, and any other that quotes their notes."""
-    weeks = {week_name(calendar_week(run.day)) for run in runs}
-    quotes = {plain(note)[:40] for run in runs for note in run.notes}
-    for path in engine.home.reports.glob("*-W*.md"):
-        text = path.read_text(encoding="utf-8", errors="replace")
-        if path.stem in weeks or any(quote in text for quote in quotes):
-            path.unlink()

@@ -4,10 +4,12 @@ import io
 import os
 import stat
 import time
-from typing import IO, NamedTuple
+from contextlib import ExitStack, suppress
+from typing import IO, Literal, NamedTuple
 
 from loopd.engine.committing import Reading, commit_batch
 from loopd.engine.context import Engine
+from loopd.engine.in_hand import being_ingested
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import make_current
 from loopd.engine.recognising import imported_twin
@@ -19,14 +21,17 @@ from loopd.inbox.snapshot import Snapshot, Stamp, spooled
 from loopd.locks import daemon_pid
 from loopd.record.framing import too_large
 from loopd.record.run import Run
+from loopd.store.database import AwayError
 from loopd.store.drops import mark_committed
 from loopd.store.runs import Verdict
+
+TURN_SECONDS = 0.003
 
 
 class Taken(NamedTuple):
     id: str
     key: str
-    status: Verdict
+    status: Verdict | Literal["waiting"]
     warnings: tuple[str, ...]
 
 
@@ -41,41 +46,62 @@ def ingest(engine: Engine, source: IO[bytes], name: str) -> Ingested:
     snapshot, is_file = _snapshot(engine, source, name)
     part = part_of(snapshot, 0, snapshot.stamp.size, engine.host)
     reading = Reading(engine, part.origin)
+    archived = engine.home.archive / reading.name
     ingested = Ingested([], [], set())
-    # Held throughout, so that a starting daemon does not take this drop for one that it missed.
-    with snapshot.data, engine.writing():
-        make_current(engine)
-        # It is not archived: with no time of its own, a rebuild would make a second run of it.
-        if twin := imported_twin(engine, snapshot.data, snapshot.stamp.size):
-            return Ingested([Taken(twin.run.id, twin.facts.key, "already stored", ())], [], set())
-        archived = engine.home.archive / reading.name
-        # A file that was stored once may fail under lower limits. Its runs must stay archived.
-        is_repeat = archived.exists()
-        keep(engine.home.archive, [part])
-        while not reading.finished:
-            batch = commit_batch(engine, [reading])
-            ingested.scopes.update(batch.scopes)
-            for (record, identity, *_, warnings), verdict in batch.receipts:
-                shown = record.id if isinstance(record, Run) else identity.key
-                ingested.taken.append(Taken(shown, identity.key, verdict, warnings))
-            engine.progress("Taking in", len(batch.receipts))
-        ingested.faults.extend(reasons(reading))
-        if reading.bad and not is_file and snapshot.stamp.size:
-            kept = engine.home.rejected / reject(engine, reading).name
-            ingested.faults.append(f"What could not be read is kept in {kept}.")
-        elif reading.good:
-            mark_committed(engine.db, [reading.name])
-        elif not is_repeat:
-            archived.unlink()
+    # A file that was stored once may fail under lower limits. Its runs must stay archived.
+    is_repeat = archived.exists()
+    with snapshot.data, ExitStack() as held:
+        try:
+            with engine.writing():
+                make_current(engine)
+                # It is not archived: with no time of its own, a rebuild would make a second run.
+                if twin := imported_twin(engine, snapshot.data, snapshot.stamp.size):
+                    ingested.taken.append(Taken(twin.run.id, twin.facts.key, "already stored", ()))
+                    return ingested
+                keep(engine.home.archive, [part])
+                held.enter_context(being_ingested(archived))
+                _store_batch(engine, reading, ingested)
+            while not reading.finished:
+                # A daemon polls for the lock, and would never find it free.
+                time.sleep(TURN_SECONDS)
+                with engine.writing():
+                    make_current(engine, adopt_settings=False)
+                    _store_batch(engine, reading, ingested)
+            with engine.writing():
+                ingested.faults.extend(reasons(reading))
+                if reading.bad and not is_file and snapshot.stamp.size:
+                    kept = engine.home.rejected / reject(engine, reading).name
+                    ingested.faults.append(f"What could not be read is kept in {kept}.")
+                elif reading.good:
+                    mark_committed(engine.db, [reading.name])
+                elif not is_repeat:
+                    archived.unlink(missing_ok=True)
+        except AwayError as error:
+            # loopd's own verbs send bytes, and each has its own way to try again.
+            if isinstance(source, io.BytesIO):
+                raise
+            keep(engine.home.archive, [part])
+            why = f"{error.cause}. The drop is archived, and the daemon will store it."
+            ingested.taken.append(Taken(name, "", "waiting", (why,)))
     return ingested
 
 
 def publish_ingested(engine: Engine, scopes: set[str]) -> None:
     """Publish a drop's own briefs, and the rest too unless a daemon is there to do it."""
-    if scopes and daemon_pid(engine.home):
-        Publisher(engine).publish(scopes)
-    else:
-        Publisher(engine).catch_up()
+    with suppress(AwayError):
+        if scopes and daemon_pid(engine.home):
+            Publisher(engine).publish(scopes)
+        else:
+            Publisher(engine).catch_up()
+
+
+def _store_batch(engine: Engine, reading: Reading, ingested: Ingested) -> None:
+    batch = commit_batch(engine, [reading])
+    ingested.scopes.update(batch.scopes)
+    for (record, identity, *_, warnings), verdict in batch.receipts:
+        shown = record.id if isinstance(record, Run) else identity.key
+        ingested.taken.append(Taken(shown, identity.key, verdict, warnings))
+    engine.progress("Taking in", len(batch.receipts))
 
 
 def _snapshot(engine: Engine, source: IO[bytes], name: str) -> tuple[Snapshot, bool]:

@@ -1,7 +1,6 @@
 """Storing runs that were read from logs, which are read again each time that they grow."""
 
 import io
-import os
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +11,6 @@ import orjson
 from loopd.engine.context import Engine
 from loopd.engine.ingesting import Ingested, ingest
 from loopd.record.identity import microseconds, moment, short_hash
-from loopd.store.drops import committed_on, mark_committed
 from loopd.store.lookup import StoredRun, runs_with_ids
 
 NOT_SOON = 86400
@@ -57,12 +55,7 @@ def store_logged(engine: Engine, batch: Sequence[Logged], verdicts: Counter[str]
 
 def database_stamp(engine: Engine) -> str:
     """It changes with each rebuild, after which runs that were imported may be gone."""
-    with engine.writing():
-        # It is kept among the committed drops because a rebuild clears those.
-        if not (stamps := committed_on(engine.db, "imports")):
-            stamps = {f"imports/{os.urandom(8).hex()}"}
-            mark_committed(engine.db, stamps)
-    return min(stamps)
+    return engine.db.recall(f"rebuilt {engine.db.home_id}", str) or ""
 
 
 def note_import(engine: Engine) -> None:

@@ -30,7 +30,7 @@ class Mender:
             raise
         except msgspec.DecodeError as error:
             self._damaged = True
-            raise DamagedError(self._engine.db.path, error) from error
+            raise DamagedError(self._engine.db.name, error) from error
         except Exception as error:
             # A damaged page can give any value at all, and so any error.
             self._doubted |= not isinstance(error, (LoopdError, OSError))

@@ -8,7 +8,14 @@ from contextlib import ExitStack, suppress
 
 from msgspec.structs import replace
 
-from loopd.engine.analysis import CADENCES, analyze, has_new_runs, seconds_until_due
+from loopd.engine.analysis import (
+    CADENCES,
+    analyze,
+    has_new_runs,
+    is_stale,
+    renew,
+    seconds_until_due,
+)
 from loopd.engine.context import Engine
 from loopd.engine.intake import Intake, Step
 from loopd.engine.publishing import Publisher
@@ -20,6 +27,8 @@ from loopd.locks import BusyError, sole_daemon
 
 def run_once(engine: Engine, stopping: Callable[[], bool]) -> Step:
     """Take in what is waiting, or if a daemon is up, wait for it to. Then analyze and publish."""
+    # Cron may start this on every machine, and each cadence is still to run once.
+    engine.is_scheduled = True
     done = Step(Counter(), [])
     try:
         _run(engine, done, stopping)
@@ -88,3 +97,6 @@ def _analyze(engine: Engine) -> None:
     for cadence in CADENCES:
         if has_new_runs(engine, cadence) or not seconds_until_due(engine, cadence):
             analyze(engine, cadence)
+    # Where the cadences keep to the clock, this one still follows the runs.
+    if engine.db.is_shared and is_stale(engine, "run"):
+        renew(engine, "run")

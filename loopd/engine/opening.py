@@ -1,5 +1,8 @@
 """Opening a home, and the verbs that work on the whole of it."""
 
+from contextlib import suppress
+from typing import NamedTuple
+
 from loopd.engine.analysis import CADENCES, analyze
 from loopd.engine.context import Engine, Progress
 from loopd.engine.publishing import Publisher
@@ -13,24 +16,37 @@ from loopd.engine.rebuilding import (
 )
 from loopd.home import GENERAL, Home
 from loopd.settings import load_settings
+from loopd.store.database import AwayError
+from loopd.store.index import all_runs, own_runs
+
+
+class Migrated(NamedTuple):
+    database: str
+    runs: int
+    own_runs: int
 
 
 def open_engine(home: Home, progress: Progress) -> Engine:
-    """Open the home, making or mending whatever it lacks."""
+    """Open the home, making or mending whatever it lacks.
+
+    If a shared database is away, its first use says so: a verb may have something to save first.
+    """
     engine = Engine(home, load_settings(home.config), progress)
-    try:
-        ready = is_current(engine) and home.brief(GENERAL).exists()
-    except DAMAGE:
-        ready = False
-    if not ready:
-        with engine.writing():
-            try:
-                make_current(engine)
-                Publisher(engine).catch_up()
-            except DAMAGE:
-                replace_database(engine)
-                Publisher(engine).catch_up()
+    with suppress(AwayError):
+        _make_ready(engine)
     return engine
+
+
+def migrate(home: Home, progress: Progress) -> Migrated:
+    """Bring the schema up to date, and if this home is new to the database, store its archive."""
+    engine = Engine(home, load_settings(home.config), progress)
+    with engine.writing():
+        # A home's own database is migrated unasked.
+        if engine.db.is_shared:
+            engine.db.migrate()
+        make_current(engine)
+        Publisher(engine).catch_up()
+    return Migrated(engine.db.name, all_runs(engine.db).runs, own_runs(engine.db))
 
 
 def rebuild(home: Home, progress: Progress) -> Rebuilt:
@@ -44,3 +60,18 @@ def rebuild(home: Home, progress: Progress) -> Rebuilt:
             analyze(engine, cadence)
         publisher.catch_up()
     return rebuilt
+
+
+def _make_ready(engine: Engine) -> None:
+    try:
+        ready = is_current(engine) and engine.home.brief(GENERAL).exists()
+    except DAMAGE:
+        ready = False
+    if not ready:
+        with engine.writing():
+            try:
+                make_current(engine)
+                Publisher(engine).catch_up()
+            except DAMAGE:
+                replace_database(engine)
+                Publisher(engine).catch_up()

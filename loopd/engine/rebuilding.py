@@ -1,5 +1,6 @@
 """Keeping the database a true index of the archive."""
 
+import os
 import time
 from collections.abc import Iterator
 from itertools import islice
@@ -10,17 +11,31 @@ from msgspec.structs import replace
 
 from loopd.engine.committing import BATCH_RECORDS, Reading, commit_batch
 from loopd.engine.context import Engine, aliases_of
+from loopd.engine.erasing import agree_on_forgotten, agrees_on_forgotten
+from loopd.engine.in_hand import is_being_ingested
+from loopd.errors import UnavailableError
 from loopd.inbox.archive import archive_name, archived
 from loopd.learn.facts import MINER_VERSION, Rules, relabelled
 from loopd.learn.guidance import custom_patterns
 from loopd.record.identity import Origin
+from loopd.record.run import Run
 from loopd.store.database import DamagedError
-from loopd.store.drops import committed_on, directives, mark_committed
-from loopd.store.index import all_runs
-from loopd.store.runs import clear_home, relabel
+from loopd.store.drops import (
+    committed_on,
+    directives,
+    keep_committed,
+    keep_directives,
+    mark_committed,
+)
+from loopd.store.holders import hold_nothing
+from loopd.store.index import own_runs
+from loopd.store.runs import are_readable, clear_home, give_up_runs, last_number, own_pages, relabel
+from loopd.store.sqlite import Sqlite
 
-# SQLite does not notice damage inside a value.
+# A database does not notice damage inside a value.
 DAMAGE = (DamagedError, DecodeError)
+# Stored during long work, so that work which is cut short ends in a rebuild.
+UNFINISHED = Rules(miner=0)
 
 
 class Rebuilt(NamedTuple):
@@ -30,7 +45,11 @@ class Rebuilt(NamedTuple):
 
 
 def is_current(engine: Engine) -> bool:
-    return not engine.db.needs_migrating() and engine.stored_rules() == _wanted_rules(engine)
+    return (
+        not engine.db.needs_migrating()
+        and engine.stored_rules() == _wanted_rules(engine)
+        and agrees_on_forgotten(engine)
+    )
 
 
 def make_current(engine: Engine, *, adopt_settings: bool = True) -> None:
@@ -40,8 +59,7 @@ def make_current(engine: Engine, *, adopt_settings: bool = True) -> None:
     """
     with engine.writing():
         try:
-            if engine.db.needs_migrating():
-                engine.db.migrate()
+            engine.db.prepare()
             stored = engine.stored_rules()
         except DamagedError:
             stored = None
@@ -51,6 +69,7 @@ def make_current(engine: Engine, *, adopt_settings: bool = True) -> None:
             _adopt(engine, _wanted_rules(engine))
         else:
             adopt_patterns(engine)
+        agree_on_forgotten(engine)
 
 
 def adopt_patterns(engine: Engine) -> None:
@@ -62,7 +81,7 @@ def adopt_patterns(engine: Engine) -> None:
 
 
 def rebuild_database(engine: Engine) -> Rebuilt:
-    """Replace this home's rows with what its archive holds, in one transaction."""
+    """Replace this home's rows with what its archive holds."""
     with engine.writing():
         try:
             return _read_archive(engine)
@@ -71,9 +90,23 @@ def rebuild_database(engine: Engine) -> Rebuilt:
 
 
 def replace_database(engine: Engine) -> Rebuilt:
-    """Set the database aside and make a new one. The published files stay as they are."""
+    """Set the database aside and make a new one. The published files stay as they are.
+
+    Of a shared one, only this home's rows are replaced, and only if the damage is in them.
+    """
+    db = engine.db
     with engine.writing():
-        engine.db.set_aside()
+        if isinstance(db, Sqlite):
+            db.set_aside()
+        elif all(are_readable(db, keys) for keys in _own_pages(engine, "Checking")):
+            raise UnavailableError(
+                f"{db.name} holds something damaged that this machine did not store",
+                cure="Run `loopd rebuild` on the other machines, or make the database anew",
+            )
+        else:
+            with db.transaction():
+                engine.store_rules(UNFINISHED)
+                clear_home(db)
         return _read_archive(engine)
 
 
@@ -81,7 +114,10 @@ def uncommitted(engine: Engine, *, recently: bool = False) -> Iterator[Origin]:
     """The archived drops that the database lacks: all, or those archived within the last day."""
     for day, origins in archived(engine.home.archive, since=time.time() - 86400 if recently else 0):
         committed = committed_on(engine.db, day)
-        yield from (origin for origin in origins if archive_name(origin) not in committed)
+        for origin in origins:
+            name = archive_name(origin)
+            if name not in committed and not is_being_ingested(engine.home.archive / name):
+                yield origin
 
 
 def _wanted_rules(engine: Engine) -> Rules:
@@ -92,30 +128,65 @@ def _wanted_rules(engine: Engine) -> Rules:
     )
 
 
+def _own_pages(engine: Engine, work: str, *, up_to: int = 2**62) -> Iterator[list[str]]:
+    for keys in own_pages(engine.db, up_to=up_to):
+        if keys:
+            yield keys
+        engine.progress(work, len(keys))
+
+
 def _adopt(engine: Engine, rules: Rules) -> None:
+    db = engine.db
     if rules != engine.stored_rules():
-        with engine.db.transaction():
-            tick = engine.ticker("Applying new rules")
-            relabel(engine.db, lambda facts, run: relabelled(facts, run, rules), tick)
+        with db.long_work():
+            engine.store_rules(UNFINISHED)
+            for keys in _own_pages(engine, "Applying new rules"):
+                with db.transaction():
+                    relabel(db, keys, lambda facts, run: relabelled(facts, run, rules))
             engine.store_rules(rules)
 
 
 def _read_archive(engine: Engine) -> Rebuilt:
-    if engine.db.needs_migrating():
-        engine.db.migrate()
-    drops = unreadable = 0
-    with engine.db.long_transaction():
+    """Others read a shared database meanwhile, so there each row stays until it is replaced."""
+    db, archive = engine.db, engine.home.archive
+    db.prepare()
+    agree_on_forgotten(engine)
+    drops = unreadable = stale = 0
+    given = set[str]()
+    with db.long_work():
         # The faults of a drop that was not yet committed have still to reach rejected/.
         unsettled = set(uncommitted(engine)) if engine.stored_rules() else set()
-        engine.store_rules(_wanted_rules(engine))
-        clear_home(engine.db)
-        origins = (origin for _, that_day in archived(engine.home.archive) for origin in that_day)
+        rules = _wanted_rules(engine)
+        engine.store_rules(replace(rules, miner=UNFINISHED.miner))
+        db.remember(f"rebuilt {db.home_id}", os.urandom(8).hex())
+        if db.is_shared:
+            hold_nothing(db)
+            stale = last_number(db)
+        else:
+            clear_home(db)
+        origins = (origin for _, that_day in archived(archive) for origin in that_day)
         while readings := [Reading(engine, o) for o in islice(origins, BATCH_RECORDS)]:
             while unfinished := [reading for reading in readings if not reading.finished]:
-                engine.progress("Rebuilding", len(commit_batch(engine, unfinished).receipts))
+                receipts = commit_batch(engine, unfinished, stale).receipts
+                given.update(t.identity.key for t, _ in receipts if not isinstance(t.record, Run))
+                engine.progress("Rebuilding", len(receipts))
             faulty = [r.name for r in readings if r.bad and r.good and r.origin not in unsettled]
-            mark_committed(engine.db, faulty)
+            mark_committed(db, faulty)
             drops += len(readings)
             unreadable += sum(reading.bad for reading in readings)
+        if db.is_shared:
+            _sweep(engine, stale, given)
+        engine.store_rules(rules)
         adopt_patterns(engine)
-    return Rebuilt(all_runs(engine.db).runs, drops, unreadable)
+    return Rebuilt(own_runs(db), drops, unreadable)
+
+
+def _sweep(engine: Engine, stale: int, given: set[str]) -> None:
+    """Remove the rows that were not replaced, because the archive no longer has them."""
+    db = engine.db
+    for keys in _own_pages(engine, "Removing", up_to=stale):
+        with db.transaction():
+            give_up_runs(db, keys)
+    with db.transaction():
+        keep_directives(db, given)
+    keep_committed(db, lambda name: (engine.home.archive / name).exists())

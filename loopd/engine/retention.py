@@ -1,4 +1,4 @@
-"""Removing the runs that are older than `retain_days`."""
+"""Removing this home's runs that are older than `retain_days`."""
 
 from loopd.engine.context import Engine
 from loopd.engine.history import now
@@ -8,7 +8,7 @@ from loopd.inbox.forgotten import erase
 from loopd.learn.totals import DAY
 from loopd.store.index import SCOPE, first_and_last
 from loopd.store.lookup import Selection, last_dropped, selected_keys
-from loopd.store.runs import PAGE, remove_runs
+from loopd.store.runs import PAGE, remove_own_runs
 from loopd.store.twins import absorbed_by
 
 
@@ -30,4 +30,4 @@ def expire(engine: Engine) -> None:
                 erase(archive, origin, engine.limits, keys)
     for start in range(0, len(runs), PAGE):
         with engine.writing(), db.transaction():
-            remove_runs(db, runs[start : start + PAGE])
+            remove_own_runs(db, runs[start : start + PAGE])

@@ -22,6 +22,7 @@ from loopd.record.leftovers import NOT_UNDERSTOOD
 from loopd.record.old_runs import FROM_LOOP
 from loopd.settings import Settings, load_settings
 from loopd.state import load_state, save_state
+from loopd.store.database import AwayError
 from loopd.store.index import PATTERN, SCOPE, all_runs, totals
 from loopd.store.lookup import latest_facts
 from loopd.text import counted
@@ -31,6 +32,12 @@ RECENT_RUNS = 200
 OFTEN = 3
 FAULT_SECONDS = 86400
 OUR_KEYS = (NOT_UNDERSTOOD, FROM_LOOP)
+COUNTS = "total_runs success_runs failure_runs unknown_runs success_rate patterns insights briefs"
+NO_FIGURES: dict[str, Any] = dict.fromkeys(COUNTS.split()) | {
+    "warnings": [],
+    "unused_keys": {},
+    "jobs": dict.fromkeys(CADENCES),
+}
 
 
 def save_troubles(home: Home, troubles: dict[str, str]) -> None:
@@ -70,13 +77,16 @@ def _status_of(home: Home, progress: Progress) -> dict[str, Any]:
 
 def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
     home, now = engine.home, time.time()
-    counts, pid, inbox = all_runs(engine.db), daemon_pid(home), survey(home)
+    pid, inbox = daemon_pid(home), survey(home)
     rejected = rejected_names(home.rejected)
     last_drop = _last_arrival(home, inbox)
-    backlog = len(inbox.untaken) + sum(1 for _ in uncommitted(engine, recently=True))
-    recent = latest_facts(engine.db, RECENT_RUNS)
-    warnings = Counter(warning for run in recent for warning in run.warnings)
-    unused = Counter(key for run in recent for key in run.unused_keys if key not in OUR_KEYS)
+    backlog = len(inbox.untaken)
+    try:
+        figures = _figures(engine)
+        backlog += sum(1 for _ in uncommitted(engine, recently=True))
+    except AwayError as error:
+        figures = NO_FIGURES
+        problems.append(str(error))
 
     problems += load_state(home.state / "troubles.json", dict[str, str]).values() if pid else []
     overdue = sum(now - at > 2 * engine.settings.quiet_seconds for at in inbox.untaken.values())
@@ -87,7 +97,7 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
             f"The daemon is down, with {counted(backlog, 'drop')} waiting. "
             "Run `loopd start` or `loopd run --once`."
         )
-    elif overdue:
+    elif overdue and figures is not NO_FIGURES:
         problems.append(
             f"{counted(overdue, 'drop')} in {home.inbox} cannot be taken yet. "
             "Check whether a writer keeps one open."
@@ -104,10 +114,27 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
             f"See {places.faults}, and delete it to clear this."
         )
 
-    jobs = {cadence: last_run(engine, cadence) for cadence in CADENCES}
     return {
         "home": str(home.root),
+        "database": engine.db.name,
         "daemon": {"running": pid is not None, "pid": pid},
+        **figures,
+        "last_drop_age_seconds": last_drop and max(round(now - last_drop), 0),
+        "backlog": backlog,
+        "rejected": len(rejected),
+        "rejections": [rejection(home.rejected, name)._asdict() for name in rejected[:LISTED]],
+        "ignored": inbox.ignored[:LISTED],
+        "hook_faults": faults[-LISTED:],
+        "problems": list(dict.fromkeys(problems)),
+    }
+
+
+def _figures(engine: Engine) -> dict[str, Any]:
+    counts, recent = all_runs(engine.db), latest_facts(engine.db, RECENT_RUNS)
+    warnings = Counter(warning for run in recent for warning in run.warnings)
+    unused = Counter(key for run in recent for key in run.unused_keys if key not in OUR_KEYS)
+    jobs = {cadence: last_run(engine, cadence) for cadence in CADENCES}
+    return {
         "total_runs": counts.runs,
         "success_runs": counts.successes,
         "failure_runs": counts.failures,
@@ -116,16 +143,9 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
         "patterns": len(totals(engine.db, PATTERN)),
         "insights": len(insights_of(engine)),
         "briefs": len(totals(engine.db, SCOPE).keys() | {GENERAL}),
-        "last_drop_age_seconds": last_drop and max(round(now - last_drop), 0),
-        "backlog": backlog,
-        "rejected": len(rejected),
-        "rejections": [rejection(home.rejected, name)._asdict() for name in rejected[:LISTED]],
-        "ignored": inbox.ignored[:LISTED],
         "warnings": [{"text": text, "runs": runs} for text, runs in warnings.most_common(LISTED)],
         "unused_keys": {key: runs for key, runs in unused.most_common(LISTED) if runs >= OFTEN},
         "jobs": {name: last and moment(int(last.time) * 10**6) for name, last in jobs.items()},
-        "hook_faults": faults[-LISTED:],
-        "problems": problems,
     }
 
 

@@ -1,131 +1,117 @@
-"""The connection, the schema's version, and the few ways in which queries are run."""
+"""What the queries need of a database. sqlite.py and postgres.py hold all that differs."""
 
-import os
-import sqlite3
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 import peewee
 
-from loopd.errors import LoopdError, UnavailableError
-from loopd.files import private
-from loopd.store.models import DropRow, Memo
+from loopd.errors import UnavailableError
+from loopd.store.models import Memo
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 SCHEMA_VERSION = len(list(MIGRATIONS.glob("[0-9]*.py")))
-# The archive is synced before each commit, so a commit lost to a power cut is only repeated.
-PRAGMAS = {"journal_mode": "wal", "synchronous": "normal", "journal_size_limit": 16 << 20}
-LONG_CACHE_KIB = 128 << 10
-DAMAGE = (
-    *("malformed", "not a database", "no such table", "no such column", "Could not decode"),
-    *("unsupported file format", "vtable constructor failed", "invalid fts5", "fts5: corrupt"),
-)
-ROLLED_BACK = ("cannot rollback", "no such savepoint")
 REBUILD = "Run `loopd rebuild` to make it again from the archive"
+KEPT_STATEMENTS = 100
+RECALL = Memo.select(Memo.value).where(Memo.name == "")
 T = TypeVar("T")
 
 
 class DamagedError(UnavailableError):
-    """The database file cannot be read. The archive can make it again."""
+    """What the database holds cannot be read. The archive can make it again."""
 
     def __init__(self, what: object, why: BaseException) -> None:
         super().__init__(f"{what} is damaged: {why}", cure=REBUILD)
 
 
-class Database:
-    def __init__(self, path: Path, home_id: str) -> None:
-        self.path = path
+class AwayError(UnavailableError):
+    """A shared database cannot be used for now, and nothing on this machine can mend that."""
+
+
+class FullText(Protocol):
+    """The table `search`, which has a row for each run, with the run's number as its `rowid`."""
+
+    AND: str
+    OR: str
+    insert: Any
+
+    def row(self, document: Sequence[str]) -> Sequence[str]: ...
+
+    def phrase(self, term: str, column: str) -> str: ...
+
+    def matches(self, expression: str) -> Any: ...
+
+    def score(self, shares: Mapping[str, float]) -> Any:
+        """Higher is nearer. `shares` tells, by phrase, what part of all runs hold it."""
+
+
+class Database(ABC):
+    is_shared: bool
+    full_text: FullText
+
+    def __init__(self, db: peewee.Database, name: str, home_id: str) -> None:
+        self.name = name
         self.home_id = home_id
-        # A deferred transaction that reads and then writes fails at once if the database is busy.
-        self._db = peewee.SqliteDatabase(
-            str(path), pragmas=PRAGMAS, lock_type="IMMEDIATE", timeout=5
-        )
-        self._inode: int | None = None
-        # How many files this one has been, so that a holder can tell when it is another.
+        self._db = db
+        self._statements: dict[int, tuple[Any, str]] = {}
+        # It grows whenever this may no longer be the database that earlier work was stored in.
         self.generation = 0
 
+    @abstractmethod
     def needs_migrating(self) -> bool:
-        """Connect, also to a file that has replaced ours, and refuse a newer loopd's."""
-        with self._explained():
-            # One look only: a file that arrived between two would pass for the one that is open.
-            try:
-                inode = self.path.stat().st_ino
-            except FileNotFoundError:
-                inode = None
-            if inode is None or inode != self._inode:
-                self.close()
-                self._inode = inode
-                self.generation += 1
-            if inode is None:
-                return True
-            version: int = self._db.pragma("user_version")
-        if version > SCHEMA_VERSION:
-            raise LoopdError(
-                f"{self.path} has schema version {version}, from a newer loopd; "
-                f"this one knows up to {SCHEMA_VERSION}",
-                cure="Upgrade loopd",
-            )
-        return version < SCHEMA_VERSION
+        """Connect, and refuse a database that `prepare` could not make fit for this loopd."""
 
+    @abstractmethod
     def migrate(self) -> None:
         """Bring the schema up to date. The caller holds the write lock."""
-        from playhouse.migrations import Runner
 
-        if not self.path.exists():
-            self.set_aside()
-            os.close(private(str(self.path), os.O_CREAT | os.O_WRONLY))
-        with self._explained():
-            Runner(self._db, str(MIGRATIONS)).up()
-            self._db.pragma("user_version", SCHEMA_VERSION)
-        self._inode = self.path.stat().st_ino
+    def prepare(self) -> None:
+        if self.needs_migrating():
+            self.migrate()
 
-    def set_aside(self) -> None:
-        self.close()
-        if self.path.exists():
-            self.path.replace(f"{self.path}.damaged")
-        for ending in ("-wal", "-shm"):
-            Path(f"{self.path}{ending}").unlink(missing_ok=True)
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[None]:
+        """Be the database's one writer. It may be nested."""
 
-    def is_sound(self) -> bool:
-        """Read every page anew, since the connection's cache may hide damage."""
-        self.close()
-        try:
-            with self._explained():
-                return bool(self._db.pragma("quick_check") == "ok")
-        except DamagedError:
-            return False
+    @abstractmethod
+    def long_work(self) -> AbstractContextManager[None]:
+        """Many transactions in a row. They become one where that keeps no other home waiting."""
 
-    def overwrite_deleted(self) -> None:
-        """Deleted rows linger in free pages and in the log until both are written anew."""
-        with self._explained():
-            self._db.execute_sql("VACUUM")
-            self._db.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    @abstractmethod
+    def turn_at(self, job: str) -> AbstractContextManager[None]:
+        """Wait until no other home is doing this job, and keep them from it."""
+
+    @abstractmethod
+    def among(self, column: Any, values: Collection[object]) -> Any:
+        """`column.in_(values)`, without the microseconds that peewee spends on each value."""
+
+    @abstractmethod
+    def is_sound(self) -> bool: ...
+
+    @abstractmethod
+    def overwrite_deleted(self) -> None: ...
+
+    @abstractmethod
+    def _explained(self) -> AbstractContextManager[None]:
+        """Turn the driver's errors into ours, but for those that are bugs."""
+
+    def clock(self) -> float:
+        """The time, as every home that uses this database would give it."""
+        return time.time()
 
     def close(self) -> None:
         self._db.close()
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self._explained(), self._db.atomic():
-            yield
-
-    @contextmanager
-    def long_transaction(self) -> Iterator[None]:
-        """With a larger cache: an index page that spills to the log is slow to find again."""
-        usual = self.rows(peewee.SQL("PRAGMA cache_size"))[0][0]
-        self._db.pragma("cache_size", -LONG_CACHE_KIB)
-        try:
-            with self.transaction():
-                yield
-        finally:
-            with self._explained():
-                self._db.pragma("cache_size", usual)
-
-    def rows(self, query: Any) -> list[Any]:
+    def rows(self, query: Any, *parameters: object) -> list[Any]:
+        """`parameters` stand in for the query's own, and its SQL is then built only once."""
         with self._explained():
+            if parameters:
+                return list(self._db.execute_sql(self._statement(query), parameters))
             return list(self._db.execute(query))
 
     def run(self, query: Any) -> None:
@@ -135,13 +121,12 @@ class Database:
     def run_many(self, query: Any, rows: Sequence[Sequence[object]]) -> None:
         """Run `query` with each row as its parameters: many times quicker than building each."""
         if rows:
-            statement, _ = self._db.get_sql_context().sql(query).query()
             with self._explained():
-                self._db.cursor().executemany(statement, rows)
+                self._db.cursor().executemany(self._statement(query), rows)
 
     def recall(self, name: str, kind: type[T]) -> T | None:
         """The remembered value. One that is damaged, or another version's, is as if forgotten."""
-        for (value,) in self.rows(Memo.select(Memo.value).where(Memo.name == name)):
+        for (value,) in self.rows(RECALL, name):
             with suppress(msgspec.DecodeError, UnicodeDecodeError):
                 return msgspec.json.decode(value, type=kind)
         return None
@@ -150,44 +135,24 @@ class Database:
         insert = Memo.insert(name=name, value=msgspec.json.encode(value))
         self.run(insert.on_conflict(conflict_target=[Memo.name], preserve=[Memo.value]))
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (peewee.DatabaseError, sqlite3.DatabaseError) as last:
-            # On damage or a full disk SQLite rolls back by itself, and our rollback then fails.
-            error: BaseException = last
-            while error.__context__ and any(sign in str(error) for sign in ROLLED_BACK):
-                error = error.__context__
-            if isinstance(error, LoopdError):
-                raise error from None
-            if any(sign in str(error) for sign in DAMAGE):
-                raise DamagedError(self.path, error) from error
-            if isinstance(error, (peewee.OperationalError, sqlite3.OperationalError)):
-                raise UnavailableError(
-                    f"{self.path} cannot be used: {error}",
-                    cure="Check for a full disk, its permissions, or a program that has it locked",
-                ) from error
-            raise
+    def _run_migrations(self) -> None:
+        from playhouse.migrations import Runner
+
+        Runner(self._db, str(MIGRATIONS)).up()
+
+    def _statement(self, query: Any) -> str:
+        """The query is kept beside its SQL, so that no other can come to have its id."""
+        if id(query) not in self._statements:
+            if len(self._statements) > KEPT_STATEMENTS:
+                self._statements.clear()
+            sql, _ = self._db.get_sql_context().sql(query).query()
+            self._statements[id(query)] = query, sql
+        return self._statements[id(query)][1]
 
 
-def sole_home_id(path: Path) -> str | None:
-    """The id of the home whose drops are in this database, if there is just one."""
-    if not path.exists():
-        return None
-    with suppress(DamagedError), closing(Database(path, "")) as db:
-        match db.rows(DropRow.select(DropRow.home).distinct().limit(2)):
-            case [(str(home_id),)]:
-                return home_id
-    return None
-
-
-def among(column: Any, values: Collection[object]) -> Any:
-    """`column.in_(values)`, without the microseconds that peewee spends on each of the values."""
-    return column.in_(peewee.SQL(f"({','.join('?' * len(values))})", list(values)))
-
-
-def insert_into(model: type[peewee.Model], *, without: str = "") -> Any:
+@cache
+def insert_into(model: type[peewee.Model], *, without: str = "", if_new: bool = False) -> Any:
     """An INSERT for `run_many`, whose parameters are the model's fields in their order."""
     fields = [field for field in model._meta.sorted_fields if field.name != without]
-    return model.insert_many([[peewee.Value(None, converter=False)] * len(fields)], fields=fields)
+    insert = model.insert_many([[peewee.Value(None, converter=False)] * len(fields)], fields=fields)
+    return insert.on_conflict_ignore() if if_new else insert

@@ -1,6 +1,6 @@
 """Which archived drops are committed, and the directives that they held."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable
 
 import msgspec
 from peewee import EXCLUDED
@@ -8,11 +8,17 @@ from peewee import EXCLUDED
 from loopd.learn.guidance import Given
 from loopd.record.directives import Directive
 from loopd.store.database import Database, insert_into
+from loopd.store.holders import note_holders, other_holders
 from loopd.store.models import DirectiveRow, DropRow
+
+DIRECTIVES = DirectiveRow.select(DirectiveRow.key, DirectiveRow.at, DirectiveRow.body).order_by(
+    DirectiveRow.at, DirectiveRow.key
+)
+DIRECTIVES_OF_A_KIND = DIRECTIVES.where(DirectiveRow.kind == "")
 
 
 def mark_committed(db: Database, names: Iterable[str]) -> None:
-    db.run_many(insert_into(DropRow).on_conflict_ignore(), [(db.home_id, name) for name in names])
+    db.run_many(insert_into(DropRow, if_new=True), [(db.home_id, name) for name in names])
 
 
 def committed_on(db: Database, day: str) -> set[str]:
@@ -21,9 +27,20 @@ def committed_on(db: Database, day: str) -> set[str]:
     return {name for (name,) in db.rows(query)}
 
 
+def keep_committed(db: Database, is_archived: Callable[[str], bool]) -> None:
+    """Strike off the drops that have left the archive."""
+    ours = DropRow.select(DropRow.name).where(DropRow.home == db.home_id).order_by(DropRow.name)
+    strike, after = DropRow.delete().where(DropRow.home == "", DropRow.name == ""), ""
+    while page := db.rows(ours.where(DropRow.name > after).limit(5000)):
+        db.run_many(strike, [(db.home_id, name) for (name,) in page if not is_archived(name)])
+        after = page[-1][0]
+
+
 def put_directive(db: Database, given: Given) -> bool:
     """False if it was there already."""
-    known = db.rows(DirectiveRow.select(DirectiveRow.key).where(DirectiveRow.key == given.key))
+    known = db.rows(DirectiveRow.select(DirectiveRow.home).where(DirectiveRow.key == given.key))
+    if known:
+        note_holders(db, {given.key: known[0][0]})
     body = msgspec.json.encode(given.directive)
     kind = given.directive.__struct_config__.tag
     insert = DirectiveRow.insert(key=given.key, home=db.home_id, kind=kind, at=given.at, body=body)
@@ -37,13 +54,20 @@ def put_directive(db: Database, given: Given) -> bool:
 
 
 def remove_directives(db: Database, keys: list[str]) -> None:
-    db.run(DirectiveRow.delete().where(DirectiveRow.key.in_(keys)))
+    db.run(DirectiveRow.delete().where(db.among(DirectiveRow.key, keys)))
+
+
+def keep_directives(db: Database, keys: Container[str]) -> None:
+    """Of this home's others, each goes to another home that has it, or else for good."""
+    ours = DirectiveRow.select(DirectiveRow.key).where(DirectiveRow.home == db.home_id)
+    gone = [key for (key,) in db.rows(ours) if key not in keys]
+    heirs = other_holders(db, gone)
+    update = DirectiveRow.update(home="").where(DirectiveRow.key == "")
+    db.run_many(update, [(home, key) for key, home in heirs.items()])
+    remove_directives(db, [key for key in gone if key not in heirs])
 
 
 def directives(db: Database, *, kind: str | None = None) -> list[Given]:
     """Oldest first."""
-    columns = DirectiveRow.select(DirectiveRow.key, DirectiveRow.at, DirectiveRow.body)
-    if kind:
-        columns = columns.where(DirectiveRow.kind == kind)
-    rows = db.rows(columns.order_by(DirectiveRow.at, DirectiveRow.key))
+    rows = db.rows(DIRECTIVES_OF_A_KIND, kind) if kind else db.rows(DIRECTIVES)
     return [Given(key, at, msgspec.json.decode(body, type=Directive)) for key, at, body in rows]

@@ -19,6 +19,16 @@ from loopd.store.models import Entry, Tally
 SCOPE, PATTERN, LESSON, CLAIM = "scope", "pattern", "lesson", "claim"
 ALL_TIME = -(10**9)
 SUMS = [getattr(Tally, name) for name in Totals._fields]
+DELETE_ENTRY = Entry.delete().where(
+    Entry.kind == "", Entry.name == "", Entry.at == 0, Entry.key == ""
+)
+ADD_TO_TALLY = insert_into(Tally).on_conflict(
+    conflict_target=[Tally.kind, Tally.day, Tally.name, Tally.home],
+    update={field: add(field, getattr(EXCLUDED, field.name)) for field in SUMS},
+)
+DELETE_EMPTY_TALLY = Tally.delete().where(
+    Tally.kind == "", Tally.day == 0, Tally.name == "", Tally.home == "", Tally.runs == 0
+)
 
 
 class Indexed(NamedTuple):
@@ -28,9 +38,10 @@ class Indexed(NamedTuple):
 
 
 def reindex(db: Database, removed: list[Indexed], added: list[Indexed]) -> None:
-    this_entry = (Entry.kind == "") & (Entry.name == "") & (Entry.at == 0) & (Entry.key == "")
-    db.run_many(Entry.delete().where(this_entry), [e for r in removed for e in _entries(r.facts)])
-    db.run_many(insert_into(Entry), [entry for run in added for entry in _entries(run.facts)])
+    db.run_many(DELETE_ENTRY, [entry for run in removed for entry in _entries(run.facts)])
+    # Facts from an earlier miner may have had entries that this one would not give them.
+    insert = insert_into(Entry, if_new=True)
+    db.run_many(insert, [entry for run in added for entry in _entries(run.facts)])
 
     changes: dict[tuple[str, int, str, str], list[Totals]] = defaultdict(list)
     for sign, runs in ((-1, removed), (1, added)):
@@ -40,16 +51,10 @@ def reindex(db: Database, removed: list[Indexed], added: list[Indexed]) -> None:
                 for name in names:
                     changes[kind, ALL_TIME, name, home].append(change)
                     changes[kind, facts.at // DAY, name, home].append(change)
-    upsert = insert_into(Tally).on_conflict(
-        conflict_target=[Tally.kind, Tally.day, Tally.name, Tally.home],
-        update={field: add(field, getattr(EXCLUDED, field.name)) for field in SUMS},
-    )
     rows = [(*row, *map(sum, zip(*each, strict=True))) for row, each in changes.items()]
-    db.run_many(upsert, rows)
+    db.run_many(ADD_TO_TALLY, rows)
     if removed:
-        this_tally = (Tally.kind == "") & (Tally.day == 0) & (Tally.name == "") & (Tally.home == "")
-        emptied = Tally.delete().where(this_tally & (Tally.runs == 0))
-        db.run_many(emptied, [(*row, 0) for row in changes])
+        db.run_many(DELETE_EMPTY_TALLY, [(*row, 0) for row in changes])
 
 
 def totals(db: Database, kind: str, names: list[str] | None = None) -> dict[str, Totals]:
@@ -58,11 +63,17 @@ def totals(db: Database, kind: str, names: list[str] | None = None) -> dict[str,
     query = query.where(Tally.kind == kind, Tally.day == ALL_TIME).group_by(Tally.name)
     if names is not None:
         query = query.where(Tally.name.in_(names))
-    return {name: Totals(*sums) for name, *sums in db.rows(query)}
+    return {name: Totals(*sums) for name, *sums in db.rows(query.order_by(Tally.name))}
 
 
 def all_runs(db: Database) -> Totals:
     return totals(db, SCOPE, [GENERAL]).get(GENERAL, Totals())
+
+
+def own_runs(db: Database) -> int:
+    general = Tally.select(Tally.runs).where(Tally.kind == SCOPE, Tally.name == GENERAL)
+    rows = db.rows(general.where(Tally.day == ALL_TIME, Tally.home == db.home_id))
+    return sum(runs for (runs,) in rows)
 
 
 def daily_totals(db: Database, names: list[str], days: range) -> dict[str, dict[int, Totals]]:
@@ -71,6 +82,7 @@ def daily_totals(db: Database, names: list[str], days: range) -> dict[str, dict[
         Tally.select(Tally.name, Tally.day, *map(fn.SUM, SUMS))
         .where(Tally.kind == SCOPE, Tally.day.in_(list(days)), Tally.name.in_(names))
         .group_by(Tally.name, Tally.day)
+        .order_by(Tally.name, Tally.day)
     )
     found: dict[str, dict[int, Totals]] = {name: {} for name in names}
     for name, day, *sums in db.rows(query):

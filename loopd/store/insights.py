@@ -41,7 +41,7 @@ def stored_insights(db: Database, now: int, *, active: bool) -> list[StoredInsig
     current = InsightRow.holds & (InsightRow.expires > now)
     times = InsightRow.created, InsightRow.updated, InsightRow.expires
     query = InsightRow.select(InsightRow.body, InsightRow.cadence, *times)
-    rows = db.rows(query.where(current if active else ~current))
+    rows = db.rows(query.where(current if active else ~current).order_by(InsightRow.id))
     return [StoredInsight(msgspec.json.decode(body, type=Insight), *rest) for body, *rest in rows]
 
 

@@ -75,16 +75,16 @@ def runs_named(db: Database, name: str) -> list[StoredRun]:
 def runs_with_ids(db: Database, ids: list[str]) -> dict[str, list[StoredRun]]:
     found: dict[str, list[StoredRun]] = {}
     for some in chunked(ids, 500):
-        for name, *row in db.rows(RunRow.select(RunRow.id, *WHOLE).where(RunRow.id.in_(some))):
+        query = RunRow.select(RunRow.id, *WHOLE).where(db.among(RunRow.id, some))
+        for name, *row in db.rows(query.order_by(RunRow.id, RunRow.number)):
             found.setdefault(name, []).append(_stored(*row))
     return found
 
 
 def last_dropped(db: Database, until: int) -> int:
     """The latest file time among the runs up to `until`."""
-    return int(
-        db.rows(_newest(SCOPE, GENERAL, fn.MAX(RunRow.dropped)).where(Entry.at <= until))[0][0] or 0
-    )
+    query = _newest(SCOPE, GENERAL, fn.MAX(RunRow.dropped)).where(Entry.at <= until)
+    return int(db.rows(query.order_by())[0][0] or 0)
 
 
 def ids_of(db: Database, keys: list[str]) -> dict[str, str]:

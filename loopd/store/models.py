@@ -49,7 +49,6 @@ class Entry(Model):
 
     class Meta:
         primary_key = CompositeKey("kind", "name", "at", "key")
-        without_rowid = True
 
 
 class Tally(Model):
@@ -69,7 +68,6 @@ class Tally(Model):
 
     class Meta:
         primary_key = CompositeKey("kind", "day", "name", "home")
-        without_rowid = True
 
 
 class DirectiveRow(Model):
@@ -92,7 +90,23 @@ class DropRow(Model):
     class Meta:
         table_name = "committed_drop"
         primary_key = CompositeKey("home", "name")
-        without_rowid = True
+
+
+class Holder(Model):
+    """A home whose archive has a record that stands in the database under another home's id."""
+
+    key = TextField()
+    home = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("key", "home")
+
+
+class Forgotten(Model):
+    """A key that every home must erase, and hashes by which to know the reports that go with it."""
+
+    key = TextField(primary_key=True)
+    traces = TextField()
 
 
 class Memo(Model):

@@ -1,6 +1,6 @@
 """Storing, replacing and removing runs. The caller holds the write lock and a transaction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -11,10 +11,11 @@ from loopd.learn.patterns import ERROR_RETRY
 from loopd.learn.terms import document
 from loopd.record.identity import Identity
 from loopd.record.run import UNSUCCESSFUL, Run
-from loopd.store.database import Database, among, insert_into
+from loopd.store.database import DamagedError, Database, insert_into
 from loopd.store.encoding import decode_facts, decode_run, encode
+from loopd.store.holders import are_kin, note_holders, other_holders
 from loopd.store.index import Indexed, reindex
-from loopd.store.models import DirectiveRow, DropRow, Entry, RunRow, Tally
+from loopd.store.models import DirectiveRow, DropRow, Entry, Holder, RunRow, Tally
 from loopd.store.search import index_runs, unindex_runs
 from loopd.store.twins import twins_of
 
@@ -29,12 +30,23 @@ class Incoming(NamedTuple):
     dropped: int
 
 
-def put_runs(db: Database, incoming: Sequence[Incoming]) -> tuple[list[Verdict], set[str]]:
-    """What became of each run, and the scopes that changed."""
-    keys = [new.identity.key for new in incoming]
-    query = RunRow.select(RunRow.key, RunRow.rank, RunRow.content).where(among(RunRow.key, keys))
-    known = {row[0]: Identity(*row) for row in db.rows(query)}
-    stored_keys = set(known)
+def put_runs(
+    db: Database, incoming: Sequence[Incoming], stale: int = 0
+) -> tuple[list[Verdict], set[str]]:
+    """What became of each run, and the scopes that changed.
+
+    This home's rows with numbers up to `stale` are being rebuilt, and yield to any version.
+    """
+    offered = {new.identity.key: new.identity for new in incoming}
+    columns = RunRow.select(RunRow.number, RunRow.home, RunRow.key, RunRow.rank, RunRow.content)
+    known, owners = {}, {}
+    for number, home, *identity in db.rows(columns.where(db.among(RunRow.key, offered))):
+        stored = Identity(*identity)
+        owners[stored.key] = home
+        was_ours = are_kin(home, db.home_id) and stored == offered[stored.key]
+        if number > stale or not (home == db.home_id or was_ours):
+            known[stored.key] = stored
+    note_holders(db, owners)
     verdicts: list[Verdict] = []
     winners = {}
     for new in incoming:
@@ -45,7 +57,7 @@ def put_runs(db: Database, incoming: Sequence[Incoming]) -> tuple[list[Verdict],
         changed = old and rank > old.rank and content != old.content
         verdicts.append("stored" if old is None else "updated" if changed else "already stored")
 
-    removed = _take_out(db, list(stored_keys.intersection(winners)))
+    removed = _take_out(db, list(owners.keys() & winners))
     added = [Indexed(new.facts, encode(new.facts), db.home_id) for new in winners.values()]
     rows = [_row(new, indexed) for new, indexed in zip(winners.values(), added, strict=True)]
     db.run_many(insert_into(RunRow, without="number"), rows)
@@ -63,23 +75,53 @@ def remove_runs(db: Database, keys: list[str]) -> list[Facts]:
     return [run.facts for run in removed]
 
 
-def relabel(
-    db: Database, change: Callable[[Facts, Run], Facts], tick: Callable[[int], None]
-) -> None:
-    """Apply `change` to the facts of each of this home's runs."""
-    after = 0
-    columns = RunRow.select(RunRow.number, RunRow.facts, RunRow.record).order_by(RunRow.number)
-    ours = columns.where(RunRow.home == db.home_id).limit(PAGE)
-    while page := db.rows(ours.where(RunRow.number > after)):
-        changes = []
-        for _, encoded, record in page:
-            old = Indexed(decode_facts(encoded), encoded, db.home_id)
-            if (new := change(old.facts, decode_run(record))) != old.facts:
-                changes.append((old, new))
-        _rewrite(db, changes)
-        _mark_retries(db, [facts for old, new in changes for facts in (old.facts, new)])
+def remove_own_runs(db: Database, keys: list[str]) -> None:
+    ours = RunRow.select(RunRow.key).where(db.among(RunRow.key, keys), RunRow.home == db.home_id)
+    remove_runs(db, [key for (key,) in db.rows(ours)])
+
+
+def last_number(db: Database) -> int:
+    return int(db.rows(RunRow.select(fn.MAX(RunRow.number)))[0][0] or 0)
+
+
+def own_pages(db: Database, *, up_to: int = 2**62) -> Iterator[list[str]]:
+    """The keys of this home's runs. A page may be empty, since each costs about the same."""
+    columns = RunRow.select(RunRow.number, RunRow.key, RunRow.home).order_by(RunRow.number)
+    query, after = columns.where(RunRow.number <= up_to).limit(PAGE), 0
+    while page := db.rows(query.where(RunRow.number > after)):
+        yield [key for _, key, home in page if home == db.home_id]
         after = page[-1][0]
-        tick(len(page))
+
+
+def give_up_runs(db: Database, keys: list[str]) -> None:
+    """This home no longer has these. Each goes to another home that has it, or else for good."""
+    heirs = other_holders(db, keys)
+    before = _indexed(db, db.among(RunRow.key, heirs) & (RunRow.home == db.home_id))
+    after = [run._replace(home=heirs[run.facts.key]) for run in before]
+    update = RunRow.update(home="").where(RunRow.key == "")
+    db.run_many(update, [(run.home, run.facts.key) for run in after])
+    reindex(db, before, after)
+    remove_own_runs(db, keys)
+
+
+def relabel(db: Database, keys: list[str], change: Callable[[Facts, Run], Facts]) -> None:
+    """Apply `change` to the facts of those that are this home's."""
+    changes = []
+    for encoded, record in _own_rows(db, keys):
+        old = Indexed(decode_facts(encoded), encoded, db.home_id)
+        if (new := change(old.facts, decode_run(record))) != old.facts:
+            changes.append((old, new))
+    _rewrite(db, changes)
+    _mark_retries(db, [facts for old, new in changes for facts in (old.facts, new)])
+
+
+def are_readable(db: Database, keys: list[str]) -> bool:
+    try:
+        for facts, record in _own_rows(db, keys):
+            decode_facts(facts), decode_run(record)
+    except DamagedError:
+        return False
+    return True
 
 
 def clear_home(db: Database) -> None:
@@ -87,8 +129,13 @@ def clear_home(db: Database) -> None:
     ours = RunRow.select(RunRow.key).where(RunRow.home == db.home_id)
     db.run(Entry.delete().where(Entry.key.in_(ours)))
     unindex_runs(db, RunRow.home == db.home_id)
-    for model in (RunRow, Tally, DirectiveRow, DropRow):
+    for model in (RunRow, Tally, DirectiveRow, DropRow, Holder):
         db.run(model.delete().where(model.home == db.home_id))
+
+
+def _own_rows(db: Database, keys: list[str]) -> list[tuple[bytes, bytes]]:
+    columns = RunRow.select(RunRow.facts, RunRow.record)
+    return db.rows(columns.where(db.among(RunRow.key, keys), RunRow.home == db.home_id))
 
 
 def _row(new: Incoming, indexed: Indexed) -> tuple[object, ...]:
@@ -108,9 +155,9 @@ def _indexed(db: Database, condition: Any) -> list[Indexed]:
 def _take_out(db: Database, keys: list[str]) -> list[Indexed]:
     if not keys:
         return []
-    removed = _indexed(db, among(RunRow.key, keys))
-    unindex_runs(db, among(RunRow.key, keys))
-    db.run(RunRow.delete().where(among(RunRow.key, keys)))
+    removed = _indexed(db, db.among(RunRow.key, keys))
+    unindex_runs(db, db.among(RunRow.key, keys))
+    db.run(RunRow.delete().where(db.among(RunRow.key, keys)))
     return removed
 
 
@@ -139,7 +186,7 @@ def _mark_retries(db: Database, touched: list[Facts]) -> set[str]:
     )
     wrong = _indexed(
         db,
-        among(RunRow.task_key, {run.task_key for run in touched})
+        db.among(RunRow.task_key, {run.task_key for run in touched})
         & (RunRow.at >= min(run.at for run in touched))
         & (RunRow.retry != fn.COALESCE(follows_failure, False)),
     )

@@ -1,7 +1,7 @@
 """Finds the records that agents dropped themselves, for tasks that were also read from a log."""
 
 from loopd.learn.facts import Facts
-from loopd.store.database import Database, among, insert_into
+from loopd.store.database import Database, insert_into
 from loopd.store.encoding import decode_facts
 from loopd.store.index import CLAIM
 from loopd.store.models import Entry, RunRow
@@ -15,7 +15,7 @@ def twins_of(db: Database, added: list[Facts]) -> list[str]:
     """The keys of the stored runs that a logged one stands in for, whichever came first."""
     tasks = {run.task_key for run in added} | {task for run in added for task, *_ in run.claims}
     claiming = Entry.select(RunRow.facts).join(RunRow, on=RunRow.key == Entry.key)
-    rows = db.rows(claiming.where(Entry.kind == CLAIM, among(Entry.name, tasks)))
+    rows = db.rows(claiming.where(Entry.kind == CLAIM, db.among(Entry.name, tasks)))
     pairs = set()
     for logged in (decode_facts(facts) for (facts,) in rows):
         for task, content, at in logged.claims:
@@ -25,7 +25,7 @@ def twins_of(db: Database, added: list[Facts]) -> list[str]:
             ):
                 if not (own := decode_facts(facts)).from_log:
                     pairs.add((ABSORBED, own.key, 0, logged.key))
-    db.run_many(insert_into(Entry).on_conflict_ignore(), list(pairs))
+    db.run_many(insert_into(Entry, if_new=True), list(pairs))
     return sorted({key for _, key, _, _ in pairs})
 
 

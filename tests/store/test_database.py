@@ -6,7 +6,8 @@ import peewee
 import pytest
 
 from loopd.store import database, models
-from loopd.store.database import MIGRATIONS, SCHEMA_VERSION, Database
+from loopd.store.address import database_at
+from loopd.store.database import MIGRATIONS, SCHEMA_VERSION
 from tests.making import dated
 
 SCRIPTS = sorted(MIGRATIONS.glob("[0-9]*.py"))
@@ -17,45 +18,49 @@ def sql(path, statement):
         return connection.execute(statement).fetchall()
 
 
-def schema(path):
+def schema(db):
     """Columns and indexes by table. Columns keep their order, which inserts rely on."""
-    with closing(peewee.SqliteDatabase(path)) as db:
-        return {
-            table: (db.get_columns(table), {(*i.columns, i.unique) for i in db.get_indexes(table)})
-            for table in db.get_tables()
-            if "migration" not in table and not table.startswith("search")
-        }
+    return {
+        table: (
+            db.get_columns(table),
+            {(*i.columns, i.unique) for i in db.get_indexes(table) if i.sql},
+        )
+        for table in db.get_tables()
+        if not table.startswith(("search", "schema_migration", "loopd_version"))
+    }
 
 
 @pytest.fixture
 def migrate_with(tmp_path, monkeypatch):
     """Migrate a database as a loopd that has just these scripts would."""
 
-    def migrate(path, scripts):
+    def migrate(path, scripts, url=""):
         folder = tmp_path / f"scripts{len(scripts)}"
         folder.mkdir()
         for script in scripts:
             shutil.copy(script, folder)
         monkeypatch.setattr(database, "MIGRATIONS", folder)
         monkeypatch.setattr(database, "SCHEMA_VERSION", len(scripts))
-        with closing(Database(path, "home")) as db:
-            assert db.needs_migrating()
+        with closing(database_at(url, path, "home")) as db:
             db.migrate()
             assert not db.needs_migrating()
 
     return migrate
 
 
-def test_the_scripts_one_by_one_give_the_models_schema(tmp_path, migrate_with):
+def test_the_scripts_one_by_one_give_the_models_schema(tmp_path, migrate_with, url):
     assert [int(script.name[:4]) for script in SCRIPTS] == list(range(1, SCHEMA_VERSION + 1))
     for count in range(1, SCHEMA_VERSION + 1):
-        migrate_with(tmp_path / "migrated.db", SCRIPTS[:count])
+        migrate_with(tmp_path / "loopd.db", SCRIPTS[:count], url)
 
     classes = [value for value in vars(models).values() if isinstance(value, peewee.ModelBase)]
     tables = [model for model in classes if model is not peewee.Model]
-    with closing(peewee.SqliteDatabase(tmp_path / "models.db")) as db, db.bind_ctx(tables):
+    with closing(database_at(url, tmp_path / "loopd.db", "home")._db) as db, db.bind_ctx(tables):
+        migrated = schema(db)
+        db.drop_tables(tables)
+        assert not schema(db)
         db.create_tables(tables)
-    assert schema(tmp_path / "migrated.db") == schema(tmp_path / "models.db")
+        assert schema(db) == migrated
 
 
 def test_a_later_script_keeps_the_runs_and_this_loopd_then_refuses_them(

@@ -9,6 +9,7 @@ from peewee import (
     Database,
     IntegerField,
     Model,
+    SqliteDatabase,
     TextField,
 )
 
@@ -43,7 +44,6 @@ class Entry(Model):
 
     class Meta:
         primary_key = CompositeKey("kind", "name", "at", "key")
-        without_rowid = True
 
 
 class Tally(Model):
@@ -61,7 +61,6 @@ class Tally(Model):
 
     class Meta:
         primary_key = CompositeKey("kind", "day", "name", "home")
-        without_rowid = True
 
 
 class DirectiveRow(Model):
@@ -82,7 +81,6 @@ class DropRow(Model):
     class Meta:
         table_name = "committed_drop"
         primary_key = CompositeKey("home", "name")
-        without_rowid = True
 
 
 class Memo(Model):
@@ -90,7 +88,54 @@ class Memo(Model):
     value = BlobField()
 
 
+class Holder(Model):
+    key = TextField()
+    home = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("key", "home")
+
+
+class Forgotten(Model):
+    key = TextField(primary_key=True)
+    traces = TextField()
+
+
+class InsightRow(Model):
+    id = TextField(primary_key=True)
+    cadence = TextField()
+    holds = BooleanField()
+    created = BigIntegerField()
+    updated = BigIntegerField()
+    expires = BigIntegerField()
+    body = BlobField()
+
+    class Meta:
+        table_name = "insight"
+
+
+SQLITE = [
+    "CREATE VIRTUAL TABLE search USING fts5"
+    "(task, errors, notes, labels, tokenize='porter unicode61 remove_diacritics 2')"
+]
+POSTGRES = [
+    "CREATE TABLE search (rowid bigint PRIMARY KEY, words tsvector NOT NULL)",
+    "CREATE INDEX search_words ON search USING gin (words)",
+    # The built-in `english` leaves out words such as "down", "out" and "up".
+    "DROP TEXT SEARCH DICTIONARY IF EXISTS loopd CASCADE",
+    "CREATE TEXT SEARCH DICTIONARY loopd (TEMPLATE = snowball, LANGUAGE = english)",
+    "CREATE TEXT SEARCH CONFIGURATION loopd (COPY = english)",
+    "ALTER TEXT SEARCH CONFIGURATION loopd ALTER MAPPING REPLACE english_stem WITH loopd",
+    "CREATE TABLE loopd_version (schema integer NOT NULL, miner integer NOT NULL)",
+]
+
+
 def up(migrator: object, db: Database) -> None:
-    tables = [RunRow, Entry, Tally, DirectiveRow, DropRow, Memo]
+    is_sqlite = isinstance(db, SqliteDatabase)
+    for table in (Entry, Tally, DropRow):
+        table._meta.without_rowid = is_sqlite
+    tables = [RunRow, Entry, Tally, DirectiveRow, DropRow, Holder, Forgotten, Memo, InsightRow]
     with db.bind_ctx(tables):
-        db.create_tables(tables)
+        db.create_tables(tables, safe=False)
+    for statement in SQLITE if is_sqlite else POSTGRES:
+        db.execute_sql(statement)
