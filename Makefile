@@ -13,7 +13,7 @@ CLIENT_PACKAGES := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @goog
 
 help:
 	@echo 'make demo    drop inbox.example/, or RUNS=FILE, on a real daemon and print a brief'
-	@echo 'make test    run the tests'
+	@echo 'make test    run the tests; those for PostgreSQL are skipped if it is not installed'
 	@echo 'make stress  run the long tests: kills, bombs, fuzzing and a soak'
 	@echo 'make lint    check style, types and the layers'
 	@echo 'make bench   measure speed and memory; RUNS=FILES adds real runs, SIZES=N... sets history'
@@ -39,12 +39,13 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed
+bench: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/drop_to_brief.py $(RUNS)
 	$(BIN)/python benchmarks/throughput.py $(RUNS)
 	$(BIN)/python benchmarks/query_speed.py
 	$(BIN)/python benchmarks/hook_speed.py
 	$(BIN)/python benchmarks/scale.py $(SIZES)
+	$(BIN)/python benchmarks/fleet.py
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo 'No Python 3.11+ found. Install one, or give PYTHON=PATH.' >&2; exit 1; }

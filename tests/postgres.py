@@ -74,15 +74,19 @@ class Server:
             assert is_hopeful, (self.folder / "log").read_text()
             time.sleep(0.02)
 
-    def crash(self):
-        """Every process ends at once, with no checkpoint. The next start must replay the log."""
-        if self.process:
-            self.process.send_signal(signal.SIGQUIT)
-            self.process.wait()
-            self.process = None
+    def kill(self):
+        """`kill -9` for each of its processes."""
+        with closing(self.connect("postgres")) as connection:
+            children = connection.execute("SELECT pid FROM pg_stat_activity").fetchall()
+            self.process.kill()
+            for (pid,) in children:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+        self.process.wait()
 
-    def remove(self):
-        self.crash()
+    def close(self):
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait()
         shutil.rmtree(self.folder)
 
     def create(self, name=None, options=""):
@@ -140,7 +144,7 @@ def require_postgres():
 @cache
 def server_of_this_process():
     server = Server()
-    atexit.register(server.remove)
+    atexit.register(server.close)
     return server
 
 

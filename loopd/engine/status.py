@@ -1,5 +1,6 @@
 """How loopd is doing, and whether something needs a person."""
 
+import os
 import time
 from collections import Counter
 from typing import Any
@@ -14,6 +15,7 @@ from loopd.errors import LoopdError, UnavailableError
 from loopd.home import GENERAL, Home
 from loopd.hook_faults import faults_since
 from loopd.hook_files import Places
+from loopd.inbox.names import is_drop
 from loopd.inbox.rejected import rejected_names, rejection
 from loopd.inbox.survey import Survey, survey
 from loopd.locks import daemon_died, daemon_pid
@@ -85,7 +87,8 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
         figures = _figures(engine)
         backlog += sum(1 for _ in uncommitted(engine, recently=True))
     except AwayError as error:
-        figures = NO_FIGURES
+        # Those that the daemon has archived stay in the inbox too, until they are stored.
+        figures, backlog = NO_FIGURES, sum(map(is_drop, os.listdir(home.inbox)))
         problems.append(str(error))
 
     problems += load_state(home.state / "troubles.json", dict[str, str]).values() if pid else []

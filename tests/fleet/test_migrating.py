@@ -1,0 +1,78 @@
+"""Moving to a server, and upgrading one that others use."""
+
+import shutil
+
+import pytest
+
+from loopd.errors import LoopdError
+from loopd.learn.facts import MINER_VERSION
+from loopd.store.database import MIGRATIONS
+from tests.inbox.watching import await_log, run
+from tests.making import dated
+from tests.postgres import configure
+
+NEWER_MINER = f"import loopd.learn.facts as f; f.MINER_VERSION = {MINER_VERSION + 1}\n"
+
+
+def with_a_later_script(folder):
+    shutil.copytree(MIGRATIONS, folder)
+    script = "def up(migrator, db):\n    db.execute_sql('ALTER TABLE run ADD later text')\n"
+    (folder / "9999_later.py").write_text(script)
+    return (
+        f"import loopd.store.database as d; d.MIGRATIONS = {str(folder)!r}; d.SCHEMA_VERSION += 1\n"
+    )
+
+
+def test_one_command_moves_a_running_home_from_sqlite(machine, open_home, shared):
+    home = machine("home", "").start()
+    home.ingest(*dated([{"tags": "db"}] * 2), {"loopd": "note", "text": "Seed the pool"})
+    brief = home.brief("db")
+    configure(home.home, shared.url)
+    assert home.json("migrate")["own_runs"] == 2
+    other = open_home("other")
+    assert other.briefs()["db"] == brief == home.brief("db")
+
+    await_log(home, "reloaded")
+    home.drop(run("afterwards"))
+    home.wait_until(lambda: "afterwards" in other.tasks(), "the daemon use the server")
+
+
+@pytest.mark.parametrize("change", ["schema", "miner"])
+def test_an_upgrade_waits_to_be_asked_and_an_older_daemon_then_keeps_its_drops(
+    machine, shared, tmp_path, change
+):
+    patch = NEWER_MINER if change == "miner" else with_a_later_script(tmp_path / "scripts")
+    older, newer = machine("older", shared.url).start(), machine("newer", shared.url, patch)
+    older.drop(run("before"))
+    older.wait_until(lambda: "1 run" in older.brief(), "the first run")
+    assert "`loopd migrate`" in newer("rebuild", code=1).stderr
+
+    assert newer.json("migrate")["runs"] == 1
+    await_log(older, "Upgrade loopd")
+    waiting = older.drop(run("after"))
+    older.wait_until(lambda: len(list(older.home.glob("archive/*/*/*/*"))) == 2, "it archived")
+    assert "newer loopd" in older("migrate", code=1).stderr
+    assert waiting.exists() and shared.sql("SELECT count(*) FROM run") == [(1,)]
+
+    older.kill()
+    upgraded = machine("older", shared.url, patch)
+    upgraded("run", "--once")
+    assert "2 runs" in upgraded.brief()
+
+
+def test_a_batch_that_waited_for_a_migration_is_not_stored(open_home, shared):
+    home = open_home("home")
+    shared.sql("UPDATE loopd_version SET schema = schema + 1")
+    with pytest.raises(LoopdError, match="newer loopd"), home.db.transaction():
+        pytest.fail("it went on")
+
+
+def test_a_database_that_is_unfit_is_refused_and_left_alone(open_home, shared):
+    shared.sql("CREATE TABLE memo (mine text)")
+    with pytest.raises(LoopdError, match="empty database of its own"):
+        open_home("home").tasks()
+    assert shared.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == [("memo",)]
+    shared.drop()
+    shared.server.create(shared.name, "ENCODING LATIN1")
+    with pytest.raises(LoopdError, match="LATIN1"):
+        open_home("home").tasks()

@@ -1,0 +1,177 @@
+"""Homes that share a database act as one, and none harms another's runs."""
+
+import random
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from loopd.engine import committing
+from loopd.engine.guiding import guidance
+from loopd.errors import LoopdError
+from loopd.store.index import PATTERN, SCOPE, all_runs, totals
+from tests.driving import ROOT, SHARED, needs_shared
+from tests.engine.test_rebuild import records_in
+from tests.making import dated
+
+NOTE = {"loopd": "note", "text": "Seed the pool", "timestamp": "2026-03-02T00:00:00Z"}
+
+
+def runs(name, count=3, **more):
+    return dated([{"task": f"{name} {n}", "tags": "db"} | more for n in range(count)])
+
+
+def tasks(*lists):
+    return sorted(record["task"] for records in lists for record in records)
+
+
+@pytest.mark.parametrize(
+    ("folder", "pattern"),
+    [
+        pytest.param(ROOT / "inbox.example", "*.json*", id="examples"),
+        pytest.param(
+            SHARED / "runs", "*.jsonl.gz", id="real", marks=[needs_shared, pytest.mark.stress]
+        ),
+    ],
+)
+def test_runs_split_over_three_homes_give_one_homes_briefs(open_home, folder, pattern):
+    records = [record for path in sorted(folder.glob(pattern)) for record in records_in(path)]
+    alone = open_home("alone", url="")
+    alone.ingest(*records)
+    random.Random(0).shuffle(records)
+    homes = [open_home(name) for name in "abc"]
+    for index, home in enumerate(homes):
+        home.ingest(*records[index::3])
+    assert len(alone.briefs()) > 3
+    assert [home.briefs() for home in homes] == [alone.briefs()] * 3
+
+
+def test_homes_that_start_and_write_at_once_store_each_run_once(open_home, monkeypatch):
+    monkeypatch.setattr(committing, "BATCH_RECORDS", 4)
+    outcomes = random.Random(0).choices(["success", "failure"], k=40)
+    records = dated([{"task": "fix login", "outcome": outcome} for outcome in outcomes])
+
+    def work(number):
+        home = open_home(f"home{number}")
+        verdicts = home.ingest(*random.Random(number).sample(records, len(records)))
+        home.db.close()
+        return verdicts.count("stored")
+
+    with ThreadPoolExecutor(3) as pool:
+        assert sum(pool.map(work, range(3))) == len(records)
+    alone, one_more = open_home("alone", url=""), open_home("one more")
+    alone.ingest(*records)
+    for kind in (SCOPE, PATTERN):
+        assert totals(one_more.db, kind) == totals(alone.db, kind)
+
+
+def test_a_rebuild_hides_no_run_and_neither_stops_nor_touches_another_home(
+    open_home, shared, monkeypatch
+):
+    ours, theirs = open_home("ours"), open_home("theirs")
+    ours.ingest(*runs("ours", 6), NOTE)
+    theirs.ingest(*runs("theirs"))
+    their_rows = f"SELECT key, xmin::text FROM run WHERE home = '{theirs.db.home_id}'"
+    before, later = set(shared.sql(their_rows)), []
+
+    def meanwhile(work, _):
+        if work == "Rebuilding":
+            assert all_runs(theirs.db).runs == 9 + len(later) and guidance(theirs.engine).notes
+            later.extend(runs(f"later {len(later)}", 1))
+            theirs.ingest(later[-1])
+
+    monkeypatch.setattr(committing, "BATCH_RECORDS", 2)
+    assert ours.rebuild(meanwhile).runs == 6
+    assert len(later) >= 3 and before < set(shared.sql(their_rows))
+    assert ours.tasks() == tasks(runs("ours", 6), runs("theirs"), later)
+
+
+def test_a_rebuild_removes_what_only_its_own_archive_had(open_home):
+    one, other = open_home("one"), open_home("other")
+    one.ingest(*runs("both"), *runs("one"), NOTE, NOTE | {"text": "Only here"})
+    other.ingest(*runs("both"), *runs("other"), NOTE)
+
+    shutil.rmtree(one.home.archive)
+    assert one.rebuild().runs == 0
+    assert one.tasks() == tasks(runs("both"), runs("other"))
+    assert "Seed the pool" in one.briefs()["db"] and "Only here" not in one.briefs()["db"]
+    shutil.rmtree(other.home.archive)
+    other.rebuild()
+    assert other.tasks() == [] and not guidance(other.engine).notes
+    assert totals(other.db, SCOPE) == {}
+
+
+def test_a_rebuild_goes_back_to_the_version_that_the_archive_has(open_home):
+    home = open_home("home")
+    (first,) = runs("grown", 1, id="x", outcome="failure")
+    home.ingest(first)
+    assert home.ingest(first | {"outcome": "success"}) == ["updated"]
+    max(home.home.archive.glob("*/*/*/*")).unlink()
+    home.rebuild()
+    assert [run["outcome"] for run in home.runs()] == ["failure"]
+
+
+def test_a_rebuild_that_is_cut_short_is_finished_by_the_next_command(open_home, monkeypatch):
+    home = open_home("home")
+    home.ingest(*runs("lost"))
+    shutil.rmtree(home.home.archive)
+    home.ingest(*runs("kept"))
+
+    def cut_short(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        home.rebuild(cut_short)
+    assert home.tasks() == tasks(runs("kept"), runs("lost"))
+    assert open_home("home").tasks() == tasks(runs("kept"))
+
+
+def test_a_copy_of_a_home_is_another_home(open_home, tmp_path):
+    original = open_home("original")
+    original.ingest(*runs("before"))
+    shutil.copytree(original.home.root, tmp_path / "copy")
+    copy = open_home("copy")
+    original.ingest(*runs("original"))
+    copy.ingest(*runs("copy"))
+    for home in (original, copy):
+        assert home.rebuild().runs == 6
+        assert home.tasks() == tasks(runs("before"), runs("original"), runs("copy"))
+
+
+def test_a_lost_database_is_restored_by_rebuilding_on_each(open_home, shared):
+    homes = [open_home(name) for name in "ab"]
+    for home in homes:
+        home.ingest(*runs(home.home.root.name), NOTE)
+    briefs = homes[0].briefs()
+    shared.make_anew()
+    assert [home.rebuild().runs for home in homes] == [3, 3]
+    assert open_home("a").briefs() == briefs
+
+
+def test_aliases_are_each_homes_own_and_patterns_are_everyones(open_home, shared):
+    one, other = open_home("one", "[aliases]", 'db = "sql"'), open_home("other")
+    one.ingest(*runs("one", 2))
+    other.ingest(*runs("other"))
+    one.ingest({"loopd": "pattern", "name": "any", "description": "Any", "when": "tags has db"})
+    assert one.briefs() and other.briefs() == one.briefs()
+    assert {name: sums.runs for name, sums in totals(one.db, SCOPE).items()} == {
+        "_general": 5,
+        "db": 3,
+        "sql": 2,
+    }
+    assert totals(one.db, PATTERN)["any"].runs == 5
+    rows = shared.sql("SELECT key, xmin::text FROM run ORDER BY key")
+    one.briefs(), other.briefs()
+    assert shared.sql("SELECT key, xmin::text FROM run ORDER BY key") == rows
+
+
+def test_damage_is_mended_by_the_home_that_stored_it(open_home, shared):
+    harmed, other = open_home("harmed"), open_home("other")
+    harmed.ingest(*runs("harmed"))
+    other.ingest(*runs("other"))
+    shared.sql(f"UPDATE run SET facts = '\\x00' WHERE home = '{harmed.db.home_id}'")
+    with pytest.raises(LoopdError, match="rebuild"):
+        other.rebuild()
+    assert shared.sql("SELECT count(*) FROM run") == [(6,)]
+    harmed.rebuild()
+    assert other.tasks() == tasks(runs("harmed"), runs("other"))
