@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from loopd.engine.context import Engine
 from loopd.home import Home
+from loopd.inbox import forgotten
 from loopd.inbox.archive import archived
-from loopd.inbox.forgotten import add_forgotten, erase, forgotten_keys
+from loopd.inbox.forgotten import add_forgotten, forgotten_keys
 from loopd.learn.facts import Facts
 from loopd.learn.trends import calendar_week, week_name
 from loopd.record.identity import short_hash
@@ -21,15 +22,15 @@ QUOTE_CHARACTERS = 40
 WORD_START = re.compile(r"(?<!\w)\S")
 
 
-def erase_from_archive(engine: Engine, keys: Set[str]) -> None:
-    # Earlier versions and repeats of a run are in other drops than the one that it came from.
+def erase(engine: Engine, keys: Set[str]) -> None:
+    """From the whole archive: a run's earlier versions and repeats are in other drops."""
     archive = engine.home.archive
     for origin in (origin for _, that_day in archived(archive) for origin in that_day):
-        erase(archive, origin, engine.limits, keys)
+        forgotten.erase(archive, origin, engine.limits, keys)
         engine.progress("Searching the archive", 1)
 
 
-def erase_from_database(engine: Engine, keys: Set[str]) -> None:
+def remove_rows(engine: Engine, keys: Set[str]) -> None:
     """With the reports that may tell of them."""
     db, ordered = engine.db, sorted(keys)
     with db.long_work():
@@ -55,9 +56,9 @@ def agree_on_forgotten(engine: Engine) -> None:
     if agrees_on_forgotten(engine):
         return
     ours, theirs = forgotten_keys(engine.home.archive), all_forgotten(engine.db)
-    erase_from_database(engine, ours - theirs.keys())
+    remove_rows(engine, ours - theirs.keys())
     if news := theirs.keys() - ours:
-        erase_from_archive(engine, news)
+        erase(engine, news)
         _remove_reports(engine.home, (theirs[key] for key in news))
         remove_leftovers(engine)
         # Last, so that an interruption leaves it all to be done again.

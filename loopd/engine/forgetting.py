@@ -7,7 +7,7 @@ import orjson
 
 from loopd.engine.analysis import CADENCES, analyze
 from loopd.engine.context import Engine
-from loopd.engine.erasing import erase_from_archive, erase_from_database, remove_leftovers
+from loopd.engine.erasing import erase, remove_leftovers, remove_rows
 from loopd.engine.publishing import Publisher
 from loopd.errors import LoopdError
 from loopd.files import read_if_present, write_atomically
@@ -16,6 +16,7 @@ from loopd.learn.notes import note_id
 from loopd.record.directives import Note, lesson_name
 from loopd.store.drops import directives
 from loopd.store.lookup import Selection, runs_named, selected_keys
+from loopd.store.search import compact
 from loopd.store.twins import absorbed_by
 
 PLAN = "forgetting.json"
@@ -62,8 +63,9 @@ def forget(engine: Engine, doomed: Doomed) -> None:
         keys |= absorbed_by(db, keys)
         write_atomically(home.root / PLAN, orjson.dumps(doomed._asdict()), durable=True)
         add_forgotten(home.archive, keys)
-        erase_from_archive(engine, keys)
-        erase_from_database(engine, keys)
+        erase(engine, keys)
+        remove_rows(engine, keys)
+        compact(db)
         for cadence in CADENCES:
             analyze(engine, cadence)
         publisher = Publisher(engine)

@@ -39,6 +39,7 @@ class FullText(Protocol):
     AND: str
     OR: str
     insert: Any
+    merge: Any
 
     def row(self, document: Sequence[str]) -> Sequence[str]: ...
 

@@ -45,6 +45,8 @@ class TextSearch:
         + " || ".join(f"setweight(to_tsvector('loopd', %s), '{x}')" for x in LETTERS.values())
         + ")"
     )
+    # The server's own vacuuming does that.
+    merge = None
 
     def row(self, document: Sequence[str]) -> Sequence[str]:
         return [_words(text[:COLUMN_CHARACTERS]) for text in document]

@@ -35,6 +35,12 @@ def unindex_runs(db: Database, condition: Any) -> None:
     db.run(SEARCH.delete().where(SEARCH.rowid.in_(RunRow.select(RunRow.number).where(condition))))
 
 
+def compact(db: Database) -> None:
+    """Until its parts are merged, the index keeps the words of deleted runs."""
+    if db.full_text.merge is not None:
+        db.run(db.full_text.merge)
+
+
 def search(
     db: Database, terms: Sequence[str], scopes: Sequence[Sequence[str]], most: int, column: str = ""
 ) -> list[Hit]:

@@ -30,6 +30,7 @@ ROLLED_BACK = ("cannot rollback", "no such savepoint")
 class Fts5:
     AND, OR = " AND ", " OR "
     insert = SQL(f"INSERT INTO search (rowid, {', '.join(COLUMNS)}) VALUES (?, ?, ?, ?, ?)")
+    merge = SQL("INSERT INTO search(search) VALUES ('optimize')")
 
     def row(self, document: Sequence[str]) -> Sequence[str]:
         return document
@@ -105,9 +106,8 @@ class Sqlite(Database):
             return False
 
     def overwrite_deleted(self) -> None:
-        """Deleted rows linger in the index's parts, in free pages and in the log."""
+        """Deleted rows linger in free pages and in the log until both are written anew."""
         with self._explained():
-            self._db.execute_sql("INSERT INTO search(search) VALUES ('optimize')")
             self._db.execute_sql("VACUUM")
             self._db.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
