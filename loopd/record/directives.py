@@ -37,10 +37,14 @@ class Finding(Note, frozen=True, tag="finding"):
     """A model's note, which stands only while the runs and the lines that it cites do."""
 
     topic: str = ""
-    projects: tuple[str, ...] = ()
+    other_projects: tuple[str, ...] = ()
     runs: tuple[str, ...] = ()
     lines: tuple[Lines, ...] = ()
     supersedes: tuple[str, ...] = ()
+
+    @property
+    def projects(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.project, *self.other_projects)))
 
 
 class Pin(msgspec.Struct, frozen=True, tag="pin", tag_field=RESERVED_KEY):
@@ -99,8 +103,8 @@ def _tidy_finding(finding: Finding) -> Finding:
             "the finding does not cite a few runs, or lines of files inside a repository",
             cure="Leave findings to `loopd study`, and write a note",
         )
-    projects = tuple(filter(None, map(project_name, finding.projects[:MOST_CITED])))
-    return msgspec.structs.replace(finding, projects=projects)
+    others = tuple(map(project_name, finding.other_projects[:MOST_CITED]))
+    return msgspec.structs.replace(finding, other_projects=others)
 
 
 def _clean(value: object) -> object:

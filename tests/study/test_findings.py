@@ -1,10 +1,9 @@
-import json
-
 import pytest
 
 from loopd.engine import forgetting, opening
 from loopd.engine.directing import rule_on
 from loopd.engine.explaining import explain
+from loopd.engine.exporting import exported
 from loopd.errors import LoopdError
 from loopd.learn.facts import Rules
 from loopd.learn.guidance import guidance_of
@@ -12,7 +11,9 @@ from loopd.learn.lesson import Lesson
 from loopd.learn.ranking import ranked
 from loopd.publish.brief import fitted
 from loopd.record.directives import read_directive
-from tests.study.scripting import finding
+from loopd.store.lookup import Selection
+from tests.driving import Loopd
+from tests.study.scripting import Desk, finding
 
 SKEW = [{"path": "files/shop/auth/clock.py", "first": 1, "last": 3}]
 
@@ -70,6 +71,17 @@ def test_it_drops_out_with_its_file_or_its_run_and_names_no_place(desk):
     assert desk.notes() == []
 
 
+def test_an_export_carries_it_only_to_where_its_evidence_is(desk, tmp_path):
+    desk.once(finding(0, lines=SKEW), finding(1))
+    other = Desk(Loopd(tmp_path / "other/home"))
+    other.ingest(list(exported(desk.engine(), Selection(project="shop"), [])))
+    assert other.notes() == desk.notes()
+
+    other.configure(repositories=[])
+    assert other.notes() == desk.notes()[:1]
+    assert "CLOCK" not in str(list(exported(desk.engine(), Selection(project="blog"), [])))
+
+
 def test_a_later_round_replaces_what_it_restates_or_contradicts(desk):
     desk.once(finding(0), finding(1), finding(2))
     wrong = desk.notes()[0]["id"]
@@ -111,4 +123,4 @@ def test_it_never_outranks_or_displaces_a_cure_even_when_pinned(room):
 def test_a_dropped_finding_must_cite_something_inside_a_repository(path):
     lines = [{"repository": "a", "path": path, "first": 1, "last": 1, "digest": ""}] if path else []
     with pytest.raises(LoopdError, match="does not cite"):
-        read_directive(json.loads(json.dumps({"loopd": "finding", "text": "a", "lines": lines})))
+        read_directive({"loopd": "finding", "text": "a", "lines": lines})
