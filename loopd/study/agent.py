@@ -18,7 +18,7 @@ PRESETS = {
     "--permission-mode dontAsk --strict-mcp-config --disable-slash-commands "
     "--no-session-persistence",
     "codex": "codex exec --json --sandbox read-only --ignore-rules --config web_search=disabled "
-    "--skip-git-repo-check --ephemeral",
+    "--config approval_policy=never --skip-git-repo-check --ephemeral",
     "gemini": "gemini --output-format json --approval-mode default --policy gemini-policy.toml "
     "--extensions none --allowed-mcp-server-names none --skip-trust --prompt {prompt}",
 }
@@ -56,8 +56,8 @@ def command_of(study: Study) -> list[str]:
     return [os.path.expanduser(word) for word in (*words, *study.arguments)]
 
 
-def call(study: Study, cwd: Path, variables: dict[str, str], attempt: Path) -> int:
-    """Run it on the attempt's prompt.txt, into stdout.txt and log.txt. Returns the exit code."""
+def call(study: Study, cwd: Path, variables: dict[str, str], attempt: Path) -> int | None:
+    """From the attempt's prompt.txt to its stdout.txt and log.txt. No exit code is a time-out."""
     command, prompt = command_of(study), attempt / "prompt.txt"
     in_arguments = any("{prompt}" in word for word in command)
     with (
@@ -99,17 +99,15 @@ def call(study: Study, cwd: Path, variables: dict[str, str], attempt: Path) -> i
 
 def _wait(
     agent: subprocess.Popen[bytes], seconds: float, files: tuple[IO[bytes], ...], attempt: Path
-) -> int:
+) -> int | None:
     deadline = time.monotonic() + seconds
     while True:
         with suppress(subprocess.TimeoutExpired):
             agent.wait(0.05)
         if any(map(_is_too_long, files)):
             raise AgentError("validation", f"it printed over {MOST_OUTPUT >> 20} MiB", attempt)
-        if agent.returncode is not None:
+        if agent.returncode is not None or time.monotonic() > deadline:
             return agent.returncode
-        if time.monotonic() > deadline:
-            raise AgentError("time-out", f"no answer within {seconds:g} s", attempt)
 
 
 def _is_too_long(file: IO[bytes]) -> bool:

@@ -15,6 +15,7 @@ from loopd.learn.facts import Facts
 from loopd.learn.notes import NOTE_CHARACTERS, note_id, say_the_same
 from loopd.learn.safety import is_forbidden
 from loopd.record.directives import Finding, Lines, lesson_name
+from loopd.record.homes import anonymous, without_homes
 from loopd.store.drops import directives
 from loopd.store.lookup import runs_named
 from loopd.study.folder import slug
@@ -23,8 +24,6 @@ from loopd.study.plan import Priority, Topic, key
 from loopd.study.rules import confidence_after
 from loopd.study.topics import scopes_of
 from loopd.text import one_line
-
-HOME_FOLDER = re.compile(r"(?<![\w.~-])(?:/home|/Users|[A-Z]:\\Users)[/\\][^/\\\s`'\"]+")
 
 
 class Cited(msgspec.Struct):
@@ -82,8 +81,10 @@ class _RefusedError(Exception):
 
 
 def new_topics(learned: Learned) -> list[Topic]:
-    named = (x for x in learned.new_topics if slug(x.name))
-    return [Topic(slug(x.name, 60), x.priority, questions=x.questions) for x in named]
+    named = (x for x in learned.new_topics if slug(without_homes(x.name)))
+    return [
+        Topic(slug(without_homes(x.name), 60), x.priority, questions=x.questions) for x in named
+    ]
 
 
 class Checker:
@@ -202,8 +203,7 @@ class Checker:
         engine = self._engine
         for _, top, _ in repositories(engine.home, engine.settings):
             text = text.replace(f"{top}/", "")
-        home = re.escape(os.path.expanduser("~").rstrip("/") or "\0")
-        return HOME_FOLDER.sub("~", re.sub(rf"(?<![\w.~-]){home}(?![\w-])", "~", text))
+        return str(anonymous(text, [os.path.expanduser("~")]))
 
 
 def _overlap(one: Lines, other: Lines) -> bool:

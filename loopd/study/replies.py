@@ -19,11 +19,11 @@ TOKEN_KEYS = (
     "prompt_tokens completion_tokens".split()
 )
 SIGNS: dict[Kind, str] = {
-    "rate limit": r"rate.?limit|\b(?:429|529)\b|too many requests|quota|usage limit|overloaded"
+    "rate limit": r"rate.?limit|(?<![\w:.])[45]29\b|too many requests|quota|usage limit|overloaded"
     r"|resource.exhausted|hit your .{0,20}limit",
     "network": r"network|connection|unable to connect|could not (?:connect|resolve)|fetch failed"
     r"|\bE(?:CONN\w+|NOTFOUND|AI_AGAIN|TIMEDOUT|HOSTUNREACH)\b|getaddrinfo|name resolution"
-    r"|service not known|disconnected|error sending request|\b50[234]\b",
+    r"|service not known|disconnected|error sending request|(?<![\w:.])50[234]\b",
 }
 
 

@@ -138,6 +138,10 @@ class Round:
         before = _hashes_of(self._earlier[-1]).files if self._earlier else {}
         hashes = write_for_learner(engine, into, focus, before, context)
         write_json(self.place / "hashes.json", hashes)
+        if engine.settings.study.repositories and all(
+            x.startswith("sources/") for x in hashes.files
+        ):
+            self._say("Warning: the repositories have no text file that git does not ignore.")
         for name in (name_of("", source) for source in status.sources):
             if name not in hashes.given and (name not in before or name not in hashes.files):
                 self._say(f"Warning: {name!r} was not given: it is not text, too large, or secret.")

@@ -11,7 +11,7 @@ from loopd.files import make_folder, read_if_present
 from loopd.record.text import safe_text
 from loopd.settings import Study
 from loopd.state import load_state
-from loopd.study.agent import AgentError, call
+from loopd.study.agent import AgentError, Kind, call
 from loopd.study.folder import Folder, decoded, write_json, write_text
 from loopd.study.replies import Reply, Usage, kind_of_failure, read_reply
 from loopd.study.workflows import Workflow, completed, faults_of
@@ -120,7 +120,7 @@ class Run:
         code = call(self._study, self._folder.root, variables, attempt)
         output, log = (decoded(read_if_present(attempt / n)) for n in ("stdout.txt", "log.txt"))
         reply = read_reply(output, self._workflow.properties)
-        failed = bool(code or (reply.error and not reply.answers))
+        failed = code != 0 or bool(reply.error and not reply.answers)
         usage = reply.usage
         if not (usage.tokens or failed):
             size = sum(path.stat().st_size for path in self.input.rglob("*") if path.is_file())
@@ -128,12 +128,19 @@ class Run:
         self.spent += usage
         self.record.usage += usage
         if failed:
-            tails = [safe_text(text[-4000:]).strip() for text in (log, output)]
-            why = safe_text(reply.error or read_reply(log, ()).error)
-            last_words = why or (tails[0] or tails[1]).rpartition("\n")[2]
-            detail = one_line(last_words, 300) or f"it exited with code {code}"
-            raise AgentError(kind_of_failure(last_words, *tails), detail, attempt)
+            raise AgentError(*self._failure(code, reply, log, output), attempt)
         return attempt, reply
+
+    def _failure(self, code: int | None, reply: Reply, log: str, output: str) -> tuple[Kind, str]:
+        log, output = (safe_text(text[-20_000:]).strip() for text in (log, output))
+        why = safe_text(reply.error or read_reply(log, ()).error)
+        last_words = why or (log or output).rpartition("\n")[2]
+        kind = kind_of_failure(last_words, log, output[-2000:])
+        if code is None:
+            # Clients retry such failures for minutes.
+            sign = f", with signs of a {kind} error in its log" * (kind != "command")
+            return "time-out", f"no answer within {self._study.time_limit_seconds:g} s{sign}"
+        return kind, one_line(last_words, 300) or f"it exited with code {code}"
 
     def _relative(self, path: Path) -> str:
         return path.relative_to(self._folder.root).as_posix()

@@ -1,5 +1,7 @@
 """What the runs say is worth studying, and the runs that bear on a topic."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
@@ -17,6 +19,7 @@ from loopd.learn.facts import Facts
 from loopd.learn.lessons import learn
 from loopd.learn.pitfalls import Pitfall
 from loopd.learn.terms import ends_of
+from loopd.record.homes import anonymous
 from loopd.record.names import tag_name
 from loopd.store.index import LESSON
 from loopd.store.lookup import newest_facts, runs_named
@@ -27,6 +30,7 @@ from loopd.text import code, counted
 MOST_OF_A_KIND, MOST_HIGH = 5, 2
 MOST_TROUBLED, MOST_SMOOTH = 15, 5
 MOST_ACTIONS = 30
+LOOSE_END = re.compile(r"(?:-(?:a|an|and|at|for|in|its|of|on|or|the|to|with))+$")
 RUN_KEYS = (
     "key id timestamp task outcome project tags agent model duration_seconds error_message notes "
     "files_touched tests_passed lint_passed".split()
@@ -82,12 +86,13 @@ def told_briefly(engine: Engine, run: Facts) -> dict[str, Any]:
     """With only the actions around its failures, and the two ends of each long text."""
     whole = run_json(runs_named(engine.db, run.key)[0])
     actions = whole.get("actions", [])
-    failed = [n for n, x in enumerate(actions) if x.get("ok") is False or x.get("exit_code")]
-    commands = {error.command for error in run.errors}
-    failed = [n for n, x in enumerate(actions) if x.get("input") in commands - {""}] + failed
+    # A pipe hides a failure's exit code, so its errors' own commands come first.
+    commands = {error.command for error in run.errors} - {""}
+    failed = [n for n, x in enumerate(actions) if any(c in x.get("input", "") for c in commands)]
+    failed += [n for n, x in enumerate(actions) if x.get("ok") is False or x.get("exit_code")]
     near = [n for at in failed for n in range(at, min(at + 3, len(actions)))]
     last = range(len(actions) - 1, -1, -1)
-    kept = sorted(list(dict.fromkeys((*near, *last[:5])))[:MOST_ACTIONS])
+    kept = sorted(list(dict.fromkeys((*last[:3], *near)))[:MOST_ACTIONS])
     told = {name: whole[name] for name in RUN_KEYS if name in whole}
     told["errors"] = [error.text for error in run.errors]
     told["actions"] = [{"step": n + 1} | actions[n] for n in kept]
@@ -124,10 +129,11 @@ def _pitfall_topic(pitfall: Pitfall) -> _Candidate:
     questions = [f"What causes {code(pitfall.error)}, met in {met}, and what cures it?"]
     if pitfall.reported:
         questions.append(f"Is this reported fix right: {pitfall.reported}")
-    topic = Topic(slug(pitfall.error) or pitfall.id, pitfalls=(pitfall.id,))
-    cost = pitfall.cost + len(pitfall.runs)
-    runs = {run.key for run in pitfall.runs}
-    return _Candidate(replace(topic, questions=tuple(questions)), cost, runs)
+    # The name goes into findings, which travel.
+    name = slug(anonymous(pitfall.error, [os.path.expanduser("~")]))
+    name = LOOSE_END.sub("", name.removeprefix("error-")) or pitfall.id
+    topic = Topic(name, pitfalls=(pitfall.id,), questions=tuple(questions))
+    return _Candidate(topic, pitfall.cost + len(pitfall.runs), {run.key for run in pitfall.runs})
 
 
 def _priority(place: int, share_of_worst: float) -> Priority:

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 from pathlib import Path
 
@@ -39,7 +40,10 @@ def test_the_first_plan_puts_the_costliest_tag_and_an_uncured_error_first(bare_d
     assert bare_desk.study()["stop"] == "NO_TOPICS"
     bare_desk.ingest(
         [failed("css", 10, n) for n in range(3)]
-        + [failed("../db", 900, n, error_message="No module named 'pg'") for n in range(2)]
+        + [
+            failed("../db", 900, n, error_message="No module named 'pg' in /home/ann")
+            for n in range(2)
+        ]
     )
     bare_desk.configure(agent="")
     topics = {topic["name"]: topic["priority"] for topic in bare_desk.study()["topics"]}
@@ -220,3 +224,11 @@ def test_the_daemon_studies_weekly_only_if_asked(desk):
 
     desk.write("auth/clock.py", "import time\n\nSKEW = 0\n")
     loopd.wait_until(lambda: "CLOCK_0" not in loopd.brief("shop"), "the finding drop out")
+
+
+def test_the_manuals_answers_make_a_round(desk):
+    manual = (ROOT / "docs/study.md").read_text().replace("e713d3713cd67ccb", "auth-0")
+    learner, synthesizer = re.findall(r"```json\n(.*?)```", manual, re.DOTALL)
+    desk.study({"stdout": learner}, synthesizer=[{"stdout": synthesizer}], once=True)
+    assert "`auth/clock.py:1-3`" in desk.notes()[0]["text"]
+    assert "The clock is frozen." in desk.folder.draft("auth").read_text()
