@@ -47,9 +47,9 @@ def as_copy(record: dict[str, Any], identity: Identity, *, at: int, dropped: int
 
 
 def copy_mark(raw: dict[str, Any]) -> Copy | None:
-    """A mark that is not as loopd writes it is just an unknown key."""
+    """A mark that cannot be read is just an unknown key."""
     try:
-        return msgspec.convert(raw[COPY_KEY], Copy) if COPY_KEY in raw else None
+        return msgspec.convert(raw[COPY_KEY], Copy, strict=False) if COPY_KEY in raw else None
     except msgspec.ValidationError:
         return None
 

@@ -1,5 +1,6 @@
 import pytest
 
+from loopd.record.copies import COPY_KEY, Copy, copy_mark
 from loopd.record.identity import Origin, identify
 from loopd.record.tidy import tidy_run
 
@@ -42,3 +43,8 @@ def test_with_neither_only_the_same_place_in_the_same_drop_is_one_run():
     keys = [identity({}), identity({}, position=2), *(identity({}, origin) for origin in others)]
     assert len({found.key for found in keys}) == len(keys)
     assert identity({}, EARLY._replace(host="renamed", utc_offset=3600)).key == keys[0].key
+
+
+@pytest.mark.parametrize("dropped", [5, 5.0, "5"])
+def test_a_copy_keeps_its_key_through_tools_that_respell_numbers(dropped):
+    assert copy_mark({COPY_KEY: {"key": "a" * 16, "dropped": dropped}}) == Copy("a" * 16, 5)
