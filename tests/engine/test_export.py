@@ -1,9 +1,14 @@
 import json
 import os
 import re
+import time
+import uuid
+from unittest import mock
 
 import pytest
+from click.testing import CliRunner
 
+from loopd.cli.main import cli
 from tests.driving import SHARED, Loopd, needs_shared
 
 ERROR = "ModuleNotFoundError: No module named 'yaml'"
@@ -21,8 +26,24 @@ BOTH = RUN | {"id": "run-001", "timestamp": "2026-03-02T12:00:00"}
 EACH_IDENTITY = [BOTH, RUN | {"id": "run-002"}, RUN | {"timestamp": "2026-03-03T12:00Z"}, RUN, RUN]
 
 
+class InProcess(Loopd):
+    """These tests take some sixty commands, and starting Python is most of each."""
+
+    def __call__(self, *arguments, input=None, code=0):
+        if input is not None:
+            path = self.home.parent / f"{uuid.uuid4().hex}.jsonl"
+            path.write_text(input)
+            arguments = [path if word == "-" else word for word in arguments]
+        with mock.patch.dict(os.environ, self.env):
+            time.tzset()
+            done = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+        time.tzset()
+        assert done.exit_code == code, done.stderr
+        return done
+
+
 def person(tmp_path, name, zone="UTC"):
-    driver = Loopd(tmp_path / name / ".loop")
+    driver = InProcess(tmp_path / name / ".loop")
     driver.env["TZ"] = zone
     (driver.home / "config.toml").write_text(f'host = "{name[0]}-box"\n')
     return driver
@@ -170,6 +191,7 @@ def test_the_teammate_gets_the_cures_and_rulings_but_no_names_or_secrets(ann, bo
     ann.ingest(*(day | private | notes | {"actions": CURED} for day in days))
     ann("lesson", "dismiss", lesson(ann, "shop", "Never clean"))
     ann("lesson", "pin", lesson(ann, "shop", "Fixtures"))
+    ann, bob = Loopd(ann.home), Loopd(bob.home)
     sent = export(ann, "--project", "shop")
     assert not re.search(r"\bann\b|swordfish", sent)
 
