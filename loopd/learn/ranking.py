@@ -32,12 +32,5 @@ def ranked(lessons: Iterable[Lesson], guidance: Guidance) -> list[Lesson]:
         ):
             kept.append(lesson)
             warnings += is_warning
-    return _cures_before_models(kept)
-
-
-def _cures_before_models(lessons: list[Lesson]) -> list[Lesson]:
-    """A brief is filled in this order, so a model's note only gets room that no cure can use."""
-    surplus = {x.id for x in [x for x in lessons if x.model_written][MOST_MODEL_WRITTEN:]}
-    lessons = [lesson for lesson in lessons if lesson.id not in surplus]
-    end = max((place + 1 for place, x in enumerate(lessons) if x.fix is not None), default=0)
-    return sorted(lessons[:end], key=lambda x: x.model_written) + lessons[end:]
+    surplus = [lesson.id for lesson in kept if lesson.model_written][MOST_MODEL_WRITTEN:]
+    return [lesson for lesson in kept if lesson.id not in surplus]

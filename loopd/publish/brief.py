@@ -1,6 +1,7 @@
 """A brief: the lessons most worth an agent's attention that fit in its size."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from loopd.home import GENERAL
@@ -45,18 +46,32 @@ def write_brief(subject: Subject, ranked: Sequence[Lesson], characters: int) -> 
 
 def fitted(head: str, ranked: Sequence[Lesson], characters: int) -> Brief:
     room = characters - len(head)
-    sections: dict[str, list[Lesson]] = {}
+    chosen = _fitting([lesson for lesson in ranked if not lesson.model_written], room)
+    if any(lesson.model_written for lesson in ranked):
+        # A model's note may take the room of lesser lessons, after every cure has been offered it.
+        ahead = list(takewhile(lambda lesson: not lesson.model_written, ranked))
+        cures = [lesson for lesson in ranked if lesson.fix is not None]
+        safe = [lesson for lesson in chosen if lesson in ahead or lesson in cures]
+        refitted = sorted(_fitting([*safe, *cures, *ranked], room), key=ranked.index)
+        chosen = refitted if any(lesson.model_written for lesson in refitted) else chosen
+    sections = {h: [x for x in chosen if SECTIONS[x.kind] == h] for h in HEADINGS}
+    body = "".join(f"\n## {h}\n" + "".join(map(line, each)) for h, each in sections.items() if each)
+    return Brief(head + body, [lesson for each in sections.values() for lesson in each])
+
+
+def _fitting(lessons: Sequence[Lesson], room: int) -> list[Lesson]:
+    chosen: list[Lesson] = []
     said: set[str] = set()
-    for lesson in ranked:
+    headings: set[str] = set()
+    for lesson in lessons:
         heading = SECTIONS[lesson.kind]
-        size = len(line(lesson)) + (0 if heading in sections else len(f"\n## {heading}\n"))
+        size = len(line(lesson)) + (0 if heading in headings else len(f"\n## {heading}\n"))
         if size <= room and lesson.id not in said:
             room -= size
             said.update((lesson.id, *lesson.covers))
-            sections.setdefault(heading, []).append(lesson)
-    used = [heading for heading in HEADINGS if heading in sections]
-    body = "".join(f"\n## {h}\n" + "".join(map(line, sections[h])) for h in used)
-    return Brief(head + body, [lesson for heading in used for lesson in sections[heading]])
+            headings.add(heading)
+            chosen.append(lesson)
+    return chosen
 
 
 def line(lesson: Lesson) -> str:

@@ -67,7 +67,7 @@ def read_edited(path: Path) -> str:
     """A file that people edit, which is empty if it is missing."""
     data = read_if_present(path)
     try:
-        return decoded(data, "strict")
+        return decoded(data, "strict").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise LoopdError(f"{path} is not UTF-8 at line {line}", cure="Save it as UTF-8") from None

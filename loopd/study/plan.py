@@ -141,7 +141,7 @@ class Plan:
                     at, is_inline = item.lines[0], item.lines[0] == section.fields[which][0]
                     line = self._lines[at]
                     if is_inline:
-                        label, value = line.split(section.fields[which][1], 1)[0], item.text
+                        label, value = "".join(re.split(COLON, line)[:2]), item.text
                         indent = " " * (_indent(line) + 2)
                         self._lines[at : at + 1] = [label.rstrip(), f"{indent}- [x] {plain(value)}"]
                     else:
@@ -231,7 +231,7 @@ class Plan:
 
 
 def _field(words: str) -> tuple[str, str]:
-    found = FIELD.match(words)
+    found = FIELD.match(words.replace("\xa0", " "))
     near = get_close_matches(found[1].strip().lower(), LABELS, n=1, cutoff=0.85) if found else []
     return (LABELS[near[0]], found[2].strip()) if found and near else ("", "")
 

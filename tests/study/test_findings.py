@@ -105,18 +105,24 @@ def test_it_can_be_dismissed_for_good_or_forgotten(desk):
     assert not any(b"CLOCK_1" in path.read_bytes() for path in desk.home.archive.rglob("*.json*"))
 
 
-@pytest.mark.parametrize("room", range(60, 330, 30))
-def test_it_never_outranks_or_displaces_a_cure_even_when_pinned(room):
+def test_it_may_take_a_warnings_room_but_never_a_cures_even_when_pinned():
     guidance = guidance_of([], Rules())
     guidance.pinned.add("m0")
     cures = [Lesson(f"c{n}", "pitfall", "x" * 60, 2, 0.04, fix="y") for n in range(3)]
     models = [Lesson(f"m{n}", "note", "z" * 20, 1, 0.3, model_written=True) for n in range(9)]
+    warning = Lesson("w", "pitfall", "x" * 60, 2, 0.1)
 
-    def shown(lessons):
-        return fitted("", ranked(lessons, guidance), room).lessons
+    def shown(lessons, room):
+        return fitted("", ranked([warning, *lessons], guidance), room).lessons
 
-    assert ranked(models + cures, guidance) == cures + models[:5]
-    assert [lesson for lesson in shown(models + cures) if lesson.fix] == shown(cures)
+    for room in range(600):
+        without, with_models = shown(cures, room), shown(models + cures, room)
+        assert {x for x in with_models if x.fix} >= {x for x in without if x.fix}
+        if any(x.model_written for x in with_models):
+            assert [x for x in with_models if x.fix] == fitted("", cures, room).lessons
+    assert shown(cures, 300) == [warning, *cures]
+    assert shown(models + cures, 300) == [*cures, *models[:2]]
+    assert shown(models + cures, 999) == [warning, *cures, *models[:5]]
 
 
 @pytest.mark.parametrize("path", [None, "../x", "/x", "a\0"])
