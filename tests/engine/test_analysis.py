@@ -1,3 +1,4 @@
+import shutil
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -126,7 +127,8 @@ def test_a_lost_database_gives_the_same_insights_and_page(loopd):
     insights, page = loopd.json("insights"), (loopd.home / "LEARNINGS.md").read_text()
     assert {"run", "weekly"} <= {each["cadence"] for each in insights}
 
-    for path in (*loopd.home.glob("loopd.db*"), *(loopd.home / "state").iterdir()):
+    shutil.rmtree(loopd.home / "state")
+    for path in loopd.home.glob("loopd.db*"):
         path.unlink()
     loopd("rebuild")
     assert timeless(loopd.json("insights")) == timeless(insights)
