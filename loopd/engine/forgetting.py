@@ -9,6 +9,7 @@ from loopd.engine.analysis import CADENCES, analyze
 from loopd.engine.context import Engine
 from loopd.engine.erasing import erase, remove_leftovers, remove_rows
 from loopd.engine.publishing import Publisher
+from loopd.engine.study_copies import findings_among, remove_copies
 from loopd.errors import LoopdError
 from loopd.files import read_if_present, write_atomically
 from loopd.inbox.forgotten import add_forgotten
@@ -62,6 +63,8 @@ def forget(engine: Engine, doomed: Doomed) -> None:
     with engine.writing():
         keys |= absorbed_by(db, keys)
         write_atomically(home.root / PLAN, orjson.dumps(doomed._asdict()), durable=True)
+        keys |= findings_among(engine, keys).keys()
+        remove_copies(engine, keys)
         add_forgotten(home.archive, keys)
         erase(engine, keys)
         remove_rows(engine, keys)

@@ -13,7 +13,7 @@ from loopd.publish.brief import fitted
 from loopd.record.directives import read_directive
 from loopd.store.lookup import Selection
 from tests.driving import Loopd
-from tests.study.scripting import Desk, finding
+from tests.study.scripting import RUNS, Desk, finding, learned
 
 SKEW = [{"path": "files/shop/auth/clock.py", "first": 1, "last": 3}]
 
@@ -103,6 +103,19 @@ def test_it_can_be_dismissed_for_good_or_forgotten(desk):
 
     assert desk.notes() == []
     assert not any(b"CLOCK_1" in path.read_bytes() for path in desk.home.archive.rglob("*.json*"))
+
+
+def test_forgetting_a_run_removes_what_study_made_of_it(desk):
+    desk.ingest([RUNS[0] | {"id": "auth-20", "task": "The Zanzibar merger"}])
+    drafts = {"answer": {"topics": [{"name": "auth", "draft": "Zanzibar is to blame."}]}}
+    said = finding(20, text="Zanzibar has its own clock.")
+    desk.study(learned(said, finding(1)), synthesizer=[drafts], once=True)
+    forgetting.forget(desk.engine(), forgetting.doomed(desk.engine(), ["auth-20"], None))
+
+    files = (path for path in desk.home.root.rglob("*") if path.is_file())
+    assert [path for path in files if b"Zanzibar" in path.read_bytes()] == []
+    assert len(desk.notes()) == 1
+    assert desk.once(finding(2))["rounds"][0].startswith("002")
 
 
 def test_it_may_take_a_warnings_room_but_never_a_cures_even_when_pinned():
