@@ -79,11 +79,10 @@ def test_drop_that_kills_the_daemon_is_rejected_though_others_keep_coming(loopd)
 
 def test_drop_that_brings_out_a_bug_stops_nothing_and_is_not_logged(loopd):
     patch = "import loopd.daemon.loop; loopd.daemon.loop.RETRY_SECONDS = 0.01"
-    reading = after(
-        "loopd.learn.facts:facts_of", "args[0].task == 'secret 1' and int(args[0].task)"
-    )
+    # From Python 3.13 a traceback quotes these patches, so they must not hold the secret.
+    reading = after("loopd.learn.facts:facts_of", "'1' in args[0].task and int(args[0].task)")
     storing = after(
-        "loopd.store.runs:put_runs", "[int(n.run.task) for n in args[1] if 'secret' in n.run.task]"
+        "loopd.store.runs:put_runs", "[int(n.run.task) for n in args[1] if '2' in n.run.task]"
     )
     daemon = prepare(loopd, patch=reading + storing + patch).start()
     for task in ("secret 1", "secret 2", "fine"):
