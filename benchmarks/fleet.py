@@ -3,31 +3,34 @@
     python benchmarks/fleet.py
 
 The server and every daemon run on this machine, so wall time tells mostly of its cores. What one
-server can bear follows from the two figures for each run: the server's CPU time, and the time for
-which the one write lock is held.
+server can bear follows from CPU times: of the work done under the one write lock, and of the
+reading that each home does.
 """
 
+import io
 import os
 import statistics
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import orjson
 from made_up import runs
 from measuring import daemon, read, timed, wait_until
 
+from loopd.engine.ingesting import ingest
+from loopd.engine.opening import open_engine
+from loopd.home import Home
+
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from tests.postgres import ABSENT, Server, configure, programs
 
-FILES, TAGS, TRIPS, IDLE_SECONDS = 10_000, 50, 30, 10
-WRITE_LOCK = """SELECT count(*) FROM pg_locks
-    WHERE locktype = 'advisory' AND granted AND objid = hashtext('write')::oid"""
+FILES, TAGS, TRIPS, IDLE_SECONDS = 5000, 20, 15, 10
 
 
-def server_cpu(server, but):
+def server_cpu(server, but=None):
     """Seconds, of the postmaster and its children, living and dead."""
     ticks = 0
     for stat in Path("/proc").glob("[0-9]*/stat"):
@@ -56,25 +59,22 @@ def fleet(stack, server, folder, size):
 
 
 def backlog(server, homes, watcher, folder):
-    """From the first drop until all are stored, and then until every home's briefs count them."""
+    """From the first drop until all are stored."""
     waiting = Path(tempfile.mkdtemp(dir=folder))
     for number, run in enumerate(runs(FILES, tags=TAGS)):
         (waiting / f"{number}.json").write_bytes(orjson.dumps(run))
     os.sync()
-    held = []
     cpu, began = server_cpu(server, watcher.info.backend_pid), time.perf_counter()
     for number in range(FILES):
         name = f"{number}.json"
         os.rename(waiting / name, homes[number % len(homes)] / "inbox" / name)
 
     def are_stored():
-        held.append(watcher.execute(WRITE_LOCK).fetchone()[0])
         return (watcher.execute("SELECT max(number) FROM run").fetchone()[0] or 0) >= FILES
 
-    wait_until(are_stored, every=0.01)
+    wait_until(are_stored, every=0.1)
     seconds = time.perf_counter() - began
-    cpu = server_cpu(server, watcher.info.backend_pid) - cpu
-    return FILES / seconds, cpu / FILES * 1000, statistics.mean(held) * seconds / FILES * 1000
+    return FILES / seconds, (server_cpu(server, watcher.info.backend_pid) - cpu) / FILES * 1000
 
 
 def settle(server, watcher):
@@ -103,20 +103,48 @@ def delays(server, homes, watcher):
     return statistics.median(taken), max(taken), cpu / TRIPS * 1000
 
 
+def under_the_lock(server, folder):
+    """CPU ms a run, of the server and of the writer's transaction: in bulk, and then singly."""
+    configure(folder, server.create().url)
+    engine = open_engine(Home(folder), lambda *_: None)
+    transaction, writer = engine.db.transaction, []
+
+    @contextmanager
+    def measured():
+        began = time.process_time()
+        with transaction():
+            yield
+        writer.append(time.process_time() - began)
+
+    engine.db.transaction = measured
+    bulk, single = (list(map(orjson.dumps, runs(n, tags=TAGS, seed=n))) for n in (FILES, 200))
+    for drops, count in (([b"\n".join(bulk)], len(bulk)), (single, len(single))):
+        writer.clear()
+        cpu = server_cpu(server)
+        for drop in drops:
+            ingest(engine, io.BytesIO(drop), "runs.jsonl")
+        yield (server_cpu(server) - cpu + sum(writer)) / count * 1000
+    engine.db.close()
+
+
 def main():
     if not programs():
         print(f"fleet: skipped. {ABSENT}")
         return
     with closing(Server(durable=True)) as server, tempfile.TemporaryDirectory() as scratch:
+        bulk, single = under_the_lock(server, Path(scratch, "writer"))
+        print(
+            f"under the lock: {bulk:.2f} ms of CPU a run in bulk, {single:.1f} singly", flush=True
+        )
         for size in (1, 3, 8):
             with ExitStack() as stack:
                 homes, watcher = fleet(stack, server, Path(scratch), size)
-                rate, cpu, lock = backlog(server, homes, watcher, scratch)
+                rate, cpu = backlog(server, homes, watcher, scratch)
                 idle = settle(server, watcher)
                 median, worst, each = delays(server, homes, watcher)
             print(
-                f"{size} daemons: {rate:,.0f} runs a second; for each, {cpu:.2f} ms of server CPU "
-                f"and {lock:.2f} ms of the lock. Idle, {idle:.1f} ms of server CPU a second. "
+                f"{size} daemons: {rate:,.0f} runs a second; for each, {cpu:.2f} ms of server CPU. "
+                f"Idle, {idle:.1f} ms of server CPU a second. "
                 f"A lone drop to the last home's brief: median {median:.2f} s, "
                 f"worst {worst:.2f} s, {each:.0f} ms of server CPU",
                 flush=True,

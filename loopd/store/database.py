@@ -120,7 +120,10 @@ class Database(ABC):
             self._db.execute(query)
 
     def run_many(self, query: Any, rows: Sequence[Sequence[object]]) -> None:
-        """Run `query` with each row as its parameters: many times quicker than building each."""
+        """Run `query` with each row as its parameters: many times quicker than building each.
+
+        No two rows may be meant for the same row of the table.
+        """
         if rows:
             with self._explained():
                 self._db.cursor().executemany(self._statement(query), rows)

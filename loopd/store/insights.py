@@ -32,8 +32,8 @@ def put_insights(
         conflict_target=[InsightRow.id],
         preserve=[InsightRow.holds, InsightRow.updated, InsightRow.expires, InsightRow.body],
     )
-    rows = [(i.id, cadence, True, now, now, expires, msgspec.json.encode(i)) for i in found]
-    db.run_many(upsert, rows)
+    rows = {i.id: (i.id, cadence, True, now, now, expires, msgspec.json.encode(i)) for i in found}
+    db.run_many(upsert, list(rows.values()))
 
 
 def stored_insights(db: Database, now: int, *, active: bool) -> list[StoredInsight]:

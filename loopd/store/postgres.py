@@ -6,6 +6,7 @@ import time
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache
 from typing import Any
 
 import peewee
@@ -32,6 +33,8 @@ CURES: dict[type, str] = {
     errors.DuplicateTable: "Give loopd an empty database of its own",
     errors.UndefinedTable: "Make it anew, empty, and each machine will fill it again",
 }
+SQL_TYPES = {str: "text", int: "bigint", bool: "boolean", bytes: "bytea"}
+INSERT = re.compile(r"(INSERT .*?) VALUES \((.*?)\)( ON CONFLICT.*|)")
 LETTERS = dict(zip(COLUMNS, "ABCD", strict=True))
 ACCENT = re.compile("[\u0300-\u036f]")
 # A tsvector holds 1 MB at most, and one character may take a dozen bytes of it.
@@ -119,6 +122,13 @@ class Postgres(Database):
         finally:
             if not self._failure:
                 self.run(SQL(f"SELECT pg_advisory_unlock({LOCK})", [job]))
+
+    def run_many(self, query: Any, rows: Sequence[Sequence[object]]) -> None:
+        """As one statement over arrays: the others wait for as long as this takes."""
+        if rows:
+            statement = _for_arrays(self._statement(query), tuple(map(type, rows[0])))
+            with self._explained():
+                self._db.connection().execute(statement, list(map(list, zip(*rows, strict=True))))
 
     def among(self, column: Any, values: Collection[object]) -> Any:
         fit = [v for v in values if not (isinstance(v, str) and "\0" in v)]
@@ -221,6 +231,19 @@ def parameters_of(url: str) -> dict[str, str] | None:
         return {key: str(value) for key, value in conninfo_to_dict(url).items()}
     except (psycopg.Error, UnicodeError):
         return None
+
+
+@lru_cache(maxsize=100)
+def _for_arrays(statement: str, types: tuple[type, ...]) -> str:
+    """An INSERT, UPDATE or DELETE for one row, made to take an array for each parameter."""
+    names = [f"c{n}" for n in range(len(types))]
+    arrays = ", ".join(f"%b::{SQL_TYPES[kind]}[]" for kind in types)
+    given = f"unnest({arrays}) AS given({', '.join(names)})"
+    statement %= tuple(f"given.{name}" for name in names)
+    if insert := INSERT.fullmatch(statement):
+        return f"{insert[1]} SELECT {insert[2]} FROM {given}{insert[3]}"
+    joining = "USING" if statement.startswith("DELETE") else "FROM"
+    return statement.replace(" WHERE ", f" {joining} {given} WHERE ", 1)
 
 
 def _words(text: str) -> str:
