@@ -1,5 +1,6 @@
 """Commands that lend the user's agent to loopd."""
 
+import os
 import signal
 from pathlib import Path
 from typing import IO
@@ -13,7 +14,7 @@ from loopd.text import one_line
 EXIT_CODES = {"FAILED": 1, "INTERRUPTED": 130}
 
 
-@click.command()
+@click.command(epilog="\b\nExamples:\n  loopd bootstrap\n  loopd bootstrap --force")
 @click.option("--force", is_flag=True, help="Replace your edits too, keeping each as NAME.bak.")
 @json_option
 @click.pass_obj
@@ -30,32 +31,41 @@ def bootstrap(home: Home, force: bool, as_json: bool) -> None:
         say("The files that you edited were kept. --force replaces them.")
 
 
-@click.command()
+@click.command(
+    epilog="\b\nExamples:\n  loopd workflow summarize --file post-mortem.md\n"
+    "  loopd workflow kit --file ci.log --format markdown --output kit.md"
+)
 @click.argument("name", type=legible)
-@click.option("--file", type=click.File("rb"), required=True, help="- is standard input.")
-@click.option("--format", "form", type=click.Choice(["json", "markdown"]), default="json")
+@click.option(
+    "--file", type=click.File("rb"), required=True, help="The text to work on; - is stdin."
+)
+@click.option("--format", "form", type=click.Choice(["json", "markdown"]), help="By default, json.")
 @click.option(
     "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to stdout."
 )
 @json_option
 @click.pass_obj
 def workflow(
-    home: Home, name: str, file: IO[bytes], form: str, output: Path | None, as_json: bool
+    home: Home, name: str, file: IO[bytes], form: str | None, output: Path | None, as_json: bool
 ) -> None:
     """Have your agent run the workflow NAME, such as summarize or kit, on a file."""
     import orjson
 
     from loopd.settings import load_settings
-    from loopd.study import agent, folder, rendering, skills
+    from loopd.study import agent, chaining, folder, rendering
 
     if output and not output.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {output.parent}", param_hint="--output")
+        raise click.BadParameter(f"make the folder {output.parent} first", param_hint="--output")
+    if output and output.exists() and os.path.samestat(output.stat(), os.fstat(file.fileno())):
+        raise click.BadParameter(
+            "it would overwrite --file, so name another", param_hint="--output"
+        )
     settings, place = load_settings(home.config).study, folder.Folder(home)
     agent.command_of(settings)
-    source = skills.source_of(one_line(file.name), file)
+    source = chaining.source_of(one_line(file.name), file)
     folder.bootstrap(place, refresh=False)
     _end_as_on_ctrl_c()
-    answer, schema = skills.run_skill(place, settings, name, source, say)
+    answer, schema = chaining.run_workflow(place, settings, name, source, say)
     if form == "markdown" and not as_json:
         text = rendering.markdown(answer, schema)
     else:
@@ -67,13 +77,16 @@ def workflow(
         emit(text)
 
 
-@click.command()
+@click.command(epilog="\b\nExamples:\n  loopd study\n  loopd study --once --json")
 @click.option("--once", is_flag=True, help="Do one round.")
 @click.option("--weekly", is_flag=True, hidden=True)
 @json_option
 @click.pass_obj
 def study(home: Home, once: bool, weekly: bool, as_json: bool) -> None:
-    """Plan what to find out about recurring failures, and have your agent find it out."""
+    """Plan what to find out about recurring failures, and have your agent find it out.
+
+    With no `agent` under [study] in config.toml, it only writes the plan and the evidence.
+    """
     import msgspec
 
     from loopd.engine.weekly_study import note_weekly_study

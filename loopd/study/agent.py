@@ -14,8 +14,9 @@ from loopd.files import private
 from loopd.settings import Study
 
 PRESETS = {
-    "claude": "claude --print --output-format json --restricted --tools Read,Grep,Glob "
-    "--permission-mode dontAsk --strict-mcp-config --disable-slash-commands "
+    # With plain `json` it would say nothing of the failures that it is retrying.
+    "claude": "claude --print --output-format stream-json --verbose --restricted "
+    "--tools Read,Grep,Glob --permission-mode dontAsk --strict-mcp-config --disable-slash-commands "
     "--no-session-persistence",
     "codex": "codex exec --json --sandbox read-only --ignore-rules --config web_search=disabled "
     "--config approval_policy=never --skip-git-repo-check --ephemeral",

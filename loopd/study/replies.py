@@ -58,9 +58,11 @@ def read_reply(output: str, declared: Container[str]) -> Reply:
         usage += _usage(envelope)
         match envelope:
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
-                answers = list(objects_in(text))
-            case {"type": "turn.completed"}:
+                answers, error = list(objects_in(text)), ""
+            case {"type": "turn.completed" | "item.completed" | "assistant"}:
                 error = ""
+            case {"subtype": "api_retry", "error_status": status}:
+                error = f"HTTP status {status}" if status else "no connection"
             case {"is_error": True}:
                 error = str(value.get("result") or value.get("errors") or value.get("subtype"))
             case (

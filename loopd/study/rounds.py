@@ -5,7 +5,7 @@ import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -22,28 +22,21 @@ from loopd.study.inputs import Hashes, findings_on, for_synthesizer, write_for_l
 from loopd.study.plan import Plan, Topic, key
 from loopd.study.replies import Usage
 from loopd.study.rules import focus_of
-from loopd.study.runner import Run, output_of, record_of
+from loopd.study.runner import Runner, Status, output_of, tracked
 from loopd.study.staging import feedback_in, take_in
-from loopd.study.workflows import role
+from loopd.study.workflows import workflow_of_role
 
 T = TypeVar("T")
-ROLES = ("learner", "synthesizer")
 EARLIER_FEEDBACK, MOST_QUESTIONS = 5, 12
 
 
-class Status(msgspec.Struct):
-    """status.json."""
-
-    status: Literal["running", "done", "failed", "interrupted"] = "running"
-    failure: str | None = None
-    error: str | None = None
-    focus: list[str] = []
+class RoundStatus(Status):
+    focus: tuple[str, ...] = ()
     had_input: bool = False
-    sources: list[str] = []
+    sources: tuple[str, ...] = ()
     gain: int = 0
     topics_added: int = 0
     stop: str | None = None
-    usage: Usage = Usage()
     # As the round left it, by which the next one knows whether a person has edited it.
     plan: str = ""
 
@@ -67,8 +60,8 @@ def places_of(folder: Folder) -> list[Path]:
     return sorted(filter(Path.is_dir, numbered), key=_number)
 
 
-def status_of(place: Path) -> Status:
-    return load_state(place / "status.json", Status)
+def status_of(place: Path) -> RoundStatus:
+    return load_state(place / "status.json", RoundStatus)
 
 
 def plan_digest(plan: Plan) -> str:
@@ -92,39 +85,25 @@ class Round:
         self.usage = Usage()
 
     def run(self, *, plan_was_edited: bool) -> None:
-        status = self.status
-        status.status, status.failure, status.error = "running", None, None
-        status.had_input |= plan_was_edited
-        self.save()
-        try:
+        self.status.had_input |= plan_was_edited
+        with tracked(self.status, self.place / "status.json"):
             if not output_of(self.place / "learner"):
                 self._gather()
             learned = self._ask("learner", Learned)
             checked = self._check(learned)
             self._apply(checked, self._synthesize(checked), new_topics(learned))
-            status.status = "done"
-        except KeyboardInterrupt:
-            status.status = "interrupted"
-            raise
-        except Exception as error:
-            status.status, status.failure = "failed", getattr(error, "kind", None)
-            status.error = str(error)
-            raise
-        finally:
-            status.usage = sum((record_of(self.place / name).usage for name in ROLES), Usage())
-            self.save()
 
     def save(self) -> None:
         write_json(self.place / "status.json", self.status)
 
     def _gather(self) -> None:
         engine, status, into = self._engine, self.status, self.place / "learner" / "input"
-        status.sources = sorted({*status.sources, *take_in(self._folder, self.place)})
+        status.sources = tuple(sorted({*status.sources, *take_in(self._folder, self.place)}))
         feedback = feedback_in(self.place / "feedback.md")
         status.had_input |= bool(feedback or status.sources)
         topics = Plan(self._folder.plan).topics
         focus = focus_of(topics, "\n".join([feedback, *status.sources]))
-        status.focus = [topic.name for topic in focus]
+        status.focus = tuple(topic.name for topic in focus)
         self.save()
         write_json(self.place / "focus.json", focus)
         shutil.rmtree(into, ignore_errors=True)
@@ -147,16 +126,17 @@ class Round:
                 self._say(f"Warning: {name!r} was not given: it is not text, too large, or secret.")
 
     def _ask(self, name: str, kind: type[T]) -> T:
-        workflow, place = role(self._folder, name), self.place / name
+        workflow, place = workflow_of_role(self._folder, name), self.place / name
         if not (answer := output_of(place)):
             self._say(
                 f"Round {self.place.name}: asking the {name} about {', '.join(self.status.focus)}."
             )
-            run = Run(self._folder, self._engine.settings.study, workflow, place)
+            runner = Runner(self._folder, self._engine.settings.study, workflow, place)
             try:
-                answer = run.answer()
+                answer = runner.answer()
             finally:
-                self.usage += run.spent
+                self.usage += runner.spent
+                self.status.usage += runner.spent
         try:
             return msgspec.convert(answer, kind, strict=False)
         except msgspec.ValidationError as error:

@@ -1,40 +1,68 @@
 """The one runner: asks the agent, checks its answer, asks once more, and keeps all of it."""
 
+import re
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import orjson
 
-from loopd.files import make_folder, read_if_present
+from loopd.files import read_if_present
 from loopd.record.text import safe_text
 from loopd.settings import Study
 from loopd.state import load_state
 from loopd.study.agent import AgentError, Kind, call
 from loopd.study.folder import Folder, decoded, write_json, write_text
 from loopd.study.replies import Reply, Usage, kind_of_failure, read_reply
-from loopd.study.workflows import Workflow, completed, faults_of
+from loopd.study.workflows import Workflow, completed, faults_of, without_misquotes
 from loopd.text import one_line
 
 BYTES_A_TOKEN = 4
 MOST_CANDIDATES = 10
+COMPLAINT = re.compile(r"^.*(?:error|fail|retry|reconnect).*", re.IGNORECASE | re.MULTILINE)
 
 
-class Record(msgspec.Struct):
-    """run.json. The counts cover every attempt, those before a resumption too."""
+class Status(msgspec.Struct):
+    """Its counts cover every attempt, those before a resumption too."""
 
-    workflow: str = ""
-    status: str = ""
+    status: Literal["running", "done", "failed", "interrupted"] = "running"
     failure: str | None = None
+    error: str | None = None
+    usage: Usage = Usage()
+
+
+class RunStatus(Status):
+    workflow: str = ""
     attempts: int = 0
     seconds: float = 0
-    usage: Usage = Usage()
+    dropped_quotes: int = 0
     fingerprint: str = ""
 
 
-def record_of(place: Path) -> Record:
-    return load_state(place / "run.json", Record)
+@contextmanager
+def tracked(status: Status, path: Path) -> Iterator[None]:
+    """Keeps at `path` that the work is running, and then how it ended."""
+    status.status, status.failure, status.error = "running", None, None
+    write_json(path, status)
+    try:
+        yield
+        status.status = "done"
+    except KeyboardInterrupt:
+        status.status = "interrupted"
+        raise
+    except Exception as error:
+        status.status, status.error = "failed", str(error)
+        status.failure = error.kind if isinstance(error, AgentError) else None
+        raise
+    finally:
+        write_json(path, status)
+
+
+def run_status_of(place: Path) -> RunStatus:
+    return load_state(place / "run.json", RunStatus)
 
 
 def output_of(place: Path) -> dict[str, Any]:
@@ -42,47 +70,41 @@ def output_of(place: Path) -> dict[str, Any]:
     return load_state(place / "output.json", dict[str, Any])
 
 
-class Run:
+class Runner:
     """One workflow, on the files in `place`/input."""
 
     def __init__(self, folder: Folder, study: Study, workflow: Workflow, place: Path) -> None:
         self._folder, self._study, self._workflow, self._place = folder, study, workflow, place
         self.input = place / "input"
-        self.record = record_of(place)
-        # Of the record's usage, this process's part.
+        self.status = run_status_of(place)
+        self.status.workflow = workflow.name
+        # Of the status's usage, this process's part.
         self.spent = Usage()
 
     def answer(self, source: str = "", given: dict[str, Any] | None = None) -> dict[str, Any]:
         """Quotes must be in `source`. What is `given` is loopd's part of the answer."""
-        record, began = self.record, time.monotonic()
-        record.workflow, record.status, record.failure = self._workflow.name, "running", None
         for path in self._workflow.reads:
             write_text(self.input / path.name, safe_text(decoded(path.read_bytes())))
-        try:
+        with tracked(self.status, self._place / "run.json"):
             answer = self._valid_answer(source, given or {})
             write_json(self._place / "output.json", answer)
-            record.status = "done"
             return answer
-        except KeyboardInterrupt:
-            record.status = "interrupted"
-            raise
-        except Exception as error:
-            record.status, record.failure = "failed", getattr(error, "kind", None)
-            raise
-        finally:
-            record.seconds = round(record.seconds + time.monotonic() - began, 2)
-            write_json(self._place / "run.json", record)
 
     def _valid_answer(self, source: str, given: dict[str, Any]) -> dict[str, Any]:
-        prompt = self._prompt()
-        for _ in range(2):
+        workflow, prompt = self._workflow, self._prompt()
+        for is_last in (False, True):
             attempt, reply = self._ask(prompt)
             faults = {-1: "it holds no complete JSON object"}
             for found in reversed(reply.answers[-MOST_CANDIDATES:]):
-                answer = completed(self._workflow, _safe(found) | given, source)
-                if not (fault := faults_of(self._workflow, answer, source)):
-                    return answer
-                faults[len(orjson.dumps(found))] = fault
+                whole = completed(workflow, _safe(found) | given)
+                # One misquote is not worth the loss of all that was paid for twice.
+                kept, dropped = (
+                    without_misquotes(workflow, whole, source) if is_last else (whole, 0)
+                )
+                if not faults_of(workflow, kept, source):
+                    self.status.dropped_quotes = dropped
+                    return kept
+                faults[len(orjson.dumps(found))] = faults_of(workflow, whole, source)
             # The longest is likeliest to have been meant as the answer.
             fault = faults[max(faults)]
             write_text(attempt / "refused.txt", f"{fault}\n")
@@ -107,17 +129,18 @@ class Run:
         return "\n".join(lines) + "\n"
 
     def _ask(self, prompt: str) -> tuple[Path, Reply]:
-        self.record.attempts += 1
-        write_json(self._place / "run.json", self.record)
-        attempt = self._place / f"attempt-{self.record.attempts}"
-        make_folder(attempt)
+        self.status.attempts += 1
+        write_json(self._place / "run.json", self.status)
+        attempt = self._place / f"attempt-{self.status.attempts}"
         write_text(attempt / "prompt.txt", prompt)
         variables = {
             "LOOPD_WORKFLOW": self._workflow.name,
             "LOOPD_SCHEMA": str(self._workflow.schema_path),
             "LOOPD_INPUT": str(self.input),
         }
+        began = time.monotonic()
         code = call(self._study, self._folder.root, variables, attempt)
+        self.status.seconds = round(self.status.seconds + time.monotonic() - began, 2)
         output, log = (decoded(read_if_present(attempt / n)) for n in ("stdout.txt", "log.txt"))
         reply = read_reply(output, self._workflow.properties)
         failed = code != 0 or bool(reply.error and not reply.answers)
@@ -126,7 +149,7 @@ class Run:
             size = sum(path.stat().st_size for path in self.input.rglob("*") if path.is_file())
             usage += Usage((size + len(output)) // BYTES_A_TOKEN, estimated=True)
         self.spent += usage
-        self.record.usage += usage
+        self.status.usage += usage
         if failed:
             raise AgentError(*self._failure(code, reply, log, output), attempt)
         return attempt, reply
@@ -135,12 +158,15 @@ class Run:
         log, output = (safe_text(text[-20_000:]).strip() for text in (log, output))
         why = safe_text(reply.error or read_reply(log, ()).error)
         last_words = why or (log or output).rpartition("\n")[2]
-        kind = kind_of_failure(last_words, log, output[-2000:])
-        if code is None:
-            # Clients retry such failures for minutes.
-            sign = f", with signs of a {kind} error in its log" * (kind != "command")
-            return "time-out", f"no answer within {self._study.time_limit_seconds:g} s{sign}"
-        return kind, one_line(last_words, 300) or f"it exited with code {code}"
+        if code is not None:
+            kind = kind_of_failure(last_words, log, output[-2000:])
+            return kind, one_line(last_words, 300) or f"it exited with code {code}"
+        # Clients retry for minutes. What an agent prints as it works may only be about networks.
+        late = f"no answer within {self._study.time_limit_seconds:g} s"
+        for said in (why, *reversed(COMPLAINT.findall(log[-4000:]))):
+            if (kind := kind_of_failure(said)) != "command":
+                return kind, f"{late}, after: {one_line(said, 120)}"
+        return "time-out", late
 
     def _relative(self, path: Path) -> str:
         return path.relative_to(self._folder.root).as_posix()

@@ -110,7 +110,7 @@ def _rounds(
             report.stop = status.stop or "ONCE" * once
 
 
-def _gains(done: Sequence[rounds.Status]) -> list[int]:
+def _gains(done: Sequence[rounds.RoundStatus]) -> list[int]:
     """Since the user last gave input."""
     start = max((at for at, status in enumerate(done) if status.had_input), default=0)
     return [status.gain for status in done[start:]]

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,7 +41,7 @@ class Workflow(NamedTuple):
         return {k: str(s[keyword]) for k, s in schemas if isinstance(s, dict) and keyword in s}
 
 
-def skill(folder: Folder, name: str) -> Workflow:
+def workflow_named(folder: Folder, name: str) -> Workflow:
     found = {path.parent.name: path for path in sorted(folder.root.glob("skills/*/SKILL.md"))}
     if name not in found:
         near = get_close_matches(name.lower(), found, n=1)
@@ -51,39 +52,62 @@ def skill(folder: Folder, name: str) -> Workflow:
     return _load(folder, name, found[name])
 
 
-def role(folder: Folder, name: str) -> Workflow:
+def workflow_of_role(folder: Folder, name: str) -> Workflow:
     return _load(folder, name, folder.root / "agents" / f"{name}.md")
 
 
-def completed(workflow: Workflow, answer: dict[str, Any], source: str) -> dict[str, Any]:
+def completed(workflow: Workflow, answer: dict[str, Any]) -> dict[str, Any]:
     """With the reading times, which are arithmetic and so no work for a model."""
-    minutes = {}
-    for key, counted in workflow.annotated("x-reading-time").items():
-        words = len(source.split()) if counted == "source" else sum(_numbers(answer, counted))
-        minutes[key] = max(math.ceil(words / WORDS_A_MINUTE), 1)
-    return answer | minutes
+    return answer | {
+        key: max(math.ceil(sum(_numbers(answer, words)) / WORDS_A_MINUTE), 1)
+        for key, words in workflow.annotated("x-reading-time").items()
+    }
 
 
 def faults_of(workflow: Workflow, answer: object, source: str) -> str:
     """Empty if the answer fits the schema, and its quotes are in the source."""
+    errors = _errors(workflow, answer, source)[:MOST_FAULTS]
+    return "; ".join(f"{error.json_path}: {_shortened(error.message)}" for error in errors)
+
+
+def without_misquotes(
+    workflow: Workflow, answer: dict[str, Any], source: str
+) -> tuple[dict[str, Any], int]:
+    """Without the items of lists that hold a quote which is not in the source, and their number."""
+    items = set()
+    for error in _errors(workflow, answer, source):
+        path = tuple(error.absolute_path)
+        lists = [at for at, step in enumerate(path) if isinstance(step, int)]
+        if lists and error.validator == "x-verbatim":
+            items.add(path[: lists[-1] + 1])
+    kept = deepcopy(answer)
+    # The last first, so that the places of the others hold.
+    for *steps, index in sorted(items, reverse=True):
+        parent: Any = kept
+        for step in steps:
+            parent = parent[step]
+        del parent[index]
+    return kept, len(items)
+
+
+def _errors(workflow: Workflow, answer: object, source: str) -> list[jsonschema.ValidationError]:
     passage = _comparable(source)
 
     def verbatim(_: object, wanted: object, quote: object, __: object) -> Iterator[Exception]:
-        for text in quote if isinstance(quote, list) else [quote]:
+        for at, text in enumerate(quote) if isinstance(quote, list) else [(None, quote)]:
             if wanted and isinstance(text, str) and (_comparable(text) or "\0") not in passage:
-                yield jsonschema.ValidationError(f"{text!r} is not in the source word for word")
+                fault = f"{text!r} is not in the source word for word"
+                yield jsonschema.ValidationError(fault, path=() if at is None else (at,))
 
     checker = jsonschema.validators.extend(_dialect(workflow.schema), {"x-verbatim": verbatim})
-    # An empty registry, or a `$ref` to a URL would be fetched.
-    validator = checker(workflow.schema, registry=referencing.Registry())
     try:
-        errors = list(validator.iter_errors(answer))[:MOST_FAULTS]
+        # An empty registry, or a `$ref` to a URL would be fetched.
+        return list(checker(workflow.schema, registry=referencing.Registry()).iter_errors(answer))
     except (Unresolvable, RecursionError) as error:
         raise LoopdError(
             f"{workflow.schema_path} has a `$ref` that leads nowhere: {one_line(str(error))}",
             cure="Refer only to parts of the same file",
         ) from None
-    return "; ".join(f"{error.json_path}: {_shortened(error.message)}" for error in errors)
 
 
 def _load(folder: Folder, name: str, instructions: Path) -> Workflow:

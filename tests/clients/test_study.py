@@ -75,3 +75,11 @@ def test_kit_with_one_answer_refused(desk, client):
 
     assert kit == KIT | {"summary": SUMMARY, "reading_time_minutes": 4}
     assert "is not in the source" in json.dumps(model.requests[1])
+
+
+def test_a_dead_connection_that_outlasts_the_time_limit_is_named(desk, client):
+    with ScriptedModel(client, []) as model:
+        lend(desk, client, model)
+    desk.home.config.write_text(f"{desk.home.config.read_text()}\ntime_limit_seconds = 20")
+    done = desk.loopd("workflow", "summarize", "--file", "-", input=POST_MORTEM, code=1)
+    assert "failed (network)" in done.stderr

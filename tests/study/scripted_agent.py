@@ -16,6 +16,7 @@ call |= {"cwd": os.getcwd(), "input": os.environ["LOOPD_INPUT"], "study": os.env
 with (folder / "calls.jsonl").open("a") as calls:
     print(json.dumps(call), file=calls)
 
+print(step.get("stderr", ""), file=sys.stderr, flush=True)
 if "append" in step:
     with open(step["append"][0], "a") as file:
         file.write(step["append"][1])
@@ -27,5 +28,4 @@ if step.get("hang"):
 while step.get("flood"):
     print("x" * 2**16)
 print(step["stdout"] if "stdout" in step else json.dumps(step.get("answer")))
-print(step.get("stderr", ""), file=sys.stderr)
 sys.exit(step.get("code", 0))

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,9 @@ from loopd.errors import LoopdError
 from loopd.settings import load_settings
 from loopd.study import folder
 from loopd.study.agent import MOST_OUTPUT, AgentError
+from loopd.study.chaining import run_workflow, source_of
 from loopd.study.rendering import markdown
 from loopd.study.replies import Usage, read_reply
-from loopd.study.skills import run_skill, source_of
 from tests.driving import ROOT
 from tests.study.scripting import KIT, POST_MORTEM, SUMMARY
 
@@ -32,11 +33,11 @@ def desk(bare_desk):
 def run(desk, name="summarize", text=POST_MORTEM, **script):
     desk.script(**script)
     source = source_of("Outage notes.md", io.BytesIO(text.encode()))
-    return run_skill(desk.folder, load_settings(desk.home.config).study, name, source, print)
+    return run_workflow(desk.folder, load_settings(desk.home.config).study, name, source, print)
 
 
 def record(desk):
-    (path,) = desk.folder.runs.glob("*-summarize-outage-notes/run.json")
+    (path,) = desk.folder.runs.glob("*-summarize-outage-notes-*/run.json")
     return json.loads(path.read_text())
 
 
@@ -97,12 +98,13 @@ def test_a_new_workflow_needs_no_python(desk):
     root = desk.folder.root
     (root / "skills/blame").mkdir()
     (root / "skills/blame/SKILL.md").write_text("---\r\nreads: [profile.md]\r\n---\r\n", "utf-16")
-    properties = {"result": {"x-verbatim": True}, "minutes": {"x-reading-time": "source"}}
+    properties = {"result": {"x-verbatim": True}, "minutes": {"x-reading-time": "words"}}
     (root / "schemas/blame.json").write_text(json.dumps({"properties": properties}), "utf-8-sig")
-    steps = [{"answer": {"result": quote}} for quote in ("the cat", "the clock")]
+    steps = [{"answer": {"result": quote, "words": 300}} for quote in ("the cat", "the clock")]
 
-    assert run(desk, "blame", POST_MORTEM * 30, blame=steps).answer == {
+    assert run(desk, "blame", blame=steps).answer == {
         "result": "the clock",
+        "words": 300,
         "minutes": 2,
     }
     assert "profile.md" in desk.calls()[0]["prompt"]
@@ -133,6 +135,32 @@ def test_a_bad_answer_is_asked_for_again_with_the_fault(desk):
     assert (record(desk)["attempts"], record(desk)["usage"]["estimated"]) == (2, True)
 
 
+def test_a_quote_invented_twice_is_left_out_and_the_rest_is_kept(desk, capsys):
+    invented = {"answer": SUMMARY | {"quotes": ["a cat", *SUMMARY["quotes"], "a dog"]}}
+    assert run(desk, summarize=[invented, invented]).answer == SUMMARY
+    assert record(desk)["dropped_quotes"] == 2
+    assert "left out 2 quotes" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("bound", "kept"), [({}, [{"quote": "the clock"}]), ({"minItems": 2}, None)]
+)
+def test_a_misquote_takes_its_item_with_it_unless_the_schema_needs_that(desk, bound, kept):
+    actions = {"items": {"properties": {"quote": {"x-verbatim": True}}}} | bound
+    schema = json.dumps({"properties": {"actions": actions}})
+    (desk.folder.root / "schemas/summarize.json").write_text(schema)
+    steps = [{"answer": {"actions": [{"quote": "a cat"}, {"quote": "the clock"}]}}] * 2
+    with nullcontext() if kept else pytest.raises(AgentError, match="'a cat' is not in the source"):
+        assert run(desk, summarize=steps).answer == {"actions": kept}
+
+
+def test_the_output_never_overwrites_the_file(desk):
+    (desk.root / "a.md").write_text(POST_MORTEM)
+    done = desk.loopd("workflow", "summarize", "--file", "a.md", "--output", "./a.md", code=2)
+    assert "overwrite" in done.stderr
+    assert (desk.root / "a.md").read_text() == POST_MORTEM
+
+
 @pytest.mark.parametrize(
     ("step", "kind", "attempts"),
     [
@@ -152,10 +180,17 @@ def test_a_failure_names_its_kind(desk, step, kind, attempts):
     assert all(path.stat().st_size <= MOST_OUTPUT for path in desk.folder.runs.rglob("*"))
 
 
-def test_a_time_out_ends_the_agent_and_its_children(desk):
-    desk.configure(time_limit_seconds=2)
-    with pytest.raises(AgentError, match="time-out"):
-        run(desk, summarize=[{"hang": True}])
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [
+        ("Reading the network module's rate limits", "time-out"),
+        ("Attempt 3 failed with status 429. Retrying\n    at fetch (api.js:1:1)", "rate limit"),
+    ],
+)
+def test_the_time_limit_ends_the_agent_and_its_children_and_says_what_held_it_up(desk, log, kind):
+    desk.configure(time_limit_seconds=1.5)
+    with pytest.raises(AgentError, match=rf"\({kind}\): no answer within 1.5 s"):
+        run(desk, summarize=[{"hang": True, "stderr": log}])
     desk.wait_for_the_end_of((desk.root / "pids").read_text().split())
 
 
@@ -173,7 +208,11 @@ def test_the_prompt_can_be_an_argument_and_no_shell_reads_it(desk):
         (f'Sure {{"thing}}:\n```json\n{TEXT}\n```\nDone.', Usage()),
         ({"a": "{b}", "usage": {"total_tokens": 7}}, Usage(7)),
         (
-            [{"type": "system"}, {"type": "result", "result": TEXT, "total_cost_usd": 1}],
+            [
+                {"type": "system", "subtype": "api_retry", "error_status": 429},
+                {"type": "assistant", "message": {"usage": {"input_tokens": 9}}},
+                {"type": "result", "result": TEXT, "total_cost_usd": 1},
+            ],
             Usage(0, 1),
         ),
         ({"response": TEXT, "stats": {"models": {"m": {"tokens": {"total": 5}}}}}, Usage(5)),

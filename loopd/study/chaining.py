@@ -1,8 +1,8 @@
-"""`loopd workflow`: one skill on one file, after those whose answers it builds on."""
+"""`loopd workflow`: one workflow on one file, after those whose answers it builds on."""
 
+import tempfile
 import time
 from collections.abc import Callable
-from itertools import count
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -13,8 +13,9 @@ from loopd.record.identity import short_hash
 from loopd.record.text import safe_text
 from loopd.settings import Study
 from loopd.study.folder import Folder, decoded, slug, write_json, write_text
-from loopd.study.runner import Run, output_of, record_of
-from loopd.study.workflows import Workflow, skill
+from loopd.study.runner import Runner, output_of, run_status_of
+from loopd.study.workflows import workflow_named
+from loopd.text import counted
 
 
 class Source(NamedTuple):
@@ -40,7 +41,7 @@ def source_of(name: str, file: IO[bytes]) -> Source:
     return Source(name, safe_text(text))
 
 
-def run_skill(
+def run_workflow(
     folder: Folder,
     study: Study,
     name: str,
@@ -53,9 +54,9 @@ def run_skill(
             f"These workflows need each other: {', '.join(wanted_by)}",
             cure="Remove an `x-from` from one of their schemas",
         )
-    workflow = skill(folder, name)
+    workflow = workflow_named(folder, name)
     earlier = {
-        key: run_skill(folder, study, other, source, say, (*wanted_by, name))
+        key: run_workflow(folder, study, other, source, say, (*wanted_by, name))
         for key, other in workflow.annotated("x-from").items()
     }
     given = {key: result.answer for key, result in earlier.items()}
@@ -65,31 +66,22 @@ def run_skill(
     made_from = (folder.rules, workflow.instructions, workflow.schema_path, *workflow.reads)
     fingerprint = short_hash(source.text, given, [digest(path.read_bytes()) for path in made_from])
     for place in sorted(folder.runs.glob(f"*-{slug(name)}-*"), reverse=True) if wanted_by else ():
-        if record_of(place).fingerprint == fingerprint and (answer := output_of(place)):
+        if run_status_of(place).fingerprint == fingerprint and (answer := output_of(place)):
             say(f"{name}: reused from {place}")
             return Result(answer, schema)
 
-    place = _new_place(folder, workflow, source)
-    run = Run(folder, study, workflow, place)
-    run.record.fingerprint = fingerprint
-    suffix = slug(Path(source.name).suffix, 10) or "txt"
-    write_text(run.input / f"source.{suffix}", source.text)
-    for key, answer in given.items():
-        write_json(run.input / f"{slug(key)}.json", answer)
-    say(f"{name}: asking the agent, in {place}")
-    answer = run.answer(source.text, given)
-    say(f"{name}: done, for {run.record.usage}")
-    return Result(answer, schema)
-
-
-def _new_place(folder: Folder, workflow: Workflow, source: Source) -> Path:
     make_folder(folder.runs)
-    name = f"{time.strftime('%Y%m%d-%H%M%S')}-{slug(workflow.name)}-{slug(Path(source.name).stem)}"
-    for number in count(1):
-        place = folder.runs / (name + f"-{number}" * (number > 1))
-        try:
-            place.mkdir(mode=0o700)
-            break
-        except FileExistsError:
-            continue
-    return place
+    path = Path(source.name)
+    prefix = f"{time.strftime('%Y%m%d-%H%M%S')}-{slug(name)}-{slug(path.stem)}-"
+    place = Path(tempfile.mkdtemp(prefix=prefix, dir=folder.runs))
+    runner = Runner(folder, study, workflow, place)
+    runner.status.fingerprint = fingerprint
+    write_text(runner.input / f"source.{slug(path.suffix, 10) or 'txt'}", source.text)
+    for key, answer in given.items():
+        write_json(runner.input / f"{slug(key)}.json", answer)
+    say(f"{name}: asking the agent, in {place}")
+    answer = runner.answer(source.text, given)
+    if dropped := runner.status.dropped_quotes:
+        say(f"Warning: left out {counted(dropped, 'quote')} that {source.name} does not hold.")
+    say(f"{name}: done, for {runner.spent}")
+    return Result(answer, schema)
