@@ -1,7 +1,10 @@
 import pytest
 
 from tests.homes import opener
-from tests.postgres import shared_database
+from tests.postgres import require_postgres, server_of_this_process, shared_database
+
+# Not SQLite's: it passes over punctuation, and mixes the cases.
+ANOTHER_ORDER = "LOCALE_PROVIDER icu ICU_LOCALE 'en-u-ka-shifted'"
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -10,8 +13,9 @@ def url(request):
     if request.param == "sqlite":
         yield ""
     else:
-        # This order is not SQLite's: it passes over punctuation, and mixes the cases.
-        for shared in shared_database("LOCALE_PROVIDER icu ICU_LOCALE 'en-u-ka-shifted'"):
+        require_postgres()
+        ((version,),) = server_of_this_process().sql("postgres", "SHOW server_version_num")
+        for shared in shared_database(ANOTHER_ORDER if int(version) >= 150000 else ""):
             yield shared.url
 
 
