@@ -34,7 +34,8 @@ CURES: dict[Kind, str] = {
     "rate limit": "Try again later",
     "network": "Check the connection, and try again",
     "time-out": "Try again, or raise `time_limit_seconds` under [study] in config.toml",
-    "command": "Check `agent` under [study] in config.toml, and that it is installed and signed in",
+    "command": "Check that `agent` under [study] in config.toml is installed and signed in, "
+    "and names its files by absolute path",
 }
 
 

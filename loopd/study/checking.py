@@ -39,7 +39,7 @@ class Claim(msgspec.Struct):
     replaces: list[str] = []
 
 
-class Report(msgspec.Struct):
+class TopicAnswer(msgspec.Struct):
     name: str
     findings: list[Claim] = []
     contradictions: list[Claim] = []
@@ -58,7 +58,7 @@ class Proposal(msgspec.Struct):
 class Learned(msgspec.Struct):
     """What loopd reads of schemas/learner.json."""
 
-    topics: list[Report]
+    topics: list[TopicAnswer]
     new_topics: list[Proposal] = []
 
 
@@ -97,13 +97,12 @@ class Checker:
         self._latest = list(latest_findings(given).values())
         self._dismissed = guidance(engine).dismissed
 
-    def check(self, topic: Topic, reports: Sequence[Report]) -> Checked:
+    def check(self, topic: Topic, answers: Sequence[TopicAnswer]) -> Checked:
         checked, fresh, claimed = Checked(topic.name, topic.confidence, 0), 0, None
-        for report in (report for report in reports if key(report.name) == key(topic.name)):
-            claims = [(x, checked.findings) for x in report.findings]
-            for claim, kept in claims + [
-                (x, checked.contradictions) for x in report.contradictions
-            ]:
+        for answer in (answer for answer in answers if key(answer.name) == key(topic.name)):
+            claims = [(claim, checked.findings) for claim in answer.findings]
+            claims += [(claim, checked.contradictions) for claim in answer.contradictions]
+            for claim, kept in claims:
                 try:
                     finding = self._finding(topic, claim)
                 except _RefusedError as why:
@@ -113,10 +112,10 @@ class Checker:
                 kept.append(finding)
                 self._ever.append(finding)
                 self._latest += [finding] * (kept is checked.findings)
-            checked.answered += report.answered if checked.findings else []
-            checked.questions += report.questions
-            checked.needed_sources += report.needed_sources
-            claimed = report.confidence
+            checked.answered += answer.answered if checked.findings else []
+            checked.questions += answer.questions
+            checked.needed_sources += answer.needed_sources
+            claimed = answer.confidence
         against = len(checked.contradictions)
         checked.after = confidence_after(topic.confidence, fresh, against, claimed)
         return checked

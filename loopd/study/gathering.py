@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import stat
 import subprocess
 import tempfile
@@ -125,6 +126,11 @@ def _candidates(engine: Engine) -> Iterator[tuple[str, Path, str]]:
 
 
 def _not_ignored(folder: Path, top: Path) -> list[str]:
+    if not shutil.which("git"):
+        raise LoopdError(
+            f"git is needed to tell which files in {folder} are ignored",
+            cure="Install git, or empty `repositories` under [study] in config.toml",
+        )
     if (top / ".git").exists():
         listed = ["ls-files", "-z", "--exclude-standard", "--cached"]
         paths = _git(folder, *listed, "--others") - _git(folder, *listed, "--ignored")

@@ -1,5 +1,6 @@
 """The pages that study writes for people."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,22 +14,26 @@ from loopd.study.rendering import bullets, paragraphs
 from loopd.text import code, counted, plain, quoted
 
 MOST_ERRORS = 8
+EVIDENCE = ": the evidence"
 FINDINGS = "## Findings, as of the last round"
+LISTED = re.compile(r'^- ".*\) \[\w+\]\n', re.MULTILINE)
 CAVEAT = "Model-written. loopd checked that the citations exist, not that the claims are true."
 
 
 def evidence_page(topic: Topic, runs: Sequence[Facts], shown: Sequence[Facts]) -> str:
-    errors = Counter(text for run in runs for text in {error.text for error in run.errors})
+    texts = {error.signature: error.text for run in reversed(runs) for error in run.errors}
+    met = Counter(name for run in runs for name in {error.signature for error in run.errors})
+    errors = Counter({texts[name]: count for name, count in met.items()})
     files = Counter(path for run in runs if run.failed for path in run.files)
     failed = sum(run.failed for run in runs)
     return _page(
-        f"# {plain(topic.name)}: the evidence",
+        f"# {plain(topic.name)}{EVIDENCE}",
         f"{counted(len(runs), 'run')}, of which {failed:,} did not succeed. "
         "`loopd show KEY` gives the whole of one.",
         _section("## Open questions", bullets(topic.questions)),
         _section("## Errors", _counts(errors)),
         _section("## Files that the failed runs changed", _counts(files)),
-        _section("## Runs", "\n".join(map(_run_lines, shown))),
+        _section("## Runs", "\n".join(_run_lines(run, met) for run in shown)),
     )
 
 
@@ -51,6 +56,11 @@ def unknowns_page(topics: Sequence[Topic]) -> str:
 def draft_page(name: str, account: str, findings: Sequence[Finding]) -> str:
     listed = "\n".join(f"- {_finding(finding)} [{note_id(finding.text)}]" for finding in findings)
     return _page(f"# {plain(name)}", CAVEAT, paragraphs(account), _section(FINDINGS, listed))
+
+
+def account_in(page: str) -> str:
+    """A draft without what `draft_page` put around it. A person's lines stay, wherever they are."""
+    return LISTED.sub("", page.split(CAVEAT, 1)[-1].replace(FINDINGS, "")).strip()
 
 
 def changes_page(
@@ -78,10 +88,14 @@ def _replacing(finding: Finding) -> str:
     return f", in place of {', '.join(finding.supersedes)}" * bool(finding.supersedes)
 
 
-def _run_lines(run: Facts) -> str:
+def _run_lines(run: Facts, met: Counter[str]) -> str:
+    """With the errors that it stated, and then those that the topic's runs `met` most."""
     where = f" in {plain(run.project)}" * bool(run.project)
     lines = [f"- {code(run.key)} {run.date}, {run.outcome}{where}: {quoted(run.title)}"]
-    lines += [f"  - {code(error.text)}" for error in run.errors[:3]]
+    for error in sorted(run.errors, key=lambda x: (not x.stated, -met[x.signature]))[:3]:
+        lines.append(
+            f"  - {code(error.text)}" + f" from {code(error.command)}" * bool(error.command)
+        )
     return "\n".join(lines + [f"  - Note: {quoted(note, 300)}" for note in run.notes[:3]])
 
 

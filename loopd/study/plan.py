@@ -10,7 +10,9 @@ from typing import Literal
 import msgspec
 
 from loopd.errors import LoopdError
+from loopd.record.identity import short_hash
 from loopd.record.names import tag_name
+from loopd.state import load_state, save_state
 from loopd.study.folder import read_edited, write_text
 from loopd.text import one_line, plain
 
@@ -20,7 +22,7 @@ HEAD = """\
 # Learning plan
 
 Edit this freely: loopd changes only confidences, questions and needed sources, and adds topics at
-the end. A topic is a heading with a priority (HIGH, MEDIUM or LOW) under it.
+the end. A topic is a heading with a priority (HIGH, MEDIUM or LOW) or open questions under it.
 """
 LISTS = {"questions": "Open questions", "needs": "Needed sources"}
 LABELS = {name: name for name in ("priority", "confidence", "tags", "pitfalls", "related")} | {
@@ -73,7 +75,11 @@ class _Section:
 class Plan:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._lines = (read_edited(path).rstrip() or HEAD.rstrip()).split("\n")
+        self._as_read = read_edited(path).rstrip().split("\n")
+        self._lines = list(self._as_read) if any(self._as_read) else HEAD.splitlines()
+        self._stamp = path.with_name(".plan-seen.json")
+        # Since a round last saw it.
+        self.is_edited = load_state(self._stamp, str) != short_hash(self.text)
 
     @property
     def text(self) -> str:
@@ -83,8 +89,11 @@ class Plan:
     def topics(self) -> list[Topic]:
         return list(map(self._topic, self._sections().values()))
 
-    def save(self) -> None:
-        write_text(self._path, self.text)
+    def save(self, *, seen: bool) -> None:
+        if self._lines != self._as_read:
+            write_text(self._path, self.text)
+        if seen:
+            save_state(self._stamp, short_hash(self.text))
 
     def add(self, topic: Topic) -> None:
         if key(topic.name) in self._sections():
@@ -104,7 +113,7 @@ class Plan:
     def set_confidence(self, name: str, confidence: int) -> None:
         fields = self._sections()[key(name)].fields
         if "confidence" not in fields:
-            self._lines.insert(fields["priority"][0] + 1, f"- Confidence: {confidence}%")
+            self._lines.insert(min(fields.values())[0], f"- Confidence: {confidence}%")
             return
         at = fields["confidence"][0]
         label, colon, value = re.split(COLON, self._lines[at], maxsplit=1)
@@ -151,7 +160,7 @@ class Plan:
     def _sections(self) -> dict[str, _Section]:
         found: dict[str, _Section] = {}
         for section in self._scan():
-            if section.fields.keys() & {"priority", "confidence"}:
+            if section.fields.keys() - {"related"}:
                 if not key(section.name):
                     at = min(at for at, _ in section.fields.values())
                     raise self._fault(at, "is under no heading", "Put `## TOPIC` above it")

@@ -7,6 +7,8 @@ from typing import Any
 from loopd.text import plain
 
 LONGEST = 50_000
+FENCED = re.compile(r"^ *```[^`\n]*\n(.*?)^ *``` *$", re.DOTALL | re.MULTILINE)
+ITEM = re.compile(r"^ *([-*]|[0-9]{1,3}\.) +", re.MULTILINE)
 
 
 def markdown(answer: dict[str, Any], schema: dict[str, Any]) -> str:
@@ -14,7 +16,19 @@ def markdown(answer: dict[str, Any], schema: dict[str, Any]) -> str:
 
 
 def paragraphs(text: str) -> str:
-    return "\n\n".join(filter(None, (plain(part, LONGEST) for part in re.split(r"\n\s*\n", text))))
+    """It keeps its lists and blocks of code, which would be unreadable run together."""
+    blocks = []
+    for at, part in enumerate(FENCED.split(text)):
+        if at % 2:
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", part))])
+            blocks.append(f"{fence}\n{part}{fence}")
+            continue
+        for paragraph in re.split(r"\n\s*\n", part):
+            lead, *listed = ITEM.split(paragraph)
+            items = zip(listed[::2], listed[1::2], strict=True)
+            blocks.append(plain(lead, LONGEST))
+            blocks.append("\n".join(f"{mark} {plain(words, LONGEST)}" for mark, words in items))
+    return "\n\n".join(filter(None, blocks))
 
 
 def bullets(texts: Iterable[str]) -> str:

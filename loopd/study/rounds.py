@@ -3,13 +3,13 @@
 import re
 import shutil
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
-from loopd.engine.citing import digest
 from loopd.engine.context import Engine
 from loopd.engine.directing import direct
 from loopd.errors import LoopdError
@@ -25,6 +25,7 @@ from loopd.study.rules import focus_of
 from loopd.study.runner import Runner, Status, output_of, tracked
 from loopd.study.staging import feedback_in, take_in
 from loopd.study.workflows import workflow_of_role
+from loopd.text import counted
 
 T = TypeVar("T")
 EARLIER_FEEDBACK, MOST_QUESTIONS = 5, 12
@@ -37,8 +38,6 @@ class RoundStatus(Status):
     gain: int = 0
     topics_added: int = 0
     stop: str | None = None
-    # As the round left it, by which the next one knows whether a person has edited it.
-    plan: str = ""
 
 
 class Draft(msgspec.Struct):
@@ -64,10 +63,6 @@ def status_of(place: Path) -> RoundStatus:
     return load_state(place / "status.json", RoundStatus)
 
 
-def plan_digest(plan: Plan) -> str:
-    return digest(plan.text.encode())
-
-
 class Round:
     """The unfinished round, if there is one, or else the next."""
 
@@ -84,8 +79,8 @@ class Round:
         # What this process has spent on it.
         self.usage = Usage()
 
-    def run(self, *, plan_was_edited: bool) -> None:
-        self.status.had_input |= plan_was_edited
+    def run(self) -> None:
+        self.status.had_input |= Plan(self._folder.plan).is_edited
         with tracked(self.status, self.place / "status.json"):
             if not output_of(self.place / "learner"):
                 self._gather()
@@ -102,7 +97,8 @@ class Round:
         feedback = feedback_in(self.place / "feedback.md")
         status.had_input |= bool(feedback or status.sources)
         topics = Plan(self._folder.plan).topics
-        focus = focus_of(topics, "\n".join([feedback, *status.sources]))
+        studied = Counter(key(name) for place in self._earlier for name in status_of(place).focus)
+        focus = focus_of(topics, "\n".join([feedback, *status.sources]), studied)
         status.focus = tuple(topic.name for topic in focus)
         self.save()
         write_json(self.place / "focus.json", focus)
@@ -154,11 +150,11 @@ class Round:
             focus = load_state(self.place / "focus.json", list[Topic])
             checked = [checker.check(topic, learned.topics) for topic in focus]
             write_json(path, checked)
-        for report in learned.topics:
-            if report.findings and key(report.name) not in map(key, self.status.focus):
-                self._say(
-                    f"Warning: findings on {report.name!r}, which is not in focus, are left out."
-                )
+        for name in (answer.name for answer in learned.topics if answer.findings):
+            if key(name) not in map(key, self.status.focus):
+                self._say(f"Warning: findings on {name!r}, which is not in focus, are left out.")
+        if refused := sum(len(each.refused) for each in checked):
+            self._say(f"Warning: {counted(refused, 'finding')} refused: changes.md says why.")
         return checked
 
     def _synthesize(self, checked: list[Checked]) -> dict[str, Draft]:
@@ -168,7 +164,7 @@ class Round:
                 self._engine,
                 topics.get(key(each.name), Topic(each.name)),
                 each,
-                read_edited(self._folder.draft(each.name)),
+                pages.account_in(read_edited(self._folder.draft(each.name))),
             )
             for each in checked
         ]
@@ -192,15 +188,19 @@ class Round:
             if draft := drafts.get(key(each.name)):
                 self._write_draft(each.name, draft)
                 edits[each.name] = draft.changes
+            elif each.findings:
+                self._say(f"Warning: the synthesizer gave no draft of {each.name!r}.")
+                if not folder.draft(each.name).exists():
+                    self._write_draft(each.name, Draft(each.name, ""))
             if topic := topics.get(key(each.name)):
                 _update(plan, topic, each, draft.unknowns if draft else [], helped)
         for topic in new:
             plan.add(topic)
         added = [topic.name for topic in plan.topics if key(topic.name) not in topics]
         status.gain = sum(each.after - each.before for each in checked)
-        status.topics_added, status.plan = status.topics_added or len(added), plan_digest(plan)
+        status.topics_added = status.topics_added or len(added)
         self.save()
-        plan.save()
+        plan.save(seen=True)
         write_text(
             self.place / "changes.md", pages.changes_page(self.place.name, checked, edits, added)
         )

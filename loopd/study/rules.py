@@ -1,38 +1,37 @@
 """What to study next, how far confidence may move, and when to stop. Pure functions."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
 from loopd.study.plan import PRIORITIES, Topic, key
 
-Stop = Literal[
-    "PLAN_COMPLETE",
-    "MAX_RUNS",
-    "BLOCKED",
-    "DIMINISHING_RETURNS",
-    "DOMAIN_RESTRUCTURE",
-    "TOKEN_BUDGET",
-]
 MOST_IN_FOCUS = 3
 COMPLETE_ABOVE, MOST_ROUNDS, LEAST_GAIN, MOST_NEW_TOPICS = 80, 5, 5, 3
 RISE, MOST_RISE, FALL, MOST_FALL = 10, 25, 15, 30
+REASONS = {
+    "PLAN_COMPLETE": f"every topic of the highest priority is over {COMPLETE_ABOVE}%",
+    "MAX_RUNS": f"{MOST_ROUNDS} rounds have gone by since you last gave input",
+    "BLOCKED": "every topic of the highest priority needs a source from you",
+    "DIMINISHING_RETURNS": f"two rounds running gained under {LEAST_GAIN} points",
+    "DOMAIN_RESTRUCTURE": f"the last round added more than {MOST_NEW_TOPICS} topics",
+    "TOKEN_BUDGET": "the token budget is spent",
+    "ONCE": "one round was asked for",
+    "NO_AGENT": "no agent is configured, so nothing was studied",
+    "NO_TOPICS": "the runs show no failure, and no recurring error without a cure",
+    "FAILED": "the round is unfinished, and its work so far is kept",
+    "INTERRUPTED": "the round is unfinished, and its work so far is kept",
+}
 
 
-class Progress(NamedTuple):
-    """`gains` are the points of each round since the user last gave input, oldest first."""
+def focus_of(topics: Sequence[Topic], feedback: str, studied: Counter[str]) -> list[Topic]:
+    """Of equals, those `studied` in the fewest rounds, or a hard three would shut out the rest."""
 
-    gains: Sequence[int]
-    topics_added: int = 0
-    tokens: int = 0
-
-
-def focus_of(topics: Sequence[Topic], feedback: str) -> list[Topic]:
     def urgency(topic: Topic) -> tuple[bool, int, bool, int]:
         return is_done(topic), PRIORITIES.index(topic.priority), bool(topic.needs), topic.confidence
 
-    ordered, said = sorted(topics, key=urgency), feedback.casefold()
-    asked = [topic for topic in ordered if _is_named(topic, said)]
+    ordered = sorted(topics, key=lambda topic: (urgency(topic), studied[key(topic.name)]))
+    asked = [topic for topic in ordered if _is_named(topic, feedback.casefold())]
     first, lead = ordered[0], (asked or ordered)[0]
     related = [t for t in ordered if not is_done(t) and _are_related(t, lead)]
     peers = [t for t in ordered if urgency(t)[:3] == urgency(first)[:3]]
@@ -47,15 +46,18 @@ def confidence_after(before: int, fresh: int, contradictions: int, claimed: int 
     return earned if claimed is None else max(before, min(earned, claimed))
 
 
-def stop_of(topics: Sequence[Topic], progress: Progress, token_budget: int) -> Stop | None:
-    left, latest = unfinished(topics), progress.gains[-2:]
-    conditions: dict[Stop, bool] = {
+def stop_of(
+    topics: Sequence[Topic], gains: Sequence[int], added: int, is_spent: bool
+) -> str | None:
+    """`gains` are the points of each round since the user last gave input, oldest first."""
+    left = unfinished(topics)
+    conditions = {
         "PLAN_COMPLETE": not left,
-        "MAX_RUNS": len(progress.gains) >= MOST_ROUNDS,
+        "MAX_RUNS": len(gains) >= MOST_ROUNDS,
         "BLOCKED": all(topic.needs for topic in left),
-        "DIMINISHING_RETURNS": len(latest) == 2 and max(latest) < LEAST_GAIN,
-        "DOMAIN_RESTRUCTURE": abs(progress.topics_added) > MOST_NEW_TOPICS,
-        "TOKEN_BUDGET": 0 < token_budget <= progress.tokens,
+        "DIMINISHING_RETURNS": len(gains) >= 2 and max(gains[-2:]) < LEAST_GAIN,
+        "DOMAIN_RESTRUCTURE": added > MOST_NEW_TOPICS,
+        "TOKEN_BUDGET": is_spent,
     }
     return next((stop for stop, holds in conditions.items() if holds), None)
 

@@ -139,8 +139,10 @@ class Runner:
             "LOOPD_INPUT": str(self.input),
         }
         began = time.monotonic()
-        code = call(self._study, self._folder.root, variables, attempt)
-        self.status.seconds = round(self.status.seconds + time.monotonic() - began, 2)
+        try:
+            code = call(self._study, self._folder.root, variables, attempt)
+        finally:
+            self.status.seconds = round(self.status.seconds + time.monotonic() - began, 2)
         output, log = (decoded(read_if_present(attempt / n)) for n in ("stdout.txt", "log.txt"))
         reply = read_reply(output, self._workflow.properties)
         failed = code != 0 or bool(reply.error and not reply.answers)

@@ -8,7 +8,7 @@ from loopd.engine.context import Engine
 from loopd.files import file_name, make_folder
 from loopd.record.text import safe_text
 from loopd.study.folder import Folder, read_edited, write_text
-from loopd.study.pages import evidence_page, unknowns_page
+from loopd.study.pages import EVIDENCE, evidence_page, unknowns_page
 from loopd.study.plan import Topic
 from loopd.study.topics import runs_of, sample
 
@@ -28,10 +28,13 @@ def stage(engine: Engine, folder: Folder, topics: Sequence[Topic]) -> None:
         write_text(folder.feedback, BLANK_FEEDBACK)
     for path in (folder.unknowns, folder.staging / "questions.md"):
         write_text(path, unknowns_page(topics))
-    for topic in topics:
+    pages = {folder.staging / "evidence" / f"{file_name(topic.name)}.md": topic for topic in topics}
+    for path in set(folder.staging.glob("evidence/*.md")) - pages.keys():
+        if EVIDENCE in path.read_text("utf-8", "replace").partition("\n")[0]:
+            path.unlink()
+    for path, topic in pages.items():
         runs = runs_of(engine, topic)
-        page = evidence_page(topic, runs, sample(runs, set()))
-        write_text(folder.staging / "evidence" / f"{file_name(topic.name)}.md", page)
+        write_text(path, evidence_page(topic, runs, sample(runs, set())))
 
 
 def feedback_in(path: Path) -> str:

@@ -13,24 +13,10 @@ from loopd.study.agent import AgentError
 from loopd.study.folder import Folder, bootstrap
 from loopd.study.plan import Plan, Topic, key
 from loopd.study.replies import Usage
-from loopd.study.rules import COMPLETE_ABOVE, MOST_ROUNDS, Progress, stop_of, unfinished
+from loopd.study.rules import MOST_ROUNDS, REASONS, stop_of, unfinished
 from loopd.study.staging import feedback_in, stage, staged_sources
-from loopd.study.topics import first_topics
+from loopd.study.topics import replan
 from loopd.text import one_line
-
-REASONS = {
-    "PLAN_COMPLETE": f"every topic of the highest priority is over {COMPLETE_ABOVE}%",
-    "MAX_RUNS": f"{MOST_ROUNDS} rounds have gone by since you last gave input",
-    "BLOCKED": "every topic of the highest priority needs a source from you",
-    "DIMINISHING_RETURNS": "two rounds running gained under 5 points",
-    "DOMAIN_RESTRUCTURE": "the last round added more than 3 topics",
-    "TOKEN_BUDGET": "the token budget is spent",
-    "ONCE": "one round was asked for",
-    "NO_AGENT": "no agent is configured, so nothing was studied",
-    "NO_TOPICS": "the runs show no failure, and no recurring error without a cure",
-    "FAILED": "the round is unfinished, and its work so far is kept",
-    "INTERRUPTED": "the round is unfinished, and its work so far is kept",
-}
 
 
 class Moved(msgspec.Struct):
@@ -61,12 +47,8 @@ def study(engine: Engine, say: Callable[[str], None], *, once: bool) -> Report:
                 f"Another `loopd study` is running in {engine.home.root}", cure="Wait for it to end"
             ) from None
         bootstrap(folder, refresh=False)
-        plan = Plan(folder.plan)
-        if not plan.topics:
-            for topic in first_topics(engine):
-                plan.add(topic)
-            plan.save()
-        before = {key(topic.name): topic.confidence for topic in plan.topics}
+        replan(engine, folder, say)
+        before = {key(topic.name): topic.confidence for topic in Plan(folder.plan).topics}
         if before and engine.settings.study.agent:
             _rounds(engine, folder, report, say, once=once)
         else:
@@ -86,25 +68,23 @@ def _rounds(
 ) -> None:
     while not report.stop:
         done = [x for x in map(rounds.status_of, rounds.places_of(folder)) if x.status == "done"]
-        edited = bool(done) and done[-1].plan != rounds.plan_digest(Plan(folder.plan))
-        current = rounds.Round(engine, folder, say)
-        has_input = edited or feedback_in(folder.feedback) or staged_sources(folder)
+        current, plan = rounds.Round(engine, folder, say), Plan(folder.plan)
+        has_input = plan.is_edited or feedback_in(folder.feedback) or staged_sources(folder)
         if len(_gains(done)) >= MOST_ROUNDS and not (has_input or current.place.exists()):
-            report.stop = "PLAN_COMPLETE" if done[-1].stop == "PLAN_COMPLETE" else "MAX_RUNS"
+            report.stop = "MAX_RUNS" if unfinished(plan.topics) else "PLAN_COMPLETE"
             return
         report.rounds.append(current.place.name)
         try:
-            current.run(plan_was_edited=edited)
+            current.run()
         except KeyboardInterrupt:
             report.stop = "INTERRUPTED"
         except AgentError as error:
             report.stop, report.failure, report.error = "FAILED", error.kind, str(error)
         report.usage += current.usage
         if not report.stop:
-            status = current.status
-            progress = Progress(_gains([*done, status]), status.topics_added, report.usage.tokens)
-            budget = engine.settings.study.token_budget
-            status.stop = stop_of(Plan(folder.plan).topics, progress, budget)
+            status, topics = current.status, Plan(folder.plan).topics
+            is_spent = 0 < engine.settings.study.token_budget <= report.usage.tokens
+            status.stop = stop_of(topics, _gains([*done, status]), status.topics_added, is_spent)
             current.save()
             say(f"Round {current.place.name}: {status.gain:+} points, for {status.usage}.")
             report.stop = status.stop or "ONCE" * once

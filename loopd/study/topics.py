@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -21,10 +21,11 @@ from loopd.learn.pitfalls import Pitfall
 from loopd.learn.terms import ends_of
 from loopd.record.homes import anonymous
 from loopd.record.names import tag_name
+from loopd.state import load_state, save_state
 from loopd.store.index import LESSON
 from loopd.store.lookup import newest_facts, runs_named
-from loopd.study.folder import slug
-from loopd.study.plan import Priority, Topic, key
+from loopd.study.folder import Folder, slug
+from loopd.study.plan import Plan, Priority, Topic, key
 from loopd.text import code, counted
 
 MOST_OF_A_KIND, MOST_HIGH = 5, 2
@@ -43,18 +44,28 @@ class _Candidate(NamedTuple):
     runs: set[str]
 
 
-def first_topics(engine: Engine) -> list[Topic]:
+def replan(engine: Engine, folder: Folder, say: Callable[[str], None]) -> None:
+    """Adds what has newly become costly. Each is offered once, so a deleted topic stays deleted."""
+    plan, receipt = Plan(folder.plan), folder.root / ".offered.json"
+    topics, offered = plan.topics, load_state(receipt, set[str])
     window, dismissed = window_of(engine, GENERAL), guidance(engine).dismissed
     pitfalls = learn(window, engine.rules(), dismissed).pitfalls
     uncured = [p for p in pitfalls if p.recurs and not (p.cure or p.faded or p.id in dismissed)]
-    found: dict[str, _Candidate] = {}
-    for candidates in (_costly_tags(window), map(_pitfall_topic, uncured)):
-        best = sorted(candidates, key=lambda x: (-x.cost, x.topic.name))[:MOST_OF_A_KIND]
-        for place, (topic, cost, runs) in enumerate(best):
-            name = topic.name + f"-{place + 1}" * (key(topic.name) in found)
-            topic = replace(topic, name=name, priority=_priority(place, cost / best[0].cost))
-            found[key(name)] = _Candidate(topic, cost, runs)
-    return [replace(x.topic, related=_related(x, list(found.values()))) for x in found.values()]
+    costly = {(*topic.tags, *topic.pitfalls)[0]: topic for topic in _costliest(window, uncured)}
+    covered = {name for topic in topics for name in (*scopes_of(engine, topic), *topic.pitfalls)}
+    for name, topic in costly.items():
+        if not topics:
+            plan.add(topic)
+        # With no receipt, a person wrote the first plan, and chose what to leave out.
+        elif receipt.exists() and name not in offered | covered:
+            plan.add(topic)
+            say(f"New topic: {topic.name}.")
+    plan.save(seen=not plan.is_edited)
+    save_state(receipt, sorted({*offered, *costly}))
+    cured = {pitfall.id for pitfall in pitfalls if pitfall.cure}
+    for topic in topics:
+        if topic.pitfalls and not topic.tags and cured.issuperset(topic.pitfalls):
+            say(f"{topic.name} now has a proven cure, so you can delete it from the plan.")
 
 
 def scopes_of(engine: Engine, topic: Topic) -> list[str]:
@@ -105,6 +116,17 @@ def _cut(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_cut(each) for each in value[:40]]
     return ends_of(value, 1200) if isinstance(value, str) else value
+
+
+def _costliest(window: Sequence[Facts], uncured: Sequence[Pitfall]) -> list[Topic]:
+    found: dict[str, _Candidate] = {}
+    for candidates in (_costly_tags(window), map(_pitfall_topic, uncured)):
+        best = sorted(candidates, key=lambda x: (-x.cost, x.topic.name))[:MOST_OF_A_KIND]
+        for place, (topic, cost, runs) in enumerate(best):
+            name = topic.name + f"-{place + 1}" * (key(topic.name) in found)
+            topic = replace(topic, name=name, priority=_priority(place, cost / best[0].cost))
+            found[key(name)] = _Candidate(topic, cost, runs)
+    return [replace(x.topic, related=_related(x, list(found.values()))) for x in found.values()]
 
 
 def _costly_tags(window: Sequence[Facts]) -> Iterator[_Candidate]:

@@ -1,10 +1,12 @@
+from collections import Counter
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from loopd.errors import LoopdError
 from loopd.study.plan import Plan, Topic, key
-from loopd.study.rules import Progress, confidence_after, focus_of, stop_of
+from loopd.study.rules import confidence_after, focus_of, stop_of
 
 TYPED = """\
 # My plan
@@ -47,6 +49,12 @@ def read(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_it_is_read_as_people_write_and_save_it(read, encoding):
     assert read(TYPED.replace("\n", "\r\n"), encoding).topics == [MEANT]
+
+
+def test_a_heading_with_only_questions_is_a_topic(read):
+    plan = read("## Slow CI\nOpen questions:\n- Why?\n")
+    plan.set_confidence("slow ci", 10)
+    assert plan.topics == [Topic("Slow CI", "MEDIUM", 10, questions=("Why?",))]
 
 
 def test_a_change_touches_only_its_own_lines(read):
@@ -99,11 +107,13 @@ def test_the_focus_is_what_was_asked_for_then_the_most_urgent_and_its_relations(
         Topic("slow-css", "MEDIUM"),
     ]
 
-    def focus(feedback):
-        return [topic.name for topic in focus_of(topics, feedback)]
+    def focus(feedback, studied=()):
+        return [topic.name for topic in focus_of(topics, feedback, Counter(studied))]
 
     assert focus("The author is undone.") == ["auth", "clock", "half"]
     assert focus("Try the slow CSS.") == ["slow-css", "auth", "half"]
+    topics = [Topic(name, "HIGH") for name in "abcd"]
+    assert focus("", studied="abc") == ["d", "a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +133,7 @@ def test_confidence_moves_by_bounded_steps(fresh, against, claimed, after):
 
 def test_the_stops_hold_only_past_their_bounds():
     topics = [Topic("a", "HIGH", 80), Topic("b", "HIGH", needs=("log",)), Topic("c", "LOW")]
-    assert stop_of(topics, Progress([0, 0, 5, 4], topics_added=3, tokens=9), 10) is None
-    assert stop_of([Topic("a", "HIGH", 81), topics[1]], Progress([9]), 0) == "BLOCKED"
-    assert stop_of([Topic("a", "HIGH", 81), topics[2]], Progress([9]), 0) == "PLAN_COMPLETE"
-    assert stop_of(topics[2:], Progress([9], tokens=9), 0) is None
+    assert stop_of(topics, [0, 0, 5, 4], added=3, is_spent=False) is None
+    assert stop_of([Topic("a", "HIGH", 81), topics[1]], [9], 0, False) == "BLOCKED"
+    assert stop_of([Topic("a", "HIGH", 81), topics[2]], [9], 0, False) == "PLAN_COMPLETE"
+    assert stop_of(topics[2:], [9], 0, False) is None

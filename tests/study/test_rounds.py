@@ -53,6 +53,51 @@ def test_the_first_plan_puts_the_costliest_tag_and_an_uncured_error_first(bare_d
     assert len(list((bare_desk.folder.staging / "evidence").iterdir())) == 3
 
 
+def test_what_becomes_costly_later_joins_the_plan_once(desk):
+    desk.configure(agent="")
+    desk.study()
+    desk.folder.plan.write_text("## Mine\nPriority: LOW\n")
+    desk.ingest([{"task": "a", "outcome": "failure", "tags": ["db"]}])
+
+    assert [topic["name"] for topic in desk.study()["topics"]] == ["Mine", "db"]
+    assert desk.said == ["New topic: db."]
+    assert not (desk.folder.staging / "evidence/auth.md").exists()
+    desk.folder.plan.write_text("## Mine\nPriority: LOW\n")
+    assert [topic["name"] for topic in desk.study()["topics"]] == ["Mine"]
+
+
+def test_a_first_plan_written_by_hand_is_left_as_it_is(desk):
+    desk.configure(agent="")
+    desk.folder.root.mkdir()
+    desk.folder.plan.write_bytes(b"## Mine\r\nPriority: LOW\r\n")
+    assert desk.study()["topics"] == desk.study()["topics"]
+    assert desk.folder.plan.read_bytes() == b"## Mine\r\nPriority: LOW\r\n"
+
+
+def test_it_says_when_a_topics_error_has_been_cured(bare_desk):
+    failing = {"tool": "Bash", "input": "pytest", "ok": False}
+    failing["output"] = "ModuleNotFoundError: No module named 'pg'"
+    cure = {"tool": "Bash", "input": "uv run pytest", "ok": True, "output": "3 passed"}
+    bare_desk.configure(agent="")
+    for actions, tasks in (
+        ([failing], ["Tax", "Login", "Search"]),
+        ([failing, cure], ["Cart", "Mail"]),
+    ):
+        assert bare_desk.said == []
+        bare_desk.ingest([{"task": x, "outcome": "success", "actions": actions} for x in tasks])
+        (topic,) = bare_desk.study()["topics"]
+
+    assert bare_desk.said[0].startswith(f"{topic['name']} now has a proven cure")
+    evidence = bare_desk.folder.staging / f"evidence/{topic['name']}.md"
+    assert "No module named 'pg'` from `pytest`" in evidence.read_text()
+
+
+def test_findings_get_a_draft_though_the_synthesizer_gives_none(desk):
+    desk.once(finding(0), finding(1, runs=["nobody"]))
+    assert "CLOCK_0" in desk.folder.draft("auth").read_text()
+    assert "Warning: 1 finding refused: changes.md says why." in desk.said
+
+
 def test_a_round_leaves_its_drafts_changes_and_status(desk):
     desk.script(
         learned(finding(0), finding(1, runs=["nobody"]), questions=["Which clock?"]),
@@ -70,6 +115,16 @@ def test_a_round_leaves_its_drafts_changes_and_status(desk):
     assert desk.folder.staged_sources.is_dir()
 
 
+def test_the_synthesizer_gets_the_account_and_a_persons_additions_without_the_frame(desk):
+    drafted = {"answer": {"topics": [{"name": "auth", "draft": "The clock."}]}}
+    desk.study(learned(finding(0)), synthesizer=[drafted], once=True)
+    with desk.folder.draft("auth").open("a") as draft:
+        draft.write("- Only on Mondays.\n")
+    desk.once()
+    told = json.loads(Path(desk.calls()[-1]["input"], "checked.json").read_text())
+    assert told["topics"][0]["draft"].split() == "The clock. - Only on Mondays.".split()
+
+
 def test_plan_complete(desk):
     report = desk.study(*(learned(*map(finding, range(n, n + 3))) for n in range(0, 12, 3)))
     assert (report["stop"], len(report["rounds"])) == ("PLAN_COMPLETE", 4)
@@ -78,7 +133,9 @@ def test_plan_complete(desk):
 def test_max_runs_holds_until_the_user_gives_input(desk):
     report = desk.study(*(learned(finding(n)) for n in range(9)))
     assert (report["stop"], len(report["rounds"]), desk.topic().confidence) == ("MAX_RUNS", 5, 50)
+    desk.ingest([{"task": "a", "outcome": "failure", "tags": ["db"]}])
     assert desk.study().items() >= {"stop": "MAX_RUNS", "rounds": []}.items()
+    assert desk.topic("db")
 
     desk.folder.plan.write_text(desk.folder.plan.read_text() + "\nI suspect the clock.\n")
     assert desk.once(finding(6))["stop"] == "ONCE"

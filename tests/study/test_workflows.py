@@ -15,7 +15,7 @@ from loopd.settings import load_settings
 from loopd.study import folder
 from loopd.study.agent import MOST_OUTPUT, AgentError
 from loopd.study.chaining import run_workflow, source_of
-from loopd.study.rendering import markdown
+from loopd.study.rendering import markdown, paragraphs
 from loopd.study.replies import Usage, read_reply
 from tests.driving import ROOT
 from tests.study.scripting import KIT, POST_MORTEM, SUMMARY
@@ -237,9 +237,15 @@ def test_what_is_not_json_is_no_answer(output):
 
 
 def test_a_models_text_stays_text_in_markdown():
-    text = "# a\n\n```\n<script>[b](c) ![d](e)\n\n---\n\n    f\n\n1. g"
+    text = "# a\n\n```\n<script>[b](c) ![d](e)\n\n---\n\n    f\n\n1. # g\n- <script>\n- - -"
     answer = {"one": text, text: [text, {"x": text, "y": [text]}], "quote": text}
     page = markdown(answer, {"properties": {"quote": {"x-verbatim": True}}})
     html = MarkdownIt().render(page)
     assert html.count("<h1>") == 1
-    assert not any(tag in html for tag in ("<script", "<a ", "<img", "<pre", "<hr", "<ol"))
+    assert not any(tag in html for tag in ("<script", "<a ", "<img", "<pre", "<hr"))
+
+
+def test_a_models_lists_and_code_keep_their_shape():
+    text = "Do:\n- one\n  thing\n- two\n\n```sh\nmake <a>\n\n````\n```\nThen *rest*."
+    page = "Do:\n\n- one thing\n- two\n\n`````\nmake <a>\n\n````\n`````\n\nThen \\*rest\\*."
+    assert paragraphs(text) == page
