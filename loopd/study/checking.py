@@ -18,11 +18,11 @@ from loopd.record.directives import Finding, Lines, lesson_name
 from loopd.record.homes import anonymous, without_homes
 from loopd.store.drops import directives
 from loopd.store.lookup import runs_named
+from loopd.study.evidence import scopes_of
 from loopd.study.folder import slug
 from loopd.study.gathering import File, files_of, text_of
 from loopd.study.plan import Priority, Topic, key
 from loopd.study.rules import confidence_after
-from loopd.study.topics import scopes_of
 from loopd.text import one_line
 
 

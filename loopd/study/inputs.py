@@ -17,10 +17,10 @@ from loopd.record.directives import Finding
 from loopd.record.text import safe_text
 from loopd.store.drops import directives
 from loopd.study.checking import Checked
+from loopd.study.evidence import runs_of, sample, told_briefly
 from loopd.study.folder import write_json, write_text
 from loopd.study.gathering import chosen, files_of, name_of
 from loopd.study.plan import Topic, key
-from loopd.study.topics import runs_of, sample, told_briefly
 
 PATH = re.compile(r"[\w./@-]{1,200}\.[A-Za-z]\w{0,5}\b")
 MOST_WORDS = 30

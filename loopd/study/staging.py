@@ -7,10 +7,10 @@ from pathlib import Path
 from loopd.engine.context import Engine
 from loopd.files import file_name, make_folder
 from loopd.record.text import safe_text
+from loopd.study.evidence import runs_of, sample
 from loopd.study.folder import Folder, read_edited, write_text
 from loopd.study.pages import EVIDENCE, evidence_page, unknowns_page
 from loopd.study.plan import Topic
-from loopd.study.topics import runs_of, sample
 
 BLANK_FEEDBACK = """\
 # Feedback

@@ -11,11 +11,11 @@ from loopd.locks import BusyError, locked
 from loopd.study import rounds
 from loopd.study.agent import AgentError
 from loopd.study.folder import Folder, bootstrap
-from loopd.study.plan import Plan, Topic, key
+from loopd.study.plan import PRIORITIES, Plan, Topic, key
+from loopd.study.planning import replan
 from loopd.study.replies import Usage
 from loopd.study.rules import MOST_ROUNDS, REASONS, stop_of, unfinished
 from loopd.study.staging import feedback_in, stage, staged_sources
-from loopd.study.topics import replan
 from loopd.text import one_line
 
 
@@ -57,7 +57,8 @@ def study(engine: Engine, say: Callable[[str], None], *, once: bool) -> Report:
         stage(engine, folder, topics)
     report.reason = REASONS[report.stop]
     report.topics = [
-        Moved(t.name, t.priority, before.get(key(t.name)), t.confidence) for t in topics
+        Moved(t.name, t.priority, before.get(key(t.name)), t.confidence)
+        for t in sorted(topics, key=lambda topic: PRIORITIES.index(topic.priority))
     ]
     report.next = list(_next_steps(engine, folder, report.stop, topics))
     return report

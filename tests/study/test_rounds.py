@@ -182,10 +182,11 @@ def test_domain_restructure(desk):
 
 
 def test_token_budget(desk):
-    desk.configure(token_budget=90_000)
+    desk.configure(token_budget=2 * 50_001)
     spent = {"usage": {"input_tokens": 49_000, "output_tokens": 1000}, "cost_usd": 0.25}
     steps = ({"answer": {"result": learned(finding(n))["answer"]} | spent} for n in range(5))
-    report = desk.study(*steps)
+    drafted = {"answer": {"topics": [], "usage": {"total_tokens": 1}}}
+    report = desk.study(*steps, synthesizer=[drafted] * 5)
     assert (report["stop"], len(report["rounds"])) == ("TOKEN_BUDGET", 2)
     assert report["usage"]["cost_usd"] == 0.5
 

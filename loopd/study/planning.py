@@ -1,41 +1,30 @@
-"""What the runs say is worth studying, and the runs that bear on a topic."""
+"""What the runs say is worth studying."""
 
 import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from loopd.engine.asking import run_json
 from loopd.engine.context import Engine
 from loopd.engine.findings import window_of
 from loopd.engine.guiding import guidance
-from loopd.engine.querying import nearest, question_of
 from loopd.home import GENERAL
 from loopd.learn.facts import Facts
 from loopd.learn.lessons import learn
 from loopd.learn.pitfalls import Pitfall
-from loopd.learn.terms import ends_of
 from loopd.record.homes import anonymous
-from loopd.record.names import tag_name
 from loopd.state import load_state, save_state
-from loopd.store.index import LESSON
-from loopd.store.lookup import newest_facts, runs_named
+from loopd.study.evidence import scopes_of
 from loopd.study.folder import Folder, slug
 from loopd.study.plan import Plan, Priority, Topic, key
 from loopd.text import code, counted
 
 MOST_OF_A_KIND, MOST_HIGH = 5, 2
-MOST_TROUBLED, MOST_SMOOTH = 15, 5
-MOST_ACTIONS = 30
 LOOSE_END = re.compile(r"(?:-(?:a|an|and|at|for|in|its|of|on|or|the|to|with))+$")
-RUN_KEYS = (
-    "key id timestamp task outcome project tags agent model duration_seconds error_message notes "
-    "files_touched tests_passed lint_passed".split()
-)
 
 
 class _Candidate(NamedTuple):
@@ -66,56 +55,6 @@ def replan(engine: Engine, folder: Folder, say: Callable[[str], None]) -> None:
     for topic in topics:
         if topic.pitfalls and not topic.tags and cured.issuperset(topic.pitfalls):
             say(f"{topic.name} now has a proven cure, so you can delete it from the plan.")
-
-
-def scopes_of(engine: Engine, topic: Topic) -> list[str]:
-    """A topic that a person or a model added may be named for a tag."""
-    names = topic.tags or (() if topic.pitfalls else (tag_name(topic.name),))
-    return [scope for scope in map(engine.rules().scope, names) if scope != GENERAL]
-
-
-def runs_of(engine: Engine, topic: Topic) -> list[Facts]:
-    """All that bear on it, newest first."""
-    most = engine.settings.recent_runs
-    runs = [run for scope in scopes_of(engine, topic) for run in window_of(engine, scope)]
-    runs += [run for name in topic.pitfalls for run in newest_facts(engine.db, LESSON, name, most)]
-    if not runs:
-        question = question_of(engine, topic.name.replace("-", " "), [], "")
-        runs = nearest(engine, question, MOST_TROUBLED)
-    return sorted({run.key: run for run in runs}.values(), key=lambda run: (-run.at, run.key))
-
-
-def sample(runs: Sequence[Facts], seen: set[str]) -> list[Facts]:
-    """The newest that went wrong, and a few to set beside them. Those not yet cited come first."""
-    ordered = sorted(runs, key=lambda run: (not run.failed, run.key in seen))
-    troubled = [run for run in ordered if run.failed or run.errors][:MOST_TROUBLED]
-    smooth = [run for run in ordered if not run.failed and run not in troubled]
-    return troubled + smooth[:MOST_SMOOTH]
-
-
-def told_briefly(engine: Engine, run: Facts) -> dict[str, Any]:
-    """With only the actions around its failures, and the two ends of each long text."""
-    whole = run_json(runs_named(engine.db, run.key)[0])
-    actions = whole.get("actions", [])
-    # A pipe hides a failure's exit code, so its errors' own commands come first.
-    commands = {error.command for error in run.errors} - {""}
-    failed = [n for n, x in enumerate(actions) if any(c in x.get("input", "") for c in commands)]
-    failed += [n for n, x in enumerate(actions) if x.get("ok") is False or x.get("exit_code")]
-    near = [n for at in failed for n in range(at, min(at + 3, len(actions)))]
-    last = range(len(actions) - 1, -1, -1)
-    kept = sorted(list(dict.fromkeys((*last[:3], *near)))[:MOST_ACTIONS])
-    told = {name: whole[name] for name in RUN_KEYS if name in whole}
-    told["errors"] = [error.text for error in run.errors]
-    told["actions"] = [{"step": n + 1} | actions[n] for n in kept]
-    return {name: _cut(value) for name, value in told.items() if value not in ([], None)}
-
-
-def _cut(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _cut(each) for name, each in list(value.items())[:20]}
-    if isinstance(value, list | tuple):
-        return [_cut(each) for each in value[:40]]
-    return ends_of(value, 1200) if isinstance(value, str) else value
 
 
 def _costliest(window: Sequence[Facts], uncured: Sequence[Pitfall]) -> list[Topic]:
