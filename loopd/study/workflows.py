@@ -1,7 +1,6 @@
 """A workflow is a Markdown file and a schema. This reads them, and checks an answer."""
 
 import math
-import re
 from collections.abc import Iterator
 from copy import deepcopy
 from difflib import get_close_matches
@@ -11,14 +10,12 @@ from typing import Any, NamedTuple
 import jsonschema
 import orjson
 import referencing
-import yaml
 from referencing.exceptions import Unresolvable
 
 from loopd.errors import LoopdError
 from loopd.study.folder import Folder, read_edited
 from loopd.text import one_line
 
-FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 WORDS_A_MINUTE = 230
 MOST_FAULTS = 8
@@ -111,32 +108,10 @@ def _errors(workflow: Workflow, answer: object, source: str) -> list[jsonschema.
 
 
 def _load(folder: Folder, name: str, instructions: Path) -> Workflow:
-    reads = _front_matter(instructions).get("reads") or []
-    names = map(str, reads) if isinstance(reads, list) else str(reads).split(",")
-    paths = [folder.root / each.strip() for each in names]
-    for path in paths:
-        if ".." in path.parts[len(folder.root.parts) :] or not (
-            path.is_relative_to(folder.root) and path.is_file()
-        ):
-            raise LoopdError(
-                f"{instructions} reads {one_line(str(path))}, which is no file in {folder.root}",
-                cure="Put the file there, or correct `reads`",
-            )
-    schema = folder.root / "schemas" / f"{name}.json"
-    return Workflow(name, instructions, schema, _schema(schema), paths)
-
-
-def _front_matter(path: Path) -> dict[str, Any]:
-    found = FRONT_MATTER.match(read_edited(path))
-    try:
-        fields = yaml.load(f"\n{found[1]}", yaml.BaseLoader) if found else {}
-    except yaml.YAMLError as error:
-        raise LoopdError(
-            f"{path} has front matter that is not YAML: {one_line(str(error))}",
-            cure="Write `key: value` lines, with quotes around a value that has a colon",
-        ) from None
-    fields = fields if isinstance(fields, dict) else {}
-    return fields | (fields["metadata"] if isinstance(fields.get("metadata"), dict) else {})
+    path = folder.root / "schemas" / f"{name}.json"
+    schema = _schema(path)
+    reads = [folder.root / "profile.md"] if schema.get("x-profile") else []
+    return Workflow(name, instructions, path, schema, reads)
 
 
 def _schema(path: Path) -> dict[str, Any]:

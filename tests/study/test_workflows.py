@@ -97,9 +97,11 @@ def test_kit_reuses_the_summary_of_an_unchanged_file(desk):
 def test_a_new_workflow_needs_no_python(desk):
     root = desk.folder.root
     (root / "skills/blame").mkdir()
-    (root / "skills/blame/SKILL.md").write_text("---\r\nreads: [profile.md]\r\n---\r\n", "utf-16")
+    (root / "skills/blame/SKILL.md").write_text("Say whose fault it was.")
     properties = {"result": {"x-verbatim": True}, "minutes": {"x-reading-time": "words"}}
-    (root / "schemas/blame.json").write_text(json.dumps({"properties": properties}), "utf-8-sig")
+    (root / "schemas/blame.json").write_text(
+        json.dumps({"properties": properties, "x-profile": True}), "utf-8-sig"
+    )
     steps = [{"answer": {"result": quote, "words": 300}} for quote in ("the cat", "the clock")]
 
     assert run(desk, "blame", blame=steps).answer == {
@@ -118,8 +120,6 @@ def test_a_new_workflow_needs_no_python(desk):
         ("schemas/summarize.json", '{"$ref": "other.json"}', "leads nowhere"),
         ("schemas/summarize.json", '{"properties": {"a": {"x-from": "kit"}}}', "need each other"),
         ("schemas/summarize.json", '{"properties": {"a": {"x-from": "../kit"}}}', "no workflow"),
-        ("skills/summarize/SKILL.md", "---\nreads: ../config.toml\n---\n", "is no file in"),
-        ("skills/summarize/SKILL.md", "---\na: b: c\n---\n", "not YAML.*line 2"),
     ],
 )
 def test_a_broken_workflow_is_named(desk, path, text, said):
