@@ -1,6 +1,6 @@
 """Daemons that share one PostgreSQL server: runs a second, and the delay between two of them.
 
-    python benchmarks/fleet.py
+    python benchmarks/fleet.py [DAEMONS...]
 
 The server and every daemon run on this machine, so wall time tells mostly of its cores. What one
 server can bear follows from CPU times: of the work done under the one write lock, and of the
@@ -77,10 +77,10 @@ def backlog(server, homes, watcher, folder):
     return FILES / seconds, (server_cpu(server, watcher.info.backend_pid) - cpu) / FILES * 1000
 
 
-def settle(server, watcher):
+def settle(server, homes, watcher):
     """Wait until the briefs are done, and give the server's CPU ms a second with nothing new."""
     used = [server_cpu(server, watcher.info.backend_pid)]
-    while len(used) < 3 or used[-1] - used[-3] > 0.1:
+    while len(used) < 3 or used[-1] - used[-3] > 0.1 + 0.03 * len(homes):
         time.sleep(IDLE_SECONDS / 2)
         used.append(server_cpu(server, watcher.info.backend_pid))
     return (used[-1] - used[-3]) / IDLE_SECONDS * 1000
@@ -136,11 +136,11 @@ def main():
         print(
             f"under the lock: {bulk:.2f} ms of CPU a run in bulk, {single:.1f} singly", flush=True
         )
-        for size in (1, 3, 8):
+        for size in map(int, sys.argv[1:] or (1, 3, 8)):
             with ExitStack() as stack:
                 homes, watcher = fleet(stack, server, Path(scratch), size)
                 rate, cpu = backlog(server, homes, watcher, scratch)
-                idle = settle(server, watcher)
+                idle = settle(server, homes, watcher)
                 median, worst, each = delays(server, homes, watcher)
             print(
                 f"{size} daemons: {rate:,.0f} runs a second; for each, {cpu:.2f} ms of server CPU. "
