@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from loopd.cli.common import current_project, emit, emit_json, json_option, legible, opened, say
+from loopd.cli.helping import complete_tag, examples
 from loopd.home import GENERAL, Home
 from loopd.text import one_line
 
@@ -14,12 +15,12 @@ OUTCOMES = click.Choice(["success", "partial", "failure", "error", "unknown"], c
 OUTCOME_OR_ANY = click.Choice([*OUTCOMES.choices, ""], case_sensitive=False)
 
 
-@click.command()
-@click.argument("tags", nargs=-1, type=legible, metavar="[TAG]...")
+@click.command(epilog=examples("loopd brief", "loopd brief auth db --json"))
+@click.argument("tags", nargs=-1, type=legible, metavar="[TAG]...", shell_complete=complete_tag)
 @json_option
 @click.pass_obj
 def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
-    """Print what to know before working on TAG, or on the current repository."""
+    """Print what to know before working on TAG, or this repository."""
     names = [name for tag in tags for name in tag.split(",") if name.strip()]
     scopes = list(
         dict.fromkeys(published_scope(home, n) for n in names or [current_project(home) or GENERAL])
@@ -33,14 +34,18 @@ def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
         emit("\n".join(home.brief(scope).read_text(encoding="utf-8") for scope in scopes))
 
 
-@click.command()
+@click.command(
+    epilog=examples(
+        "loopd runs --outcome failure --since 7d", "loopd runs --project shop --last 0 --json"
+    )
+)
 @click.option("--last", default=20, type=click.IntRange(0, 2**31), help="How many; 0 is all.")
 @click.option("--outcome", type=OUTCOME_OR_ANY, metavar="OUTCOME", help=", ".join(OUTCOMES.choices))
 @click.option(
     "--tag", "--tags", "tags", multiple=True, type=legible, metavar="A,B", help="With any of these."
 )
-@click.option("--project", type=legible, metavar="NAME")
-@click.option("--agent", type=legible, metavar="NAME")
+@click.option("--project", type=legible, metavar="NAME", help="Only this project's.")
+@click.option("--agent", type=legible, metavar="NAME", help="Only this agent's.")
 @click.option("--since", metavar="WHEN", help="A date, a time, or an age such as 7d.")
 @click.option("--until", metavar="WHEN", help="Likewise. A date includes its whole day.")
 @json_option
@@ -59,7 +64,7 @@ def runs(home: Home, /, last: int, as_json: bool, **filters: Any) -> None:
         say("No runs.")
 
 
-@click.command()
+@click.command(epilog=examples("loopd show a0ka7f", "loopd show run-001 --json"))
 @click.argument("name", type=legible, metavar="ID")
 @json_option
 @click.pass_obj
@@ -102,6 +107,3 @@ def published_scope(home: Home, name: str) -> str:
     if found is None:
         say(f"There are no runs for {one_line(name)} yet, so this is the general brief.")
     return found or GENERAL
-
-
-COMMANDS = (brief, runs, show)

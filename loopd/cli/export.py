@@ -7,11 +7,12 @@ from pathlib import Path
 import click
 
 from loopd.cli.common import legible, opened, progress, say
+from loopd.cli.helping import examples
 from loopd.home import Home
 from loopd.text import counted
 
 
-@click.command()
+@click.command(epilog=examples("loopd export --project shop --since 30d > shop.jsonl"))
 @click.option("--project", type=legible, metavar="NAME", help="Only this project.")
 @click.option(
     "--tags", "--tag", "tags", multiple=True, type=legible, metavar="A,B", help="With any of these."
@@ -20,9 +21,9 @@ from loopd.text import counted
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @click.pass_obj
 def export(home: Home, project: str | None, tags: tuple[str, ...], since: str | None) -> None:
-    """Print runs, notes, pins and dismissals as JSON Lines, for a teammate's inbox.
+    """Print runs, notes, pins and dismissals for a teammate's inbox.
 
-    Secrets are redacted, and the names of home folders taken out.
+    The format is JSON Lines. Secrets are redacted, and the names of home folders taken out.
     """
     import orjson
 

@@ -3,13 +3,18 @@
 import click
 
 from loopd.cli.common import emit, emit_json, json_option, legible, opened, say
+from loopd.cli.helping import examples
 from loopd.home import Home
 from loopd.text import counted
 
 LISTED = 20
 
 
-@click.command()
+@click.command(
+    epilog=examples(
+        "loopd forget run-001", "loopd forget --project shop --older-than 90d --dry-run"
+    )
+)
 @click.argument("names", nargs=-1, type=legible, metavar="[ID]...")
 @click.option(
     "--tag",
@@ -60,6 +65,3 @@ def forget(
     else:
         notes = f" and {counted(len(doomed.notes), 'note')}" * bool(doomed.notes)
         say(f"{'Would forget' if dry_run else 'Forgot'} {counted(len(doomed.runs), 'run')}{notes}.")
-
-
-COMMANDS = (forget,)

@@ -3,10 +3,11 @@
 import click
 
 from loopd.agents import agents_with
+from loopd.cli.helping import examples
 from loopd.home import Home
 
 
-@click.command(epilog="\b\nExamples:\n  loopd hook claude < event.json")
+@click.command(epilog=examples("loopd hook claude < event.json"))
 @click.argument("agent", type=click.Choice(agents_with("hook")))
 @click.pass_obj
 def hook(home: Home, agent: str) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from loopd.cli.common import emit, emit_json, json_option, opened, progress, say
+from loopd.cli.helping import examples
 from loopd.errors import LoopdError
 from loopd.home import Home
 from loopd.imports import imported_stamp, is_sqlite, stamp_of
@@ -25,7 +26,7 @@ STRANGER = "is no agent's log and not a loop 0.1.0 database. For run records, us
 
 
 @click.command(
-    "import", epilog="\b\nExamples:\n  loopd import\n  loopd import old-laptop/.claude/projects"
+    "import", epilog=examples("loopd import", "loopd import old-laptop/.claude/projects")
 )
 @click.argument(
     "paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False, path_type=Path)
@@ -171,6 +172,3 @@ def _counts(verdicts: Counter[str]) -> dict[str, int]:
 
 def _summary(verdicts: Counter[str]) -> str:
     return ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items()) or "no runs"
-
-
-COMMANDS = (import_,)

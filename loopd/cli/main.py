@@ -8,47 +8,51 @@ from typing import Any
 import click
 
 from loopd import __version__
-from loopd.cli import (
-    asking,
-    forget,
-    importing,
-    mcp,
-    patterns,
-    query,
-    reporting,
-    running,
-    setup,
-    study,
-    telling,
-    tending,
-)
+from loopd.cli import importing
+from loopd.cli.asking import brief, runs, show
 from loopd.cli.common import progress
+from loopd.cli.export import export
+from loopd.cli.forget import forget
+from loopd.cli.helping import Sectioned, examples
 from loopd.cli.hook import hook
+from loopd.cli.mcp import mcp
+from loopd.cli.patterns import patterns
+from loopd.cli.query import query
+from loopd.cli.reporting import analyze, insights, report
+from loopd.cli.running import init, run, start, status, stop, version
 from loopd.cli.service import service
+from loopd.cli.setup import setup
+from loopd.cli.study import bootstrap, study, workflow
+from loopd.cli.telling import ingest, note
+from loopd.cli.tending import lesson, migrate, rebuild
 from loopd.errors import LoopdError
 from loopd.home import Home
 
-GROUPS = (
-    running,
-    telling,
-    importing,
-    asking,
-    reporting,
-    patterns,
-    tending,
-    forget,
-    query,
-    mcp,
-    setup,
-    study,
-)
+SECTIONS = {
+    "Telling it": (importing.import_, ingest, note),
+    "Asking it": (brief, query, show, runs, patterns, insights, report),
+    "The daemon": (start, stop, status, run, service, init, version),
+    "Agents": (setup, hook, mcp),
+    "Tending it": (lesson, forget, export, analyze, rebuild, migrate),
+    "Deeper study, with your own agent": (study, workflow, bootstrap),
+}
 PLACES = (
     ("--home", "FOLDER", "Use this home.  [default: $LOOP_HOME or ~/.loop]"),
     ("--db", "PATH", "Use the home PATH.loopd, and import PATH if it is loop 0.1.0's database."),
 )
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Sectioned,
+    sections=SECTIONS,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog=examples(
+        "loopd import          learn from your agents' logs",
+        "loopd brief           read what this repository's next agent should know",
+        "loopd setup claude    have each session start with that",
+        "loopd COMMAND --help  see more",
+    ),
+)
 @click.version_option(__version__, message="%(prog)s v%(version)s")
 def cli() -> None:
     """Stop coding agents from making the same mistake twice."""
@@ -102,14 +106,12 @@ def _take_places(command: click.Command) -> None:
         )
         for name, metavar, text in PLACES
     ]
-    if command.callback and command not in (cli, help_, running.version):
+    if command.callback and command not in (cli, help_, version):
         command.callback = _with_home(command.callback)
     for inner in getattr(command, "commands", {}).values():
         _take_places(inner)
 
 
-for command in (service, hook, *(command for group in GROUPS for command in group.COMMANDS)):
-    cli.add_command(command)
 _take_places(cli)
 
 

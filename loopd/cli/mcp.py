@@ -2,11 +2,12 @@
 
 import click
 
+from loopd.cli.helping import examples
 from loopd.errors import LoopdError
 from loopd.home import Home
 
 
-@click.command(epilog="\b\nExamples:\n  loopd mcp\n  claude mcp add loopd -- loopd mcp")
+@click.command(epilog=examples("loopd mcp", "claude mcp add loopd -- loopd mcp"))
 @click.pass_obj
 def mcp(home: Home) -> None:
     """Serve briefs, queries, runs and notes to an MCP client.
@@ -21,6 +22,3 @@ def mcp(home: Home) -> None:
             cure="Install the extra: `pip install '.[mcp]'` in loopd's checkout",
         ) from None
     serve(home)
-
-
-COMMANDS = (mcp,)

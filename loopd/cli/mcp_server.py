@@ -107,13 +107,17 @@ class Tools:
             raise ToolError(str(error)) from error
 
 
-def serve(home: Home) -> None:
+def server_for(home: Home, project: str) -> MCPServer:
     server = MCPServer("loopd", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
-    tools = Tools(home, current_project(home))
+    tools = Tools(home, project)
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     adds = ToolAnnotations(destructive_hint=False, open_world_hint=False)
     server.add_tool(tools.brief, annotations=reads, structured_output=False)
     server.add_tool(tools.query, annotations=reads, structured_output=False)
     server.add_tool(tools.record_run, annotations=adds, structured_output=False)
     server.add_tool(tools.leave_note, annotations=adds, structured_output=False)
-    server.run("stdio")
+    return server
+
+
+def serve(home: Home) -> None:
+    server_for(home, current_project(home)).run("stdio")

@@ -5,13 +5,18 @@ from typing import Any
 import click
 
 from loopd.cli.common import emit, emit_json, json_option, opened, say
+from loopd.cli.helping import examples
 from loopd.home import Home
 from loopd.text import counted, one_line
 
 IMPACTS = click.Choice(["low", "medium", "high"], case_sensitive=False)
 
 
-@click.group(invoke_without_command=True, subcommand_metavar="[add ...]")
+@click.group(
+    invoke_without_command=True,
+    subcommand_metavar="[add ...]",
+    epilog=examples("loopd patterns --active"),
+)
 @click.option("--active", is_flag=True, help="Only those seen in the newest runs.")
 @json_option
 @click.pass_context
@@ -32,12 +37,22 @@ def patterns(context: click.Context, active: bool, as_json: bool) -> None:
         say("No patterns.")
 
 
-@patterns.command()
+@patterns.command(
+    epilog=examples(
+        "loopd patterns add slow-db --when 'duration_seconds > 600' --when 'tags has db'"
+    )
+)
 @click.argument("name")
 @click.option("--when", multiple=True, required=True, metavar="CONDITION", help="All must hold.")
 @click.option("--description", help="What a match means.  [default: the conditions]")
-@click.option("--category", default="custom", show_default=True)
-@click.option("--impact", type=IMPACTS, default="medium", show_default=True)
+@click.option("--category", default="custom", show_default=True, help="A name to file it under.")
+@click.option(
+    "--impact",
+    type=IMPACTS,
+    default="medium",
+    show_default=True,
+    help="Briefs count none that is low.",
+)
 @json_option
 @click.pass_obj
 def add(home: Home, /, as_json: bool, **fields: Any) -> None:
@@ -65,6 +80,3 @@ def _line(pattern: dict[str, Any], width: int) -> str:
         f"{pattern['name']:<{width}}  {pattern['frequency']:>7,}  {rate:>7}"
         f"  {pattern['impact']:<6}  {last:<10}  {one_line(pattern['description'])}"
     )
-
-
-COMMANDS = (patterns,)

@@ -11,10 +11,16 @@ from loopd.cli.common import (
     opened,
     standard_input,
 )
+from loopd.cli.helping import examples
 from loopd.home import Home
 
 
-@click.command(cls=TextCommand)
+@click.command(
+    cls=TextCommand,
+    epilog=examples(
+        'loopd query "Fix the login redirect"', "loopd query - --project shop < error.log"
+    ),
+)
 @click.argument("words", nargs=-1, type=legible, metavar="[TEXT]")
 @click.option(
     "--tags", multiple=True, type=legible, metavar="A,B", help="Only runs with any of these."
@@ -46,6 +52,3 @@ def query(
         emit_json(answer_json(engine, found))
     else:
         emit(write_answer(found, engine.settings.brief_characters)[0])
-
-
-COMMANDS = (query,)

@@ -6,13 +6,14 @@ from typing import Any
 import click
 
 from loopd.cli.common import emit, emit_json, json_option, opened, progress, say
+from loopd.cli.helping import examples
 from loopd.home import Home
 from loopd.text import counted, one_line
 
 CADENCE = click.Choice(["run", "hourly", "daily", "weekly"], case_sensitive=False)
 
 
-@click.command()
+@click.command(epilog=examples("loopd analyze", "loopd analyze --cadence daily"))
 @click.option("--cadence", type=CADENCE, help="Only this one.")
 @json_option
 @click.pass_obj
@@ -33,7 +34,7 @@ def analyze(home: Home, cadence: str | None, as_json: bool) -> None:
         emit("\n".join(_summary_lines(analyze_and_sum_up(engine, None))))
 
 
-@click.command()
+@click.command(epilog=examples("loopd insights --tags auth"))
 @click.option("--tags", multiple=True, metavar="A,B", help="Only those about any of these.")
 @click.option("--all", "inactive_too", is_flag=True, help="Also those that no longer hold.")
 @json_option
@@ -54,7 +55,7 @@ def insights(home: Home, tags: tuple[str, ...], inactive_too: bool, as_json: boo
         say("No insights. They take an error that recurs, or a difference beyond chance.")
 
 
-@click.command()
+@click.command(epilog=examples("loopd report --weekly"))
 @click.option("--weekly", is_flag=True, help="The report on the newest run's week.")
 @json_option
 @click.pass_obj
@@ -91,6 +92,3 @@ def _insight_line(insight: dict[str, Any]) -> str:
     state = "" if insight["active"] else "(inactive) "
     confidence = min(insight["confidence"], 0.99)
     return f"{insight['cadence']:<6}  {confidence:.2f}  {state}{insight['text']}{lesson}"
-
-
-COMMANDS = (analyze, insights, report)

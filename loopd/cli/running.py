@@ -8,11 +8,12 @@ import click
 
 from loopd import __version__
 from loopd.cli.common import emit, emit_json, json_option, opened, progress, say
+from loopd.cli.helping import examples
 from loopd.home import Home
 from loopd.text import counted, one_line
 
 
-@click.command()
+@click.command(epilog=examples("loopd init", "loopd --home /srv/loop init"))
 @click.pass_obj
 def init(home: Home) -> None:
     """Make the home and its folders. It is harmless to do so twice."""
@@ -21,7 +22,7 @@ def init(home: Home) -> None:
     say(f"{home.root} is ready. Run `loopd start`, then drop runs into {home.inbox}.")
 
 
-@click.command()
+@click.command(epilog=examples("loopd run", "loopd run --once"))
 @click.option("--once", is_flag=True, help="Take what is waiting, analyze, publish and exit.")
 @click.pass_obj
 def run(home: Home, once: bool) -> None:
@@ -43,7 +44,7 @@ def run(home: Home, once: bool) -> None:
         say(", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items()) + ".")
 
 
-@click.command()
+@click.command(epilog=examples("loopd start"))
 @click.pass_obj
 def start(home: Home) -> None:
     """Start the daemon in the background."""
@@ -52,7 +53,7 @@ def start(home: Home) -> None:
     say(f"Started (pid {detach.start(home)}). Its log is {home.log}.")
 
 
-@click.command()
+@click.command(epilog=examples("loopd stop"))
 @click.pass_obj
 def stop(home: Home) -> None:
     """Stop the daemon, once it has finished the batch in hand."""
@@ -62,7 +63,7 @@ def stop(home: Home) -> None:
     say(f"Stopped (pid {pid})." if pid else "No daemon is running.")
 
 
-@click.command()
+@click.command(epilog=examples("loopd status", "loopd status --check --json"))
 @click.option("--check", is_flag=True, help="Exit 1 if something needs a person.")
 @json_option
 @click.pass_obj
@@ -79,7 +80,7 @@ def status(home: Home, check: bool, as_json: bool) -> None:
         raise SystemExit(1)
 
 
-@click.command()
+@click.command(epilog=examples("loopd version"))
 @json_option
 @click.pass_context
 def version(context: click.Context, as_json: bool) -> None:
@@ -128,6 +129,3 @@ def _roughly(seconds: int) -> str:
         if seconds >= 2 * size:
             return counted(seconds // size, unit)
     return counted(seconds, "second")
-
-
-COMMANDS = (init, run, start, stop, status, version)

@@ -2,22 +2,24 @@
 
 import click
 
-from loopd.daemon import service as systemd
+from loopd.cli.helping import examples
 from loopd.home import Home
 
 
-@click.group()
+@click.group(epilog=examples("loopd service install"))
 def service() -> None:
     """Run the daemon as a systemd user service."""
 
 
-@service.command()
+@service.command(epilog=examples("loopd service install"))
 @click.pass_obj
 def install(home: Home) -> None:
     """Write the user unit for this home, enable it and start it.
 
     There is one unit for each user: installing again replaces it and restarts the daemon.
     """
+    from loopd.daemon import service as systemd
+
     unit = systemd.install(systemd.current_program(), home.root)
     click.echo(
         f"Installed {unit}. loopd is running on {home.root}, and starts when you log in.\n"
@@ -27,9 +29,11 @@ def install(home: Home) -> None:
     )
 
 
-@service.command()
+@service.command(epilog=examples("loopd service uninstall"))
 def uninstall() -> None:
     """Stop the service and remove its unit. Runs and briefs are kept."""
+    from loopd.daemon import service as systemd
+
     removal = systemd.uninstall()
     if removal is None:
         message = f"Nothing to remove: there is no {systemd.unit_path()}."

@@ -10,6 +10,7 @@ import click
 
 from loopd.agents import agents_with
 from loopd.cli.common import current_project, emit, emit_json, json_option, opened
+from loopd.cli.helping import examples
 from loopd.errors import LoopdError
 from loopd.home import Home
 
@@ -20,8 +21,9 @@ CLIENTS = agents_with("setup")
 
 
 @click.command(
-    epilog="\b\nExamples:\n  loopd setup claude\n  loopd setup codex --dry-run\n"
-    "  loopd setup gemini --undo"
+    epilog=examples(
+        "loopd setup claude", "loopd setup codex --dry-run", "loopd setup gemini --undo"
+    )
 )
 @click.argument("agent", type=click.Choice([*CLIENTS, "agents-md"], case_sensitive=False))
 @click.option("--dry-run", is_flag=True, help="Only show the lines that would change.")
@@ -106,6 +108,3 @@ def _describe(plan: Plan, dry_run: bool, undo: bool) -> str:
     if plan.steps and not dry_run:
         lines += ["", "Next:", *(f"- {step}" for step in plan.steps)]
     return "\n".join(lines)
-
-
-COMMANDS = (setup,)

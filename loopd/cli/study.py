@@ -8,13 +8,14 @@ from typing import IO
 import click
 
 from loopd.cli.common import emit, emit_json, json_option, legible, opened, say
+from loopd.cli.helping import examples
 from loopd.home import Home
 from loopd.text import one_line
 
 EXIT_CODES = {"FAILED": 1, "INTERRUPTED": 130}
 
 
-@click.command(epilog="\b\nExamples:\n  loopd bootstrap\n  loopd bootstrap --force")
+@click.command(epilog=examples("loopd bootstrap", "loopd bootstrap --force"))
 @click.option("--force", is_flag=True, help="Replace your edits too, keeping each as NAME.bak.")
 @json_option
 @click.pass_obj
@@ -32,8 +33,10 @@ def bootstrap(home: Home, force: bool, as_json: bool) -> None:
 
 
 @click.command(
-    epilog="\b\nExamples:\n  loopd workflow summarize --file post-mortem.md\n"
-    "  loopd workflow kit --file ci.log --format markdown --output kit.md"
+    epilog=examples(
+        "loopd workflow summarize --file post-mortem.md",
+        "loopd workflow kit --file ci.log --format markdown --output kit.md",
+    )
 )
 @click.argument("name", type=legible)
 @click.option(
@@ -48,7 +51,7 @@ def bootstrap(home: Home, force: bool, as_json: bool) -> None:
 def workflow(
     home: Home, name: str, file: IO[bytes], form: str | None, output: Path | None, as_json: bool
 ) -> None:
-    """Have your agent run the workflow NAME, such as summarize or kit, on a file."""
+    """Have your agent run a workflow, such as summarize, on a file."""
     import orjson
 
     from loopd.settings import load_settings
@@ -77,13 +80,13 @@ def workflow(
         emit(text)
 
 
-@click.command(epilog="\b\nExamples:\n  loopd study\n  loopd study --once --json")
+@click.command(epilog=examples("loopd study", "loopd study --once --json"))
 @click.option("--once", is_flag=True, help="Do one round.")
 @click.option("--weekly", is_flag=True, hidden=True)
 @json_option
 @click.pass_obj
 def study(home: Home, once: bool, weekly: bool, as_json: bool) -> None:
-    """Plan what to find out about recurring failures, and have your agent find it out.
+    """Plan what to find out about failures, and have your agent do it.
 
     With no `agent` under [study] in config.toml, it only writes the plan and the evidence.
     """
@@ -121,6 +124,3 @@ def _end_as_on_ctrl_c() -> None:
     # `nohup` has asked for this one to be ignored.
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
-
-
-COMMANDS = (bootstrap, study, workflow)

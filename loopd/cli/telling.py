@@ -17,7 +17,7 @@ from loopd.cli.common import (
     say,
     standard_input,
 )
-from loopd.cli.export import export
+from loopd.cli.helping import examples
 from loopd.errors import LoopdError, UnavailableError
 from loopd.home import Home
 from loopd.text import one_line
@@ -26,13 +26,13 @@ LISTED = 10
 MAY_NOT_WRITE = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
-@click.command()
+@click.command(epilog=examples("loopd ingest run.json", "loopd ingest - --json < runs.jsonl"))
 @click.argument("files", nargs=-1, metavar="FILE...|-")
 @click.option("--stdin", is_flag=True, help="Read standard input, as - does.")
 @json_option
 @click.pass_obj
 def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> None:
-    """Store runs now, and say what is wrong with any that cannot be read."""
+    """Store runs now, and say what is wrong with any."""
     from loopd.engine import ingesting
 
     if not files and not stdin:
@@ -71,7 +71,13 @@ def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> No
         raise SystemExit(1)
 
 
-@click.command(cls=TextCommand)
+@click.command(
+    cls=TextCommand,
+    epilog=examples(
+        'loopd note "Use pnpm here, never npm"',
+        'loopd note "Start the database first" --tags db --replaces a0ka7f',
+    ),
+)
 @click.argument("text", type=legible)
 @click.option("--tags", default="", type=legible, metavar="A,B", help="The briefs to put it in.")
 @click.option("--replaces", type=legible, metavar="ID", help="Dismiss this lesson in its favour.")
@@ -107,6 +113,3 @@ def note(home: Home, text: str, tags: str, replaces: str | None, as_json: bool) 
         emit_json(left._asdict())
     else:
         say(f"Noted as {left.id}, for {one_line(', '.join(left.tags)) or 'every brief'}.")
-
-
-COMMANDS = (ingest, note, export)

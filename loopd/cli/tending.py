@@ -7,11 +7,12 @@ from contextlib import suppress
 import click
 
 from loopd.cli.common import emit_json, json_option, opened, progress, say
+from loopd.cli.helping import examples
 from loopd.home import Home
 from loopd.text import counted
 
 
-@click.command()
+@click.command(epilog=examples("loopd rebuild"))
 @json_option
 @click.pass_obj
 def rebuild(home: Home, as_json: bool) -> None:
@@ -27,11 +28,11 @@ def rebuild(home: Home, as_json: bool) -> None:
         say(f"Passed over {counted(rebuilt.unreadable, 'record')} that cannot be read.")
 
 
-@click.command()
+@click.command(epilog=examples("loopd migrate"))
 @json_option
 @click.pass_obj
 def migrate(home: Home, as_json: bool) -> None:
-    """Move this home's runs to the `database` in config.toml, and upgrade its schema."""
+    """Move to the `database` in config.toml, or upgrade its schema."""
     from loopd.engine import opening
     from loopd.locks import daemon_pid
 
@@ -47,13 +48,13 @@ def migrate(home: Home, as_json: bool) -> None:
         say(f"{migrated.database} is up to date, with {runs}.")
 
 
-@click.command()
+@click.command(epilog=examples("loopd lesson dismiss a0ka7f", "loopd lesson restore a0ka7f"))
 @click.argument("ruling", type=click.Choice(["pin", "dismiss", "restore"]))
 @click.argument("name", metavar="ID")
 @json_option
 @click.pass_obj
 def lesson(home: Home, ruling: str, name: str, as_json: bool) -> None:
-    """Keep a lesson first in its briefs, keep it out of them, or undo either."""
+    """Pin a lesson first in its briefs, dismiss it, or undo either."""
     from loopd.engine.directing import rule_on
 
     name = rule_on(opened(home), ruling, name)
@@ -62,6 +63,3 @@ def lesson(home: Home, ruling: str, name: str, as_json: bool) -> None:
         emit_json({"id": name, "state": state})
     else:
         say(f"{name} is {state}.")
-
-
-COMMANDS = (lesson, migrate, rebuild)
