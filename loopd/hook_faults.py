@@ -20,19 +20,19 @@ def open_log(places: Places) -> int:
 
 
 def log_fault(places: Places, agent: str, fault: str) -> None:
-    from loopd.record.text import one_line
+    from loopd.record.text import safe_line
 
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-    line = one_line(f"{now} hook {agent}: {fault}", 400)
+    line = safe_line(f"{now} hook {agent}: {fault}", 400)
     with open(open_log(places), "wb") as log:
         log.write(f"{line}\n".encode(errors="replace"))
 
 
 def faults_since(places: Places, since: float) -> list[str]:
     """The log's lines, oldest first, unless it has been quiet since then."""
-    from loopd.record.text import one_line
+    from loopd.record.text import safe_line
 
     lines = tail_of(places.faults, MOST_BYTES).decode(errors="replace").splitlines()
     if not lines or os.path.getmtime(places.faults) < since:
         return []
-    return [one_line(line, 400) for line in lines if line.strip()]
+    return [safe_line(line, 400) for line in lines if line.strip()]

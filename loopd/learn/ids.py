@@ -2,12 +2,15 @@
 
 from functools import lru_cache
 from hashlib import sha256
+from loopd.record.homes import without_homes
 
 DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 
 
 @lru_cache(maxsize=8192)
 def lesson_id(kind: str, subject: str) -> str:
+    # So that a lesson has one id here, and where its runs are exported to.
+    subject = without_homes(subject)
     number = int.from_bytes(sha256(f"{kind} {subject}".encode(errors="replace")).digest()[:8])
     # A letter comes first, so that no id reads as a number.
     number, first = divmod(number, 26)

@@ -11,6 +11,7 @@ from loopd.learn.lesson import Lesson
 from loopd.learn.wording import project_label, spans_projects
 from loopd.learn.words import content_words
 from loopd.text import counted, quoted
+from loopd.record.homes import without_homes
 
 MOST_WORDINGS, MOST_RIVALS = 150, 40
 NOTE_CHARACTERS = 300
@@ -34,7 +35,7 @@ TIME_FIRST = re.compile(r"((?:after|before|when|if) [^,]+), (.+?)((?:[;.] .*)?)"
 
 @lru_cache(maxsize=2048)
 def note_id(text: str) -> str:
-    return lesson_id("note", " ".join(content_words(text)) or text)
+    return lesson_id("note", " ".join(content_words(without_homes(text))) or text)
 
 
 def say_the_same(one: str, other: str) -> bool:

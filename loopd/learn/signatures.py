@@ -4,6 +4,7 @@ import re
 from functools import cache, lru_cache
 
 from loopd.learn.masks import LOCATION, MASKS, NOISE, POSTSCRIPT, SEVERITY, WORDINGS
+from loopd.record.homes import without_homes
 
 MAX_SIGNATURE = 200
 MAX_LINE = 500
@@ -55,7 +56,7 @@ def first_sentences(line: str) -> str:
 @lru_cache(maxsize=4096)
 def signature(line: str) -> str:
     """What the recurrences of this error have in common, in lower case."""
-    text = without_noise(" ".join(line[: 2 * MAX_LINE].split()))
+    text = without_noise(" ".join(without_homes(line[: 2 * MAX_LINE]).split()))
     text = compiled(f"^(?:{LOCATION}|{SEVERITY})+").sub("", text) or text
     text = compiled(r"['\"`‘’“”]").sub("", without_noise(text) or line[:MAX_LINE])
     lowered = text.lower()

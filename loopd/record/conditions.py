@@ -13,7 +13,7 @@ import msgspec
 from loopd.errors import LoopdError
 from loopd.record.names import project_name, tag_name
 from loopd.record.run import OUTCOMES, Run
-from loopd.record.text import one_line
+from loopd.record.text import safe_line
 
 MOST_CONDITIONS, CONDITION_CHARACTERS, DESCRIPTION_CHARACTERS = 16, 200, 120
 IMPACTS = ("low", "medium", "high")
@@ -84,7 +84,7 @@ def read_pattern(raw: dict[str, Any]) -> CustomPattern:
     if impact not in IMPACTS:
         raise LoopdError(f"{impact!r} is not an impact", cure="Use low, medium or high")
     description = _text(fields, "description", DESCRIPTION_CHARACTERS)
-    description = description or one_line(" and ".join(when), DESCRIPTION_CHARACTERS)
+    description = description or safe_line(" and ".join(when), DESCRIPTION_CHARACTERS)
     category = _text(fields, "category", 40).lower() or "custom"
     return CustomPattern(name, when, description, category, impact)
 
@@ -106,7 +106,7 @@ def _text(fields: dict[str, Any], key: str, limit: int) -> str:
     value = fields.get(key)
     if value is not None and not isinstance(value, str):
         raise LoopdError(f"the pattern's `{key}` is not text", cure="Write it as a string")
-    return one_line(value or "", limit)
+    return safe_line(value or "", limit)
 
 
 def _conditions(value: object) -> tuple[str, ...]:
@@ -121,7 +121,7 @@ def _conditions(value: object) -> tuple[str, ...]:
             "the pattern is too long",
             cure=f"Give up to {MOST_CONDITIONS} conditions of {CONDITION_CHARACTERS} characters",
         )
-    when = tuple(dict.fromkeys(one_line(text, CONDITION_CHARACTERS) for text in texts))
+    when = tuple(dict.fromkeys(safe_line(text, CONDITION_CHARACTERS) for text in texts))
     for text in when:
         _parsed(text)
     return when

@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from loopd.record.text import one_line, safe_json, safe_text
+from loopd.record.text import safe_line, safe_json, safe_text
 
 NOT_UNDERSTOOD = "not_understood"
 MAX_WARNINGS = 10
@@ -26,5 +26,5 @@ def extra_of(unused: dict[str, Any], originals: dict[str, Any]) -> dict[str, Any
 
 
 def warning(key: str, value: object, *, send: str, effect: str = "was left out") -> str:
-    shown = one_line(orjson.dumps(safe_json(value), default=str).decode(), 60)
-    return f"`{one_line(key, 40)}`: {shown} is not understood and {effect}. Send {send}."
+    shown = safe_line(orjson.dumps(safe_json(value), default=str).decode(), 60)
+    return f"`{safe_line(key, 40)}`: {shown} is not understood and {effect}. Send {send}."

@@ -41,7 +41,7 @@ def _safe_short_text(text: str) -> str:
     return redact(clean_text(text))
 
 
-def one_line(text: str, limit: int) -> str:
+def safe_line(text: str, limit: int) -> str:
     """Safe text on one line. It is cut last, because half a secret is not recognised."""
     line = safe_text(text)
     if len(line) <= limit and line.isprintable() and " " not in line:

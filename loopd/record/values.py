@@ -13,7 +13,7 @@ import orjson
 
 from loopd.record.names import project_name, tag_name
 from loopd.record.synonyms import meaning, squashed
-from loopd.record.text import one_line, safe_json, safe_text
+from loopd.record.text import safe_line, safe_json, safe_text
 
 MAX_LABEL_LENGTH = 200
 MAX_PATH_LENGTH = 1000
@@ -66,7 +66,7 @@ def read_task(value: object) -> str:
 def read_label(value: object, limit: int = MAX_LABEL_LENGTH) -> str:
     """An id or a name, on one bounded line."""
     if isinstance(value, str):
-        label = one_line(value, limit)
+        label = safe_line(value, limit)
         return "" if is_nothing(label) else label
     if isinstance(value, dict):
         return read_label(_first(squashed_keys(value), _LABEL_KEYS), limit)
@@ -136,7 +136,7 @@ def read_files(value: object) -> tuple[str, ...]:
         if value:
             raise NotUnderstood
         return ()
-    paths = [one_line(path, MAX_PATH_LENGTH) for path in _files_in(value)]
+    paths = [safe_line(path, MAX_PATH_LENGTH) for path in _files_in(value)]
     if value and not paths and isinstance(value, list):
         raise NotUnderstood
     return _distinct([path for path in paths if not is_nothing(path)])

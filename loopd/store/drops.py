@@ -47,7 +47,7 @@ def put_directive(db: Database, given: Given) -> bool:
     earlier = EXCLUDED.at < DirectiveRow.at
     db.run(
         insert.on_conflict(
-            conflict_target=[DirectiveRow.key], preserve=[DirectiveRow.at], where=earlier
+            conflict_target=[DirectiveRow.key], preserve=[DirectiveRow.at, DirectiveRow.body], where=earlier
         )
     )
     return not known

@@ -206,11 +206,23 @@ def test_the_teammate_gets_the_cures_and_rulings_but_no_names_or_secrets(ann, bo
 @needs_shared
 @pytest.mark.stress
 def test_the_real_runs_give_a_teammate_the_same_briefs(ann, bob):
-    def lines(home):
-        return {name: re.sub(rb" \[\w{6}\]\n", b"\n", text) for name, text in home.briefs().items()}
-
     ann("ingest", *(SHARED / "runs").glob("*.jsonl.gz"))
     sent = export(ann)
     assert not re.search("ome/ubuntu|(?<![.])/(?:home|Users)/user", sent)
     bob("ingest", "-", input=sent)
-    assert lines(bob) == lines(ann)
+    assert bob.briefs() == ann.briefs()
+
+
+def test_lessons_keep_their_ids_though_their_words_named_a_home(ann, bob):
+    said = {"error_message": "cannot write to /home/ann", "notes": ["Keys are in /home/ann/keys"]}
+    ann.ingest(BOTH | {"error_message": ERROR}, *(RUN | said | {"task": task} for task in "ab"))
+    bob("ingest", "-", input=export(ann))
+    assert all(words in ann.brief("shop") for words in ("mend /home", "write to /home", "/keys"))
+    assert bob.brief("shop") == ann.brief("shop").replace("/home/ann", "~")
+
+
+def test_a_note_replaces_a_copy_that_came_before_it(ann, bob):
+    note = told("note", 0, text="Keys are in /home/ann/keys")
+    ann.ingest(note)
+    bob("ingest", "-", input=export(ann) + json.dumps(note))
+    assert "/home/ann/keys" in bob.brief()
