@@ -6,6 +6,7 @@ import click
 
 from loopd.cli.common import current_project, emit, emit_json, json_option, legible, opened, say
 from loopd.cli.helping import complete_tag, examples
+from loopd.errors import UnavailableError
 from loopd.home import GENERAL, Home
 from loopd.text import one_line
 
@@ -39,7 +40,9 @@ def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
         "loopd runs --outcome failure --since 7d", "loopd runs --project shop --last 0 --json"
     )
 )
-@click.option("--last", default=20, type=click.IntRange(0, 2**31), help="How many; 0 is all.")
+@click.option(
+    "--last", default=20, type=click.IntRange(0, 2**31), metavar="N", help="How many; 0 is all."
+)
 @click.option("--outcome", type=OUTCOME_OR_ANY, metavar="OUTCOME", help=", ".join(OUTCOMES.choices))
 @click.option(
     "--tag", "--tags", "tags", multiple=True, type=legible, metavar="A,B", help="With any of these."
@@ -103,7 +106,13 @@ def published_scope(home: Home, name: str) -> str:
         return scope
     from loopd.engine.asking import scope_with_a_brief
 
-    found = scope_with_a_brief(opened(home), name)
+    try:
+        found = scope_with_a_brief(opened(home), name)
+    except UnavailableError as error:
+        if not home.brief(GENERAL).exists():
+            raise
+        say(f"{error.cause}. This is the general brief.")
+        return GENERAL
     if found is None:
         say(f"There are no runs for {one_line(name)} yet, so this is the general brief.")
     return found or GENERAL

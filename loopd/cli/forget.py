@@ -25,7 +25,7 @@ LISTED = 20
     metavar="A,B",
     help="Runs with any of these.",
 )
-@click.option("--project", type=legible, help="This project's runs.")
+@click.option("--project", type=legible, metavar="NAME", help="This project's runs.")
 @click.option("--older-than", "before", metavar="AGE|DATE", help="Such as 90d, or 2026-01-31.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @json_option

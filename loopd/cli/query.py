@@ -25,8 +25,12 @@ from loopd.home import Home
 @click.option(
     "--tags", multiple=True, type=legible, metavar="A,B", help="Only runs with any of these."
 )
-@click.option("--project", default="", type=legible, help="Only this project's runs.")
-@click.option("--max", "most", default=10, type=click.IntRange(0), help="The most runs to go by.")
+@click.option(
+    "--project", default="", type=legible, metavar="NAME", help="Only this project's runs."
+)
+@click.option(
+    "--max", "most", default=10, type=click.IntRange(0), metavar="N", help="The most runs to go by."
+)
 @click.option("--inject", is_flag=True, expose_value=False, help="Print Markdown, as by default.")
 @json_option
 @click.pass_obj

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from loopd.engine.context import Engine
-from loopd.engine.findings import window_of
 from loopd.engine.guiding import guidance
 from loopd.engine.history import busiest, history_of, now
+from loopd.engine.scopes import window_of
 from loopd.home import GENERAL
 from loopd.learn.comparisons import comparisons_of
 from loopd.learn.insights import Insight, grading_insights, pitfall_insights, retirement_insights
@@ -75,7 +75,7 @@ def _comparisons(engine: Engine) -> Iterable[Insight]:
         window = window_of(engine, scope)
         where, tags = ("", ()) if scope == GENERAL else (f"In {plain(scope, 80)}: ", (scope,))
         for each in comparisons_of(window, uncomparable):
-            # A project and a tag that cover the same runs make one finding.
+            # A project and a tag that cover the same runs make one insight.
             if same := found.get(each.text):
                 found[each.text] = same._replace(tags=(*same.tags, *tags))
                 continue

@@ -25,7 +25,7 @@ WORD_START = re.compile(r"(?<!\w)\S")
 def erase(engine: Engine, keys: Set[str]) -> None:
     """From the whole archive: a run's earlier versions and repeats are in other drops."""
     archive = engine.home.archive
-    for origin in (origin for _, that_day in archived(archive) for origin in that_day):
+    for origin in archived(archive):
         forgotten.erase(archive, origin, engine.limits, keys)
         engine.progress("Searching the archive", 1)
 

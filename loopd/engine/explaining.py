@@ -7,8 +7,8 @@ import orjson
 
 from loopd.engine.citing import latest_findings, supported
 from loopd.engine.context import Engine
-from loopd.engine.findings import window_of
 from loopd.engine.guiding import guidance
+from loopd.engine.scopes import window_of
 from loopd.errors import LoopdError
 from loopd.home import GENERAL
 from loopd.learn.facts import Facts

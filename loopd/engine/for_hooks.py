@@ -7,7 +7,7 @@ from pathlib import Path
 import orjson
 
 from loopd.engine.context import Engine
-from loopd.engine.findings import Findings
+from loopd.engine.scopes import ScopeLessons
 from loopd.files import file_name, replace_if_changed
 from loopd.home import GENERAL, Home
 from loopd.hook_files import Places
@@ -30,10 +30,14 @@ def publish_names(engine: Engine) -> None:
 
 
 def publish_for_hooks(
-    engine: Engine, findings: Findings, brief: Brief, shared: Sequence[Shared], guidance: Guidance
+    engine: Engine,
+    learned: ScopeLessons,
+    brief: Brief,
+    shared: Sequence[Shared],
+    guidance: Guidance,
 ) -> None:
-    subject = findings.subject
-    if not findings.is_home_ground:
+    subject = learned.subject
+    if not learned.is_home_ground:
         # These runs are other projects', so only what holds anywhere may be said.
         lessons = [*guidance.notes_for(subject.scope), *borrowed(shared, {}, NEW_PROJECT)]
         is_general = subject.scope == GENERAL
@@ -43,8 +47,8 @@ def publish_for_hooks(
         brief = write_brief(head, chosen, engine.settings.brief_characters)
     published = {
         "brief": brief.text if brief.lessons else "",
-        "cures": {name: remedy._asdict() for name, remedy in findings.remedies.items()},
-        "refuted": {name: sorted(own.refuted) for name, own in findings.own.items() if own.refuted},
+        "cures": {name: remedy._asdict() for name, remedy in learned.remedies.items()},
+        "refuted": {name: sorted(own.refuted) for name, own in learned.own.items() if own.refuted},
     }
     _write(hook_file(engine.home, subject.scope), published)
 

@@ -1,9 +1,9 @@
 """Gathers what LEARNINGS.md shows, at a cost that does not grow with the runs."""
 
 from loopd.engine.context import Engine
-from loopd.engine.findings import FreshFindings
 from loopd.engine.guiding import guidance
 from loopd.engine.history import busiest, history_of, times_of
+from loopd.engine.scopes import FreshScope
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL
 from loopd.inbox.rejected import rejection
@@ -23,9 +23,9 @@ SAMPLED_A_PERIOD = 300
 
 
 def publish_page(
-    engine: Engine, scopes: dict[str, Totals], of_all_runs: FreshFindings, rejected: list[str]
+    engine: Engine, scopes: dict[str, Totals], of_all_runs: FreshScope, rejected: list[str]
 ) -> None:
-    home, general = engine.home, of_all_runs.findings
+    home, general = engine.home, of_all_runs.learned
     history = history_of(engine, scopes, TAGS_LISTED)
     pitfalls = shown(engine, of_all_runs.pitfalls, general.setting.runs)
     chart = draw_chart(history) if history else ""

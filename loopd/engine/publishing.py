@@ -12,11 +12,11 @@ import orjson
 
 from loopd import __version__
 from loopd.engine.context import Engine
-from loopd.engine.findings import Findings
 from loopd.engine.for_hooks import hook_file, publish_for_hooks, publish_names, remove_other_scopes
 from loopd.engine.guiding import standing_directives
-from loopd.engine.kept_findings import KeptFindings
+from loopd.engine.kept_scopes import KeptScopes
 from loopd.engine.overview import publish_page
+from loopd.engine.scopes import ScopeLessons
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL, Home
 from loopd.inbox.rejected import rejected_names
@@ -58,7 +58,7 @@ class Publisher:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._kept = KeptFindings(engine)
+        self._kept = KeptScopes(engine)
         self._stamps_path = engine.home.state / "published.json"
         self._last_look: tuple[object, object] = (None, None)
         self._plan: _Plan | None = None
@@ -73,7 +73,7 @@ class Publisher:
                 # Learning from all runs takes longest, so what they last lent will do for a moment.
                 own = [name for name in names if name != GENERAL]
                 self._write(self._planned(own, sources, shared, written), written)
-            shared = self._findings(GENERAL, sources).shared
+            shared = self._learned(GENERAL, sources).shared
             self._write(self._planned(names, sources, shared, written), written)
             publish_names(self._engine)
 
@@ -129,7 +129,7 @@ class Publisher:
             short_hash(settings.brief_characters, [(g.key, g.at) for g in given]),
         )
 
-    def _findings(self, scope: str, sources: _Sources) -> Findings:
+    def _learned(self, scope: str, sources: _Sources) -> ScopeLessons:
         return self._kept.of(scope, sources.totals[scope], sources.guidance, sources.stamp(scope))
 
     def _replan(self, written: Stamps) -> _Plan:
@@ -145,7 +145,7 @@ class Publisher:
         scopes = list(dict.fromkeys((GENERAL, *left, *sources.totals)))
         # Those with new runs of their own go before those that have only something new to borrow.
         scopes.sort(key=lambda scope: written.get(scope, "").startswith(sources.stamp(scope)))
-        return self._planned(scopes, sources, self._findings(GENERAL, sources).shared, written)
+        return self._planned(scopes, sources, self._learned(GENERAL, sources).shared, written)
 
     def _planned(
         self, scopes: list[str], sources: _Sources, shared: list[Shared], written: Stamps
@@ -172,12 +172,12 @@ class Publisher:
 
     def _brief(self, scope: str, plan: _Plan) -> None:
         home, guidance = self._engine.home, plan.sources.guidance
-        findings = self._findings(scope, plan.sources)
-        ranked = findings.ranked(plan.shared, guidance)
-        brief = write_brief(findings.subject, ranked, self._engine.settings.brief_characters)
-        publish_for_hooks(self._engine, findings, brief, plan.shared, guidance)
+        learned = self._learned(scope, plan.sources)
+        ranked = learned.ranked(plan.shared, guidance)
+        brief = write_brief(learned.subject, ranked, self._engine.settings.brief_characters)
+        publish_for_hooks(self._engine, learned, brief, plan.shared, guidance)
         replace_if_changed(
-            home.brief_lessons(scope), orjson.dumps(brief_json(findings.subject, brief))
+            home.brief_lessons(scope), orjson.dumps(brief_json(learned.subject, brief))
         )
         replace_if_changed(home.brief(scope), brief.text.encode())
 

@@ -14,14 +14,15 @@ from loopd.engine.context import Engine, aliases_of
 from loopd.engine.erasing import agree_on_forgotten, agrees_on_forgotten
 from loopd.engine.in_hand import is_being_ingested
 from loopd.errors import UnavailableError
-from loopd.inbox.archive import archive_name, archived
+from loopd.inbox.archive import archive_names, archived, origin_of
 from loopd.learn.facts import MINER_VERSION, Rules, relabelled
 from loopd.learn.guidance import custom_patterns
+from loopd.learn.masks import MASKS_CHECKSUM
 from loopd.record.identity import Origin
 from loopd.record.run import Run
 from loopd.store.database import DamagedError
 from loopd.store.drops import (
-    committed_on,
+    committed_among,
     directives,
     keep_committed,
     keep_directives,
@@ -63,7 +64,7 @@ def make_current(engine: Engine, *, adopt_settings: bool = True) -> None:
             stored = engine.stored_rules()
         except DamagedError:
             stored = None
-        if stored is None or stored.miner != MINER_VERSION:
+        if stored is None or (stored.miner, stored.masks) != (MINER_VERSION, MASKS_CHECKSUM):
             rebuild_database(engine)
         elif adopt_settings:
             _adopt(engine, _wanted_rules(engine))
@@ -112,12 +113,15 @@ def replace_database(engine: Engine) -> Rebuilt:
 
 def uncommitted(engine: Engine, *, recently: bool = False) -> Iterator[Origin]:
     """The archived drops that the database lacks: all, or those archived within the last day."""
-    for day, origins in archived(engine.home.archive, since=time.time() - 86400 if recently else 0):
-        committed = committed_on(engine.db, day)
-        for origin in origins:
-            name = archive_name(origin)
-            if name not in committed and not is_being_ingested(engine.home.archive / name):
-                yield origin
+    archive = engine.home.archive
+    # A page at a time: a busy day's names would take more memory than all the rest of the daemon.
+    names = archive_names(archive, since=time.time() - 86400 if recently else 0)
+    missing: list[str] = []
+    while page := set(islice(names, BATCH_RECORDS)):
+        missing += page - committed_among(engine.db, page)
+    return iter(
+        sorted(origin_of(name) for name in missing if not is_being_ingested(archive / name))
+    )
 
 
 def _wanted_rules(engine: Engine) -> Rules:
@@ -164,7 +168,7 @@ def _read_archive(engine: Engine) -> Rebuilt:
             stale = last_number(db)
         else:
             clear_home(db)
-        origins = (origin for _, that_day in archived(archive) for origin in that_day)
+        origins = archived(archive)
         while readings := [Reading(engine, o) for o in islice(origins, BATCH_RECORDS)]:
             while unfinished := [reading for reading in readings if not reading.finished]:
                 receipts = commit_batch(engine, unfinished, stale).receipts

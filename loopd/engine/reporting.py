@@ -51,7 +51,7 @@ def list_insights(engine: Engine, tags: list[str], *, inactive_too: bool) -> lis
 def analyze_and_sum_up(engine: Engine, cadence: str | None) -> dict[str, Any]:
     """Run one cadence or all, and describe the runs that are new since that was last done."""
     # A mark of its own, which the daemon's jobs do not move: they would use up the news.
-    mark = f"summed up {cadence or 'all'}"
+    mark = f"summed up {cadence or 'all'} {engine.db.home_id}"
     last = engine.db.recall(mark, LastRun) or LastRun(0, 0, 0)
     seen = all_runs(engine.db)
     summary = _summary(engine, last_stored(engine.db, seen.runs - last.runs))

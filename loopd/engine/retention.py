@@ -21,13 +21,12 @@ def expire(engine: Engine) -> None:
     until = span[1] - engine.settings.retain_days * DAY - 1
     runs = selected_keys(db, Selection(until=until))
     keys, latest = {*runs, *absorbed_by(db, set(runs))}, last_dropped(db, until)
-    for _, origins in archived(archive) if runs else ():
+    for origin in archived(archive) if runs else ():
         # Reading the later days too would make each day cost as much as all of history.
-        if origins and origins[0].time_ns // 1000 > latest:
+        if origin.time_ns // 1000 // DAY > latest // DAY:
             break
-        for origin in origins:
-            with engine.writing():
-                erase(archive, origin, engine.limits, keys)
+        with engine.writing():
+            erase(archive, origin, engine.limits, keys)
     for start in range(0, len(runs), PAGE):
         with engine.writing(), db.transaction():
             remove_own_runs(db, runs[start : start + PAGE])

@@ -62,14 +62,26 @@ def keep(archive: Path, parts: Sequence[Part]) -> None:
     _sync(archive, list({above for day in folders for above in (day, *day.parents[:3])}))
 
 
-def archived(archive: Path, *, since: float = 0) -> Iterator[tuple[str, list[Origin]]]:
-    """Each day's folder that has changed `since`, with its drops, oldest first."""
+def origin_of(name: str) -> Origin:
+    found = NAME.fullmatch(os.path.basename(name))
+    assert found
+    return Origin(int(found[1]), int(found[2]), found[3], int(found[4]), found[5], found[6])
+
+
+def archive_names(archive: Path, *, since: float = 0) -> Iterator[str]:
+    """The drops in each day's folder that has changed `since`, in no order."""
+    for day in archive.glob("*/*/*/"):
+        if day.stat().st_mtime >= since:
+            folder = day.relative_to(archive)
+            with os.scandir(day) as entries:
+                yield from (f"{folder}/{e.name}" for e in entries if NAME.fullmatch(e.name))
+
+
+def archived(archive: Path) -> Iterator[Origin]:
+    """Every drop, oldest first."""
     for day in sorted(archive.glob("*/*/*/")):
-        if day.stat().st_mtime < since:
-            continue
-        names = filter(None, map(NAME.fullmatch, os.listdir(day)))
-        origins = [Origin(int(n[1]), int(n[2]), n[3], int(n[4]), n[5], n[6]) for n in names]
-        yield str(day.relative_to(archive)), sorted(origins)
+        names = filter(NAME.fullmatch, os.listdir(day))
+        yield from map(origin_of, sorted(names, key=lambda name: (name.index("_"), name)))
 
 
 def _sync(archive: Path, paths: Sequence[str | Path]) -> None:

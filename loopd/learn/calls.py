@@ -214,6 +214,9 @@ def _role(
     if tool in ("yarn", "bundle") and not subcommand:
         return "install"
     role = _named_role(tool, subcommand)
+    if tool == "git" and role in ("test", "build", "lint"):
+        # `check-ignore`, `format-patch` and `verify-commit` check nothing of the project's.
+        return "look"
     if role == "run" and (simple.background or "-d" in flags or "start" in operands):
         return "set-up"
     return role

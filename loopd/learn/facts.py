@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from loopd.home import GENERAL
 from loopd.learn.diagnosis import diagnose_message
+from loopd.learn.masks import MASKS_CHECKSUM
 from loopd.learn.mining import Pass, Sighting, mine
 from loopd.learn.patterns import BUILT_IN, built_in_matches
 from loopd.learn.targets import task_statuses
@@ -18,7 +19,8 @@ from loopd.record.run import UNSUCCESSFUL, Outcome, Run
 from loopd.text import one_line
 
 # Raise it when a run would be read or reduced differently: every home then rebuilds itself.
-MINER_VERSION = 2
+# A shared database keeps other homes' facts meanwhile, so older ones must stay readable.
+MINER_VERSION = 1
 MOST_FILES, MOST_NOTES = 40, 20
 DAY = 86400 * 10**6
 BUILT_IN_NAMES = frozenset(pattern.name for pattern in BUILT_IN)
@@ -81,6 +83,7 @@ class Rules(msgspec.Struct, frozen=True):
     miner: int = MINER_VERSION
     aliases: Mapping[str, str] = {}
     patterns: tuple[CustomPattern, ...] = ()
+    masks: int = MASKS_CHECKSUM
 
     @property
     def uncomparable(self) -> frozenset[str]:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from hashlib import sha256
+
 from loopd.record.homes import without_homes
 
 DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"

@@ -1,5 +1,6 @@
 """The rules that make signatures. A new one is one more row, and its example is its test."""
 
+import zlib
 from typing import NamedTuple
 
 
@@ -244,4 +245,9 @@ MASKS = (
         "asked for <name>, but settings are not loaded",
         needs=", but ",
     ),
+)
+
+# Stored with each home's rules, so that a change to a table above regroups past runs by itself.
+MASKS_CHECKSUM = zlib.crc32(
+    "".join(rule.pattern + rule.replacement for rule in (*NOISE, *WORDINGS, *MASKS)).encode()
 )

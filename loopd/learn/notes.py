@@ -10,8 +10,8 @@ from loopd.learn.ids import lesson_id
 from loopd.learn.lesson import Lesson
 from loopd.learn.wording import project_label, spans_projects
 from loopd.learn.words import content_words
-from loopd.text import counted, quoted
 from loopd.record.homes import without_homes
+from loopd.text import counted, quoted
 
 MOST_WORDINGS, MOST_RIVALS = 150, 40
 NOTE_CHARACTERS = 300

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+
 from loopd.record.homes import without_homes
 
 WORD = re.compile(r"-{0,2}\w+(?:[./=:'+-]+\w+)*\+*|[<>]=?|!=")
@@ -37,4 +38,6 @@ def content_words(text: str) -> tuple[str, ...]:
 
 def plain_task(task: str) -> str:
     """A task's text without what may differ when it is simply asked again."""
-    return " ".join(RETRY_MARK.sub(" ", without_homes(task[:8000])[:4000]).lower().split()).rstrip(".!")
+    return " ".join(RETRY_MARK.sub(" ", without_homes(task[:8000])[:4000]).lower().split()).rstrip(
+        ".!"
+    )

@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from loopd.record.text import safe_line, safe_json, safe_text
+from loopd.record.text import safe_json, safe_line, safe_text
 
 NOT_UNDERSTOOD = "not_understood"
 MAX_WARNINGS = 10

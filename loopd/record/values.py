@@ -13,7 +13,7 @@ import orjson
 
 from loopd.record.names import project_name, tag_name
 from loopd.record.synonyms import meaning, squashed
-from loopd.record.text import safe_line, safe_json, safe_text
+from loopd.record.text import safe_json, safe_line, safe_text
 
 MAX_LABEL_LENGTH = 200
 MAX_PATH_LENGTH = 1000

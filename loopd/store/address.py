@@ -22,7 +22,7 @@ def database_at(url: str, path: Path, home_id: str) -> Database:
     if not find_spec("psycopg"):
         raise LoopdError(
             "`database` in config.toml names a PostgreSQL server, and psycopg is not installed",
-            cure="Install loopd with its `postgres` extra: pip install 'loopd[postgres]'",
+            cure="Install the `postgres` extra: `pip install '.[postgres]'` in loopd's checkout",
         )
     from loopd.store.postgres import Postgres, parameters_of
 

@@ -1,6 +1,6 @@
 """Which archived drops are committed, and the directives that they held."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 
 import msgspec
 from peewee import EXCLUDED
@@ -21,10 +21,9 @@ def mark_committed(db: Database, names: Iterable[str]) -> None:
     db.run_many(insert_into(DropRow, if_new=True), [(db.home_id, name) for name in names])
 
 
-def committed_on(db: Database, day: str) -> set[str]:
-    that_day = DropRow.name.between(f"{day}/", f"{day}0")
-    query = DropRow.select(DropRow.name).where(DropRow.home == db.home_id, that_day)
-    return {name for (name,) in db.rows(query)}
+def committed_among(db: Database, names: Collection[str]) -> set[str]:
+    ours = DropRow.select(DropRow.name).where(DropRow.home == db.home_id)
+    return {name for (name,) in db.rows(ours.where(db.among(DropRow.name, names)))}
 
 
 def keep_committed(db: Database, is_archived: Callable[[str], bool]) -> None:
@@ -47,7 +46,9 @@ def put_directive(db: Database, given: Given) -> bool:
     earlier = EXCLUDED.at < DirectiveRow.at
     db.run(
         insert.on_conflict(
-            conflict_target=[DirectiveRow.key], preserve=[DirectiveRow.at, DirectiveRow.body], where=earlier
+            conflict_target=[DirectiveRow.key],
+            preserve=[DirectiveRow.at, DirectiveRow.body],
+            where=earlier,
         )
     )
     return not known

@@ -9,8 +9,8 @@ import msgspec
 
 from loopd.engine.citing import latest_findings, repositories
 from loopd.engine.context import Engine
-from loopd.engine.findings import window_of
 from loopd.engine.guiding import guidance
+from loopd.engine.scopes import window_of
 from loopd.learn.facts import Facts
 from loopd.learn.notes import NOTE_CHARACTERS, note_id, say_the_same
 from loopd.learn.safety import is_forbidden

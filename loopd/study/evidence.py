@@ -5,8 +5,8 @@ from typing import Any
 
 from loopd.engine.asking import run_json
 from loopd.engine.context import Engine
-from loopd.engine.findings import window_of
 from loopd.engine.querying import nearest, question_of
+from loopd.engine.scopes import window_of
 from loopd.home import GENERAL
 from loopd.learn.facts import Facts
 from loopd.learn.terms import ends_of

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from loopd.engine.context import Engine
-from loopd.engine.findings import window_of
 from loopd.engine.guiding import guidance
+from loopd.engine.scopes import window_of
 from loopd.home import GENERAL
 from loopd.learn.facts import Facts
 from loopd.learn.lessons import learn

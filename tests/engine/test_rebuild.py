@@ -87,3 +87,13 @@ def test_what_the_archive_lacks_is_gone_after_a_rebuild(loopd, lost):
         (loopd.home / lost).unlink()
     assert loopd.json("rebuild")["runs"] == 1
     assert sorted(loopd.briefs()) == ["_general.md", "kept.md", "mine.md"]
+
+
+def test_a_new_mask_regroups_past_runs(loopd):
+    loopd.ingest(*dated({"error_message": f"shelf {name} is locked"} for name in ("a", "b")))
+    assert "Errors you may hit" not in loopd.brief()
+    source = (ROOT / "loopd" / "learn" / "masks.py").read_text()
+    row = 'MASKS = (\n    Rewrite(r"shelf \\w+", "shelf <name>", "", ""),'
+    changed = source.replace("MASKS = (", row)
+    patched(loopd, f"import loopd.learn.masks as m; exec({changed!r}, vars(m))\n")("init")
+    assert "is locked` (2 runs)" in loopd.brief()

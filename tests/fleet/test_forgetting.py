@@ -51,7 +51,7 @@ def test_a_home_that_has_not_yet_heard_cannot_store_it_again(open_home):
     behind, here = open_home("behind"), open_home("here")
     behind.ingest(SECRET)
     here.forget("secret")
-    ((_, (origin,)),) = archived(behind.home.archive)
+    (origin,) = archived(behind.home.archive)
     batch = commit_batch(behind.engine, [Reading(behind.engine, origin)])
     assert [verdict for _, verdict in batch.receipts] == ["forgotten"] and here.tasks() == []
 

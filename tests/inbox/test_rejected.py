@@ -54,7 +54,7 @@ def test_partly_bad_drop_leaves_only_its_bad_parts(loopd):
         "line 2:",
         "line 3:",
     ]
-    assert [len(drops) for _, drops in archived(daemon.home / "archive")] == [1]
+    assert len(list(archived(daemon.home / "archive"))) == 1
 
 
 def test_unfinished_files_are_rejected_once_quiet(loopd):

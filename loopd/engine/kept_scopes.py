@@ -1,4 +1,4 @@
-"""Findings are kept on disk, so a restart or a changed note does not mean learning them again."""
+"""What each scope teaches is kept on disk, so a restart or a new note does not mean relearning."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from loopd.engine.context import Engine
-from loopd.engine.findings import Findings, FreshFindings, findings_of
+from loopd.engine.scopes import FreshScope, ScopeLessons, learn_scope
 from loopd.files import file_name
 from loopd.home import GENERAL
 from loopd.learn.guidance import Guidance
@@ -19,34 +19,34 @@ from loopd.state import load_state, save_state
 
 class _Kept(msgspec.Struct):
     stamp: str = ""
-    findings: Findings | None = None
+    learned: ScopeLessons | None = None
 
 
-class KeptFindings:
-    """A `stamp` stands for all that a scope's findings depend on, its runs included."""
+class KeptScopes:
+    """A `stamp` stands for all that a scope's lessons depend on, its runs included."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._folder = engine.home.state / "findings"
-        self._general: tuple[str, FreshFindings] | None = None
+        self._folder = engine.home.state / "scopes"
+        self._general: tuple[str, FreshScope] | None = None
 
-    def of(self, scope: str, totals: Totals, guidance: Guidance, stamp: str) -> Findings:
+    def of(self, scope: str, totals: Totals, guidance: Guidance, stamp: str) -> ScopeLessons:
         if scope == GENERAL and self._general and self._general[0] == stamp:
-            return self._general[1].findings
+            return self._general[1].learned
         kept = load_state(self._path(scope), _Kept)
-        if kept.findings and kept.stamp == stamp:
-            return kept.findings
-        return self._learn(scope, totals, guidance, stamp).findings
+        if kept.learned and kept.stamp == stamp:
+            return kept.learned
+        return self._learn(scope, totals, guidance, stamp).learned
 
-    def of_all_runs(self, totals: Totals, guidance: Guidance, stamp: str) -> FreshFindings:
+    def of_all_runs(self, totals: Totals, guidance: Guidance, stamp: str) -> FreshScope:
         """With the pitfalls whole, which are too large to keep on disk."""
         if self._general and self._general[0] == stamp:
             return self._general[1]
         return self._learn(GENERAL, totals, guidance, stamp)
 
     def last_shared(self) -> list[Shared] | None:
-        findings = load_state(self._path(GENERAL), _Kept).findings
-        return findings.shared if findings else None
+        learned = load_state(self._path(GENERAL), _Kept).learned
+        return learned.shared if learned else None
 
     def keep_only(self, scopes: Iterable[str]) -> None:
         kept = os.listdir(self._folder) if self._folder.is_dir() else ()
@@ -57,12 +57,12 @@ class KeptFindings:
         self._general = None
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _learn(self, scope: str, totals: Totals, guidance: Guidance, stamp: str) -> FreshFindings:
-        learned = findings_of(self._engine, scope, totals, guidance)
-        save_state(self._path(scope), _Kept(stamp, learned.findings))
+    def _learn(self, scope: str, totals: Totals, guidance: Guidance, stamp: str) -> FreshScope:
+        fresh = learn_scope(self._engine, scope, totals, guidance)
+        save_state(self._path(scope), _Kept(stamp, fresh.learned))
         if scope == GENERAL:
-            self._general = stamp, learned
-        return learned
+            self._general = stamp, fresh
+        return fresh
 
     def _path(self, scope: str) -> Path:
         return self._folder / f"{file_name(scope)}.json"

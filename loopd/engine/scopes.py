@@ -25,7 +25,7 @@ from loopd.store.lookup import newest_facts
 KEPT_EVIDENCE = 10
 
 
-class Findings(NamedTuple):
+class ScopeLessons(NamedTuple):
     """Small enough to keep for every scope, so that a brief can be redone without its runs."""
 
     subject: Subject
@@ -44,8 +44,8 @@ class Findings(NamedTuple):
         return ranked([*guidance.notes_for(scope), *lent, *self.lessons], guidance)
 
 
-class FreshFindings(NamedTuple):
-    findings: Findings
+class FreshScope(NamedTuple):
+    learned: ScopeLessons
     pitfalls: list[Pitfall]
 
 
@@ -53,7 +53,7 @@ def window_of(engine: Engine, scope: str) -> list[Facts]:
     return newest_facts(engine.db, SCOPE, scope, engine.settings.recent_runs)
 
 
-def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) -> FreshFindings:
+def learn_scope(engine: Engine, scope: str, totals: Totals, guidance: Guidance) -> FreshScope:
     window = window_of(engine, scope)
     lessons, pitfalls = learn(window, engine.rules(), guidance.dismissed, engine.host)
     lessons = ranked([*lessons, *_pinned_of_old(engine, scope, lessons, guidance)], guidance)
@@ -70,7 +70,7 @@ def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) 
         fit = with_fit_notes(here, guidance.dismissed) if apart else ()
         own = pitfalls_of(fit, retries(fit)) if apart else pitfalls
         is_home_ground, remedies = bool(here), own_remedies(own, guidance.dismissed)
-    findings = Findings(
+    learned = ScopeLessons(
         Subject(scope, totals, len(window), newest, in_use, any(run.inferred for run in window)),
         Setting.of(window),
         [replace(lesson, evidence=lesson.evidence[:KEPT_EVIDENCE]) for lesson in lessons],
@@ -79,7 +79,7 @@ def findings_of(engine: Engine, scope: str, totals: Totals, guidance: Guidance) 
         remedies,
         shared_pitfalls(pitfalls, window) if scope == GENERAL else [],
     )
-    return FreshFindings(findings, pitfalls)
+    return FreshScope(learned, pitfalls)
 
 
 def _pinned_of_old(
