@@ -75,9 +75,10 @@ def analyze(engine: Engine, cadence: str) -> None:
 
 def renew(engine: Engine, cadence: str, *, patience: float | None = None) -> None:
     """Find this cadence's insights, and store them in place of the last."""
-    seen, dismissed = all_runs(engine.db), _dismissed(engine)
-    forgotten = forgotten_checksum(engine.db)
-    found = list(FINDERS[cadence](engine))
+    with engine.db.snapshot():
+        seen, dismissed = all_runs(engine.db), _dismissed(engine)
+        forgotten = forgotten_checksum(engine.db)
+        found = list(FINDERS[cadence](engine))
     with engine.writing(patience=patience), engine.db.transaction():
         # What was found may quote a run that has been forgotten since.
         if forgotten != forgotten_checksum(engine.db):

@@ -2,9 +2,10 @@
 
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from functools import wraps
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 from loopd.errors import LoopdError
 from loopd.files import read_if_present, write_atomically
@@ -20,6 +21,8 @@ from loopd.store.database import Database
 from loopd.store.sqlite import sole_home_id
 
 SCHEDULED = "LOOPD_SCHEDULED"
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Progress(Protocol):
@@ -97,6 +100,17 @@ class Engine:
                     home_id = sole_home_id(self.home.database) or os.urandom(8).hex()
                     write_atomically(self.home.identity, home_id.encode(), durable=True)
         return self.home.identity.read_text().strip()
+
+
+def at_one_moment(verb: Callable[Concatenate[Engine, P], T]) -> Callable[Concatenate[Engine, P], T]:
+    """For a verb that only reads the database, and makes one answer of several reads."""
+
+    @wraps(verb)
+    def in_a_snapshot(engine: Engine, /, *arguments: P.args, **options: P.kwargs) -> T:
+        with engine.db.snapshot():
+            return verb(engine, *arguments, **options)
+
+    return in_a_snapshot
 
 
 def aliases_of(settings: Settings) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from loopd.engine.citing import latest_findings, supported
-from loopd.engine.context import Engine
+from loopd.engine.context import Engine, at_one_moment
 from loopd.engine.guiding import guidance
 from loopd.engine.scopes import window_of
 from loopd.errors import LoopdError
@@ -27,6 +27,7 @@ from loopd.store.index import LESSON
 from loopd.store.lookup import ids_of, newest_facts, runs_named
 
 
+@at_one_moment
 def explain(engine: Engine, name: str) -> dict[str, Any]:
     """A pitfall is explained from all its runs, any other lesson from a brief that holds it."""
     name, told, rules = lesson_name(name), guidance(engine), engine.rules()

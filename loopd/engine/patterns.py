@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from loopd.engine.context import Engine
+from loopd.engine.context import Engine, at_one_moment
 from loopd.engine.directing import direct
 from loopd.errors import LoopdError
 from loopd.home import GENERAL
@@ -15,6 +15,7 @@ from loopd.store.index import PATTERN, SCOPE, first_and_last, totals
 from loopd.store.lookup import newest_facts
 
 
+@at_one_moment
 def list_patterns(engine: Engine, *, active: bool = False) -> list[dict[str, Any]]:
     """The built-in patterns that have matched and all custom ones, the most frequent first."""
     counts = totals(engine.db, PATTERN)

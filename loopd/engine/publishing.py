@@ -65,7 +65,7 @@ class Publisher:
 
     def publish(self, scopes: Iterable[str]) -> None:
         """Bring these briefs up to date."""
-        with self._engine.writing(), self._stamps() as written:
+        with self._engine.writing(), self._engine.db.snapshot(), self._stamps() as written:
             names = sorted(scopes)
             sources = self._sources(names)
             names = [name for name in names if name in sources.totals]
@@ -79,7 +79,7 @@ class Publisher:
 
     def catch_up(self, *, seconds: float = math.inf) -> bool:
         """Bring every published file up to date. False if the time ran out first."""
-        with self._engine.writing():
+        with self._engine.writing(), self._engine.db.snapshot():
             deadline = time.monotonic() + seconds
             look = self._look()
             # Its own writing changes the folders, which must not start it over at each turn.

@@ -8,7 +8,7 @@ import orjson
 from msgspec.structs import replace
 
 from loopd.engine.asking import run_json
-from loopd.engine.context import Engine
+from loopd.engine.context import Engine, at_one_moment
 from loopd.engine.guiding import guidance
 from loopd.files import read_if_present
 from loopd.home import GENERAL
@@ -72,6 +72,7 @@ def nearest(engine: Engine, question: Question, most: int) -> list[Facts]:
     return similar_runs(text, hits, asked | named)[:most]
 
 
+@at_one_moment
 def answer(engine: Engine, question: Question, most: int) -> Answer:
     runs = nearest(engine, question, most)
     rules = engine.rules()

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from loopd.engine.analysis import CADENCES, last_run
-from loopd.engine.context import Engine, Progress, aliases_of
+from loopd.engine.context import Engine, Progress, aliases_of, at_one_moment
 from loopd.engine.opening import open_engine
 from loopd.engine.probing import write_trouble
 from loopd.engine.rebuilding import uncommitted
@@ -132,6 +132,7 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
     }
 
 
+@at_one_moment
 def _figures(engine: Engine) -> dict[str, Any]:
     counts, recent = all_runs(engine.db), latest_facts(engine.db, RECENT_RUNS)
     warnings = Counter(warning for run in recent for warning in run.warnings)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from loopd.engine.cadences import MOST_TAGS
-from loopd.engine.context import Engine
+from loopd.engine.context import Engine, at_one_moment
 from loopd.engine.guiding import guidance
 from loopd.engine.history import history_of, times_of
 from loopd.engine.overview import shown, week_of
@@ -19,6 +19,7 @@ from loopd.store.index import SCOPE, totals
 from loopd.store.lookup import newest_facts
 
 
+@at_one_moment
 def keep_reports(engine: Engine) -> Week | None:
     """Write the newest run's week, which is returned, and finish the report before it."""
     history = history_of(engine, totals(engine.db, SCOPE), MOST_TAGS)

@@ -80,6 +80,10 @@ class Database(ABC):
         """Be the database's one writer. It may be nested."""
 
     @abstractmethod
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Reads that must agree: none sees what other homes store meanwhile. It may be nested."""
+
+    @abstractmethod
     def long_work(self) -> AbstractContextManager[None]:
         """Many transactions in a row. They become one where that keeps no other home waiting."""
 

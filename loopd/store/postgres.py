@@ -24,6 +24,9 @@ from loopd.store.search import COLUMNS
 
 LOCK = "hashtext('loopd'), hashtext(%s)"
 VERSION = "SELECT schema, miner FROM loopd_version"
+# Learning goes on between a snapshot's reads, and only `migrate` would have to wait for it.
+SNAPSHOT = """SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;
+    SET LOCAL idle_in_transaction_session_timeout = '10min'"""
 TURN_POLL_SECONDS = 0.2
 # These come of what was sent, and would come again. All others are a bad time.
 BUGS = (psycopg.DataError, psycopg.IntegrityError, errors.ProgramLimitExceeded, errors.SyntaxError)
@@ -108,6 +111,15 @@ class Postgres(Database):
             self._db.execute_sql(f"SELECT pg_advisory_xact_lock({LOCK})", ["write"])
             # It may have been migrated while this waited.
             self._require_ours(self._db.execute_sql(VERSION).fetchone())
+            yield
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        if self._db.in_transaction():
+            yield
+            return
+        with self._explained(), self._db.transaction():
+            self._db.execute_sql(SNAPSHOT)
             yield
 
     def long_work(self) -> AbstractContextManager[None]:

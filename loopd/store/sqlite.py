@@ -128,6 +128,10 @@ class Sqlite(Database):
             with self._explained():
                 self._db.pragma("cache_size", usual)
 
+    def snapshot(self) -> AbstractContextManager[None]:
+        """There is no other home, and a long read would keep `forget` from emptying the log."""
+        return nullcontext()
+
     def turn_at(self, job: str) -> AbstractContextManager[None]:
         return nullcontext()
 

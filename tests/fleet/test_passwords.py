@@ -45,7 +45,7 @@ def test_no_error_quotes_the_password(shared, tmp_path, url):
 
 def test_a_missing_driver_is_named_with_its_cure(tmp_path, monkeypatch):
     monkeypatch.setattr(address, "find_spec", lambda _: None)
-    with pytest.raises(LoopdError, match=r"loopd\[postgres\]"):
+    with pytest.raises(LoopdError, match="Install the `postgres` extra"):
         database_at("postgresql:///db", tmp_path / "unused", "home")
 
 

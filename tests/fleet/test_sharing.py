@@ -5,11 +5,18 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from peewee import SQL, fn
 
 from loopd.engine import committing
+from loopd.engine.analysis import renew
 from loopd.engine.guiding import guidance
+from loopd.engine.patterns import list_patterns
+from loopd.engine.publishing import Publisher
+from loopd.engine.querying import Question, answer
+from loopd.engine.weekly import keep_reports
 from loopd.errors import LoopdError
 from loopd.store.index import PATTERN, SCOPE, all_runs, totals
+from loopd.store.models import RunRow
 from tests.driving import ROOT, SHARED, needs_shared
 from tests.engine.test_rebuild import records_in
 from tests.making import dated
@@ -63,6 +70,45 @@ def test_homes_that_start_and_write_at_once_store_each_run_once(open_home, monke
     alone.ingest(*records)
     for kind in (SCOPE, PATTERN):
         assert totals(one_more.db, kind) == totals(alone.db, kind)
+
+
+@pytest.mark.parametrize(
+    "verb",
+    [
+        lambda engine: Publisher(engine).catch_up(),
+        lambda engine: Publisher(engine).publish(["db"]),
+        lambda engine: renew(engine, "daily"),
+        lambda engine: answer(engine, Question("fix login", [], ""), 10),
+        keep_reports,
+        list_patterns,
+    ],
+    ids=["page", "brief", "cadence", "query", "report", "patterns"],
+)
+def test_what_another_home_stores_meanwhile_is_in_no_part_of_an_answer(
+    open_home, monkeypatch, verb
+):
+    reader, writer = open_home("reader"), open_home("writer")
+    writer.ingest(*runs("fix login"))
+    read, counts = reader.db.rows, []
+
+    def read_and_be_overtaken(*question):
+        rows = read(*question)
+        if len(counts) < 3:
+            writer.ingest(*runs(f"meanwhile {len(counts)}", 1))
+        counts.append(read(RunRow.select(fn.COUNT(RunRow.key)))[0][0])
+        return rows
+
+    monkeypatch.setattr(reader.db, "rows", read_and_be_overtaken)
+    verb(reader.engine)
+    assert counts[:4] == [3] * 4
+
+
+def test_a_slow_reader_is_not_taken_for_a_frozen_writer(open_home):
+    home = open_home("home")
+    limit = SQL("SHOW idle_in_transaction_session_timeout")
+    with home.db.snapshot():
+        assert home.db.rows(limit) == [("10min",)]
+    assert home.db.rows(limit) == [("20s",)]
 
 
 def test_a_rebuild_hides_no_run_and_neither_stops_nor_touches_another_home(
