@@ -89,6 +89,10 @@ class Rules(msgspec.Struct, frozen=True):
     def uncomparable(self) -> frozenset[str]:
         return frozenset(pattern.name for pattern in self.patterns if restates_outcome(pattern))
 
+    @property
+    def custom_problems(self) -> frozenset[str]:
+        return frozenset(pattern.name for pattern in self.patterns if pattern.impact != "low")
+
     def scope(self, name: str) -> str:
         return self.aliases.get(name, name)
 

@@ -1,10 +1,9 @@
 """One line of a brief."""
 
-from typing import Literal
-
 import msgspec
 
-Kind = Literal["pitfall", "note", "command", "files", "failure", "pattern", "comparison", "task"]
+# One of `lessons.KINDS`.
+Kind = str
 
 # A lesson is worth half as much once this many runs in its scope have gone by without it.
 HALF_LIFE_RUNS = 100

@@ -1,7 +1,6 @@
-"""Facts to lessons. A new kind of lesson is one more function in `_finders`."""
+"""Facts to lessons. A new kind of lesson is one more row in KINDS."""
 
 from collections.abc import Callable, Iterable, Sequence, Set
-from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -30,12 +29,22 @@ class Learned(NamedTuple):
     pitfalls: list[Pitfall]
 
 
-def _finders(rules: Rules) -> tuple[Callable[[Sequence[Facts]], Iterable[Lesson]], ...]:
-    comparisons = partial(comparison_lessons, uncomparable=rules.uncomparable)
-    problems = frozenset(pattern.name for pattern in rules.patterns if pattern.impact != "low")
-    patterns = partial(pattern_lessons, custom_problems=problems)
-    simple = note_lessons, command_lessons, file_lessons, failure_lessons, task_lessons
-    return *simple, comparisons, patterns
+class Finder(NamedTuple):
+    heading: str
+    find: Callable[[Sequence[Facts], Rules], Iterable[Lesson]]
+
+
+# In the order of a brief's sections. Pitfalls come from `learn` itself, which also returns them.
+KINDS = {
+    "pitfall": Finder("Errors you may hit", lambda window, _: ()),
+    "task": Finder("Closed tasks", lambda window, _: task_lessons(window)),
+    "note": Finder("Notes", lambda window, _: note_lessons(window)),
+    "command": Finder("What works", lambda window, _: command_lessons(window)),
+    "files": Finder("What works", lambda window, _: file_lessons(window)),
+    "failure": Finder("Recent failures", lambda window, _: failure_lessons(window)),
+    "comparison": Finder("Patterns", lambda window, r: comparison_lessons(window, r.uncomparable)),
+    "pattern": Finder("Patterns", lambda window, r: pattern_lessons(window, r.custom_problems)),
+}
 
 
 def learn(
@@ -50,7 +59,7 @@ def learn(
     lessons = list(own_lessons(pitfalls, Setting.of(window)))
     elsewhere = [pitfall for pitfall in pitfalls if pitfall.is_elsewhere]
     ages = {run.key: age for age, run in enumerate(window)}
-    for lesson in (lesson for find in _finders(rules) for lesson in find(window)):
+    for lesson in (lesson for each in KINDS.values() for lesson in each.find(window, rules)):
         age = ages[lesson.evidence[0]]
         applies = age <= FADE_RUNS and not any(_retells(lesson, p) for p in elsewhere)
         fading = 0.5 ** (age / HALF_LIFE_RUNS) if applies else 0

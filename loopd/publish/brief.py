@@ -5,20 +5,12 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from loopd.home import GENERAL
-from loopd.learn.lesson import Kind, Lesson
+from loopd.learn.lesson import Lesson
+from loopd.learn.lessons import KINDS
 from loopd.learn.totals import Totals
 from loopd.text import counted, plain
 
-SECTIONS: dict[Kind, str] = {
-    "pitfall": "Errors you may hit",
-    "task": "Closed tasks",
-    "note": "Notes",
-    "command": "What works",
-    "files": "What works",
-    "failure": "Recent failures",
-    "comparison": "Patterns",
-    "pattern": "Patterns",
-}
+SECTIONS = {kind: finder.heading for kind, finder in KINDS.items()}
 HEADINGS = list(dict.fromkeys(SECTIONS.values()))
 TAG_LIST_CHARACTERS = 160
 

@@ -28,6 +28,7 @@ def calls(text):
         ("python -m pip install -e .", "install", "pip install"),
         ("docker compose -f dev.yml up -d db", "set-up", "docker compose up"),
         ("git -C repo status", "look", "git status"),
+        ("git check-ignore dist", "look", "git check-ignore"),
         ("python latest_news.py", "run", "latest_news.py"),
         ("python test_repro.py", "run", "test_repro.py"),
         ("sed -i s/a/b/ x.py", "edit", "sed"),
