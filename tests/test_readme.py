@@ -1,33 +1,80 @@
+"""The README's commands work and give what it shows, and the manual's links lead somewhere."""
+
+import os
 import re
 import subprocess
+import sys
+from pathlib import Path
 
 from loopd.agents.setup.agents_md import AGENT_LINES
-from tests.driving import ROOT, Loopd
+from tests.agents.test_import import NO_PSYCOPG, Log
+from tests.driving import ROOT, SHARED, Loopd, needs_shared
 
 README = (ROOT / "README.md").read_text()
-COMMANDS, FIRST_BRIEF, FOR_AGENTS, EXCERPT = re.findall(r"```\w+\n(.*?)```", README, re.DOTALL)
+PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
+
+
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)
 
 
 def timeless(brief):
     return re.sub(r"\d{4}-\d\d-\d\d|\[\w{6}\]", "", brief)
 
 
-def test_the_drop_gives_the_brief_that_is_shown(tmp_path):
+def test_the_commands_work_in_order(tmp_path):
     loopd = Loopd(tmp_path / ".loop")
-    subprocess.run(["sh", "-c", COMMANDS[COMMANDS.index("cat >") :]], env=loopd.env, check=True)
-    loopd("run", "--once")
-    assert timeless(loopd.brief("shop")) == timeless(FIRST_BRIEF)
+    env = {"HOME": str(tmp_path), "PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
+    log = Log(tmp_path / ".claude/projects/blog/s1.jsonl", tmp_path / "blog")
+    for name in ("feed", "tags"):
+        test = f"pytest tests/test_{name}.py"
+        log.prompt(f"Mend the {name} page").bash(test, NO_PSYCOPG, 1).bash(f"uv run {test}")
+
+    def shell(script):
+        return subprocess.check_output(["bash", "-ec", script], env=env, cwd=tmp_path, text=True)
+
+    start, connect, drop, daily = blocks("sh")
+    # The tests already run an installed loopd.
+    assert "`uv run pytest …`; worked in 2 of 2" in shell(start.replace("pipx install .", ""))
+    shell(connect)
+    assert "hook claude" in (tmp_path / ".claude/settings.json").read_text()
+    try:
+        shell(drop)
+        loopd.wait_until(lambda: loopd.brief("shop"), "the brief")
+        assert timeless(loopd.brief("shop")) == timeless(blocks("markdown")[1])
+        assert "alembic merge heads" in shell(daily)
+        assert "Use pnpm here" in loopd.brief("shop")
+    finally:
+        loopd("stop")
 
 
-def test_the_excerpt_is_from_the_examples(loopd):
-    loopd("ingest", *(ROOT / "inbox.example").glob("*.json*"))
-    assert set(EXCERPT.splitlines()) <= set(loopd.brief("shop-api").splitlines())
+@needs_shared
+def test_the_first_brief_is_from_the_public_runs(loopd):
+    loopd("ingest", SHARED / "runs" / "mini-swe-agent.jsonl.gz")
+    assert set(blocks("markdown")[0].splitlines()) <= set(loopd.brief("django").splitlines())
 
 
 def test_the_lines_for_agents_are_those_that_setup_writes():
-    assert FOR_AGENTS == AGENT_LINES
+    assert blocks("text") == [AGENT_LINES]
 
 
 def test_every_page_of_the_manual_is_linked():
     pages = {f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md")}
-    assert set(re.findall(r"\]\((docs/.*?)\)", README)) == pages
+    assert set(re.findall(r"\]\((docs/[^#)]*)", README)) == pages
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in PAGES:
+        prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+        for link in re.findall(r"\]\((?!https:)(\S+?)\)", prose):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {link}")
+    assert broken == []
