@@ -60,7 +60,8 @@ def direct(engine: Engine, *directives: Directive) -> None:
         for at, directive in enumerate(directives, time.time_ns() // 1000)
     ]
     source = io.BytesIO(b"\n".join(map(msgspec.json.encode, records)))
-    if faults := ingest(engine, source, f"{records[0][RESERVED_KEY]}.json").faults:
+    name = f"{records[0][RESERVED_KEY]}.json"
+    if faults := ingest(engine, source, name, may_wait=False).faults:
         raise LoopdError(faults[0].rstrip("."), cure="Nothing was stored")
     with engine.writing():
         make_current(engine)

@@ -19,8 +19,7 @@ from loopd.record.directives import Directive, Dismiss, Note, Pin, Restore
 from loopd.record.homes import anonymous
 from loopd.record.identity import Identity, microseconds
 from loopd.record.tidy import as_record, tidy_run
-from loopd.store.lookup import Selection, StoredRun, runs_named
-from loopd.store.streaming import each_facts, each_run
+from loopd.store.lookup import Selection, StoredRun, each_facts, each_run, runs_named
 
 # Of two directives with one key the earlier is kept. So a copy is dated a microsecond after its
 # original, and a dismissal that only stands in for a note, later than any copy of that note.

@@ -44,7 +44,8 @@ def import_database(home: Home, path: Path, progress: Progress) -> Imported:
             with engine.writing():
                 lines = _news(engine, rows, imported.verdicts)
                 if lines:
-                    ingested = ingest(engine, io.BytesIO(b"".join(lines)), DROP_NAME)
+                    drop = io.BytesIO(b"".join(lines))
+                    ingested = ingest(engine, drop, DROP_NAME, may_wait=False)
                     imported.verdicts.update(taken.status for taken in ingested.taken)
                     imported.faults.extend(ingested.faults)
                     scopes |= ingested.scopes

@@ -15,8 +15,10 @@ from loopd.engine.rebuilding import make_current
 from loopd.engine.recognising import imported_twin
 from loopd.engine.rejecting import reasons, reject
 from loopd.errors import LoopdError
+from loopd.files import private
+from loopd.home import Home
 from loopd.inbox.archive import keep, part_of
-from loopd.inbox.names import DROP
+from loopd.inbox.names import DROP, leaving_name
 from loopd.inbox.snapshot import Snapshot, Stamp, spooled
 from loopd.locks import daemon_pid
 from loopd.record.framing import too_large
@@ -41,8 +43,11 @@ class Ingested(NamedTuple):
     scopes: set[str]
 
 
-def ingest(engine: Engine, source: IO[bytes], name: str) -> Ingested:
-    """Archive and store what `source` holds. The caller then calls `publish_ingested`."""
+def ingest(engine: Engine, source: IO[bytes], name: str, *, may_wait: bool = True) -> Ingested:
+    """Archive and store what `source` holds. The caller then calls `publish_ingested`.
+
+    While a shared database is away, a drop that `may_wait` is left in the inbox.
+    """
     snapshot, is_file = _snapshot(engine, source, name)
     part = part_of(snapshot, 0, snapshot.stamp.size, engine.host)
     reading = Reading(engine, part.origin)
@@ -77,11 +82,10 @@ def ingest(engine: Engine, source: IO[bytes], name: str) -> Ingested:
                 elif not is_repeat:
                     archived.unlink(missing_ok=True)
         except AwayError as error:
-            # loopd's own verbs send bytes, and each has its own way to try again.
-            if isinstance(source, io.BytesIO):
+            if not (may_wait and snapshot.stamp.size):
                 raise
-            keep(engine.home.archive, [part])
-            why = f"{error.cause}. The drop is archived, and the daemon will store it."
+            _leave_in_inbox(engine.home, snapshot)
+            why = f"{error.cause}. The drop waits in the inbox, for the daemon to store."
             ingested.taken.append(Taken(name, "", "waiting", (why,)))
     return ingested
 
@@ -93,6 +97,21 @@ def publish_ingested(engine: Engine, scopes: set[str]) -> None:
             Publisher(engine).publish(scopes)
         else:
             Publisher(engine).catch_up()
+
+
+def _leave_in_inbox(home: Home, snapshot: Snapshot) -> None:
+    """Name and time identify its runs. A leaving name counts as its own, and replaces no drop."""
+    token = os.urandom(8).hex()
+    draft = home.inbox / f".{token}.tmp"
+    try:
+        with open(draft, "wb", opener=private) as file:
+            file.writelines(snapshot.blocks(0, snapshot.stamp.size))
+            file.flush()
+            os.utime(draft, ns=(time.time_ns(), snapshot.stamp.time_ns))
+            os.fsync(file.fileno())
+        draft.replace(home.inbox / leaving_name(snapshot.name, token))
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _store_batch(engine: Engine, reading: Reading, ingested: Ingested) -> None:

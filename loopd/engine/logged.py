@@ -46,9 +46,8 @@ def store_logged(engine: Engine, batch: Sequence[Logged], verdicts: Counter[str]
                 news[record["id"]] = {"timestamp": moment(at)} | record | same
         if not news:
             return Ingested([], [], set())
-        ingested = ingest(
-            engine, io.BytesIO(b"\n".join(map(orjson.dumps, news.values()))), "logs.jsonl"
-        )
+        drop = io.BytesIO(b"\n".join(map(orjson.dumps, news.values())))
+        ingested = ingest(engine, drop, "logs.jsonl", may_wait=False)
     verdicts.update(taken.status for taken in ingested.taken)
     return ingested
 

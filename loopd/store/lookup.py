@@ -11,7 +11,7 @@ from peewee import Tuple, chunked, fn
 
 from loopd.home import GENERAL
 from loopd.learn.facts import Facts
-from loopd.record.identity import moment
+from loopd.record.identity import Identity, moment
 from loopd.record.run import Action, Run
 from loopd.store.database import Database
 from loopd.store.encoding import decode_facts, decode_run
@@ -21,6 +21,8 @@ from loopd.store.runs import PAGE
 
 WHOLE = (RunRow.record, RunRow.facts, RunRow.dropped)
 NEWEST_FIRST = (Entry.at.desc(), Entry.key.desc())
+# With its actions, one run can be megabytes.
+WHOLE_RUNS_A_PAGE = 10
 
 
 class StoredRun(NamedTuple):
@@ -58,6 +60,16 @@ def latest_facts(db: Database, most: int) -> list[Facts]:
 def newest_runs(db: Database, selection: Selection, *, most: int | None) -> list[StoredRun]:
     found = _selected(db, selection, *WHOLE, page=min(max(most or PAGE, 100), PAGE))
     return [_stored(*row) for row in islice(found, most)]
+
+
+def each_run(db: Database, selection: Selection) -> Iterator[tuple[Identity, StoredRun]]:
+    columns = RunRow.key, RunRow.rank, RunRow.content, *WHOLE, RunRow.actions
+    for key, rank, content, *whole in _selected(db, selection, *columns, page=WHOLE_RUNS_A_PAGE):
+        yield Identity(key, rank, content), _stored(*whole)
+
+
+def each_facts(db: Database, selection: Selection) -> Iterator[Facts]:
+    return (decode_facts(facts) for (facts,) in _selected(db, selection, RunRow.facts, page=PAGE))
 
 
 def selected_keys(db: Database, selection: Selection) -> list[str]:

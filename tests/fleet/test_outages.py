@@ -6,7 +6,9 @@ import signal
 from contextlib import closing
 
 import pytest
+from peewee import SQL
 
+from loopd.engine.ingesting import ingest
 from loopd.store import postgres_connection
 from loopd.store.database import AwayError
 from tests.faults.harming import await_health
@@ -39,7 +41,7 @@ def test_while_it_is_away_all_waits_and_status_says_why(machine, open_home, shar
     home("note", "Seed the pool", "--tags", "db")
     assert home("brief", "db").stdout == brief
     state = home.json("status", "--check", code=1)
-    assert state["daemon"]["running"] and state["backlog"] == 2 and state["total_runs"] is None
+    assert state["daemon"]["running"] and state["backlog"] == 3 and state["total_runs"] is None
     (problem,) = state["problems"]
     assert "not currently accepting connections" in problem and "drops wait" in problem
 
@@ -47,6 +49,26 @@ def test_while_it_is_away_all_waits_and_status_says_why(machine, open_home, shar
     home.wait_until(lambda: "3 runs" in home.brief("db") and "Seed" in home.brief("db"), "it all")
     assert stored(shared) == ["before", "dropped", "piped"]
     await_health(home)
+
+
+def test_a_drop_that_waits_reaches_a_daemon_that_was_never_cut_off(
+    machine, open_home, shared, tmp_path
+):
+    daemon = machine("home", shared.url).start()
+    daemon.wait_until(daemon.brief, "the first brief")
+    home, drop = open_home("home"), tmp_path / "runs.jsonl"
+    drop.write_text(f"{json.dumps(run('first'))}\n{json.dumps(run('second'))}")
+
+    def statuses():
+        with drop.open("rb") as source:
+            return [taken.status for taken in ingest(home.engine, source, drop.name).taken]
+
+    with pytest.raises(AwayError):
+        home.db.run(SQL("SELECT pg_terminate_backend(pg_backend_pid())"))
+    assert statuses() == statuses() == ["waiting"]
+    await_empty_inbox(daemon)
+    home.db.close()
+    assert stored(shared) == ["first", "second"] and statuses() == ["already stored"] * 2
 
 
 @pytest.mark.parametrize("loss", ["made anew", "restored from a backup"])
