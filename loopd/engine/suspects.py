@@ -1,71 +1,73 @@
-"""Finds the drop that kills the process, if there is one."""
+"""Finds the drop that kills the process, if there is one. Every caller holds the write lock."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
+from typing import NamedTuple
 
-import msgspec
-
+from loopd.engine.committing import BATCH_RECORDS, Reading
 from loopd.errors import LoopdError
 from loopd.home import Home
+from loopd.record.framing import Fault
 from loopd.state import load_state, save_state
 
 STRIKES = 3
+KILLER = Fault(f"loopd crashed on it {STRIKES} times", "Please report this, with the file")
+# Each drop in hand, with the count of its records that earlier batches have read. It is a file of
+# its own because removing one, unlike writing one, works on a full disk.
+IN_HAND = "reading.json"
+SUSPECTS = "suspects.json"
 
 
-class _Record(msgspec.Struct):
+class Suspect(NamedTuple):
     strikes: int
-    furthest: int
+    reached: int
 
 
-class _Saved(msgspec.Struct):
-    # Each drop in hand, with the count of its records that earlier batches have read.
-    in_hand: dict[str, int] = {}
-    suspects: dict[str, _Record] = {}
-
-
-class Suspects:
-    """The drops in hand at a crash are suspects, and are then read one at a time."""
-
-    def __init__(self, home: Home) -> None:
-        self._path = home.state / "reading.json"
-        self._saved = load_state(self._path, _Saved)
-        self._blame()
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._saved.suspects
-
-    def is_guilty(self, name: str) -> bool:
-        return name in self and self._saved.suspects[name].strikes >= STRIKES
-
-    def clear(self, name: str) -> None:
-        self._saved.suspects.pop(name, None)
-
-    def keep_only(self, names: Container[str]) -> None:
-        """A kill just after a commit leaves suspects that will never be read again."""
-        self._saved.suspects = {n: r for n, r in self._saved.suspects.items() if n in names}
-
-    @contextmanager
-    def in_hand(self, reached: dict[str, int]) -> Iterator[None]:
-        """A bug counts as a crash. A bad time, such as a full disk, is no drop's fault."""
-        self._save(reached)
-        try:
-            yield
-        except Exception as error:
-            if not isinstance(error, (LoopdError, OSError)):
-                self._blame()
-            raise
-        finally:
-            self._save({})
-
-    def _blame(self) -> None:
-        for name, reached in self._saved.in_hand.items():
-            known = self._saved.suspects.get(name)
-            # A large drop that gets further each time is only unlucky.
-            if known and reached <= known.furthest:
-                known.strikes += 1
+def suspects_of(home: Home) -> dict[str, Suspect]:
+    """The drops that were in hand at a crash, and have not been read through since."""
+    suspects = load_state(home.state / SUSPECTS, dict[str, Suspect])
+    if in_hand := load_state(home.state / IN_HAND, dict[str, int]):
+        (home.state / IN_HAND).unlink()
+        for name, reached in in_hand.items():
+            known = suspects.get(name)
+            # A large drop that is cut short at another place each time is only unlucky.
+            if known and 0 <= known.reached - reached < BATCH_RECORDS:
+                suspects[name] = known._replace(strikes=known.strikes + 1)
             else:
-                self._saved.suspects[name] = _Record(0, reached)
+                suspects[name] = Suspect(0, reached)
+        save_state(home.state / SUSPECTS, suspects)
+    return suspects
 
-    def _save(self, in_hand: dict[str, int]) -> None:
-        self._saved.in_hand = in_hand
-        save_state(self._path, self._saved)
+
+def keep_suspects(home: Home, names: Container[str]) -> None:
+    """Clear all but these."""
+    suspects = suspects_of(home)
+    kept = {name: suspect for name, suspect in suspects.items() if name in names}
+    if kept != suspects:
+        save_state(home.state / SUSPECTS, kept)
+
+
+@contextmanager
+def guarded(home: Home, readings: Sequence[Reading]) -> Iterator[list[Reading]]:
+    """Those at the front that may share a batch. A suspect goes alone, and a killer unread."""
+    suspects, first = suspects_of(home), readings[0]
+    chosen = list(takewhile(lambda reading: reading.name not in suspects, readings)) or [first]
+    is_killer = first.name in suspects and suspects[first.name].strikes >= STRIKES
+    if is_killer:
+        first.items.close()
+        first.note(KILLER)
+
+    save_state(home.state / IN_HAND, {r.name: r.good + r.bad for r in chosen})
+    try:
+        yield chosen
+    except (LoopdError, OSError, KeyboardInterrupt):
+        # A bad time is no drop's fault. A bug leaves the file, as a crash does.
+        (home.state / IN_HAND).unlink(missing_ok=True)
+        raise
+    (home.state / IN_HAND).unlink(missing_ok=True)
+
+    # A killer that was only passed over stays known, for intake to reject.
+    is_at_large = is_killer and (home.archive / first.name).exists()
+    if first.name in suspects and first.finished and not is_at_large:
+        keep_suspects(home, suspects.keys() - {first.name})

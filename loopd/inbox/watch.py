@@ -17,6 +17,7 @@ from watchdog.events import (
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
+from loopd.files import make_folder
 from loopd.inbox.catcher import Catcher
 from loopd.inbox.names import is_drop, is_leaving
 
@@ -49,6 +50,7 @@ class Watcher(FileSystemEventHandler):
 
     def keep_watching(self) -> None:
         """Start, or start again if a thread has died or the inbox is another folder now."""
+        make_folder(self._inbox)
         if not (self._follower and self._follower.is_alive()):
             self._follower = threading.Thread(target=self._catcher.follow, daemon=True)
             self._follower.start()
@@ -69,6 +71,7 @@ class Watcher(FileSystemEventHandler):
         if self._follower:
             self._catcher.announce(None)
             self._follower.join()
+            self._follower = None
 
     def _stop_observer(self) -> None:
         if self._observer:

@@ -85,7 +85,7 @@ def test_kill_after_a_commit_leaves_no_suspect_for_good(loopd):
     patched(loopd, killed)("run", code=-signal.SIGKILL)
     loopd.drop(run("b"))
     patched(loopd, ONCE)("run", "--once")
-    assert "innocent" not in (loopd.home / "state/reading.json").read_text()
+    assert "innocent" not in (loopd.home / "state/suspects.json").read_text()
 
 
 def test_daemon_stores_what_a_killed_ingest_had_archived(loopd):
