@@ -98,7 +98,10 @@ def current_project(home: Home) -> str:
     """Empty outside a repository, unless config.toml names the folder."""
     from loopd.project import project_of, repository_of
 
-    folder, named = Path.cwd(), {}
+    try:
+        folder, named = Path.cwd(), {}
+    except FileNotFoundError:
+        raise LoopdError("The current folder was deleted", cure="Change to another") from None
     if home.config.exists():
         from loopd.settings import load_settings
 

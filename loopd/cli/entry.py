@@ -11,8 +11,11 @@ def main() -> None:
     if names[:1] != ["hook"] or "--help" in words or "-h" in words:
         # By default the collector would look through each module many times as it is imported.
         gc.set_threshold(20_000)
-        from loopd.cli.main import main as with_click
-
+        _open_closed_streams()
+        try:
+            from loopd.cli.main import main as with_click
+        except KeyboardInterrupt:
+            sys.exit("\nAborted!")
         return with_click()
     try:
         from loopd.agents.hooks.running import run_hook
@@ -22,6 +25,13 @@ def main() -> None:
     finally:
         # Any other code would show the user an error, and 2 would block the agent.
         os._exit(0)
+
+
+def _open_closed_streams() -> None:
+    """After `<&-` the stream is None, and the next file to be opened would get its number."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115 - it stays open for good
 
 
 def _without_place(arguments: list[str]) -> tuple[list[str], str | None]:

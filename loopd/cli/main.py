@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -25,7 +26,7 @@ from loopd.cli.setup import setup
 from loopd.cli.study import bootstrap, study, workflow
 from loopd.cli.telling import ingest, note
 from loopd.cli.tending import lesson, migrate, rebuild
-from loopd.errors import LoopdError
+from loopd.errors import LoopdError, explained
 from loopd.home import Home
 
 SECTIONS = {
@@ -66,6 +67,9 @@ def help_(context: click.Context, names: tuple[str, ...]) -> None:
 
 
 def _note_place(context: click.Context, option: click.Parameter, place: str | None) -> None:
+    # An unset shell variable must not come to mean the real home. To loop 0.1.0, `--db ""` did.
+    if place == "" and option.opts == ["--home"]:
+        raise click.UsageError("--home is empty. Give a folder, or leave it out.")
     if place:
         context.meta[option.opts[0]] = place
 
@@ -77,6 +81,12 @@ def _home_of(context: click.Context) -> Home:
     if database:
         return importing.home_beside(database)
     home = Home(folder)
+    nearest = next(filter(os.path.lexists, (home.root, *home.root.parents)))
+    if not os.path.isdir(nearest):
+        raise LoopdError(
+            f"The home cannot be {home.root}, because {nearest} is not a folder",
+            cure="Move that away, or name a folder with --home or LOOP_HOME",
+        )
     if context.command is not importing.import_:
         importing.mention_old_database(home)
     return home
@@ -119,12 +129,9 @@ def main() -> None:
     os.umask(0o077)
     try:
         cli()
-    except LoopdError as error:
+    except (LoopdError, OSError) as error:
         progress.clear()
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        progress.clear()
-        place = f": {error.filename}" if error.filename else ""
-        sys.exit(
-            f"Error: {error.strerror or error}{place}. Check the path, its owner and the disk."
-        )
+        # Otherwise output that could not be written would be tried again at exit, and fail again.
+        with suppress(OSError):
+            sys.stdout.close()
+        sys.exit(f"Error: {explained(error) if isinstance(error, OSError) else error}")

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import click
 
-from loopd.cli.common import emit_json, json_option, opened, progress, say
+from loopd.cli.common import emit_json, json_option, legible, opened, progress, say
 from loopd.cli.helping import examples
 from loopd.home import Home
 from loopd.text import counted
@@ -50,7 +50,7 @@ def migrate(home: Home, as_json: bool) -> None:
 
 @click.command(epilog=examples("loopd lesson dismiss a0ka7f", "loopd lesson restore a0ka7f"))
 @click.argument("ruling", type=click.Choice(["pin", "dismiss", "restore"]))
-@click.argument("name", metavar="ID")
+@click.argument("name", type=legible, metavar="ID")
 @json_option
 @click.pass_obj
 def lesson(home: Home, ruling: str, name: str, as_json: bool) -> None:

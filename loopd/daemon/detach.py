@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-from loopd.errors import LoopdError
+from loopd.errors import LoopdError, explained
 from loopd.home import Home
 from loopd.locks import daemon_pid
 
@@ -71,7 +71,8 @@ def _serve(home: Home, pipe: int) -> NoReturn:
         if ready:
             log.exception("crashed")
         else:
-            answer = f"{error.cause}\n{error.cure}" if isinstance(error, LoopdError) else str(error)
+            why = explained(error) if isinstance(error, OSError) else error
+            answer = f"{why.cause}\n{why.cure}" if isinstance(why, LoopdError) else str(why)
             os.write(pipe, answer.encode(errors="replace"))
         os._exit(1)
     os._exit(0)

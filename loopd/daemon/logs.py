@@ -11,6 +11,8 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 
 from loopd.settings import Settings
 
+# Passed by position, because structlog has renamed its keyword.
+EVENT_WIDTH = 16
 SYSLOG_LEVELS = {"debug": 7, "info": 6, "warning": 4, "error": 3, "critical": 2}
 
 
@@ -32,7 +34,7 @@ def configure_logs(settings: Settings, file: Path | None = None) -> None:
             structlog.processors.TimeStamper(fmt="%Y-%m-%d %H:%M:%S", utc=False),
             # The default formatter may print local variables, and with them unredacted text.
             structlog.dev.ConsoleRenderer(
-                colors=colors, pad_event_to=16, exception_formatter=structlog.dev.plain_traceback
+                EVENT_WIDTH, colors=colors, exception_formatter=structlog.dev.plain_traceback
             ),
         ]
     structlog.configure(

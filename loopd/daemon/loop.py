@@ -22,7 +22,7 @@ from loopd.engine.intake import Intake, Step
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import make_current
 from loopd.engine.status import save_troubles
-from loopd.errors import LoopdError, UnavailableError
+from loopd.errors import LoopdError, UnavailableError, cure_for
 from loopd.home import Home
 from loopd.locks import BusyError, daemon_pid, sole_daemon
 from loopd.settings import load_settings
@@ -30,6 +30,7 @@ from loopd.settings import load_settings
 log = structlog.get_logger()
 RETRY_SECONDS = 1.0
 LONG_WAIT_SECONDS = 120
+WATCH_CURE = "Check the inbox, and the limits in `sysctl fs.inotify`"
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -125,9 +126,12 @@ class Daemon:
         except LoopdError as error:
             self._troubles[work] = str(error)
         except OSError as error:
+            # The file's own name may be new at each try, and a trouble is logged when it changes.
             place = os.path.dirname(error.filename or "") or self._home.root
-            held_up = "Drops are waiting" if work == "intake" else "Only scans find drops"
-            self._troubles[work] = f"{held_up}: {error.strerror or error}, in {place}."
+            held_up, cure = ("Drops are waiting", cure_for(error))
+            if work == "events":
+                held_up, cure = "Only scans find drops", WATCH_CURE
+            self._troubles[work] = f"{held_up}: {error.strerror or error}, in {place}. {cure}."
         except Exception as error:
             # A bug's message may quote a run, secrets and all, so only its place is logged.
             trouble = f"loopd has a bug: {type(error).__name__} in {work}. Please report its log."

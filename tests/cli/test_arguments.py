@@ -12,6 +12,7 @@ LATIN_1 = "caf\udce9"
     [
         (["show", LATIN_1], 1),
         (["forget", LATIN_1], 1),
+        (["lesson", "pin", LATIN_1], 1),
         (["brief", LATIN_1], 0),
         (["note", f"Mind the {LATIN_1}", "--tags", LATIN_1], 0),
         (["query", LATIN_1, "--tags", LATIN_1, "--project", LATIN_1], 0),
