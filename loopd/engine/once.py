@@ -4,7 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 from msgspec.structs import replace
 
@@ -40,7 +40,8 @@ def run_once(engine: Engine, stopping: Callable[[], bool]) -> Step:
 
 def _run(engine: Engine, done: Step, stopping: Callable[[], bool]) -> None:
     waits = _waits_for_daemon(engine)
-    with ExitStack() as held:
+    # `closing` keeps an error from the lock, which would take it for the death of a daemon.
+    with closing(ExitStack()) as held:
         while not stopping():
             try:
                 # Each try waits a little, and a daemon that ends meanwhile leaves its work to us.

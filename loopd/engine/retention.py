@@ -8,7 +8,7 @@ from loopd.inbox.forgotten import erase
 from loopd.learn.totals import DAY
 from loopd.store.index import SCOPE, first_and_last
 from loopd.store.lookup import Selection, last_dropped, selected_keys
-from loopd.store.runs import PAGE, remove_own_runs
+from loopd.store.runs import PAGE, give_up_runs
 from loopd.store.twins import absorbed_by
 
 
@@ -29,4 +29,4 @@ def expire(engine: Engine) -> None:
             erase(archive, origin, engine.limits, keys)
     for start in range(0, len(runs), PAGE):
         with engine.writing(), db.transaction():
-            remove_own_runs(db, runs[start : start + PAGE])
+            give_up_runs(db, runs[start : start + PAGE])

@@ -5,7 +5,7 @@ import re
 import time
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -36,6 +36,7 @@ CURES: dict[type, str] = {
     errors.DuplicateTable: "Give loopd an empty database of its own",
     errors.UndefinedTable: "Make it anew, empty, and each machine will fill it again",
 }
+PREAMBLE = re.compile(r".*(failed|FATAL|fe_sendauth): ")
 SQL_TYPES = {str: "text", int: "bigint", bool: "boolean", bytes: "bytea"}
 INSERT = re.compile(r"(INSERT .*?) VALUES \((.*?)\)( ON CONFLICT.*|)")
 LETTERS = dict(zip(COLUMNS, "ABCD", strict=True))
@@ -100,7 +101,12 @@ class Postgres(Database):
             self._migrate(upgrade=False)
 
     def migrate(self) -> None:
-        self._migrate(upgrade=True)
+        """A script may rewrite a whole table, once its readers are done, so nothing is timed."""
+        with self._explained(), closing(self._db):
+            self._db.connection().patience = math.inf
+            for limit in ("lock", "statement", "idle_in_transaction_session"):
+                self._db.execute_sql(f"SET {limit}_timeout = 0")
+            self._migrate(upgrade=True)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -184,7 +190,7 @@ class Postgres(Database):
             )
 
     def _migrate(self, *, upgrade: bool) -> None:
-        with self._explained(), self._unhurried(upgrade), self._db.transaction():
+        with self._explained(), self._db.transaction():
             self._db.execute_sql(f"SELECT pg_advisory_xact_lock({LOCK})", ["write"])
             encoding = self._db.connection().info.parameter_status("server_encoding")
             if encoding != "UTF8":
@@ -201,19 +207,6 @@ class Postgres(Database):
                 self._db.execute_sql("INSERT INTO loopd_version VALUES (%s, %s)", ours)
 
     @contextmanager
-    def _unhurried(self, is_wanted: bool) -> Iterator[None]:
-        """A script may rewrite a whole table."""
-        if is_wanted:
-            self._db.connection().patience = math.inf
-            for limit in ("statement", "idle_in_transaction_session"):
-                self._db.execute_sql(f"SET {limit}_timeout = 0")
-        try:
-            yield
-        finally:
-            if is_wanted:
-                self._db.close()
-
-    @contextmanager
     def _explained(self) -> Iterator[None]:
         """After a failure all fails until `close`, so that no work goes on with a part missing."""
         if self._failure:
@@ -227,7 +220,7 @@ class Postgres(Database):
             error_of_driver = getattr(wrapped, "orig", wrapped)
             if isinstance(error_of_driver, BUGS):
                 raise
-            why = str(error_of_driver).partition("\n")[0].rpartition("failed: ")[2]
+            why = PREAMBLE.sub("", str(error_of_driver).partition("\n")[0])
             cure = CURES.get(
                 type(error_of_driver), "Check the server, and `database` in config.toml"
             )

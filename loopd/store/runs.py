@@ -75,11 +75,6 @@ def remove_runs(db: Database, keys: list[str]) -> list[Facts]:
     return [run.facts for run in removed]
 
 
-def remove_own_runs(db: Database, keys: list[str]) -> None:
-    ours = RunRow.select(RunRow.key).where(db.among(RunRow.key, keys), RunRow.home == db.home_id)
-    remove_runs(db, [key for (key,) in db.rows(ours)])
-
-
 def last_number(db: Database) -> int:
     return int(db.rows(RunRow.select(fn.MAX(RunRow.number)))[0][0] or 0)
 
@@ -101,7 +96,9 @@ def give_up_runs(db: Database, keys: list[str]) -> None:
     update = RunRow.update(home="").where(RunRow.key == "")
     db.run_many(update, [(run.home, run.facts.key) for run in after])
     reindex(db, before, after)
-    remove_own_runs(db, keys)
+    ours = RunRow.select(RunRow.key).where(db.among(RunRow.key, keys), RunRow.home == db.home_id)
+    remove_runs(db, [key for (key,) in db.rows(ours)])
+    db.run(Holder.delete().where(db.among(Holder.key, keys), Holder.home == db.home_id))
 
 
 def relabel(db: Database, keys: list[str], change: Callable[[Facts, Run], Facts]) -> None:

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from loopd.engine import analysis
 from loopd.engine.analysis import CADENCES, analyze, seconds_until_due
+from loopd.engine.retention import expire
 from tests.inbox.watching import await_log
 from tests.making import dated
 
@@ -55,3 +56,12 @@ def test_retention_removes_a_homes_own_runs_alone(open_home):
     analyze(brief.engine, "daily")
     assert lasting.tasks() == ["brief new", "lasting new", "lasting old"]
     assert not brief.files_with("brief old")
+
+
+def test_a_run_that_two_homes_have_lasts_until_both_have_let_it_go(open_home):
+    homes = [open_home(name, "retain_days = 30") for name in "ab"]
+    for home in homes:
+        home.ingest(*dated([{"task": "old"}, {"task": "new"}], step=timedelta(days=60)))
+    for home, left in zip(homes, (["new", "old"], ["new"]), strict=True):
+        expire(home.engine)
+        assert home.tasks() == left

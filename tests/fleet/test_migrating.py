@@ -4,14 +4,14 @@ import shutil
 
 import pytest
 
+from loopd.engine import opening
 from loopd.errors import LoopdError
-from loopd.learn.facts import MINER_VERSION
+from loopd.learn import facts
 from loopd.store.database import MIGRATIONS
+from tests.homes import quietly
 from tests.inbox.watching import await_log, run
 from tests.making import dated
 from tests.postgres import configure
-
-NEWER_MINER = f"import loopd.learn.facts as f; f.MINER_VERSION = {MINER_VERSION + 1}\n"
 
 
 def with_a_later_script(folder):
@@ -37,11 +37,10 @@ def test_one_command_moves_a_running_home_from_sqlite(machine, open_home, shared
     home.wait_until(lambda: "afterwards" in other.tasks(), "the daemon use the server")
 
 
-@pytest.mark.parametrize("change", ["schema", "miner"])
 def test_an_upgrade_waits_to_be_asked_and_an_older_daemon_then_keeps_its_drops(
-    machine, shared, tmp_path, change
+    machine, shared, tmp_path
 ):
-    patch = NEWER_MINER if change == "miner" else with_a_later_script(tmp_path / "scripts")
+    patch = with_a_later_script(tmp_path / "scripts")
     older, newer = machine("older", shared.url).start(), machine("newer", shared.url, patch)
     older.drop(run("before"))
     older.wait_until(lambda: "1 run" in older.brief(), "the first run")
@@ -58,6 +57,17 @@ def test_an_upgrade_waits_to_be_asked_and_an_older_daemon_then_keeps_its_drops(
     upgraded = machine("older", shared.url, patch)
     upgraded("run", "--once")
     assert "2 runs" in upgraded.brief()
+
+
+def test_a_new_way_of_reading_runs_is_an_upgrade_too(open_home, monkeypatch):
+    older = open_home("older")
+    with monkeypatch.context() as newer:
+        newer.setattr(facts, "MINER_VERSION", facts.MINER_VERSION + 1)
+        with pytest.raises(LoopdError, match="`loopd migrate`"):
+            open_home("newer").tasks()
+        opening.migrate(open_home("newer").home, quietly)
+    with pytest.raises(LoopdError, match="Upgrade loopd"):
+        older.briefs()
 
 
 def test_a_batch_that_waited_for_a_migration_is_not_stored(open_home, shared):

@@ -9,11 +9,13 @@ import pytest
 from peewee import SQL
 
 from loopd.engine.ingesting import ingest
+from loopd.engine.once import run_once
+from loopd.locks import daemon_died
 from loopd.store import postgres_connection
 from loopd.store.database import AwayError
 from tests.faults.harming import await_health
 from tests.inbox.watching import after, await_empty_inbox, await_log, numbered, run
-from tests.postgres import Server, require_postgres
+from tests.postgres import PASSWORD, Server, require_postgres
 
 
 def stored(shared):
@@ -36,8 +38,9 @@ def test_while_it_is_away_all_waits_and_status_says_why(machine, open_home, shar
     brief = before.briefs()["db"]
     shared.shut()
     home = machine("home", shared.url).start()
+    await_log(home, "cannot be used")
     home.drop(run("dropped", tags="db"))
-    assert "waiting" in home.ingest(run("piped", tags="db")).stdout
+    assert before.ingest(run("piped", tags="db")) == ["waiting"]
     home("note", "Seed the pool", "--tags", "db")
     assert home("brief", "db").stdout == brief
     state = home.json("status", "--check", code=1)
@@ -49,6 +52,16 @@ def test_while_it_is_away_all_waits_and_status_says_why(machine, open_home, shar
     home.wait_until(lambda: "3 runs" in home.brief("db") and "Seed" in home.brief("db"), "it all")
     assert stored(shared) == ["before", "dropped", "piped"]
     await_health(home)
+    assert shared.name in home.log() and PASSWORD[:8] not in home.log() + json.dumps(state)
+    assert before.files_with(PASSWORD[:8]) == ["config.toml"]
+
+
+def test_a_run_once_that_finds_it_away_is_not_taken_for_a_daemon_that_died(open_home, shared):
+    home = open_home("home")
+    shared.shut()
+    with pytest.raises(AwayError):
+        run_once(home.engine, stopping=lambda: False)
+    assert not daemon_died(home.home)
 
 
 def test_a_drop_that_waits_reaches_a_daemon_that_was_never_cut_off(
@@ -133,9 +146,10 @@ def test_a_home_that_freezes_as_it_writes_does_not_stop_the_others(open_home, mo
     assert other.tasks() == ["meanwhile"]
 
 
-@pytest.mark.parametrize("count", [900, pytest.param(10_000, marks=pytest.mark.stress)])
-def test_three_daemons_and_a_server_killed_midway_store_each_run_once(machine, count):
+@pytest.mark.stress
+def test_three_daemons_and_a_server_killed_midway_store_each_run_once(machine):
     require_postgres()
+    count = 10_000
     with closing(Server(durable=True)) as server:
         shared = server.create()
         small_batches = "import loopd.engine.committing as c; c.BATCH_RECORDS = 20\n"

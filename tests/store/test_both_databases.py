@@ -8,11 +8,12 @@ import sys
 import pytest
 
 from loopd.engine.analysis import CADENCES, analyze
+from loopd.engine.exporting import exported
 from loopd.engine.patterns import list_patterns
 from loopd.engine.querying import nearest, question_of
 from loopd.engine.reporting import insights_of
 from loopd.store import search
-from loopd.store.lookup import runs_named, runs_with_ids
+from loopd.store.lookup import Selection, runs_named, runs_with_ids
 from tests.driving import ROOT
 from tests.making import dated
 
@@ -40,6 +41,7 @@ def all_that_is_said(home):
         [run | {"created_at": None} for run in home.runs()],
         home.tasks(tags=("auth", "billing"), outcome="success", since="2026-01-12"),
         list_patterns(home.engine),
+        [record | {"loopd_copy": None} for record in exported(home.engine, Selection(), [])],
         [each.insight for each in insights_of(home.engine)],
     )
 
