@@ -4,7 +4,16 @@ from typing import Any
 
 import click
 
-from loopd.cli.common import current_project, emit, emit_json, json_option, legible, opened, say
+from loopd.cli.common import (
+    current_project,
+    emit,
+    emit_json,
+    json_option,
+    legible,
+    opened,
+    say,
+    tags_option,
+)
 from loopd.cli.helping import complete_tag, examples
 from loopd.errors import UnavailableError
 from loopd.home import GENERAL, Home
@@ -41,12 +50,14 @@ def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
     )
 )
 @click.option(
-    "--last", default=20, type=click.IntRange(0, 2**31), metavar="N", help="How many; 0 is all."
+    "--last",
+    default=20,
+    type=click.IntRange(0, 2**31),
+    metavar="N",
+    help="How many: 20, or with 0, all.",
 )
 @click.option("--outcome", type=OUTCOME_OR_ANY, metavar="OUTCOME", help=", ".join(OUTCOMES.choices))
-@click.option(
-    "--tag", "--tags", "tags", multiple=True, type=legible, metavar="A,B", help="With any of these."
-)
+@tags_option("With any of these.")
 @click.option("--project", type=legible, metavar="NAME", help="Only this project's.")
 @click.option("--agent", type=legible, metavar="NAME", help="Only this agent's.")
 @click.option("--since", metavar="WHEN", help="A date, a time, or an age such as 7d.")

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -18,12 +19,19 @@ from loopd.home import Home
 if TYPE_CHECKING:
     from loopd.engine.context import Engine
 
+Command = TypeVar("Command", bound=Callable[..., Any])
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def legible(argument: str) -> str:
     """The type of an argument that is text, not a path: bytes that are not UTF-8 are replaced."""
     return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def tags_option(meaning: str) -> Callable[[Command], Command]:
+    """It may be repeated, and each value may list several."""
+    names = "--tags", "--tag", "tags"
+    return click.option(*names, multiple=True, type=legible, metavar="A,B", help=meaning)
 
 
 def standard_input() -> str:

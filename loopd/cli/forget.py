@@ -2,7 +2,7 @@
 
 import click
 
-from loopd.cli.common import emit, emit_json, json_option, legible, opened, say
+from loopd.cli.common import emit, emit_json, json_option, legible, opened, say, tags_option
 from loopd.cli.helping import examples
 from loopd.home import Home
 from loopd.text import counted
@@ -16,15 +16,7 @@ LISTED = 20
     )
 )
 @click.argument("names", nargs=-1, type=legible, metavar="[ID]...")
-@click.option(
-    "--tag",
-    "--tags",
-    "tags",
-    multiple=True,
-    type=legible,
-    metavar="A,B",
-    help="Runs with any of these.",
-)
+@tags_option("Runs with any of these.")
 @click.option("--project", type=legible, metavar="NAME", help="This project's runs.")
 @click.option("--older-than", "before", metavar="AGE|DATE", help="Such as 90d, or 2026-01-31.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")

@@ -10,6 +10,7 @@ from loopd.cli.common import (
     legible,
     opened,
     standard_input,
+    tags_option,
 )
 from loopd.cli.helping import examples
 from loopd.home import Home
@@ -22,14 +23,17 @@ from loopd.home import Home
     ),
 )
 @click.argument("words", nargs=-1, type=legible, metavar="[TEXT]")
-@click.option(
-    "--tags", multiple=True, type=legible, metavar="A,B", help="Only runs with any of these."
-)
+@tags_option("Only runs with any of these.")
 @click.option(
     "--project", default="", type=legible, metavar="NAME", help="Only this project's runs."
 )
 @click.option(
-    "--max", "most", default=10, type=click.IntRange(0), metavar="N", help="The most runs to go by."
+    "--max",
+    "most",
+    default=10,
+    type=click.IntRange(0),
+    metavar="N",
+    help="The most runs to go by: 10.",
 )
 @click.option("--inject", is_flag=True, expose_value=False, help="Print Markdown, as by default.")
 @json_option

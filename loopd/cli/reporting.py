@@ -5,7 +5,15 @@ from typing import Any
 
 import click
 
-from loopd.cli.common import emit, emit_json, json_option, legible, opened, progress, say
+from loopd.cli.common import (
+    emit,
+    emit_json,
+    json_option,
+    opened,
+    progress,
+    say,
+    tags_option,
+)
 from loopd.cli.helping import examples
 from loopd.home import Home
 from loopd.text import counted, one_line
@@ -35,9 +43,7 @@ def analyze(home: Home, cadence: str | None, as_json: bool) -> None:
 
 
 @click.command(epilog=examples("loopd insights --tags auth"))
-@click.option(
-    "--tags", multiple=True, type=legible, metavar="A,B", help="Only those about any of these."
-)
+@tags_option("Only those about any of these.")
 @click.option("--all", "inactive_too", is_flag=True, help="Also those that no longer hold.")
 @json_option
 @click.pass_obj

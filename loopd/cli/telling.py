@@ -16,6 +16,7 @@ from loopd.cli.common import (
     opened,
     say,
     standard_input,
+    tags_option,
 )
 from loopd.cli.helping import examples
 from loopd.errors import LoopdError, UnavailableError
@@ -79,11 +80,11 @@ def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> No
     ),
 )
 @click.argument("text", type=legible)
-@click.option("--tags", default="", type=legible, metavar="A,B", help="The briefs to put it in.")
+@tags_option("The briefs to put it in.")
 @click.option("--replaces", type=legible, metavar="ID", help="Dismiss this lesson in its favour.")
 @json_option
 @click.pass_obj
-def note(home: Home, text: str, tags: str, replaces: str | None, as_json: bool) -> None:
+def note(home: Home, text: str, tags: tuple[str, ...], replaces: str | None, as_json: bool) -> None:
     """Leave TEXT for the next agent. - reads standard input.
 
     It goes in the briefs of --tags, or else of the current repository, or else in all.
@@ -96,14 +97,15 @@ def note(home: Home, text: str, tags: str, replaces: str | None, as_json: bool) 
     from loopd.record.directives import RESERVED_KEY, Note, read_directive
 
     text = (standard_input() if text == "-" else text).strip()
-    project = "" if tags else current_project(home)
+    listed = ",".join(tags)
+    project = "" if listed else current_project(home)
     try:
-        left = leave_note(opened(home), text, tags=tags, project=project, replaces=replaces)
+        left = leave_note(opened(home), text, tags=listed, project=project, replaces=replaces)
     except (OSError, UnavailableError) as error:
         # An agent's sandbox lets it write to the inbox alone.
         if isinstance(error, OSError) and error.errno not in MAY_NOT_WRITE:
             raise
-        fields = {"text": text, "tags": tags, "project": project, "replaces": replaces}
+        fields = {"text": text, "tags": listed, "project": project, "replaces": replaces}
         sent = read_directive({RESERVED_KEY: "note"} | fields)
         assert isinstance(sent, Note)
         drop(msgspec.to_builtins(sent), home=home.root)

@@ -22,6 +22,8 @@ UNDECODED = "[\udc80-\udcff]+"
 # The first bytes of a byte order mark, or of gzip.
 CUT_SIGNATURES = (b"\xef", b"\xef\xbb", b"\xff", b"\xfe", b"\x1f")
 BETWEEN_VALUES = " \t\n,\ufeff"
+# Agents put JSON in a Markdown fence out of habit.
+NO_VALUE = rf"(?:[{BETWEEN_VALUES}]++|```\w*+)*+"
 # A megabyte of gzip can hold a billion empty lines, and one line millions of tiny values.
 MOST_EMPTY_LINES, MANY_VALUES = 1_000_000, 100_000
 
@@ -195,14 +197,14 @@ def _lines(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
 
 
 def _values(text: str, line: int) -> Iterator[Frame | Fault]:
-    if not text.strip(BETWEEN_VALUES):
+    if re.fullmatch(NO_VALUE, text):
         return
     whole = _parse(text, line)
     if isinstance(whole, Frame):
         yield whole
         return
     for piece in _top_level_pieces(text):
-        if piece.strip(BETWEEN_VALUES):
+        if not re.fullmatch(NO_VALUE, piece):
             yield _parse(piece, line)
         line += piece.count("\n")
 

@@ -55,13 +55,14 @@ def test_the_shell_completes_commands_flags_and_tags(loopd):
 
 
 def test_a_closed_pipe_is_no_error_message(loopd):
-    loopd.ingest(*dated([{"notes": ["words " * 60] * 9}] * 60))
-    for arguments in (["runs", "--last", "0", "--json"], ["export"]):
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        with subprocess.Popen([*loopd.command, *arguments], env=loopd.env, **pipes) as process:
-            process.stdout.read(1)
-            process.stdout.close()
-            assert process.stderr.read() == b""
+    loopd.ingest(*dated([{}]))
+    unread, written = os.pipe()
+    os.close(unread)
+    with open(written, "wb") as pipe:
+        for arguments in (["runs", "--json"], ["export"]):
+            command = [*loopd.command, *arguments]
+            done = subprocess.run(command, env=loopd.env, stdout=pipe, stderr=subprocess.PIPE)
+            assert done.stderr == b""
 
 
 def test_a_terminal_gets_no_colour_from_the_daemon_with_no_color_set(loopd):

@@ -8,6 +8,7 @@ import pty
 import subprocess
 from contextlib import suppress
 
+import pytest
 from click.testing import CliRunner
 
 from loopd.cli import telling
@@ -135,3 +136,15 @@ def test_a_note_waits_in_the_inbox_when_nothing_else_can_be_written(loopd, monke
     assert done.exit_code == 0
     patched(loopd, HURRY)("run", "--once")
     assert "Use pnpm." in loopd.brief("web")
+
+
+def test_a_notes_tags_add_up(loopd):
+    noted = loopd.json("note", "Mind the gap", "--tags", "a,b", "--tag", "c")
+    assert noted["tags"] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("name", ["run.json", "run.jsonl"])
+def test_a_markdown_fence_is_not_a_fault(loopd, tmp_path, name):
+    (tmp_path / name).write_text('```json\n{"task": "a ``` b", "outcome": "success"}\n```\n')
+    assert loopd("ingest", name).stderr == ""
+    assert loopd.tasks() == ["a ``` b"]

@@ -54,6 +54,7 @@ def _described(name, command, lines):
     options = [p for p in command.params if isinstance(p, click.Option)]
     records = filter(None, (option.get_help_record(context) for option in options))
     items = [f"- `{flags}`: {text}" for flags, text in records if flags != "--json"]
+    items = [re.sub(r"  \[[\d<=>]*x[\d<=>]*\]", "", item) for item in items]
     items += _json_keys(name, lines)
     return "\n".join([f"**`loopd {' '.join([name, *arguments])}`** {summary}", *items, ""])
 
