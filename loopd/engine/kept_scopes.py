@@ -51,7 +51,8 @@ class KeptScopes:
     def keep_only(self, scopes: Iterable[str]) -> None:
         kept = os.listdir(self._folder) if self._folder.is_dir() else ()
         for name in set(kept).difference(f"{file_name(scope)}.json" for scope in scopes):
-            (self._folder / name).unlink()
+            if name.endswith(".json"):
+                (self._folder / name).unlink()
 
     def clear(self) -> None:
         self._general = None

@@ -158,7 +158,7 @@ class Publisher:
 
     def _is_written(self, scope: str, stamp: str, written: Stamps) -> bool:
         files = _files(self._engine.home, scope)
-        return written.get(scope) == stamp and all(map(os.path.exists, files))
+        return written.get(scope) == stamp and all(map(_has_bytes, files))
 
     def _write(self, plan: _Plan, written: Stamps, deadline: float = math.inf) -> None:
         """What is written, here or meanwhile by another process, is taken out of the plan."""
@@ -202,6 +202,14 @@ class Publisher:
             if name.endswith(".json"):
                 (home.briefs / name).with_suffix(".md").unlink(missing_ok=True)
                 (home.lessons / name).unlink()
+
+
+def _has_bytes(path: str) -> bool:
+    """Published files are not synced, so a power cut may leave one empty."""
+    try:
+        return os.stat(path).st_size > 0
+    except OSError:
+        return False
 
 
 @lru_cache(maxsize=4096)

@@ -13,6 +13,7 @@ from loopd.engine.committing import BATCH_RECORDS, Reading, commit_batch
 from loopd.engine.context import Engine, aliases_of
 from loopd.engine.erasing import agree_on_forgotten, agrees_on_forgotten
 from loopd.engine.in_hand import is_being_ingested
+from loopd.engine.suspects import guarded
 from loopd.errors import UnavailableError
 from loopd.inbox.archive import archive_names, archived, origin_of
 from loopd.learn.facts import MINER_VERSION, Rules, relabelled
@@ -65,6 +66,12 @@ def make_current(engine: Engine, *, adopt_settings: bool = True) -> None:
         except DamagedError:
             stored = None
         if stored is None or (stored.miner, stored.masks) != (MINER_VERSION, MASKS_CHECKSUM):
+            if stored and stored.miner != UNFINISHED.miner and not adopt_settings:
+                # Rebuilding it back would start a new round with each job and each command.
+                raise UnavailableError(
+                    "Another version of loopd has rebuilt the database, so drops are waiting",
+                    cure="Restart the daemon",
+                )
             rebuild_database(engine)
         elif adopt_settings:
             _adopt(engine, _wanted_rules(engine))
@@ -171,7 +178,8 @@ def _read_archive(engine: Engine) -> Rebuilt:
         origins = archived(archive)
         while readings := [Reading(engine, o) for o in islice(origins, BATCH_RECORDS)]:
             while unfinished := [reading for reading in readings if not reading.finished]:
-                receipts = commit_batch(engine, unfinished, stale).receipts
+                with guarded(engine.home, unfinished) as chosen:
+                    receipts = commit_batch(engine, chosen, stale).receipts
                 given.update(t.identity.key for t, _ in receipts if not isinstance(t.record, Run))
                 engine.progress("Rebuilding", len(receipts))
             faulty = [r.name for r in readings if r.bad and r.good and r.origin not in unsettled]

@@ -103,7 +103,13 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
     elif overdue and figures is not NO_FIGURES:
         problems.append(
             f"{counted(overdue, 'drop')} in {home.inbox} cannot be taken yet. "
-            "Check whether a writer keeps one open."
+            "If no writer keeps one open, the daemon is stuck: restart it."
+        )
+    settled = now - engine.settings.quiet_seconds
+    if astray := [name for name, at in inbox.ignored.items() if (last_drop or 0) < at < settled]:
+        problems.append(
+            f"The newest thing in {home.inbox} is no drop: {astray[0]}. Have its writer leave "
+            "files that end in .json, in the inbox itself, or move it away."
         )
     if rejected:
         problems.append(
@@ -126,7 +132,7 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
         "backlog": backlog,
         "rejected": len(rejected),
         "rejections": [rejection(home.rejected, name)._asdict() for name in rejected[:LISTED]],
-        "ignored": inbox.ignored[:LISTED],
+        "ignored": list(inbox.ignored)[:LISTED],
         "hook_faults": faults[-LISTED:],
         "problems": list(dict.fromkeys(problems)),
     }

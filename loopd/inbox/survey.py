@@ -10,10 +10,10 @@ from loopd.inbox.names import is_drop, is_temporary, label
 
 
 class Survey(NamedTuple):
-    """`untaken` has the time at which each waiting drop last changed."""
+    """Each name comes with the time at which its file last changed."""
 
     untaken: dict[str, float]
-    ignored: list[str]
+    ignored: dict[str, float]
 
 
 def survey(home: Home) -> Survey:
@@ -25,5 +25,8 @@ def survey(home: Home) -> Survey:
             status, mark = os.lstat(home.inbox / name), marks.get(name)
             if not mark or status.st_size != mark.size or status.st_mtime_ns > mark.time_ns:
                 untaken[name] = status.st_ctime
-    ignored = [label(name) for name in names if not (is_drop(name) or is_temporary(name))]
+    ignored = {}
+    for name in (name for name in names if not (is_drop(name) or is_temporary(name))):
+        with suppress(FileNotFoundError):
+            ignored[label(name)] = os.lstat(home.inbox / name).st_ctime
     return Survey(untaken, ignored)

@@ -9,9 +9,10 @@ from contextlib import closing
 
 import pytest
 
+from loopd.engine.suspects import STRIKES
 from loopd.locks import locked
 from tests.driving import Loopd
-from tests.faults.harming import DIE, QUICK, await_exactly, await_health
+from tests.faults.harming import DIE, QUICK, await_exactly, await_health, await_problem
 from tests.inbox.watching import after, await_log, patched, prepare, run, stored
 
 NOTE = {"loopd": "note", "text": "Seed the pool", "tags": ["db"]}
@@ -149,3 +150,38 @@ def test_deleted_published_files_come_back(loopd):
         daemon.wait_until(lambda: published() == before, f"{name} come back")
     daemon.drop(run("after"))
     await_exactly(daemon, ["before", "after"])
+
+
+def test_archived_drop_that_kills_a_rebuild_is_passed_over_and_then_rejected(loopd):
+    for task in ("a", "killer", "z"):
+        prepare(loopd).drop(run(task), f"{task}.json")
+    patched(loopd, QUICK)("run", "--once")
+    patched(loopd, after("loopd.learn.facts:facts_of", f"args[0].task == 'killer' and {DIE}"))
+    for _ in range(1 + STRIKES):
+        loopd("rebuild", code=-signal.SIGKILL)
+    assert "Passed over 1 record" in loopd("rebuild").stderr
+    assert "loopd crashed on it" in loopd("run", "--once").stderr
+    assert (stored(loopd), loopd.rejected()) == (["a", "z"], ["killer.json"])
+
+
+def test_daemon_does_not_undo_the_rebuild_of_an_upgraded_loopd(loopd):
+    daemon = filled(loopd, NO_JOBS).start()
+    daemon.drop(run("seen"))
+    await_exactly(daemon, ["before", "seen"])
+    patched(loopd, "import loopd.learn.facts; loopd.learn.facts.MINER_VERSION += 1")("rebuild")
+    await_problem(loopd, "Another version of loopd")
+
+
+def test_emptied_brief_is_written_again_at_the_start(loopd):
+    before = filled(loopd, NO_JOBS).brief("db")
+    (loopd.home / "briefs/db.md").write_bytes(b"")
+    (loopd.home / "state/scopes/.Trash").mkdir()
+    loopd.start().wait_until(lambda: loopd.brief("db") == before, "the brief again")
+    await_health(loopd)
+
+
+def test_writer_whose_files_are_all_ignored_is_a_problem_until_a_drop_comes(loopd):
+    prepare(loopd, quiet_seconds=1).drop(run("unseen"), "run.txt")
+    await_problem(loopd, "run.txt")
+    loopd.ingest(run("seen"))
+    await_health(loopd)
