@@ -80,7 +80,9 @@ def _unknown(written: str, kind: type[Table], path: Path) -> LoopdError:
     if _key_meant(written, Settings if is_study else Study):
         cure = f"Move it {'above the' if is_study else 'under a'} [study] line"
     where = " under [study]" * is_study
-    return LoopdError(f"{path} has an unknown key{where}, {written!r}", cure=cure)
+    # A URL that was written as a key may hold a password.
+    shown = written.partition("://")[0]
+    return LoopdError(f"{path} has an unknown key{where}, {shown!r}", cure=cure)
 
 
 def _table(path: Path) -> dict[str, Any]:

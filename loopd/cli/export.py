@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from loopd.cli.common import legible, opened, progress, say
+from loopd.cli.common import legible, opened, progress, say, tags_option
 from loopd.cli.helping import examples
 from loopd.home import Home
 from loopd.text import counted
@@ -14,9 +14,7 @@ from loopd.text import counted
 
 @click.command(epilog=examples("loopd export --project shop --since 30d > shop.jsonl"))
 @click.option("--project", type=legible, metavar="NAME", help="Only this project.")
-@click.option(
-    "--tags", "--tag", "tags", multiple=True, type=legible, metavar="A,B", help="With any of these."
-)
+@tags_option("With any of these.")
 @click.option("--since", metavar="WHEN", help="A date, a time, or an age such as 7d.")
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @click.pass_obj

@@ -15,7 +15,7 @@ from mcp.types import ToolAnnotations
 from loopd import __version__
 from loopd.agents.study_sessions import is_studying
 from loopd.cli.asking import published_scope
-from loopd.cli.common import current_project, opened
+from loopd.cli.common import current_project, opened, progress
 from loopd.engine.directing import leave_note
 from loopd.engine.ingesting import ingest, publish_ingested
 from loopd.engine.querying import USUAL_RUNS, answer, question_of
@@ -83,15 +83,14 @@ class Tools:
                 raise LoopdError(
                     done.faults[0].rstrip("."), cure="Nothing was stored: mend that and call again"
                 )
-            return "\n".join([f"Recorded as {done.taken[0].key}.", *done.taken[0].warnings])
+            taken = done.taken[0]
+            return "\n".join([f"Recorded as {taken.key}."] * bool(taken.key) + [*taken.warnings])
 
     def leave_note(self, text: str, tags: tuple[str, ...] = (), replaces: str = "") -> str:
         """Leave a lasting fact for the next agent here. replaces is a wrong lesson's id."""
-        with self._call(), closing((engine := opened(self._home)).db):
-            project = "" if tags else self._project
-            left = leave_note(
-                engine, text, tags=",".join(tags), project=project, replaces=replaces or None
-            )
+        with self._call():
+            where: dict[str, str] = {"tags": ",".join(tags), "project": self._project}
+            left = leave_note(self._home, progress, text, replaces=replaces or None, **where)
             return f"Noted as {left.id}, for {', '.join(left.tags) or 'every brief'}."
 
     def _or_here(self, project: str | None) -> str:

@@ -1,6 +1,5 @@
 """Commands that tell loopd something."""
 
-import errno
 from collections import Counter
 from pathlib import Path
 
@@ -14,17 +13,17 @@ from loopd.cli.common import (
     json_option,
     legible,
     opened,
+    progress,
     say,
     standard_input,
     tags_option,
 )
 from loopd.cli.helping import examples
-from loopd.errors import LoopdError, UnavailableError
+from loopd.errors import LoopdError
 from loopd.home import Home
 from loopd.text import one_line
 
 LISTED = 10
-MAY_NOT_WRITE = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 @click.command(epilog=examples("loopd ingest run.json", "loopd ingest - --json < runs.jsonl"))
@@ -89,27 +88,12 @@ def note(home: Home, text: str, tags: tuple[str, ...], replaces: str | None, as_
 
     It goes in the briefs of --tags, or else of the current repository, or else in all.
     """
-    import msgspec
-
-    from loopd.engine.directing import LeftNote, leave_note
-    from loopd.inbox.deliver import drop
-    from loopd.learn.notes import note_id
-    from loopd.record.directives import RESERVED_KEY, Note, read_directive
+    from loopd.engine.directing import leave_note
 
     text = (standard_input() if text == "-" else text).strip()
-    listed = ",".join(tags)
-    project = "" if listed else current_project(home)
-    try:
-        left = leave_note(opened(home), text, tags=listed, project=project, replaces=replaces)
-    except (OSError, UnavailableError) as error:
-        # An agent's sandbox lets it write to the inbox alone.
-        if isinstance(error, OSError) and error.errno not in MAY_NOT_WRITE:
-            raise
-        fields = {"text": text, "tags": listed, "project": project, "replaces": replaces}
-        sent = read_directive({RESERVED_KEY: "note"} | fields)
-        assert isinstance(sent, Note)
-        drop(msgspec.to_builtins(sent), home=home.root)
-        left = LeftNote(note_id(sent.text), [name for name in (*sent.tags, sent.project) if name])
+    listed, project = ",".join(tags), current_project(home)
+    left = leave_note(home, progress, text, tags=listed, project=project, replaces=replaces)
+    if left.waiting:
         say("The database cannot be written, so the note waits in the inbox for the daemon.")
     if as_json:
         emit_json(left._asdict())

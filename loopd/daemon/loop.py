@@ -17,8 +17,9 @@ from loopd.daemon.jobs import jobs_of
 from loopd.daemon.logs import configure_logs
 from loopd.daemon.notify import Notifier
 from loopd.daemon.scheduler import Scheduler
+from loopd.engine.backlog import Step
 from loopd.engine.context import Engine, aliases_of
-from loopd.engine.intake import Intake, Step
+from loopd.engine.intake import Intake
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import make_current
 from loopd.engine.status import save_troubles

@@ -3,8 +3,7 @@
 import time
 from collections import Counter
 
-from loopd.engine.backlog import Backlog
-from loopd.engine.backlog import Step as Step
+from loopd.engine.backlog import Backlog, Step
 from loopd.engine.committing import BATCH_RECORDS, BATCH_SECONDS
 from loopd.engine.context import Engine
 from loopd.engine.mending import Mender

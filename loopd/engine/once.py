@@ -16,8 +16,9 @@ from loopd.engine.analysis import (
     renew,
     seconds_until_due,
 )
+from loopd.engine.backlog import Step
 from loopd.engine.context import Engine
-from loopd.engine.intake import Intake, Step
+from loopd.engine.intake import Intake
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import DAMAGE, replace_database, uncommitted
 from loopd.inbox.folder import GRACE_SECONDS

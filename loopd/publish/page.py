@@ -167,7 +167,9 @@ def _tags(overview: Overview) -> Iterator[str]:
 
 
 def _patterns(overview: Overview) -> str:
-    commonest = sorted(overview.patterns.items(), key=lambda item: (-item[1].runs, item[0]))
+    # Plain records seldom speak of tests, so this one would mostly count their silence.
+    telling = (item for item in overview.patterns.items() if item[0] != "tests-not-run")
+    commonest = sorted(telling, key=lambda item: (-item[1].runs, item[0]))
     return table(
         ("Pattern", "Meaning", "Runs:", "Share:"),
         (
