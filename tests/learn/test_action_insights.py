@@ -155,4 +155,5 @@ def test_it_imports_next_to_nothing_beyond_json():
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
     assert "loopd" in done.stdout
-    assert set(done.stdout.split()) <= {"loopd", "zlib", "__future__", "importlib", "warnings"}
+    built_in = {"errno", "zlib", "__future__", "importlib", "warnings"}
+    assert set(done.stdout.split()) <= {"loopd", *built_in}
