@@ -9,6 +9,8 @@ import time
 
 from made_up import fill, words
 
+# With the `postgres` extra, peewee alone would import psycopg, which loopd keeps it from.
+FLOOR = "import sys; sys.modules['psycopg'] = None; import click, orjson, peewee"
 SIZES = (1_000, 100_000)
 QUERIES = 30
 
@@ -27,7 +29,7 @@ def main():
             fill(f"{folder}/{size}", size)
         for _ in range(QUERIES):
             text = " ".join(words(chance, 8))
-            times[0].append(seconds("-c", "import click, orjson, peewee"))
+            times[0].append(seconds("-c", FLOOR))
             for size in SIZES:
                 times[size].append(
                     seconds("-m", "loopd", "--home", f"{folder}/{size}", "query", text)
