@@ -10,9 +10,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.forking import run_forked
+
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+PROGRAM = [sys.executable, "-m", "loopd"]
+# How these start, and what they leave running, is part of what they do.
+REAL_PROCESSES = {"hook", "start", "stop", "mcp"}
 
 
 class Loopd:
@@ -20,7 +25,7 @@ class Loopd:
         self.home = Path(home)
         self.inbox = self.home / "inbox"
         self.inbox.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.command = [sys.executable, "-m", "loopd"]
+        self.command = [*PROGRAM]
         self.env = {"HOME": str(self.home.parent), "LOOP_HOME": str(self.home), "TZ": "UTC"}
         self.env |= {"PATH": os.defpath, "PYTHONPATH": str(ROOT)}
         self.process = None
@@ -28,15 +33,14 @@ class Loopd:
 
     def __call__(self, *arguments, input=None, code=0, cwd=None):
         """Run a command, which must exit with `code` unless that is None."""
-        done = subprocess.run(
-            [*self.command, *map(str, arguments)],
-            input=input or "",
-            env=self.env,
-            cwd=cwd or self.home.parent,
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
+        arguments = list(map(str, arguments))
+        how = {"input": input or "", "env": self.env, "cwd": cwd or self.home.parent}
+        if self.command == PROGRAM and REAL_PROCESSES.isdisjoint(arguments):
+            done = run_forked(arguments, timeout=120, **how)
+        else:
+            done = subprocess.run(
+                [*self.command, *arguments], capture_output=True, text=True, timeout=120, **how
+            )
         assert code in (None, done.returncode), done.stderr
         return done
 
