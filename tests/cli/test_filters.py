@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from loopd.errors import LoopdError
 from loopd.record.bounds import read_bound
 from loopd.record.identity import microseconds
 
@@ -38,6 +39,10 @@ def test_runs_are_filtered_by_tag_project_agent_and_date(loopd):
     [
         ("7d", "2026-03-13T12:00Z"),
         ("2w", "2026-03-06T12:00Z"),
+        *((text, "2025-09-20T12:00Z") for text in ("6mo", "6 Months ago", "6MO", "0.5y")),
+        *((text, "2024-09-20T12:00Z") for text in ("1y6mo", "1 year and 6 months", "1.5 yrs")),
+        ("1w 1d", "2026-03-12T12:00Z"),
+        *((text, "2026-03-20T10:30Z") for text in ("90m", "1H30M", "90 Min", "PT90M")),
         ("90 min ago", "2026-03-20T10:30Z"),
         ("2026-03-02T14:30+02:00", "2026-03-02T12:30Z"),
         ("2 March 2026", "2026-03-02T00:00"),
@@ -47,3 +52,9 @@ def test_runs_are_filtered_by_tag_project_agent_and_date(loopd):
 def test_a_bound_names_one_time_or_none(text, meant):
     expected = meant and microseconds(datetime.fromisoformat(meant).astimezone())
     assert read_bound(text, NOW, last=False) == expected
+
+
+@pytest.mark.parametrize("text", ["6M", "6 M ago", "~6M", "1.5M", "1Y6M", "1y6m", "6M2d", "6Ms"])
+def test_an_age_that_could_be_months_or_minutes_is_refused(text):
+    with pytest.raises(LoopdError, match="months or minutes"):
+        read_bound(text, NOW, last=True)
