@@ -26,6 +26,8 @@ class Home:
         self.database = self.root / "loopd.db"
         self.log = self.root / "loopd.log"
         self.identity = self.root / "home.id"
+        self.known = self.root / "home.json"
+        self.forget_plan = self.root / "forgetting.json"
         # Not in state/, which may be deleted: a lock on a deleted file locks nothing.
         self.daemon_lock = self.root / "daemon.lock"
         self.write_lock = self.root / "write.lock"
@@ -36,6 +38,9 @@ class Home:
 
     def brief_lessons(self, scope: str) -> Path:
         return self.lessons / f"{file_name(scope)}.json"
+
+    def exists(self) -> bool:
+        return any(path.exists() for path in (self.identity, self.archive, self.inbox, self.config))
 
     def create(self) -> None:
         for folder in (

@@ -44,7 +44,7 @@ class Opened:
         return opening.rebuild(self.home, progress)
 
     def forget(self, *names):
-        forgetting.forget(self.engine, forgetting.doomed(self.engine, names, None))
+        forgetting.forget(self.engine, forgetting.plan_forget(self.engine, names, None))
 
     def files_with(self, text):
         paths = (path for path in self.home.root.rglob("*") if path.is_file())

@@ -113,7 +113,8 @@ def published_scope(home: Home, name: str) -> str:
     from loopd.record.names import tag_name
 
     scope = tag_name(name)
-    if scope and home.brief(scope).exists() and home.brief_lessons(scope).exists():
+    is_published = scope and home.brief(scope).exists() and home.brief_lessons(scope).exists()
+    if is_published and not home.forget_plan.exists():
         return scope
     from loopd.engine.asking import scope_with_a_brief
 

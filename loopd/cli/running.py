@@ -9,6 +9,7 @@ import click
 from loopd import __version__
 from loopd.cli.common import emit, emit_json, json_option, opened, progress, say
 from loopd.cli.helping import examples
+from loopd.errors import LoopdError
 from loopd.home import Home
 from loopd.text import counted, one_line
 
@@ -71,6 +72,13 @@ def status(home: Home, check: bool, as_json: bool) -> None:
     """Say how loopd is doing."""
     from loopd.engine.status import status_of
 
+    if not home.exists():
+        if check:
+            raise LoopdError(
+                f"There is no home at {home.root}",
+                cure="Check --home and LOOP_HOME, or make one with `loopd init`",
+            )
+        say(f"There was no home at {home.root}, so this is a new one.")
     state = status_of(home, progress)
     if as_json:
         emit_json(state)

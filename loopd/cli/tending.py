@@ -20,6 +20,12 @@ def rebuild(home: Home, as_json: bool) -> None:
     from loopd.engine import opening
 
     rebuilt = opening.rebuild(home, progress)
+    if rebuilt.missing:
+        lost = counted(rebuilt.missing, "record")
+        say(
+            f"Warning: the archive is missing files, and with them {lost}. "
+            f"To keep those, move the database's copy from {home.rejected} to the inbox."
+        )
     if as_json:
         emit_json(rebuilt._asdict())
         return

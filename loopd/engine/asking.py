@@ -38,13 +38,14 @@ def selection_of(
     outcome: str | None = None,
     since: str | None = None,
     until: str | None = None,
+    until_option: str = "--until",
 ) -> Selection:
     """What the command line's filters mean. Each of `tags` may be several, with commas."""
     scope, now = engine.rules().scope, datetime.now(UTC)
     names = [_named("--tag", tag_name(n)) for each in tags for n in each.strip(", ").split(",")]
     first, last = (
         _bound("--since", since, now, last=False),
-        _bound("--until", until, now, last=True),
+        _bound(until_option, until, now, last=True),
     )
     if first is not None and last is not None and first > last:
         raise LoopdError(f"--since {since} is later than --until {until}", cure="Swap them")
@@ -100,6 +101,6 @@ def _bound(option: str, text: str | None, now: datetime, *, last: bool) -> int |
         raise LoopdError(
             f"{option} {one_line(text)!r} does not name one time",
             cure="Write a date such as 2026-03-02, a time such as 2026-03-02T14:30, "
-            "or an age such as 12h, 7d or 2w",
+            "or an age such as 12h, 7d, 2w, 6mo or 1y",
         )
     return bound

@@ -1,19 +1,18 @@
 """One open home: what every verb works on."""
 
 import os
-import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
+from loopd.engine.identity import fleet_id, host_names
 from loopd.errors import LoopdError
 from loopd.files import read_if_present, write_atomically
 from loopd.home import Home
 from loopd.learn.facts import Rules
 from loopd.locks import locked
 from loopd.record.framing import MIB, Limits
-from loopd.record.identity import short_hash
 from loopd.record.names import project_name, tag_name
 from loopd.settings import Settings
 from loopd.store.address import database_at
@@ -38,6 +37,7 @@ class Engine:
         self.settings = settings
         self.progress = progress
         self._writing = False
+        self._hosts = host_names(home)
         self.db = self._database(settings)
         # Whether the daemon's scheduler asked for this process's work, and not a person.
         self.is_scheduled = SCHEDULED in os.environ
@@ -53,7 +53,12 @@ class Engine:
 
     @property
     def host(self) -> str:
-        return self.settings.host or socket.gethostname()
+        return self.settings.host or self._hosts[0]
+
+    @property
+    def host_names(self) -> frozenset[str]:
+        """All that this machine has been called."""
+        return frozenset((self.host, *self._hosts))
 
     @property
     def limits(self) -> Limits:
@@ -85,11 +90,8 @@ class Engine:
                 self._writing = False
 
     def _database(self, settings: Settings) -> Database:
-        home_id = self._home_id()
-        if settings.database:
-            # A copy of a home, as in a machine's image, must not take the other's runs for its own.
-            place = ascii((socket.gethostname(), str(self.home.root.resolve())))
-            home_id += f"@{short_hash(place)[:8]}"
+        own_id = self._home_id()
+        home_id = fleet_id(self.home, own_id) if settings.database else own_id
         return database_at(settings.database, self.home.database, home_id)
 
     def _home_id(self) -> str:

@@ -1,47 +1,45 @@
-"""`forget`: the one verb that removes anything."""
+"""`forget`: what would go, and the plan that is kept until all of it has."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-import orjson
+import msgspec
 
-from loopd.engine.analysis import CADENCES, analyze
 from loopd.engine.context import Engine
-from loopd.engine.erasing import erase, remove_leftovers, remove_rows
-from loopd.engine.publishing import Publisher
+from loopd.engine.erasing import erase_everywhere
 from loopd.engine.study_copies import findings_among, remove_copies
 from loopd.errors import LoopdError
 from loopd.files import read_if_present, write_atomically
-from loopd.inbox.forgotten import add_forgotten
+from loopd.inbox.forgotten import add_forgotten, forgotten_keys
 from loopd.learn.notes import note_id
 from loopd.record.directives import Note, lesson_name
 from loopd.store.drops import directives
+from loopd.store.forgotten import all_forgotten, checksum_of, forgotten_checksum
 from loopd.store.lookup import Selection, runs_named, selected_keys
-from loopd.store.search import compact
 from loopd.store.twins import absorbed_by
 
-PLAN = "forgetting.json"
 
+class ForgetPlan(NamedTuple):
+    """The keys of what goes, and the ids of the notes that stay in the briefs that were named."""
 
-class Doomed(NamedTuple):
     runs: list[str]
     notes: list[str]
+    notes_kept: list[str]
 
 
-def doomed(
+def plan_forget(
     engine: Engine, names: Sequence[str], selection: Selection | None, *, missing_ok: bool = False
-) -> Doomed:
-    """The keys of the runs and notes that `names` give, narrowed to those in `selection`."""
+) -> ForgetPlan:
+    """The runs and notes that `names` give, narrowed to those in `selection`."""
     selected = selected_keys(engine.db, selection) if selection else None
-    found = Doomed([] if names else selected or [], [])
-    notes = [
-        (g.key, note_id(g.directive.text))
-        for g in directives(engine.db)
-        if isinstance(g.directive, Note)
-    ]
+    notes = {g.key: g.directive for g in directives(engine.db) if isinstance(g.directive, Note)}
+    if selection and not names:
+        return ForgetPlan(selected or [], *_notes_of(engine, notes, selection))
+    plan = ForgetPlan([], [], [])
     for name in dict.fromkeys(names):
         keys = [stored.facts.key for stored in runs_named(engine.db, name)]
-        noted = [key for key, lesson in notes if lesson == lesson_name(name)]
+        noted = [key for key, note in notes.items() if note_id(note.text) == lesson_name(name)]
         if not (keys or noted or missing_ok):
             raise LoopdError(
                 f"No run or note has the id {name!r}", cure="`loopd runs` lists the runs"
@@ -52,36 +50,90 @@ def doomed(
                 f"{len(keys)} runs have the id {name!r}, so nothing was forgotten",
                 cure=f"Give the keys of those to forget: {' '.join(keys[:20])}",
             )
-        found.runs.extend(key for key in keys if key not in found.runs)
-        found.notes.extend(noted)
-    return found
+        plan.runs.extend(key for key in keys if key not in plan.runs)
+        plan.notes.extend(noted)
+    return plan
 
 
-def forget(engine: Engine, doomed: Doomed) -> None:
-    """Each step can be repeated, and the plan is kept until the last of them is done."""
-    home, db, keys = engine.home, engine.db, {*doomed.runs, *doomed.notes}
+def forget(engine: Engine, plan: ForgetPlan) -> None:
+    keys = {*plan.runs, *plan.notes}
+    # Before the wait for the lock: from here on, any start finishes it.
+    _record(engine, keys)
     with engine.writing():
-        keys |= absorbed_by(db, keys)
-        write_atomically(home.root / PLAN, orjson.dumps(doomed._asdict()), durable=True)
+        if not keys <= forgotten_keys(engine.home.archive):
+            # Another process may have finished a plan of its own, and removed this one with it.
+            _record(engine, keys)
+        finish_forgetting(engine)
+
+
+def has_forgetting_to_do(engine: Engine) -> bool:
+    return engine.home.forget_plan.exists() or not _agrees(engine)
+
+
+def agree_on_forgotten(engine: Engine) -> None:
+    """Plan to forget what only one of the archive and the database has forgotten.
+
+    Another home may have forgotten it, or an older copy of either may have been put back.
+    """
+    if not _agrees(engine):
+        ours, theirs = forgotten_keys(engine.home.archive), all_forgotten(engine.db).keys()
+        _record(engine, ours ^ theirs)
+    if planned := _planned(engine):
+        add_forgotten(engine.home.archive, planned)
+
+
+def finish_forgetting(engine: Engine) -> None:
+    """Each step can be repeated. The caller holds the write lock, and the database is current."""
+    agree_on_forgotten(engine)
+    while keys := _planned(engine):
+        keys |= absorbed_by(engine.db, keys)
         keys |= findings_among(engine, keys).keys()
+        _record(engine, keys)
+        add_forgotten(engine.home.archive, keys)
         remove_copies(engine, keys)
-        add_forgotten(home.archive, keys)
-        erase(engine, keys)
-        remove_rows(engine, keys)
-        compact(db)
-        for cadence in CADENCES:
-            analyze(engine, cadence)
-        publisher = Publisher(engine)
-        publisher.forget_what_is_published()
-        publisher.catch_up()
-        db.overwrite_deleted()
-        remove_leftovers(engine)
-        (home.root / PLAN).unlink()
+        erase_everywhere(engine, keys)
+        if _planned(engine) <= keys:
+            engine.home.forget_plan.unlink(missing_ok=True)
 
 
-def finish_interrupted(engine: Engine) -> bool:
-    """Once its runs have left the database, only its plan tells that a forget is unfinished."""
-    with engine.writing():
-        if plan := read_if_present(engine.home.root / PLAN):
-            forget(engine, Doomed(**orjson.loads(plan)))
-    return bool(plan)
+def _notes_of(
+    engine: Engine, notes: dict[str, Note], selection: Selection
+) -> tuple[list[str], list[str]]:
+    """The keys that go, and the ids that stay. Only a whole project takes its own notes along."""
+    named = {*selection.tags, selection.project}
+    is_whole_project = selection == Selection(project=selection.project)
+    gone, kept, scope = [], [], engine.rules().scope
+    for key, note in notes.items():
+        scopes = {scope(name) for name in (*note.tags, note.project) if name}
+        is_its_own = scope(note.project) == selection.project or scopes == {selection.project}
+        if is_whole_project and is_its_own:
+            gone.append(key)
+        elif scopes & named:
+            kept.append(note_id(note.text))
+    return gone, list(dict.fromkeys(kept))
+
+
+def _planned(engine: Engine) -> set[str]:
+    path = engine.home.forget_plan
+    try:
+        lists = msgspec.json.decode(read_if_present(path) or b"{}", type=dict[str, list[str]])
+    except msgspec.DecodeError:
+        raise LoopdError(
+            f"{path}, the list of what is being forgotten, is damaged",
+            cure="Delete it, and run that `loopd forget` again",
+        ) from None
+    return {key for keys in lists.values() for key in keys}
+
+
+def _record(engine: Engine, keys: Iterable[str]) -> None:
+    plan = {"runs": sorted(_planned(engine).union(keys)), "notes": []}
+    write_atomically(engine.home.forget_plan, msgspec.json.encode(plan), durable=True)
+
+
+def _agrees(engine: Engine) -> bool:
+    return forgotten_checksum(engine.db) == _checksum(forgotten_keys(engine.home.archive))
+
+
+@lru_cache(maxsize=1)
+def _checksum(keys: frozenset[str]) -> int:
+    return checksum_of(keys)

@@ -32,9 +32,11 @@ def busiest(scopes: Mapping[str, Totals], most: int) -> list[str]:
     return [scope for _, scope in heapq.nsmallest(most + 1, ranked) if scope != GENERAL][:most]
 
 
-def history_of(engine: Engine, scopes: Mapping[str, Totals], tags: int) -> History | None:
-    """Of all runs and the busiest tags, up to the newest run that is not dated after today."""
-    tonight = (now() // DAY + 1) * DAY - 1
+def history_of(
+    engine: Engine, scopes: Mapping[str, Totals], tags: int, *, last_day: int | None = None
+) -> History | None:
+    """Of all runs and the busiest tags, up to the newest run of `last_day`, or of today."""
+    tonight = ((now() // DAY if last_day is None else last_day) + 1) * DAY - 1
     span = first_and_last(engine.db, SCOPE, GENERAL, until=tonight)
     if span is None or GENERAL not in scopes:
         return None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from loopd.engine.analysis import CADENCES, analyze
 from loopd.engine.context import Engine, Progress
+from loopd.engine.forgetting import finish_forgetting
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import (
     DAMAGE,
@@ -54,6 +55,7 @@ def rebuild(home: Home, progress: Progress) -> Rebuilt:
     engine = Engine(home, load_settings(home.config), progress)
     with engine.writing():
         rebuilt = rebuild_database(engine)
+        finish_forgetting(engine)
         publisher = Publisher(engine)
         publisher.forget_what_is_published()
         for cadence in CADENCES:

@@ -11,8 +11,10 @@ from msgspec.structs import replace
 
 from loopd.engine.committing import BATCH_RECORDS, Reading, commit_batch
 from loopd.engine.context import Engine, aliases_of
-from loopd.engine.erasing import agree_on_forgotten, agrees_on_forgotten
+from loopd.engine.forgetting import agree_on_forgotten, finish_forgetting, has_forgetting_to_do
+from loopd.engine.identity import holds_its_id, settle_id
 from loopd.engine.in_hand import is_being_ingested
+from loopd.engine.missing_drops import missing_drops, rescue_missing
 from loopd.engine.suspects import guarded
 from loopd.errors import UnavailableError
 from loopd.inbox.archive import archive_names, archived, origin_of
@@ -25,12 +27,12 @@ from loopd.store.database import DamagedError
 from loopd.store.drops import (
     committed_among,
     directives,
-    keep_committed,
     keep_directives,
     mark_committed,
 )
 from loopd.store.holders import hold_nothing
 from loopd.store.index import own_runs
+from loopd.store.inventory import strike_off
 from loopd.store.runs import are_readable, clear_home, give_up_runs, last_number, own_pages, relabel
 from loopd.store.sqlite import Sqlite
 
@@ -44,13 +46,16 @@ class Rebuilt(NamedTuple):
     runs: int
     drops: int
     unreadable: int
+    # The records that only the database had, which are now in rejected/.
+    missing: int
 
 
 def is_current(engine: Engine) -> bool:
     return (
         not engine.db.needs_migrating()
         and engine.stored_rules() == _wanted_rules(engine)
-        and agrees_on_forgotten(engine)
+        and (not engine.db.is_shared or holds_its_id(engine.home, engine.db))
+        and not has_forgetting_to_do(engine)
     )
 
 
@@ -61,7 +66,7 @@ def make_current(engine: Engine, *, adopt_settings: bool = True) -> None:
     """
     with engine.writing():
         try:
-            engine.db.prepare()
+            _prepare(engine)
             stored = engine.stored_rules()
         except DamagedError:
             stored = None
@@ -77,7 +82,7 @@ def make_current(engine: Engine, *, adopt_settings: bool = True) -> None:
             _adopt(engine, _wanted_rules(engine))
         else:
             adopt_patterns(engine)
-        agree_on_forgotten(engine)
+        finish_forgetting(engine)
 
 
 def adopt_patterns(engine: Engine) -> None:
@@ -131,6 +136,12 @@ def uncommitted(engine: Engine, *, recently: bool = False) -> Iterator[Origin]:
     )
 
 
+def _prepare(engine: Engine) -> None:
+    engine.db.prepare()
+    if engine.db.is_shared:
+        settle_id(engine.home, engine.db)
+
+
 def _wanted_rules(engine: Engine) -> Rules:
     return Rules(
         MINER_VERSION,
@@ -160,8 +171,9 @@ def _adopt(engine: Engine, rules: Rules) -> None:
 def _read_archive(engine: Engine) -> Rebuilt:
     """Others read a shared database meanwhile, so there each row stays until it is replaced."""
     db, archive = engine.db, engine.home.archive
-    db.prepare()
+    _prepare(engine)
     agree_on_forgotten(engine)
+    missing = rescue_missing(engine)
     drops = unreadable = stale = 0
     given = set[str]()
     with db.long_work():
@@ -190,7 +202,7 @@ def _read_archive(engine: Engine) -> Rebuilt:
             _sweep(engine, stale, given)
         engine.store_rules(rules)
         adopt_patterns(engine)
-    return Rebuilt(own_runs(db), drops, unreadable)
+    return Rebuilt(own_runs(db), drops, unreadable, missing)
 
 
 def _sweep(engine: Engine, stale: int, given: set[str]) -> None:
@@ -201,4 +213,4 @@ def _sweep(engine: Engine, stale: int, given: set[str]) -> None:
             give_up_runs(db, keys)
     with db.transaction():
         keep_directives(db, given)
-    keep_committed(db, lambda name: (engine.home.archive / name).exists())
+    strike_off(db, missing_drops(engine))

@@ -3,10 +3,11 @@
 from loopd.engine.context import Engine
 from loopd.engine.history import now
 from loopd.home import GENERAL
-from loopd.inbox.archive import archived
+from loopd.inbox.archive import archive_name, archived
 from loopd.inbox.forgotten import erase
 from loopd.learn.totals import DAY
 from loopd.store.index import SCOPE, first_and_last
+from loopd.store.inventory import strike_off
 from loopd.store.lookup import Selection, last_dropped, selected_keys
 from loopd.store.runs import PAGE, give_up_runs
 from loopd.store.twins import absorbed_by
@@ -26,7 +27,9 @@ def expire(engine: Engine) -> None:
         if origin.time_ns // 1000 // DAY > latest // DAY:
             break
         with engine.writing():
-            erase(archive, origin, engine.limits, keys)
+            name = archive_name(origin)
+            if erase(archive, origin, engine.limits, keys) and not (archive / name).exists():
+                strike_off(db, [name])
     for start in range(0, len(runs), PAGE):
         with engine.writing(), db.transaction():
             give_up_runs(db, runs[start : start + PAGE])

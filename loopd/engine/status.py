@@ -7,6 +7,7 @@ from typing import Any
 
 from loopd.engine.analysis import CADENCES, last_run
 from loopd.engine.context import Engine, Progress, aliases_of, at_one_moment
+from loopd.engine.missing_drops import missing_drops
 from loopd.engine.opening import open_engine
 from loopd.engine.probing import write_trouble
 from loopd.engine.rebuilding import uncommitted
@@ -33,6 +34,10 @@ LISTED = 10
 RECENT_RUNS = 200
 OFTEN = 3
 FAULT_SECONDS = 86400
+FORGETTING = (
+    "A forget is under way or was interrupted, so its runs may still be here. "
+    "The daemon, `loopd run --once` or any other command finishes it."
+)
 OUR_KEYS = (NOT_UNDERSTOOD, FROM_LOOP)
 COUNTS = "total_runs success_runs failure_runs unknown_runs success_rate patterns insights briefs"
 NO_FIGURES: dict[str, Any] = dict.fromkeys(COUNTS.split()) | {
@@ -74,6 +79,11 @@ def _status_of(home: Home, progress: Progress) -> dict[str, Any]:
         if engine.db.needs_migrating():
             raise
         return _status(engine, [str(error)])
+    if home.forget_plan.exists():
+        # Finishing it may take minutes, and is for a command that was asked to do something.
+        engine = Engine(home, load_settings(home.config), progress)
+        if not engine.db.needs_migrating():
+            return _status(engine, [FORGETTING])
     return _status(open_engine(home, progress), [])
 
 
@@ -86,6 +96,11 @@ def _status(engine: Engine, problems: list[str]) -> dict[str, Any]:
     try:
         figures = _figures(engine)
         backlog += sum(1 for _ in uncommitted(engine, recently=True))
+        if not home.forget_plan.exists() and (missing := missing_drops(engine)):
+            problems.append(
+                f"The archive is missing {counted(len(missing), 'file')}, such as {missing[0]}. "
+                "Put back a backup, or run `loopd rebuild`, which moves their runs to rejected/."
+            )
     except AwayError as error:
         # Those that the daemon has archived stay in the inbox too, until they are stored.
         figures, backlog = NO_FIGURES, sum(map(is_drop, os.listdir(home.inbox)))

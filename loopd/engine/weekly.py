@@ -12,7 +12,15 @@ from loopd.files import replace_if_changed
 from loopd.home import GENERAL
 from loopd.learn.lessons import learn
 from loopd.learn.scoping import Setting
-from loopd.learn.trends import WEEKS_KEPT, Period, calendar_week, date_of, week_name
+from loopd.learn.trends import (
+    WEEKS_KEPT,
+    History,
+    Period,
+    calendar_week,
+    date_of,
+    week_name,
+    week_named,
+)
 from loopd.publish.week import Week
 from loopd.publish.weekly import write_report
 from loopd.store.index import SCOPE, totals
@@ -30,12 +38,21 @@ def keep_reports(engine: Engine) -> Week | None:
     whole = newest.start - 7 * (WEEKS_KEPT - 1)
     earlier = [day for day in history.repeats if whole <= day < newest.start]
     for days in (*([calendar_week(max(earlier))] if earlier else []), newest):
-        most, until = engine.settings.recent_runs, times_of(days).stop - 1
-        window = newest_facts(engine.db, SCOPE, GENERAL, most, until=until)
-        pitfalls = learn(window, engine.rules(), guidance(engine).dismissed).pitfalls
-        week = week_of(engine, history, days, shown(engine, pitfalls, len(window)))
-        replace_if_changed(_path(engine, week), write_report(week, Setting.of(window)).encode())
+        week = _write(engine, history, days)
     return week
+
+
+def rewrite_reports(engine: Engine, *, since: str) -> None:
+    """Write the reports from that week on again. One whose week has no run left is removed."""
+    scopes = totals(engine.db, SCOPE)
+    for path in sorted(engine.home.reports.glob("*-W*.md")):
+        if path.stem >= since and (days := week_named(path.stem)):
+            history = history_of(engine, scopes, MOST_TAGS, last_day=days[-1])
+            if history and history.last_day in days:
+                _write(engine, history, days)
+            else:
+                path.unlink()
+            engine.progress("Writing reports", 1)
 
 
 def weekly_report(engine: Engine) -> dict[str, Any] | None:
@@ -50,6 +67,15 @@ def weekly_report(engine: Engine) -> dict[str, Any] | None:
         "path": str(_path(engine, week)),
         "text": _path(engine, week).read_text(encoding="utf-8"),
     }
+
+
+def _write(engine: Engine, history: History, days: range) -> Week:
+    most, until = engine.settings.recent_runs, times_of(days).stop - 1
+    window = newest_facts(engine.db, SCOPE, GENERAL, most, until=until)
+    pitfalls = learn(window, engine.rules(), guidance(engine).dismissed).pitfalls
+    week = week_of(engine, history, days, shown(engine, pitfalls, len(window)))
+    replace_if_changed(_path(engine, week), write_report(week, Setting.of(window)).encode())
+    return week
 
 
 def _path(engine: Engine, week: Week) -> Path:

@@ -138,6 +138,13 @@ def week_name(week: range) -> str:
     return f"{year}-W{number:02}"
 
 
+def week_named(name: str) -> range | None:
+    try:
+        return calendar_week((date.fromisoformat(name) - date_of(0)).days)
+    except ValueError:
+        return None
+
+
 def trends_of(history: History, week: range) -> list[Trend]:
     """The changes from the weeks before `week`: those of all runs, then the tags', surest first."""
     now, before = history.over(week), history.before(week)

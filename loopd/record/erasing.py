@@ -1,5 +1,6 @@
 """An archived drop, written again without some of its records."""
 
+import sys
 from collections.abc import Container, Iterator
 from typing import IO
 
@@ -9,13 +10,15 @@ from loopd.record.drop import Told, read_record, records
 from loopd.record.framing import Fault, Frame, Limits
 from loopd.record.identity import Origin
 
+# The most that config.toml allows.
+MAX_DEPTH = 200
+
 
 def without(
     file: IO[bytes], origin: Origin, limits: Limits, keys: Container[str]
 ) -> Iterator[bytes | None]:
     """A line for each record that stays, and None for each that goes."""
-    # What was once too large to read must not be lost by it.
-    limits = limits._replace(record_bytes=limits.unpacked_bytes)
+    limits = lifted(limits)
     last = 0
     for position, frame in records(file, origin.name, limits):
         item = frame if isinstance(frame, Fault) else read_record(frame, origin, position, limits)
@@ -24,6 +27,12 @@ def without(
         else:
             yield (b"" if last == position - 1 else gap(position - 1)) + _line(frame, item)
             last = position
+
+
+def lifted(limits: Limits) -> Limits:
+    """Limits under which any record can be read that higher ones than today's once let in."""
+    record_bytes = max(limits.record_bytes, limits.unpacked_bytes, Limits().unpacked_bytes)
+    return Limits(record_bytes, unpacked_bytes=sys.maxsize, depth=MAX_DEPTH, tags=sys.maxsize)
 
 
 def gap(position: int) -> bytes:

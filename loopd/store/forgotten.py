@@ -1,4 +1,4 @@
-"""What any home has forgotten, for the others to learn of."""
+"""What has been forgotten, for other homes to learn of, and to tell an older database by."""
 
 from collections.abc import Collection, Iterable, Mapping
 from hashlib import sha256

@@ -19,8 +19,21 @@ def note_holders(db: Database, owners: Mapping[str, str]) -> None:
 
 
 def other_holders(db: Database, keys: list[str]) -> dict[str, str]:
+    """An id of this home's kin that nobody claims is one that it had itself, before it moved."""
     query = Holder.select(Holder.key, Holder.home).order_by(Holder.key, Holder.home)
-    return dict(db.rows(query.where(db.among(Holder.key, keys), Holder.home != db.home_id)))
+    rows = db.rows(query.where(db.among(Holder.key, keys), Holder.home != db.home_id))
+    kin = {home for _, home in rows if are_kin(home, db.home_id)}
+    former = {home for home in kin if not place_claimed(db, home)}
+    return {key: home for key, home in rows if home not in former}
+
+
+def place_claimed(db: Database, home_id: str = "") -> str | None:
+    """A hash of the host and the folder from which this id was last used."""
+    return db.recall(f"place {home_id or db.home_id}", str)
+
+
+def claim_id(db: Database, place: str) -> None:
+    db.remember(f"place {db.home_id}", place)
 
 
 def hold_nothing(db: Database) -> None:

@@ -103,7 +103,7 @@ class Holder(Model):
 
 
 class Forgotten(Model):
-    """A key that every home must erase, and hashes by which to know the reports that go with it."""
+    """A key that every home must erase. `traces` begins with its run's week, if it had one."""
 
     key = TextField(primary_key=True)
     traces = TextField()

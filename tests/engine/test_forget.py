@@ -2,13 +2,18 @@
 
 import gzip
 import json
+import os
+import pty
 import shutil
+import signal
+import subprocess
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.driving import Loopd
-from tests.inbox.watching import HURRY, patched, prepare, stored
-from tests.making import dated
+from tests.driving import PROGRAM, Loopd
+from tests.inbox.watching import HURRY, after, configure, patched, prepare, stored
+from tests.making import START, dated
 
 PRIVATE = {
     "task": "mend the zanzibar report",
@@ -103,13 +108,145 @@ def test_a_note_can_be_forgotten(loopd):
     assert files_with(loopd, b"zanzibar") == []
 
 
-@pytest.mark.parametrize("step", ["erase", "compact", "analyze"])
-def test_the_same_command_finishes_a_forget_that_was_killed(loopd, filled, step):
-    whole = loopd.command
-    die = f"import os, loopd.engine.forgetting as f; f.{step} = lambda *_: os.kill(os.getpid(), 9)"
-    loopd.command = [whole[0], "-c", f"{die}; import loopd.__main__"]
-    loopd("forget", "secret-1", "secret-2", code=-9)
-    loopd.command = whole
-    assert "interrupted" in loopd("forget", "secret-1", "secret-2").stderr
+def killed_forget(loopd, step):
+    patched(loopd, after(step, "os.kill(os.getpid(), 9)"))
+    loopd("forget", "secret-1", "secret-2", code=-signal.SIGKILL)
+    loopd.command = [*PROGRAM]
+
+
+STEPS = (
+    "loopd.engine.forgetting:_record",
+    "loopd.inbox.forgotten:add_forgotten",
+    "loopd.engine.erasing:_remove_rows",
+    "loopd.inbox.forgotten:erase",
+    "loopd.store.search:compact",
+)
+STARTS = (["runs"], ["brief", "_general"], ["run", "--once"], ["rebuild"], ["forget", "secret-1"])
+
+
+@pytest.mark.parametrize(("step", "start"), list(zip(STEPS, STARTS, strict=True)))
+def test_any_start_finishes_a_forget_that_was_killed(loopd, filled, step, start):
+    killed_forget(loopd, step)
+    for _ in range(2):
+        assert "forget is under way or was interrupted" in loopd("status", "--check", code=1).stdout
+    loopd(*start)
     assert files_with(loopd, b"zanzibar") == []
     assert stored(loopd) == ["task 2"]
+    loopd("status", "--check")
+
+
+def test_a_running_daemon_finishes_a_forget_that_was_killed(loopd, filled):
+    loopd.start()
+    killed_forget(loopd, STEPS[0])
+    loopd.wait_until(lambda: not (loopd.home / "forgetting.json").exists(), "it finished")
+    assert files_with(loopd, b"zanzibar") == []
+
+
+def test_it_stays_forgotten_when_an_older_database_is_put_back(loopd, filled, tmp_path):
+    note = loopd.json("note", "The zanzibar door is open.")["id"]
+    shutil.copy(loopd.home / "loopd.db", tmp_path / "older.db")
+    loopd("forget", "secret-1", "secret-2", note)
+    for ending in ("-wal", "-shm"):
+        (loopd.home / f"loopd.db{ending}").unlink(missing_ok=True)
+    shutil.copy(tmp_path / "older.db", loopd.home / "loopd.db")
+    assert loopd.tasks() == ["task 2"]
+    assert files_with(loopd, b"zanzibar") == []
+    loopd("status", "--check")
+
+
+def test_it_stays_forgotten_when_an_older_archive_is_put_back(loopd, filled, ingested):
+    loopd("forget", "--project", "hush")
+    shutil.rmtree(loopd.home / "archive")
+    shutil.copytree(ingested / "archive", loopd.home / "archive")
+    loopd("rebuild")
+    assert stored(loopd) == ["task 2"]
+    assert files_with(loopd, b"zanzibar") == []
+
+
+def test_a_later_weeks_report_loses_the_cure_and_keeps_the_rest(loopd):
+    failed = {"input": "pytest", "exit_code": 1, "output": "OSError: the clock is not set"}
+    cured = {"tags": "early", "actions": [failed, {"input": "ZANZIBAR=1 pytest", "exit_code": 0}]}
+    loopd.ingest(*dated([cured] * 3))
+    for week in (1, 2, 3):
+        loopd.ingest(*dated([{"actions": [failed]}] * 3, START + timedelta(weeks=week)))
+        loopd("report", "--weekly")
+    assert "2026-W12.md" in files_with(loopd, b"ZANZIBAR")
+
+    loopd("forget", "--tag", "early")
+    assert files_with(loopd, b"ZANZIBAR") == []
+    reports = sorted((loopd.home / "reports").glob("*.md"))
+    assert [path.stem for path in reports] == ["2026-W11", "2026-W12", "2026-W13"]
+    assert all("the clock is not set" in path.read_text() for path in reports)
+
+
+@pytest.mark.parametrize("lowered", [{"max_tags": 2}, {"max_depth": 4}, {"max_unpacked_mib": 1}])
+def test_limits_that_were_lowered_hide_nothing_from_it(loopd, lowered):
+    large = {"tags": ["a", "b", "c"], "metadata": {"a": [[[[[" " * 2**20]]]]]}}
+    lines = "\n".join(map(json.dumps, dated([PRIVATE | large, {}])))
+    (loopd.inbox / "runs.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
+    patched(loopd, HURRY)("run", "--once")
+    configure(loopd, **lowered)
+    loopd("forget", "secret-1")
+    assert files_with(loopd, b"zanzibar") == []
+    assert stored(loopd) == ["task 1"]
+
+
+def test_a_whole_project_takes_its_notes_along_and_other_notes_are_named(loopd, filled):
+    loopd.ingest({"loopd": "note", "text": "The zanzibar door is open.", "project": "hush"})
+    shared = loopd.json("note", "Mind the step.", "--tags", "hush,keep")["id"]
+    part = loopd.json("forget", "--project", "hush", "--older-than", "1d", "--dry-run")
+    assert (part["notes"], len(part["notes_kept"])) == (0, 2)
+
+    said = loopd("forget", "--project", "hush").stderr
+    assert "2 runs and 1 note" in said and f"loopd forget {shared}" in said
+    assert files_with(loopd, b"zanzibar") == []
+    assert "Mind the step" in loopd.brief("keep")
+
+
+def test_studys_plan_loses_the_topics_that_quote_it(loopd, filled):
+    loopd.ingest(*dated([{"outcome": "failure", "tags": "keep", "task": "other"}]))
+    loopd("study")
+    plan = loopd.home / "study" / "learning-plan.md"
+    plan.write_text(f"{plan.read_text()}\n## Mine\n\n- Priority: LOW\n- Tags: elsewhere\n")
+    assert "learning-plan.md" in files_with(loopd, b"zanzibar")
+    loopd("forget", "--project", "hush")
+    assert files_with(loopd, b"zanzibar") == files_with(loopd, b"hush") == []
+    assert [topic["name"] for topic in loopd.json("study")["topics"]] == ["keep", "Mine"]
+
+
+@pytest.fixture
+def aged(loopd):
+    ages = [timedelta(hours=2), *(timedelta(days=d) for d in (3, 100, 200, 250, 300, 400))]
+    loopd.ingest(*(dated([{"task": f"aged {a}"}], datetime.now(UTC) - a)[0] for a in ages))
+    return loopd
+
+
+def test_months_are_never_taken_for_minutes(aged):
+    for command in (["forget", "--older-than"], ["runs", "--since"], ["export", "--since"]):
+        assert "6mo for months, or 6min for minutes" in aged(*command, "6M", code=1).stderr
+    assert len(stored(aged)) == 7
+    for age, runs in (("6mo", 4), ("6 months", 4), ("1y", 1), ("90m", 7)):
+        assert aged.json("forget", "--older-than", age, "--dry-run")["runs"] == runs
+    assert "Forgot 4 runs, older than 6 months" in aged("forget", "--older-than", "6mo").stderr
+
+
+def on_a_terminal(loopd, *arguments, typed):
+    ours, theirs = pty.openpty()
+    os.write(ours, typed.encode())
+    streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+    subprocess.run([*loopd.command, *arguments], env=loopd.env, timeout=60, **streams)
+    return os.read(ours, 2**16).decode()
+
+
+def test_a_terminal_is_shown_what_will_go_and_asked(aged):
+    shown = on_a_terminal(aged, "forget", "--older-than", "90m", typed="\n")
+    assert "aged 400 days" in shown and "older than 1 hour 30 minutes" in shown
+    assert "leaves 0 runs" in shown and len(stored(aged)) == 7
+    assert "[y/N]" not in on_a_terminal(aged, "forget", "--older-than", "1y", typed="")
+    on_a_terminal(aged, "forget", "--older-than", "3mo", typed="y\n")
+    assert len(stored(aged)) == 2
+
+
+def test_yes_is_not_asked(aged):
+    assert "[y/N]" not in on_a_terminal(aged, "forget", "--older-than", "1d", "--yes", typed="")
+    assert len(stored(aged)) == 1

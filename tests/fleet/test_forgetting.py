@@ -24,14 +24,14 @@ def test_a_home_that_was_away_erases_it_when_it_is_back(open_home, shared):
     away.ingest(KEPT, SECRET, NOTE)
     away.briefs(), keep_reports(away.engine)
     (away.home.reports / "2026-W30.md").write_text('- "Ask the zeppelin crew" (2 runs)')
-    (away.home.reports / "2026-W31.md").write_text("Nothing of the kind")
+    (away.home.reports / "2026-W01.md").write_text("Nothing of the kind")
     assert is_in(shared, "zeppelin") and len(away.files_with("zeppelin")) > 3
 
     here.forget("secret", note_id(NOTE["text"]))
     assert not is_in(shared, "zeppelin") and not here.files_with("zeppelin")
     back = open_home("away")
     assert back.files_with("zeppelin") == []
-    assert [path.stem for path in back.home.reports.iterdir()] == ["2026-W31"]
+    assert sorted(path.stem for path in back.home.reports.iterdir()) == ["2026-W01", "2026-W10"]
     assert back.ingest(SECRET) == ["forgotten"]
     assert back.rebuild().runs == 1
 

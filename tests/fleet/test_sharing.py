@@ -163,8 +163,9 @@ def test_a_rebuild_that_is_cut_short_is_finished_by_the_next_command(open_home, 
     shutil.rmtree(home.home.archive)
     home.ingest(*runs("kept"))
 
-    def cut_short(*_):
-        raise KeyboardInterrupt
+    def cut_short(work, _):
+        if work == "Rebuilding":
+            raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         home.rebuild(cut_short)

@@ -67,7 +67,7 @@ def test_it_drops_out_with_its_file_or_its_run_and_names_no_place(desk):
     desk.write("auth/clock.py", "import time\n\nSKEW = 541\n")
     assert len(desk.notes()) == 1
     assert "changed" in explain(desk.engine(), on_file["id"])["state"]
-    forgetting.forget(desk.engine(), forgetting.doomed(desk.engine(), ["auth-1"], None))
+    forgetting.forget(desk.engine(), forgetting.plan_forget(desk.engine(), ["auth-1"], None))
     assert desk.notes() == []
 
 
@@ -98,7 +98,7 @@ def test_it_can_be_dismissed_for_good_or_forgotten(desk):
     desk.once(finding(0), finding(1))
     forgotten, dismissed = (note["id"] for note in desk.notes())
     rule_on(desk.engine(), "dismiss", dismissed)
-    forgetting.forget(desk.engine(), forgetting.doomed(desk.engine(), [forgotten], None))
+    forgetting.forget(desk.engine(), forgetting.plan_forget(desk.engine(), [forgotten], None))
     desk.once(finding(0, text="Important: set CLOCK_0 before the auth tests."))
 
     assert desk.notes() == []
@@ -110,7 +110,7 @@ def test_forgetting_a_run_removes_what_study_made_of_it(desk):
     drafts = {"answer": {"topics": [{"name": "auth", "draft": "Zanzibar is to blame."}]}}
     said = finding(20, text="Zanzibar has its own clock.")
     desk.study(learned(said, finding(1)), synthesizer=[drafts], once=True)
-    forgetting.forget(desk.engine(), forgetting.doomed(desk.engine(), ["auth-20"], None))
+    forgetting.forget(desk.engine(), forgetting.plan_forget(desk.engine(), ["auth-20"], None))
 
     files = (path for path in desk.home.root.rglob("*") if path.is_file())
     assert [path for path in files if b"Zanzibar" in path.read_bytes()] == []

@@ -1,0 +1,89 @@
+"""Drops that were stored and have since been deleted from the archive, which a rebuild goes by."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import orjson
+
+from loopd.engine.context import Engine
+from loopd.files import make_folder, private
+from loopd.inbox.archive import archive_name, archived
+from loopd.inbox.forgotten import forgotten_keys
+from loopd.inbox.rejected import reject_file
+from loopd.record.copies import as_copy
+from loopd.record.drop import Told, read_drop
+from loopd.record.erasing import lifted
+from loopd.record.identity import Identity, microseconds
+from loopd.record.run import Run
+from loopd.record.tidy import as_record
+from loopd.store.drops import directives
+from loopd.store.inventory import committed_names, own_directive_keys, own_identities, strike_off
+from loopd.store.lookup import runs_named
+from loopd.text import counted
+
+RESCUED = "missing-from-archive.jsonl"
+
+
+def missing_drops(engine: Engine) -> list[str]:
+    """Their paths below the archive."""
+    archive, missing = engine.home.archive, []
+    day, present = "", set[str]()
+    for name in committed_names(engine.db):
+        if os.path.dirname(name) != day:
+            day = os.path.dirname(name)
+            present = set(os.listdir(archive / day)) if (archive / day).is_dir() else set()
+        if os.path.basename(name) not in present:
+            missing.append(name)
+    return missing
+
+
+def strike_off_emptied_drops(engine: Engine) -> None:
+    """Those that loopd has removed itself, with all their records. Nothing is missing then."""
+    if (missing := missing_drops(engine)) and not any(_stored_only(engine)):
+        with engine.db.transaction():
+            strike_off(engine.db, missing)
+
+
+def rescue_missing(engine: Engine) -> int:
+    """Before a rebuild, put what only the database has in rejected/. Returns how many records."""
+    if not (missing := missing_drops(engine)):
+        return 0
+    rejected, count = engine.home.rejected, 0
+    make_folder(rejected)
+    with open(draft := rejected / ".missing", "wb", opener=private) as file:
+        for record in _stored_only(engine):
+            count += bool(file.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)))
+        file.flush()
+        os.fsync(file.fileno())
+    if count:
+        why = (
+            f"The archive had lost {counted(len(missing), 'file')}, such as {missing[0]}, so a "
+            f"rebuild left out {counted(count, 'record')}. This is the database's copy of them."
+        )
+        reject_file(rejected, draft, RESCUED, [why])
+    draft.unlink(missing_ok=True)
+    return count
+
+
+def _stored_only(engine: Engine) -> Iterator[dict[str, Any]]:
+    """This home's records that are in no archived drop, as `export` would write them."""
+    db, archive = engine.db, engine.home.archive
+    # A run is known by its content, which a new way of reading runs cannot change.
+    kept, gone = set[str](), forgotten_keys(archive)
+    for origin in archived(archive):
+        with open(archive / archive_name(origin), "rb") as file:
+            for told in read_drop(file, origin, lifted(engine.limits)):
+                if isinstance(told, Told):
+                    is_run = isinstance(told.record, Run)
+                    kept.add(told.identity.content if is_run else told.identity.key)
+        engine.progress("Checking the archive", 1)
+    for identity in own_identities(db):
+        if identity.content not in kept and identity.key not in gone:
+            run, facts, dropped = runs_named(db, identity.key)[0]
+            yield as_copy(as_record(run), identity, at=facts.at, dropped=microseconds(dropped))
+    lost = own_directive_keys(db) - kept - gone
+    for key, at, directive in directives(db):
+        if key in lost:
+            yield as_copy(msgspec.to_builtins(directive), Identity(key, "", ""), at=at, dropped=at)
