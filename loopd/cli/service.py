@@ -1,5 +1,7 @@
 """`loopd service`: run the daemon under systemd."""
 
+import os
+
 import click
 
 from loopd.cli.helping import examples
@@ -17,16 +19,27 @@ def install(home: Home) -> None:
     """Write the user unit for this home, enable it and start it.
 
     There is one unit for each user: installing again replaces it and restarts the daemon.
+    It gets this shell's PATH, agents' folders and proxies, and no key or password.
     """
     from loopd.daemon import service as systemd
+    from loopd.daemon.environment import environment_for_unit
 
-    unit = systemd.install(systemd.current_program(), home.root)
+    carried, left_out = environment_for_unit(os.environ)
+    unit = systemd.install(systemd.current_program(), home.root, carried)
     click.echo(
         f"Installed {unit}. loopd is running on {home.root}, and starts when you log in.\n"
+        f"It has this shell's {', '.join(carried)}. Install again when they change.\n"
         "To start it at boot and keep it after you log out: loginctl enable-linger\n"
         "To read its log: journalctl --user -u loopd",
         err=True,
     )
+    if left_out:
+        click.echo(
+            f"Left out, as secret or unfit for a unit: {', '.join(left_out)}. If a weekly study "
+            f"or the database needs one, write NAME=value in {systemd.secrets_path()}, "
+            "`chmod 600` it, and run `systemctl --user restart loopd`.",
+            err=True,
+        )
 
 
 @service.command(epilog=examples("loopd service uninstall"))

@@ -15,7 +15,7 @@ import structlog
 from loopd import __version__
 from loopd.daemon.jobs import jobs_of
 from loopd.daemon.logs import configure_logs
-from loopd.daemon.notify import Notifier
+from loopd.daemon.notify import EXIT_BAD_CONFIG, Notifier
 from loopd.daemon.scheduler import Scheduler
 from loopd.engine.backlog import Step
 from loopd.engine.context import Engine, aliases_of
@@ -23,10 +23,11 @@ from loopd.engine.intake import Intake
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import make_current
 from loopd.engine.status import save_troubles
-from loopd.errors import LoopdError, UnavailableError, cure_for
+from loopd.errors import LoopdError, UnavailableError, cure_for, explained
 from loopd.home import Home
 from loopd.locks import BusyError, daemon_pid, sole_daemon
-from loopd.settings import load_settings
+from loopd.settings import Settings, load_settings
+from loopd.text import one_line
 
 log = structlog.get_logger()
 RETRY_SECONDS = 1.0
@@ -40,7 +41,10 @@ class Daemon:
         self._home = home
         self._log_file = log_file
         self._notifier = Notifier()
-        self._engine = Engine(home, load_settings(home.config), lambda *_: self._notifier.alive())
+        with self._giving_up_on(LoopdError, PermissionError, IsADirectoryError):
+            settings = load_settings(home.config)
+        with self._giving_up_on(LoopdError):
+            self._engine = Engine(home, settings, lambda *_: self._notifier.alive())
         self._stopping = self._reloading = False
         self._wake: Callable[[], None] = lambda: None
         self._troubles: dict[str, str] = {}
@@ -50,7 +54,8 @@ class Daemon:
     def run(self, on_ready: Callable[[], None] = lambda: None) -> None:
         for number in (*STOP_SIGNALS, signal.SIGHUP):
             signal.signal(number, self._signalled)
-        self._refuse_what_waiting_cannot_mend()
+        with self._giving_up_on(LoopdError):
+            self._refuse_what_waiting_cannot_mend()
         with ExitStack() as stack:
             still_alone = _alone(self._home, stack)
             configure_logs(self._engine.settings, self._log_file)
@@ -82,6 +87,24 @@ class Daemon:
             with self._attempt("intake"):
                 log_step(intake.finish())
             log.info("stopped")
+
+    @contextmanager
+    def _giving_up_on(self, *kinds: type[Exception]) -> Iterator[None]:
+        """Under systemd, end so that it says why and does not restart. Elsewhere, just fail."""
+        try:
+            yield
+        except (UnavailableError, BusyError):
+            raise
+        except kinds as error:
+            is_detached = self._log_file is not None
+            if is_detached or not self._notifier.is_heard:
+                raise
+            why = one_line(str(explained(error) if isinstance(error, OSError) else error), 1000)
+            message = f"Gave up: {why} Then run `systemctl --user restart loopd`."
+            configure_logs(Settings())
+            log.error(message)
+            self._notifier.send(f"STATUS={message}")
+            raise SystemExit(EXIT_BAD_CONFIG) from None
 
     def _refuse_what_waiting_cannot_mend(self) -> None:
         """Aliases that go round in a circle, and a newer loopd's file for a database."""

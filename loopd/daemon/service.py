@@ -5,17 +5,23 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from loopd.daemon.environment import CONTROL_OR_NOT_UTF8
+from loopd.daemon.notify import EXIT_BAD_CONFIG
 from loopd.errors import LoopdError
 
 UNIT_NAME = "loopd.service"
+# Raise it when installed units need a change to the text below, so that `status` says so.
+UNIT_VERSION = 2
+SECRETS_FILE = "loopd/service.env"
 
 _UNIT = """\
 # `loopd service install` writes this user unit, and replaces it when run again.
 # Keep changes of your own in a drop-in: `systemctl --user edit loopd`.
+# Unit version {version}.
 
 [Unit]
 Description=loopd, which learns from coding agents' runs
@@ -23,11 +29,15 @@ Description=loopd, which learns from coding agents' runs
 [Service]
 Type=notify
 ExecStart={command}
+{environment}# For API keys and passwords, which any program could read back from a unit.
+EnvironmentFile=-%E/{secrets_file}
 # Type=notify-reload would need systemd 253, and small hosts lack /bin/kill.
 ExecReload=/bin/sh -c "kill -HUP $$MAINPID"
 WatchdogSec=120
 Restart=on-failure
 RestartSec=5
+# A fault that waiting cannot mend, such as a bad config.toml.
+RestartPreventExitStatus={bad_config}
 SyslogIdentifier=loopd
 
 # Only the daemon gets SIGTERM: it finishes the batch in hand and ends its own children.
@@ -37,17 +47,14 @@ TimeoutStopSec=120
 OOMPolicy=continue
 
 # ProtectSystem, PrivateTmp and their like are left out: in a user unit they need
-# user namespaces, which some hosts forbid.
+# user namespaces, which some hosts forbid. So are limits on namespaces, address families
+# and system calls: each stops the sandbox in which Codex reads during a study.
 UMask=0077
 NoNewPrivileges=yes
 LockPersonality=yes
-RestrictNamespaces=yes
 RestrictRealtime=yes
 RestrictSUIDSGID=yes
-RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6
 SystemCallArchitectures=native
-SystemCallFilter=@system-service
-SystemCallErrorNumber=EPERM
 
 [Install]
 WantedBy=default.target
@@ -55,8 +62,8 @@ WantedBy=default.target
 
 _WITHOUT_SYSTEMD = "`loopd start`, or run `loopd run --once` from cron"
 _PLAIN_WORD = re.compile(r"[\w/.+-]+", re.ASCII)
-_CONTROL_OR_NOT_UTF8 = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
-_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$"})
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%"})
+_VERSION_LINE = re.compile(r"^# Unit version (\d+)\.$", re.MULTILINE)
 
 # However they are escaped, systemd refuses quotes and backslashes in a program's path, and it
 # reads `$` differently there and in argv[0]. Arguments have no such limits, and `exec` keeps
@@ -71,17 +78,35 @@ class Removal:
     stopped: bool
 
 
-def render_unit(program: Sequence[str], home: Path) -> str:
+def render_unit(program: Sequence[str], home: Path, variables: Mapping[str, str] = {}) -> str:
     """The unit that runs `program`, an absolute path and any first arguments, on `home`."""
     words = [*program, "--home", str(home), "run"]
     if _UNFIT_FOR_PROGRAM.search(words[0]):
         words = [*_EXEC_ARGUMENTS, *words]
-    return _UNIT.format(command=" ".join(map(_quote, words)))
+    return _render(" ".join(map(_argument, words)), variables)
 
 
 def render_example_unit() -> str:
     """The text of systemd/loopd.service, where `%h` is left for systemd to expand."""
-    return _UNIT.format(command="%h/.local/bin/loopd --home %h/.loop run")
+    return _render("%h/.local/bin/loopd --home %h/.loop run", {})
+
+
+def unit_problems(home: Path) -> list[str]:
+    """For `status`: whether an older loopd wrote the unit that runs this home."""
+    unit = unit_path()
+    try:
+        text = unit.read_text(encoding="utf-8", errors="replace")
+        homes = [_argument(str(home)), *["%h/.loop"] * (home == Path.home() / ".loop")]
+    except (OSError, LoopdError):
+        return []
+    is_loopds = text.startswith(_UNIT.partition("\n")[0])
+    version = int(found[1]) if (found := _VERSION_LINE.search(text)) else 1
+    if is_loopds and version < UNIT_VERSION and any(f" --home {h} run\n" in text for h in homes):
+        return [
+            f"{unit} is from an older loopd, so scheduled imports and studies may fail. "
+            "Run `loopd service install` to renew it."
+        ]
+    return []
 
 
 def current_program() -> list[str]:
@@ -95,13 +120,14 @@ def current_program() -> list[str]:
 
 
 def unit_path() -> Path:
-    config = Path(os.environ.get("XDG_CONFIG_HOME", ""))
-    if not config.is_absolute():
-        config = Path.home() / ".config"
-    return config / "systemd" / "user" / UNIT_NAME
+    return _config_folder() / "systemd" / "user" / UNIT_NAME
 
 
-def install(program: Sequence[str], home: Path) -> Path:
+def secrets_path() -> Path:
+    return _config_folder() / SECRETS_FILE
+
+
+def install(program: Sequence[str], home: Path, variables: Mapping[str, str] = {}) -> Path:
     """Write the unit, enable it and (re)start the daemon. Returns the unit's path."""
     if shutil.which("systemctl") is None:
         raise LoopdError(
@@ -109,7 +135,7 @@ def install(program: Sequence[str], home: Path) -> Path:
             cure=f"Use {_WITHOUT_SYSTEMD}",
         )
     unit = unit_path()
-    _write(unit, render_unit(program, home))
+    _write(unit, render_unit(program, home, variables))
     if complaint := _systemctl("daemon-reload"):
         raise LoopdError(
             f"Wrote {unit}, but your systemd user manager does not answer ({complaint})",
@@ -155,8 +181,29 @@ def uninstall() -> Removal | None:
     return Removal(unit, stopped=manager_answers)
 
 
+def _config_folder() -> Path:
+    config = Path(os.environ.get("XDG_CONFIG_HOME", ""))
+    return config if config.is_absolute() else Path.home() / ".config"
+
+
+def _render(command: str, variables: Mapping[str, str]) -> str:
+    lines = (f"Environment={_quote(f'{name}={value}')}\n" for name, value in variables.items())
+    return _UNIT.format(
+        version=UNIT_VERSION,
+        command=command,
+        environment="".join(lines),
+        secrets_file=SECRETS_FILE,
+        bad_config=EXIT_BAD_CONFIG,
+    )
+
+
+def _argument(word: str) -> str:
+    """systemd expands variables in a command, but not in `Environment=`."""
+    return _quote(word).replace("$", "$$")
+
+
 def _quote(word: str) -> str:
-    if _CONTROL_OR_NOT_UTF8.search(word):
+    if CONTROL_OR_NOT_UTF8.search(word):
         raise LoopdError(
             f"The path {word!r} has a newline, another control character or bytes that are "
             "not UTF-8, so it cannot go in a systemd unit",

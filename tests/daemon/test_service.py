@@ -1,4 +1,5 @@
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -237,3 +238,66 @@ def test_commands_report_on_stderr(systemctl, unit, tmp_path):
     assert f'--home "{tmp_path}/my loop" run' in unit.read_text()
     assert f"removed {unit}" in run("uninstall")
     assert "Nothing to remove" in run("uninstall")
+
+
+def install_with(**variables):
+    result = CliRunner(env=variables).invoke(cli, ["service", "install"])
+    assert result.exit_code == 0, result.output
+    return result.stderr
+
+
+@needs_systemd
+@pytest.mark.parametrize("name", ODD_NAMES)
+def test_the_installers_variables_reach_the_daemon_unchanged(systemctl, unit, tmp_path, name):
+    given = {
+        "PATH": f"{os.environ['PATH']}:/opt/{name}/bin",
+        "CLAUDE_CONFIG_DIR": f"/srv/{name}",
+        "CODEX_HOME": "/srv/codex",
+        "GEMINI_CLI_HOME": "/srv/gemini",
+        "NODE_EXTRA_CA_CERTS": "/srv/ca.pem",
+        "https_proxy": "http://proxy.example:3128",
+    }
+    install_with(**given)
+    dump = verify(unit.read_text(), tmp_path, SYSTEMD_LOG_LEVEL="debug").stdout
+    seen = dict(re.findall(r"^\s*Environment: (\w+)=(.*)$", dump, re.MULTILINE))
+    assert given.items() <= seen.items()
+    assert f"EnvironmentFile: -{service.secrets_path()}\n" in dump
+
+
+def test_paths_do_not_depend_on_the_installers_folder(systemctl, unit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = os.environ["PATH"]
+    install_with(PATH=f".:{path}::node_modules/.bin", CODEX_HOME="codex")
+    assert f'Environment="PATH={path}"\n' in unit.read_text()
+    assert f'Environment="CODEX_HOME={tmp_path}/codex"\n' in unit.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("ANTHROPIC_API_KEY", "hunter2"),
+        ("CLAUDE_CODE_OAUTH_TOKEN", "hunter2"),
+        ("PGPASSWORD", "hunter2"),
+        ("HTTPS_PROXY", "http://ann:" + "hunter2@proxy.example"),
+        ("all_proxy", "ann:hunter2@proxy.example:1080"),
+        ("OPENAI_BASE_URL", "https://gateway.example/v1?key=hunter2"),
+        ("ANTHROPIC_BASE_URL", f"https://gateway.example/{'hunter2' * 4}/v1"),
+        ("CODEX_HOME", "/a\nExecStartPre=hunter2"),
+    ],
+)
+def test_a_secret_is_named_and_left_out(systemctl, unit, name, value):
+    said = install_with(**{name: value}, UNRELATED="hunter2")
+    assert "hunter2" not in said + unit.read_text()
+    assert re.search(f"Left out.*{name}.*{service.secrets_path()}", said)
+
+
+def test_only_an_older_loopds_unit_for_this_home_is_a_problem(systemctl, unit):
+    home = Path("/srv/my $loop")
+    assert service.unit_problems(home) == []
+    service.install(PROGRAM, home)
+    assert service.unit_problems(home) == []
+    unit.write_text(re.sub("# Unit version.*\n", "", unit.read_text()))
+    assert "`loopd service install`" in service.unit_problems(home)[0]
+    assert service.unit_problems(HOME) == []
+    unit.write_text(unit.read_text().partition("\n\n")[2])
+    assert service.unit_problems(home) == []
