@@ -92,17 +92,14 @@ def study(home: Home, once: bool, weekly: bool, as_json: bool) -> None:
     """
     import msgspec
 
-    from loopd.engine.weekly_study import note_weekly_study
     from loopd.study import studying
+    from loopd.study.weekly import weekly_round
 
     engine = opened(home)
-    if weekly:
-        note_weekly_study(engine)
-        # The daemon that started this may not have read the config since it changed.
-        if not engine.settings.study.weekly:
-            return
     _end_as_on_ctrl_c()
-    report = studying.study(engine, say, once=once)
+    report = weekly_round(engine, say) if weekly else studying.study(engine, say, once=once)
+    if report is None:
+        return
     if as_json:
         emit_json(msgspec.to_builtins(report))
     else:

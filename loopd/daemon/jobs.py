@@ -1,6 +1,7 @@
 """What the daemon runs from time to time. Each job is a `loopd` command."""
 
 import sys
+import time
 from functools import partial
 
 from loopd.daemon.scheduler import Job
@@ -25,5 +26,5 @@ def jobs_of(engine: Engine) -> list[Job]:
     return [
         *cadences,
         Job("import", 60, [*loopd, "import"], partial(seconds_until_import, engine)),
-        Job("study", CADENCES["weekly"], study, partial(seconds_until_study, engine)),
+        Job("study", CADENCES["weekly"], study, partial(seconds_until_study, engine, time.time())),
     ]

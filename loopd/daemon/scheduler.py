@@ -105,4 +105,5 @@ class Scheduler:
     def _failed(self, name: str, why: str) -> None:
         self._on_failure(why)
         self._retry_at[name] = time.monotonic() + RETRY_SECONDS
-        self.failures[name] = f"The {name} job failed, and will be tried again: {one_line(why)}"
+        why = one_line(why.removeprefix("Error: "), 500)
+        self.failures[name] = f"The {name} job failed, and will be tried again: {why}"

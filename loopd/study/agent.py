@@ -1,6 +1,7 @@
 """Starts the user's agent, and sees that it ends."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -27,7 +28,13 @@ MOST_OUTPUT = 8 * 2**20
 GRACE_SECONDS = 2
 # Its input ends when loopd does, even by SIGKILL.
 KEEPER = "import os, sys; os.read(0, 1); os.killpg(int(sys.argv[1]), 9)"
+SANDBOX_FAULT = re.compile(
+    r"^(?:bwrap|sandbox-exec): .*|^error (?:running|applying) .*landlock.*", re.M | re.I
+)
+# What is printed for a script whose interpreter is missing, as a client's is without Node.
+NO_INTERPRETER = re.compile(r"(?:/usr/bin/)?env: |.*: exec: .*not found")
 
+Obstacle = Literal["start", "read"]
 Kind = Literal["validation", "rate limit", "network", "time-out", "command"]
 CURES: dict[Kind, str] = {
     "validation": "Try again, or make the instructions or the schema clearer",
@@ -40,12 +47,15 @@ CURES: dict[Kind, str] = {
 
 
 class AgentError(LoopdError):
-    def __init__(self, kind: Kind, detail: str, kept: Path) -> None:
+    def __init__(
+        self, kind: Kind, detail: str, kept: Path, could_not: Obstacle | None = None
+    ) -> None:
         super().__init__(
             f"The agent failed ({kind}): {detail.rstrip('.')}",
             cure=f"{CURES[kind]}. Its output and log are in {kept}",
         )
         self.kind = kind
+        self.could_not = could_not
 
 
 def command_of(study: Study) -> list[str]:
@@ -79,7 +89,8 @@ def call(study: Study, cwd: Path, variables: dict[str, str], attempt: Path) -> i
             )
         except (OSError, ValueError) as error:
             why = getattr(error, "strerror", error)
-            raise AgentError("command", f"{command[0]!r} did not start: {why}", attempt) from None
+            detail = f"{command[0]!r} did not start: {why}"
+            raise AgentError("command", detail, attempt, could_not="start") from None
         keeper = None
         try:
             keeper = subprocess.Popen(

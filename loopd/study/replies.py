@@ -9,7 +9,7 @@ import msgspec
 import orjson
 
 from loopd.record.text import clean_text
-from loopd.study.agent import Kind
+from loopd.study.agent import SANDBOX_FAULT, Kind
 
 OBJECT_START = re.compile(r'\{\s*["}]')
 MOST_FALSE_STARTS = 200
@@ -75,6 +75,19 @@ def read_reply(output: str, declared: Container[str]) -> Reply:
                 counts = envelope.keys() & {"usage", "cost_usd", "total_cost_usd"}
                 answers.append({key: each for key, each in value.items() if key not in counts})
     return Reply(answers, usage, error)
+
+
+def sandbox_fault(output: str) -> str:
+    """Why Codex's sandbox did not start, if that is so and none of its commands succeeded."""
+    fault = ""
+    for value in objects_in(output):
+        match value.get("item"):
+            case {"type": "command_execution", "exit_code": 0}:
+                return ""
+            case {"type": "command_execution", "aggregated_output": str(printed)}:
+                if found := SANDBOX_FAULT.search(printed):
+                    fault = found[0]
+    return fault
 
 
 def kind_of_failure(*messages: str) -> Kind:

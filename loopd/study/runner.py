@@ -14,9 +14,9 @@ from loopd.files import read_if_present
 from loopd.record.text import safe_text
 from loopd.settings import Study
 from loopd.state import load_state
-from loopd.study.agent import AgentError, Kind, call
+from loopd.study.agent import NO_INTERPRETER, AgentError, Kind, call
 from loopd.study.folder import Folder, decoded, write_json, write_text
-from loopd.study.replies import Reply, Usage, kind_of_failure, read_reply
+from loopd.study.replies import Reply, Usage, kind_of_failure, read_reply, sandbox_fault
 from loopd.study.workflows import Workflow, completed, faults_of, without_misquotes
 from loopd.text import one_line
 
@@ -152,8 +152,13 @@ class Runner:
             usage += Usage((size + len(output)) // BYTES_A_TOKEN, estimated=True)
         self.spent += usage
         self.status.usage += usage
+        if fault := sandbox_fault(output):
+            detail = f"it could read nothing, as its sandbox did not start: {safe_text(fault)}"
+            raise AgentError("command", one_line(detail, 300), attempt, could_not="read")
         if failed:
-            raise AgentError(*self._failure(code, reply, log, output), attempt)
+            never_ran = code in (126, 127) and NO_INTERPRETER.match(log)
+            kind, detail = self._failure(code, reply, log, output)
+            raise AgentError(kind, detail, attempt, could_not="start" if never_ran else None)
         return attempt, reply
 
     def _failure(self, code: int | None, reply: Reply, log: str, output: str) -> tuple[Kind, str]:

@@ -9,7 +9,7 @@ from loopd.engine.context import Engine
 from loopd.errors import LoopdError
 from loopd.locks import BusyError, locked
 from loopd.study import rounds
-from loopd.study.agent import AgentError
+from loopd.study.agent import AgentError, Obstacle
 from loopd.study.folder import Folder, bootstrap
 from loopd.study.plan import PRIORITIES, Plan, Topic, key
 from loopd.study.planning import replan
@@ -31,6 +31,7 @@ class Report(msgspec.Struct):
     reason: str = ""
     failure: str | None = None
     error: str | None = None
+    could_not: Obstacle | None = None
     rounds: list[str] = []
     topics: list[Moved] = []
     usage: Usage = Usage()
@@ -81,6 +82,7 @@ def _rounds(
             report.stop = "INTERRUPTED"
         except AgentError as error:
             report.stop, report.failure, report.error = "FAILED", error.kind, str(error)
+            report.could_not = error.could_not
         report.usage += current.usage
         if not report.stop:
             status, topics = current.status, Plan(folder.plan).topics
