@@ -65,6 +65,7 @@ def setup(home: Home, agent: str, dry_run: bool, undo: bool, as_json: bool) -> N
             ],
             "kept": plan.kept,
             "next_steps": plan.steps,
+            "warnings": plan.warnings,
         }
     )
 
@@ -77,7 +78,7 @@ def _client_plan(home: Home, agent: str, undo: bool) -> Plan:
 
     program = current_program()
     wanted = import_module(f"loopd.agents.{agent}.setup").wanted(home, loopd_command(program, home))
-    return plan_undo(wanted.folder) if undo else plan_setup(wanted, skill_text(program, home))
+    return plan_undo(wanted) if undo else plan_setup(wanted, skill_text(program, home))
 
 
 def _agents_md_plan(home: Home, undo: bool) -> Plan:
@@ -105,6 +106,7 @@ def _describe(plan: Plan, dry_run: bool, undo: bool) -> str:
     elif not undo:
         lines.append("Run it again with --undo to take all this back.")
     lines += [f"Left alone {remark}" for remark in plan.kept]
+    lines += [f"Warning: {warning}" for warning in plan.warnings]
     if plan.steps and not dry_run:
         lines += ["", "Next:", *(f"- {step}" for step in plan.steps)]
     return "\n".join(lines)

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from loopd.agents.codex.hook import EVENTS
-from loopd.agents.setup.wanted import Entry, Wanted, folder_from, hooks
+from loopd.agents.codex.permissions import inbox_entries, inbox_warnings
+from loopd.agents.codex.trust import with_trust_moved
+from loopd.agents.setup.wanted import Wanted, folder_from, hooks
 from loopd.home import Home
 
 # The most that Codex allows at SessionEnd.
@@ -15,14 +17,17 @@ def settings_folder() -> Path:
 
 
 def wanted(home: Home, loopd: str) -> Wanted:
+    config = settings_folder() / "config.toml"
     return Wanted(
-        folder=settings_folder(),
+        folder=config.parent,
         entries={
             "hooks.json": hooks(EVENTS, f"{loopd} hook codex", timeout=TIMEOUT_SECONDS),
-            "config.toml": [Entry(("sandbox_workspace_write", "writable_roots"), str(home.inbox))],
+            config.name: inbox_entries(config, home.inbox),
         },
         steps=(
             "Start Codex, type /hooks and trust each of loopd's hooks, and again whenever they "
             "change. Until then Codex skips them without a word.",
         ),
+        warnings=tuple(inbox_warnings(config, home.inbox)),
+        follow=with_trust_moved,
     )

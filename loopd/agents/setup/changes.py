@@ -51,6 +51,7 @@ class Plan:
     kept: list[str] = field(default_factory=list)
     """What was left alone, and why."""
     steps: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     folders_to_prune: list[Path] = field(default_factory=list)
 
     def include(self, change: Change) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from loopd.agents import agents_with
 from loopd.agents.setup import json_text, toml_text
-from loopd.agents.setup.wanted import Entry, Place
+from loopd.agents.setup.wanted import Entry, Place, nested
 
 _LOOPD_HOOK = re.compile(rf"\bloopd?['\"]?\s(.*\s)?hook\s+({'|'.join(agents_with('hook'))})\b")
 
@@ -31,10 +31,12 @@ class Document:
 
     def find(self, entry: Entry) -> Place | None:
         """A hook is known by its command, so that one with an edited time-out is still found."""
+        if not entry.in_list:
+            return entry.keys if self.get(entry.keys) == entry.item else None
         if entry.command:
             found = [at for at, command in self._hooks(entry) if command == entry.command]
         else:
-            found = [at for at, item in self._items(entry.keys) if item == entry.item]
+            found = [at for at, item in self.items(entry.keys) if item == entry.item]
         return found[-1] if found else None
 
     def rival(self, entry: Entry) -> str | None:
@@ -44,12 +46,13 @@ class Document:
     def add(self, entry: Entry) -> list[tuple[str, ...]]:
         """Returns the places of the objects and the list that had to be made for it."""
         keys = entry.keys
+        containers = len(keys) if entry.in_list else len(keys) - 1
         for depth, key in enumerate(keys):
             parent = self.get(keys[:depth])
             if key not in parent:
-                value = _nested(keys[depth + 1 :], [entry.item])
+                value = nested(keys[depth + 1 :], [entry.item] if entry.in_list else entry.item)
                 self.text = self._syntax.add(self.text, keys[:depth], key, value)
-                return [keys[: end + 1] for end in range(depth, len(keys))]
+                return [keys[: end + 1] for end in range(depth, containers)]
             kind, name = (list, "a list") if depth == len(keys) - 1 else (dict, "an object")
             if not isinstance(parent[key], kind):
                 raise ValueError(f"`{'.'.join(keys[: depth + 1])}` is not {name}")
@@ -66,7 +69,7 @@ class Document:
         if self.get(place) in ([], {}) and not self._syntax.has_comments(self.text, place):
             self.text = self._syntax.remove(self.text, place)
 
-    def _items(self, place: Place) -> list[tuple[Place, Any]]:
+    def items(self, place: Place) -> list[tuple[Place, Any]]:
         items = self.get(place)
         if not isinstance(items, list):
             return []
@@ -75,8 +78,8 @@ class Document:
     def _hooks(self, entry: Entry) -> list[tuple[Place, str]]:
         return [
             (place, str(handler.get("command")))
-            for group, _ in self._items(entry.keys)
-            for place, handler in self._items((*group, "hooks"))
+            for group, _ in self.items(entry.keys)
+            for place, handler in self.items((*group, "hooks"))
             if isinstance(handler, dict)
         ]
 
@@ -87,7 +90,3 @@ def by_hand(path: Path, entries: list[Entry]) -> str:
     for entry in entries:
         document.add(entry)
     return document.text.strip()
-
-
-def _nested(keys: tuple[str, ...], value: Any) -> Any:
-    return {keys[0]: _nested(keys[1:], value)} if keys else value

@@ -28,9 +28,9 @@ def plan_setup(wanted: Wanted, skill: str) -> Plan:
     path = wanted.folder / receipts.NAME
     before = read(path)
     receipt = receipts.parse(path, before)
-    plan = Plan(steps=list(wanted.steps))
+    plan = Plan(steps=list(wanted.steps), warnings=list(wanted.warnings))
     for name, entries in wanted.entries.items():
-        _plan_settings(plan, receipt, wanted.folder / name, entries)
+        _plan_settings(plan, receipt, wanted, name, entries)
     _plan_skill(plan, receipt, wanted.folder / SKILL, skill.encode())
     made = (os.path.relpath(f, wanted.folder) for f in missing_folders(wanted.folder / SKILL))
     receipt.folders = sorted({*receipt.folders, *made})
@@ -38,20 +38,24 @@ def plan_setup(wanted: Wanted, skill: str) -> Plan:
     return plan
 
 
-def plan_undo(folder: Path) -> Plan:
+def plan_undo(wanted: Wanted) -> Plan:
+    folder = wanted.folder
     path = folder / receipts.NAME
     before = read(path)
     receipt = receipts.parse(path, before)
     plan = Plan(folders_to_prune=[Path(os.path.normpath(folder / f)) for f in receipt.folders])
     for name in list(receipt.files):
-        _plan_settings(plan, receipt, folder / name, [])
+        _plan_settings(plan, receipt, wanted, name, [])
     if receipt.skill_sha256:
         _plan_skill(plan, receipt, folder / SKILL, None)
     plan.include(Change(path, before, None, _RECEIPT, is_loopds=True))
     return plan
 
 
-def _plan_settings(plan: Plan, receipt: Receipt, path: Path, entries: list[Entry]) -> None:
+def _plan_settings(
+    plan: Plan, receipt: Receipt, wanted: Wanted, name: str, entries: list[Entry]
+) -> None:
+    path = wanted.folder / name
     before = read(path)
     if before is None and not entries:
         return
@@ -62,7 +66,8 @@ def _plan_settings(plan: Plan, receipt: Receipt, path: Path, entries: list[Entry
     added = receipt.files[path.name]
     ours = list(added.entries)
     try:
-        document = Document(path, text)
+        followed = wanted.follow(plan, path, text)
+        document = Document(path, followed)
         plan.kept += [f"{path}: {line}" for line in _reconcile(document, added, entries)]
         if document.text == text:
             return
@@ -77,15 +82,17 @@ def _plan_settings(plan: Plan, receipt: Receipt, path: Path, entries: list[Entry
             cure=f"Mend the file and run this again, or {todo}:\n\n"
             f"{by_hand(path, entries or ours)}\n\nKeep the rest of the file as it is",
         ) from None
+    summary = [_summary(added.entries or ours), "hooks' trust" if followed != text else ""]
     text = document.text if entries else _as_it_was(document.text, added)
     gone = added.created and not text
     after = None if gone else encode(text, like=before)
-    plan.include(Change(path, before, after, _summary(added.entries or ours)))
+    plan.include(Change(path, before, after, " and ".join(filter(None, summary))))
 
 
 def _summary(entries: list[Entry]) -> str:
     hooks = sum(bool(entry.command) for entry in entries)
-    others = [f"the inbox in {'.'.join(entry.keys)}" for entry in entries if not entry.command]
+    places = (e.keys if e.in_list else e.keys[:-1] for e in entries if not e.command)
+    others = [f"the inbox in {'.'.join(keys)}" for keys in places]
     return " and ".join([counted(hooks, "hook")] * bool(hooks) + others)
 
 

@@ -1,11 +1,12 @@
 """Edits TOML, keeping its layout and comments. The functions mirror those in `json_text`."""
 
 import tomllib
+from contextlib import suppress
 from typing import Any
 
 import tomlkit
 
-from loopd.agents.setup.wanted import Place
+from loopd.agents.setup.wanted import Place, nested
 
 
 def load(text: str) -> Any:
@@ -17,10 +18,14 @@ def dump(value: Any) -> str:
 
 
 def add(text: str, place: Place, key: str | None, value: Any) -> str:
-    if not place:
+    if key is not None and isinstance(value, dict):
         # A new table at the very end cannot capture any key or comment of the user's.
         gap = "\n" if text.endswith("\n") else "\n\n"
-        return f"{text}{gap if text else ''}{dump({key: value})}\n"
+        longer = f"{text}{gap if text else ''}{dump(nested((*place, key), value))}\n"
+        # An inline table cannot be added to from outside.
+        with suppress(ValueError):
+            load(longer)
+            return longer
     document = tomlkit.parse(text)
     if key is None:
         _find(document, place).append(value)

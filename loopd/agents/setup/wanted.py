@@ -2,23 +2,25 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from loopd.agents.setup.changes import Plan
 from loopd.home import Home
 
 Place = tuple[str | int, ...]
 
 
-class Entry(msgspec.Struct, frozen=True):
-    """One item, in the list that `keys` lead to."""
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One item in the list that `keys` lead to, or if not `in_list`, the value that they do."""
 
     keys: tuple[str, ...]
     item: Any
+    in_list: bool = True
 
     @property
     def command(self) -> str | None:
@@ -32,6 +34,13 @@ class Wanted:
     """By the name of their file in `folder`."""
     steps: tuple[str, ...]
     """What only the user can do."""
+    warnings: tuple[str, ...] = ()
+    follow: Callable[[Plan, Path, str], str] = lambda _plan, _path, text: text
+    """Brings a file's text into line with the changes planned for the files before it."""
+
+
+def nested(place: Place, value: Any) -> Any:
+    return {place[0]: nested(place[1:], value)} if place else value
 
 
 def folder_from(variable: str, default: Path) -> Path:
