@@ -42,6 +42,7 @@ def _command(arguments, env, cwd, stdin, outputs):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), number)
     sys.stdin, sys.stdout = (os.fdopen(n, mode, closefd=False) for n, mode in enumerate("rw"))
     sys.stderr = os.fdopen(2, "w", buffering=1, errors="backslashreplace", closefd=False)
+    sys.stdin.buffer.raw.name = "<stdin>"
     os.environ.clear()
     os.environ.update({name: str(value) for name, value in env.items()})
     time.tzset()

@@ -70,6 +70,7 @@ def stop(home: Home) -> None:
 @click.pass_obj
 def status(home: Home, check: bool, as_json: bool) -> None:
     """Say how loopd is doing."""
+    from loopd.daemon.service import unit_problems
     from loopd.engine.status import status_of
 
     if not home.exists():
@@ -80,6 +81,7 @@ def status(home: Home, check: bool, as_json: bool) -> None:
             )
         say(f"There was no home at {home.root}, so this is a new one.")
     state = status_of(home, progress)
+    state["problems"] += unit_problems(home)
     if as_json:
         emit_json(state)
     else:
