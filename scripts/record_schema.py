@@ -11,7 +11,7 @@ import msgspec
 from loopd.record import conditions
 from loopd.record.conditions import CustomPattern
 from loopd.record.copies import COPY_KEY, Copy
-from loopd.record.directives import Dismiss, Note, Pin, Restore
+from loopd.record.directives import Accept, Dismiss, Note, Pin, Restore
 from loopd.record.framing import Limits
 from loopd.record.names import MAX_NAME_LENGTH
 from loopd.record.run import OUTCOMES, Run
@@ -20,7 +20,7 @@ from loopd.record.values import MAX_LABEL_LENGTH, MAX_PATH_LENGTH, NO_ERROR, NOT
 
 Schema = dict[str, Any]
 PATH = Path(__file__).parent.parent / "docs/record.schema.json"
-DIRECTIVES = (Note, Pin, Dismiss, Restore, CustomPattern)
+DIRECTIVES = (Note, Pin, Dismiss, Accept, Restore, CustomPattern)
 DATE = (
     r"(?:(?:199[0-9]|20[0-9]{2})-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])"
     r"|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
@@ -155,6 +155,7 @@ FIELDS: dict[str, dict[str, tuple[str, Schema]]] = {
     },
     "Pin": RULING,
     "Dismiss": RULING,
+    "Accept": RULING | {"text": ("The words to publish in place of the note's own", TEXT)},
     "Restore": RULING,
     "CustomPattern": {
         "name": (

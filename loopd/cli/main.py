@@ -16,6 +16,7 @@ from loopd.cli.export import export
 from loopd.cli.forget import forget
 from loopd.cli.helping import Sectioned, examples
 from loopd.cli.hook import hook
+from loopd.cli.lesson import lesson
 from loopd.cli.mcp import mcp
 from loopd.cli.patterns import patterns
 from loopd.cli.query import query
@@ -25,7 +26,7 @@ from loopd.cli.service import service
 from loopd.cli.setup import setup
 from loopd.cli.study import bootstrap, study, workflow
 from loopd.cli.telling import ingest, note
-from loopd.cli.tending import lesson, migrate, rebuild
+from loopd.cli.tending import migrate, rebuild
 from loopd.errors import LoopdError, explained
 from loopd.home import Home
 

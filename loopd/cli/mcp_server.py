@@ -91,7 +91,7 @@ class Tools:
         with self._call():
             where: dict[str, str] = {"tags": ",".join(tags), "project": self._project}
             left = leave_note(self._home, progress, text, replaces=replaces or None, **where)
-            return f"Noted as {left.id}, for {', '.join(left.tags) or 'every brief'}."
+            return left.summary()
 
     def _or_here(self, project: str | None) -> str:
         return self._project if project is None else project

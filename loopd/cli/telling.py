@@ -98,4 +98,4 @@ def note(home: Home, text: str, tags: tuple[str, ...], replaces: str | None, as_
     if as_json:
         emit_json(left._asdict())
     else:
-        say(f"Noted as {left.id}, for {one_line(', '.join(left.tags)) or 'every brief'}.")
+        say(left.summary())

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import click
 
-from loopd.cli.common import emit_json, json_option, legible, opened, progress, say
+from loopd.cli.common import emit_json, json_option, progress, say
 from loopd.cli.helping import examples
 from loopd.home import Home
 from loopd.text import counted
@@ -46,20 +46,3 @@ def migrate(home: Home, as_json: bool) -> None:
     else:
         runs = f"{counted(migrated.runs, 'run')}, {migrated.own_runs:,} from this home"
         say(f"{migrated.database} is up to date, with {runs}.")
-
-
-@click.command(epilog=examples("loopd lesson dismiss a0ka7f", "loopd lesson restore a0ka7f"))
-@click.argument("ruling", type=click.Choice(["pin", "dismiss", "restore"]))
-@click.argument("name", type=legible, metavar="ID")
-@json_option
-@click.pass_obj
-def lesson(home: Home, ruling: str, name: str, as_json: bool) -> None:
-    """Pin a lesson first in its briefs, dismiss it, or undo either."""
-    from loopd.engine.directing import rule_on
-
-    name = rule_on(opened(home), ruling, name)
-    state = {"pin": "pinned", "dismiss": "dismissed", "restore": "restored"}[ruling]
-    if as_json:
-        emit_json({"id": name, "state": state})
-    else:
-        say(f"{name} is {state}.")

@@ -4,15 +4,17 @@ from collections import Counter
 from typing import Any
 
 import orjson
+from msgspec.structs import replace
 
 from loopd.engine.citing import latest_findings, supported
 from loopd.engine.context import Engine, at_one_moment
 from loopd.engine.guiding import guidance
+from loopd.engine.held_back import HeldNote, held_among, how_to_accept
 from loopd.engine.scopes import window_of
 from loopd.errors import LoopdError
 from loopd.home import GENERAL
 from loopd.learn.facts import Facts
-from loopd.learn.guidance import finding_lesson, place_of
+from loopd.learn.guidance import Guidance, finding_lesson, place_of
 from loopd.learn.ids import lesson_id
 from loopd.learn.lesson import Lesson
 from loopd.learn.lessons import learn
@@ -34,10 +36,16 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
     briefs = _briefs_with(engine, name)
     state = "in use" if briefs else "in no brief"
     state = "pinned" if name in told.pinned else "dismissed" if name in told.dismissed else state
-    standing = {"state": state, "briefs": briefs}
+    standing: dict[str, Any] = {"state": state, "briefs": briefs}
+    standing |= {"accepted": True} if name in told.accepted and name not in told.pinned else {}
 
     behind = newest_facts(engine.db, LESSON, name, engine.settings.recent_runs)
-    for pitfall in learn(behind, rules).pitfalls:
+    for held in held_among(told, behind, rules):
+        if held.id == name:
+            keys = tuple(run.key for run in behind)
+            lesson = Lesson(name, "note", held.text, len(behind), 0, keys)
+            return _json(engine, lesson, behind, standing | _held_json(held, told))
+    for pitfall in learn(behind, rules, accepted=told.accepted).pitfalls:
         if pitfall.id == name:
             lesson = pitfall_lesson(pitfall, pitfall.cure, Setting.of(behind))
             return _json(engine, lesson, behind, standing | _record(engine, pitfall))
@@ -45,7 +53,7 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
         return _json(engine, note, [], standing)
     for scope in [*briefs[:1], GENERAL, None]:
         window = window_of(engine, scope) if scope else behind
-        for lesson in learn(window, rules).lessons:
+        for lesson in learn(window, rules, accepted=told.accepted).lessons:
             if lesson.id == name:
                 return _json(engine, lesson, window, standing)
     given = directives(engine.db)
@@ -55,11 +63,22 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
                 standing["state"] = "replaced"
             elif not supported(engine, {key: finding}):
                 standing["state"] = "its evidence has changed or is gone"
-            return _finding_json(engine, finding, standing)
+            reworded = replace(finding, text=told.accepted.get(name) or finding.text)
+            return _finding_json(engine, reworded, standing | {"id": name})
     raise LoopdError(
         f"No run or lesson has the id {name!r}",
         cure="A lesson's id ends its line in a brief, and `loopd runs` lists the runs",
     )
+
+
+def _held_json(held: HeldNote, told: Guidance) -> dict[str, Any]:
+    return {
+        "state": "dismissed" if held.id in told.dismissed else "held back",
+        "reason": held.reason,
+        "meant_for": held.scopes,
+        "replaces": held.replaces or None,
+        "next": how_to_accept(held.id),
+    }
 
 
 def _finding_json(engine: Engine, finding: Finding, more: dict[str, Any]) -> dict[str, Any]:

@@ -10,16 +10,18 @@ from loopd.engine.context import Engine
 from loopd.engine.guiding import standing_directives
 from loopd.learn.facts import Facts, Rules, facts_of
 from loopd.learn.guidance import Given, custom_patterns, guidance_of
+from loopd.learn.held_notes import reason_to_hold
 from loopd.learn.ids import lesson_id
 from loopd.learn.lessons import learn
 from loopd.learn.notes import note_id
 from loopd.record.conditions import CustomPattern
 from loopd.record.copies import as_copy
-from loopd.record.directives import Directive, Dismiss, Note, Pin, Restore
+from loopd.record.directives import Accept, Directive, Dismiss, Note, Pin, Restore
 from loopd.record.homes import anonymous
 from loopd.record.identity import Identity, microseconds
 from loopd.record.tidy import as_record, tidy_run
-from loopd.store.lookup import Selection, StoredRun, each_facts, each_run, runs_named
+from loopd.store.index import LESSON
+from loopd.store.lookup import Selection, StoredRun, each_facts, each_run, newest_facts, runs_named
 
 # Of two directives with one key the earlier is kept. So a copy is dated a microsecond after its
 # original, and a dismissal that only stands in for a note, later than any copy of that note.
@@ -42,12 +44,28 @@ def exported(
         matched.update(stored.facts.patterns)
         record = _record(stored, homes)
         yield as_copy(record, identity, at=stored.facts.at, dropped=microseconds(stored.dropped))
-    given = standing_directives(engine)
+    # An acceptance is this home's own decision.
+    given = [g for g in standing_directives(engine) if not isinstance(g.directive, Accept)]
+    given = _without_accepting_pins(engine, given)
     shared = [*_patterns(given, selection, matched), *_guidance(engine, given, selection, homes)]
     for key, at, directive in sorted(shared, key=lambda one: (one.at, one.key)):
         fields = anonymous(msgspec.to_builtins(directive), homes)
         record = {name: value for name, value in fields.items() if value}
         yield as_copy(record, Identity(key, "", ""), at=at + COPY_LAG, dropped=at + COPY_LAG)
+
+
+def _without_accepting_pins(engine: Engine, given: list[Given]) -> list[Given]:
+    """To pin a note that would be held back is to accept it."""
+    pinned = {g.directive.id for g in given if isinstance(g.directive, Pin)}
+    texts = [g.directive.text for g in given if isinstance(g.directive, Note)]
+    texts += [
+        note
+        for name in pinned
+        for run in newest_facts(engine.db, LESSON, name, 1)
+        for note in run.notes
+    ]
+    held = {note_id(text) for text in texts if reason_to_hold(text)}
+    return [g for g in given if not (isinstance(g.directive, Pin) and g.directive.id in held)]
 
 
 def _record(stored: StoredRun, homes: Sequence[str]) -> dict[str, Any]:

@@ -121,7 +121,7 @@ class Publisher:
         given, rules = standing_directives(engine), engine.rules()
         guidance = guidance_of(given, rules)
         counted = totals(engine.db, SCOPE, None if names is None else [GENERAL, *names])
-        overruled = sorted(guidance.pinned), sorted(guidance.dismissed)
+        overruled = sorted(guidance.pinned), sorted(guidance.dismissed), guidance.accepted
         return _Sources(
             dict.fromkeys((GENERAL, *guidance.notes), Totals()) | counted,
             guidance,

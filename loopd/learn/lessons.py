@@ -1,6 +1,7 @@
 """Facts to lessons. A new kind of lesson is one more row in KINDS."""
 
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from types import MappingProxyType
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,17 +12,18 @@ from loopd.learn.facts import Facts, Rules
 from loopd.learn.failures import failure_lessons
 from loopd.learn.files import file_lessons
 from loopd.learn.habits import pattern_lessons
+from loopd.learn.held_notes import reason_to_hold
 from loopd.learn.lesson import HALF_LIFE_RUNS, Lesson
 from loopd.learn.machines import located
 from loopd.learn.notes import note_id, note_lessons
 from loopd.learn.pitfalls import Pitfall, pitfalls_of
 from loopd.learn.retries import retries
-from loopd.learn.safety import urges_the_forbidden
 from loopd.learn.scoping import Setting, own_lessons
 from loopd.learn.tasks import task_lessons
 
 # The later runs after which any lesson but a pitfall, which has its own rule, has faded.
 FADE_RUNS = 200
+NONE_ACCEPTED: Mapping[str, str] = MappingProxyType({})
 
 
 class Learned(NamedTuple):
@@ -48,13 +50,17 @@ KINDS = {
 
 
 def learn(
-    window: Sequence[Facts], rules: Rules, dismissed: Set[str] = frozenset(), host: str = ""
+    window: Sequence[Facts],
+    rules: Rules,
+    dismissed: Set[str] = frozenset(),
+    host: str = "",
+    accepted: Mapping[str, str] = NONE_ACCEPTED,
 ) -> Learned:
     """The lessons of a scope's newest runs, which come newest first.
 
     One that has faded, or that is only about other machines than `host`, is worth 0.
     """
-    window = with_fit_notes(window, dismissed)
+    window = with_fit_notes(window, dismissed, accepted)
     pitfalls = located(pitfalls_of(window, retries(window)), window, host)
     lessons = list(own_lessons(pitfalls, Setting.of(window)))
     elsewhere = [pitfall for pitfall in pitfalls if pitfall.is_elsewhere]
@@ -64,7 +70,16 @@ def learn(
         applies = age <= FADE_RUNS and not any(_retells(lesson, p) for p in elsewhere)
         fading = 0.5 ** (age / HALF_LIFE_RUNS) if applies else 0
         lessons.append(replace(lesson, worth=lesson.worth * fading))
-    return Learned(lessons, pitfalls)
+    reworded = {note_id(text): name for name, text in accepted.items() if text}
+    return Learned(
+        [_under_first_id(x, reworded) for x in lessons] if reworded else lessons, pitfalls
+    )
+
+
+def _under_first_id(lesson: Lesson, reworded: Mapping[str, str]) -> Lesson:
+    """A note that a person has reworded keeps its id, by which that can be undone."""
+    covers = (*lesson.covers, *(reworded[name] for name in lesson.covers if name in reworded))
+    return replace(lesson, id=reworded.get(lesson.id, lesson.id), covers=covers)
 
 
 def _retells(lesson: Lesson, pitfall: Pitfall) -> bool:
@@ -73,13 +88,30 @@ def _retells(lesson: Lesson, pitfall: Pitfall) -> bool:
     return lesson.id in pitfall.reported_ids
 
 
-def with_fit_notes(window: Sequence[Facts], dismissed: Set[str]) -> Sequence[Facts]:
-    """So that such a note comes back neither in other words nor as a reported fix."""
-    groups = [note.covers for note in note_lessons(window)] if dismissed else []
+def with_fit_notes(
+    window: Sequence[Facts], dismissed: Set[str], accepted: Mapping[str, str] = NONE_ACCEPTED
+) -> Sequence[Facts]:
+    """Without the notes that are dismissed or held back, and with those reworded that were.
+
+    So such a note comes back neither in other words nor as a reported fix.
+    """
+    groups = [note.covers for note in note_lessons(window)] if dismissed or accepted else []
     gone = {name for group in groups if not dismissed.isdisjoint(group) for name in group}
+    wordings = {
+        name: accepted[one]
+        for group in groups
+        for one in group
+        if one in accepted
+        for name in group
+    } | dict(accepted)
 
     def fit(run: Facts) -> Facts:
-        notes = tuple(n for n in run.notes if note_id(n) not in gone and not urges_the_forbidden(n))
+        notes = tuple(
+            wordings.get(name) or note
+            for note in run.notes
+            if (name := note_id(note)) not in gone
+            and (name in wordings or not reason_to_hold(note))
+        )
         return run if notes == run.notes else replace(run, notes=notes)
 
     return [fit(run) if run.notes else run for run in window]

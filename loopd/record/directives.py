@@ -12,6 +12,8 @@ from loopd.record.values import read_tags
 
 RESERVED_KEY = "loopd"
 MOST_CITED = 100
+# File times are coarse, so an honest timestamp may be a little later than its file's.
+MAX_LEAD_MICROSECONDS = 2 * 10**6
 
 
 class Note(msgspec.Struct, frozen=True, tag="note", tag_field=RESERVED_KEY):
@@ -59,13 +61,21 @@ class Dismiss(msgspec.Struct, frozen=True, tag="dismiss", tag_field=RESERVED_KEY
     id: str
 
 
+class Accept(msgspec.Struct, frozen=True, tag="accept", tag_field=RESERVED_KEY):
+    """Let a note that is held back through, in its own words or as `text`."""
+
+    id: str
+    text: str = ""
+
+
 class Restore(msgspec.Struct, frozen=True, tag="restore", tag_field=RESERVED_KEY):
-    """Undo a pin or a dismissal."""
+    """Undo a pin, a dismissal or an acceptance."""
 
     id: str
 
 
-Directive = Note | Finding | Pin | Dismiss | Restore | CustomPattern
+Ruling = Pin | Dismiss | Accept | Restore
+Directive = Note | Finding | Ruling | CustomPattern
 
 
 def read_directive(raw: dict[str, Any]) -> Directive:
@@ -88,6 +98,11 @@ def read_directive(raw: dict[str, Any]) -> Directive:
     if isinstance(directive, Note) and not directive.text:
         raise LoopdError("the note is empty", cure="Say what the next agent should know")
     return _tidy_finding(directive) if isinstance(directive, Finding) else directive
+
+
+def given_at(stated: int, *, dropped: int, line: int) -> int:
+    """A directive was given no later than it was dropped, whatever its timestamp says."""
+    return dropped + line if stated > dropped + MAX_LEAD_MICROSECONDS else stated
 
 
 def lesson_name(text: str) -> str:
