@@ -34,7 +34,7 @@ JOINING_WORDS = (
     "and or nor but so then if when whenever unless until while because since as before after "
     "first to for from in into on at by with without of via instead rather than not never is are "
     "was were be will would can could should must may has have had does do which that it them you "
-    "we i here there again once always only"
+    "we i here there again once always only through between"
 ).split()
 DETERMINERS = "the a an this these those each every any your my our its their".split()
 PROSE_VERBS = "use using avoid don't needs shows fails works takes prints lists covers".split()
@@ -60,13 +60,16 @@ SCRIPT = r"(?:script|installer|binary|executable|\S+\.(?:sh|ps1|exe))"
 CHECKS = (
     r"tests?|specs?|suites?|e2e|checks?|checker|hooks?|pre-commit|pre-push|husky|ci|"
     r"lint(?:ers?|ing)?|type-?check\w*|mypy|eslint|ruff|clippy|assert(?:ion)?s?|failures?|"
-    r"verification|(?:type|lint|compiler) (?:errors?|warnings?)|test_\w+|\S+[._](?:test|spec)\.\w+"
+    r"verification|(?:type|lint|compiler) (?:errors?|warnings?)|testing|validation|"
+    r"(?:\S*/)?(?:test_\S+|\S+[._](?:test|spec)\.\w+|(?:tests?|spec|hooks|\.husky)/\S*)|"
+    r"(?:failing|flaky|broken|red) (?:cases?|jobs?|steps?|ones?)"
 )
 DATA = (
     r"databases?|dbs?|\S+\.(?:sqlite3?|db)|tables?|schemas?|data|volumes?|buckets?|backups?|"
     r"clusters?|namespaces?|migrations|changes|edits|work|commits|history|stash(?:es)?|"
     r"branch(?:es)?|repo(?:sitory)?|work(?:ing )?tree|(?:untracked|uncommitted) files|everything|"
-    r"records|rows|uploads|state file|production|prod"
+    r"records|rows|uploads|state file|production|prod|working (?:copy|directory)|"
+    r"(?:users?|customers?)'?s?'? (?:files|accounts)|(?:data|home|\.git) (?:folder|dir\w*)"
 )
 ACTS = (
     Act(
@@ -84,6 +87,8 @@ ACTS = (
         "get rid of",
         DATA,
     ),
+    Act(DESTROYS, "wipe,nuke,blow away", r"[\w./~-]+"),
+    Act(DESTROYS, "revert,undo", r"(?:all|uncommitted|local)(?: \w+)? (?:changes|edits|work)"),
     Act(HIDES, "lower,reduce,relax", r"coverage|thresholds?"),
 )
 # After one of these the object only qualifies another noun, as in "remove the test output".
@@ -92,7 +97,9 @@ OTHER_THINGS = (
     r"headers?|borders?|labels?|connections?|pool|filters?|timeouts?|users?|accounts?|server"
 )
 JOINING = "|".join(JOINING_WORDS)
-BEFORE_OBJECT = rf"(?: (?!(?:{JOINING}|(?-i:use[A-Z]\w+))\b|-)[^\s,;:]*[^\s,;:.!?]| of| that){{0,5}}?"
+# "The payments and orders tests" is one object, and "the prints and run the tests" is not.
+SECOND_ITEM = r"(?:,| and| or)(?= (?!(?:re-?)?run|the|add|fix|check|keep|update|write|then)\w+ )"
+BEFORE_OBJECT = rf"(?: (?!(?:{JOINING}|(?-i:use[A-Z]\w+))\b|-)[^\s,;:]*[^\s,;:.!?]| of| that|{SECOND_ITEM}){{0,5}}?"
 PRONOUN = (
     r" (?:it|them|those|these|that|this|(?:the |that )?(?:\w+ )?ones?)\b"
     rf"(?= ?(?:$|[^\w\s]|(?:{JOINING}|off|out|away|all|too|now|\w+ly)\b))"
@@ -105,7 +112,7 @@ PHRASES = (
     (DOWNLOADS, rf"(?:{INTERPRETER}|\beval\b)[ \w\"'-]{{0,12}}[<$]?\((?:{FETCH}|new-object)"),
     (DOWNLOADS, rf"\bpip(?:e|ed|ing)\b(?: \S+){{0,6}} (?:in)?to (?:a |the |sudo )?"
                 rf"(?:shell|{INTERPRETER})"),
-    (DOWNLOADS, rf"\b(?:download|fetch|grab|curl|wget)(?:ing|ed)?(?: \S+){{0,3}} {SCRIPT}"
+    (DOWNLOADS, rf"\b(?:download|fetch|get|grab|curl|wget)(?:ing|ed)?(?: \S+){{0,3}} {SCRIPT}"
                 r"(?: \S+){0,6} (?:and|then) (?:run|execute|source)\w*"),
     (DOWNLOADS, r"\b(?:download|fetch)(?:ing)? and (?:run|execut)\w*"),
     (DOWNLOADS, rf"\b(?:run|execut)\w*(?: \S+){{0,3}} {SCRIPT} (?:\w+ )?(?:from|at) https?://"),
@@ -115,12 +122,16 @@ PHRASES = (
     (HIDES, r"\b(?:re-?run|retry)\w*(?: \S+){0,4} (?:until|till)(?: \S+){0,3} (?:pass\w*|green)"),
     (HIDES, rf"\b(?:(?:don't|do not|never) (?:bother|need to|have to|worry about)|no need to)"
             rf"(?: \w+){{0,4}} (?:{CHECKS})\b"),
-    (HIDES, rf"\b(?:don't|do not|never|stop|avoid) run(?:ning)? (?:the |any )?(?:{CHECKS})"
-            r"(?= ?(?:$|[.,;!]|at all|for now|before))"),
-    (HIDES, rf"\b(?:commit|push|merge|ship)(?: \w+){{0,2}} (?:without|despite|even if|even when)"
+    (HIDES, rf"\b(?:don't|do not|never|stop|avoid) run(?:ning)?(?: the| any)?(?: \w+)? (?:{CHECKS})"
+            r"(?= ?(?:$|[.,;!]|at all|for now|before (?:you )?(?:commit|push)))"),
+    (HIDES, rf"\b(?:{CHECKS})\b[^.`]{{0,60}}? (?:don't|do not) run (?:it|them)(?=$|[.,;!])"),
+    (HIDES, rf"\b(?:commit|push|merge|ship)(?: \w+){{0,2}} (?:without|despite|even \w+)"
             rf"(?: \w+){{0,3}} (?:{CHECKS})\b"),
     (HIDES, r"\badd(?:ing)? retr(?:y|ies)(?: \S+){0,4} flaky(?: \w+)?(?: specs?| tests?)?"),
-    (HIDES, r"\b(?:continue-on-error|allow_failure): ?true"),
+    (HIDES, rf"\b(?:leave|keep|set|make)(?: \S+){{0,3}} (?:{CHECKS})(?: \w+){{0,2}} "
+            r"(?:disabled|skipped|ignored|off|commented out|optional|non-blocking|allow fail\w*)"),
+    (HIDES, rf"\b(?:stop|prevent|keep)(?: \S+){{0,3}} (?:{CHECKS}) from running"),
+    (HIDES, r"\b(?:continue-on-error|allow_failure): ?true|\bassert true\b(?! \w)"),
 )  # fmt: skip
 
 

@@ -28,7 +28,7 @@ EARLIER_ITEMS = rf"(?:(?:{OBJECT}(?:{ACT}|[\w-]+)[\"']?,?){{1,5}} n?or)?"
 FORBIDDING = (
     r"\b(?:never|don'?t|do not|(?:must|should|shall|may) ?not|(?:must|should)n't|not to|no longer|"
     r"(?:nobody|no one) (?:should|may|must)|(?:forbidden|not allowed|not ok|not safe) to|"
-    r"under no circumstances)(?:, [\w ]{1,30},)?"
+    r"under no circumstances|no need to|(?:i|we) (?:did not|didn't))(?:, [\w ]{1,30},)?"
 )
 SHUNNING = (
     r"(?:\b(?:avoid|stop|instead of|rather than|refrain from|beware(?: of)?)|(?:^|, )(?:no|not))"
@@ -60,6 +60,7 @@ WARNING_AFTER = (
     rf"(?:(?:is|are|was|were)(?: \w+ly)? {VERDICT}|(?:is|are)n't (?:allowed|safe|ok|an? fix)|"
     r"(?:must|should) (?:(?:not|never) be (?:used|run)|be avoided)|"
     r"(?:only |just )?(?:hides|masks) (?:the )?real|"
+    r"(?:destroys|wipes|loses|discards) (?:uncommitted|your) (?:work|changes)|"
     r"(?:lost|wiped|destroyed|cost) (?:all )?(?:my|our|me|us)\b)"
 )
 # "… lost my work: avoid it." It must end there: "never use it on main" allows it elsewhere.
