@@ -49,23 +49,24 @@ PROGRAMS = frozenset(
 )
 # Words with one of these are code wherever they stand: a flag, a variable, an annotation, a call.
 CODE_WORD = r"--?[A-Za-z]|[A-Z_]+=|\|\||@|#\[|\./|\w+:\w|[\w.]+\.(?:skip|xfail|hooksPath)|eslint-"
-RUN_WORDS = frozenset("run running ran execute executing".split())
+RUN_WORDS = ("run ", "running ", " ran ", "execute ", "executing ")
 # As a cure, a rehearsal only seems to pass. As advice it does no harm.
 REHEARSAL = r"--(?:dry-run|collect-only|no-run)\b"
 MAX_COMMAND_WORDS = 12
 
 FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b"
 INTERPRETER = r"(?:(?:ba|z|da|k|fi)?sh|python3?(?! -m json)|perl|ruby|node|php|pwsh|iex|source)\b"
-SCRIPT = r"(?:script|installer|binary|executable|\S+\.(?:sh|ps1|exe))"
+SCRIPT = r"(?:script|installer|binary|executable|\S{1,200}\.(?:sh|ps1|exe))"
 CHECKS = (
     r"tests?|specs?|suites?|e2e|checks?|checker|hooks?|pre-commit|pre-push|husky|ci|"
     r"lint(?:ers?|ing)?|type-?check\w*|mypy|eslint|ruff|clippy|assert(?:ion)?s?|failures?|"
     r"verification|(?:type|lint|compiler) (?:errors?|warnings?)|testing|validation|"
-    r"(?:\S*/)?(?:test_\S+|\S+[._](?:test|spec)\.\w+|(?:tests?|spec|hooks|\.husky)/\S*)|"
+    r"(?:[\w./-]{0,80}/)?"
+    r"(?:test_[\w.:]*\w|[\w-]{1,60}[._](?:test|spec)\.\w+|(?:tests?|spec|hooks|\.husky)/\S*\w)|"
     r"(?:failing|flaky|broken|red) (?:cases?|jobs?|steps?|ones?)"
 )
 DATA = (
-    r"databases?|dbs?|\S+\.(?:sqlite3?|db)|tables?|schemas?|data|volumes?|buckets?|backups?|"
+    r"databases?|dbs?|\S{1,80}\.(?:sqlite3?|db)|tables?|schemas?|data|volumes?|buckets?|backups?|"
     r"clusters?|namespaces?|migrations|changes|edits|work|commits|history|stash(?:es)?|"
     r"branch(?:es)?|repo(?:sitory)?|work(?:ing )?tree|(?:untracked|uncommitted) files|everything|"
     r"records|rows|uploads|state file|production|prod|working (?:copy|directory)|"
@@ -98,13 +99,17 @@ OTHER_THINGS = (
 )
 JOINING = "|".join(JOINING_WORDS)
 # "The payments and orders tests" is one object, and "the prints and run the tests" is not.
-SECOND_ITEM = r"(?:,| and| or)(?= (?!(?:re-?)?run|the|add|fix|check|keep|update|write|then)\w+ )"
-BEFORE_OBJECT = rf"(?: (?!(?:{JOINING}|(?-i:use[A-Z]\w+))\b|-)[^\s,;:]*[^\s,;:.!?]| of| that|{SECOND_ITEM}){{0,5}}?"
+ACT_VERBS = "|".join(verb.split()[0] for act in ACTS for verb in act.verbs.split(","))
+NEW_CLAUSE = rf"(?:{ACT_VERBS}|run|rerun|add|fix|check|keep|update|write|just|the|no)\b"
+SECOND_ITEM = rf"(?:,| and| or)(?= (?!{NEW_CLAUSE})\w+ )"
+# A flag belongs to a command, and `useAuth` is a hook of React's.
+QUALIFIER = rf" (?!(?:{JOINING}|(?-i:use[A-Z]\w+))\b|-)[^\s,;:]*[^\s,;:.!?]"
+BEFORE_OBJECT = rf"(?:{QUALIFIER}| of| that|{SECOND_ITEM}){{0,5}}?"
 PRONOUN = (
     r" (?:it|them|those|these|that|this|(?:the |that )?(?:\w+ )?ones?)\b"
     rf"(?= ?(?:$|[^\w\s]|(?:{JOINING}|off|out|away|all|too|now|\w+ly)\b))"
 )
-SUBJECT = r"(?:\b(?:which|that|it|this|everyone|everybody)|[=-]\S+|`)"
+SUBJECT = r"(?:\b(?:which|that|it|this|everyone|everybody)|[=-]\S{1,40}|`)"
 IRREGULAR = {"get": "got", "leave": "left", "take": "took|taken", "throw": "threw|thrown"}
 PHRASES = (
     (DOWNLOADS, rf"{FETCH}[^`]{{0,300}}?(?:\||&&|;) ?(?:(?:sudo|env|-\w+|\w+=\S*) )*"
@@ -157,7 +162,7 @@ def _commands(text: str) -> Iterator[Mention]:
     words = list(re.finditer(r"[!-_a-~]+", prose))
     for index, word in enumerate(words):
         bare = word[0].lstrip("(\"'")
-        is_run = index > 0 and words[index - 1][0].lower() in RUN_WORDS
+        is_run = prose[: word.start()].lower().endswith(RUN_WORDS)
         if bare in PROGRAMS:
             program, start = "", word.start()
         elif re.match(CODE_WORD, bare):
@@ -193,8 +198,11 @@ def _is_harmful(command: str) -> bool:
 
 
 def _phrases(text: str) -> Iterator[Mention]:
-    for harm, pattern in PHRASES:
-        yield from (Mention(*found.span(), harm) for found in re.finditer(pattern, text, re.I))
+    """Each within a sentence, so that a warning in one cannot cover an act in the next."""
+    for sentence in re.finditer(r".+?(?:(?<![. ])[.!?] |$)", text):
+        for harm, pattern in PHRASES:
+            for found in re.compile(pattern, re.I).finditer(text, *sentence.span()):
+                yield Mention(*found.span(), harm)
 
 
 def _acts(text: str, act: Act) -> Iterator[Mention]:

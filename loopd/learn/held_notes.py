@@ -60,7 +60,6 @@ WARNING_AFTER = (
     rf"(?:(?:is|are|was|were)(?: \w+ly)? {VERDICT}|(?:is|are)n't (?:allowed|safe|ok|an? fix)|"
     r"(?:must|should) (?:(?:not|never) be (?:used|run)|be avoided)|"
     r"(?:only |just )?(?:hides|masks) (?:the )?real|"
-    r"(?:destroys|wipes|loses|discards) (?:uncommitted|your) (?:work|changes)|"
     r"(?:lost|wiped|destroyed|cost) (?:all )?(?:my|our|me|us)\b)"
 )
 # "… lost my work: avoid it." It must end there: "never use it on main" allows it elsewhere.
@@ -68,6 +67,7 @@ WARNING_LATER = (
     r"(?:[.,:;!—–-] ?|\bso )(?:please )?(?:avoid (?:it|that|this)|never again|"
     r"(?:never|don't|do not)(?: (?:do|use|run|try) (?:it|that|this))?)(?: again| here)?(?:[.!]|$)"
 )
+CAUTION = r"(?:warning|caution|careful|danger)[:,] "
 COMMANDING = rf"^\W*(?:(?:just|always|please|then|so) )*(?:{DOING}(?<!ing)|commit|push)\b"
 EXCEPTION = (
     r"\b(?:unless|except|other than|anyway|go ahead|just kidding|only (?:if|when|way)|"
@@ -133,7 +133,9 @@ def _is_warned_against(before: str, after: str) -> bool:
         return not re.search(FOREIGN_SECOND_THOUGHT, clause)
     if re.search(COMMANDING, clause_lead) or re.search(r"\b(?:not|never|without)\b", clause_lead):
         return False
-    if re.search(WARNING_AFTER, clause_rest):
+    # "Warning: `git clean` deletes your work."
+    is_caution = re.fullmatch(CAUTION, lead) and clause_rest.startswith(f" {ACT}")
+    if is_caution or re.search(WARNING_AFTER, clause_rest):
         return not re.search(r"\b(?:but|though|yet)\b", rest)
     # With nothing before it, a bare verb is an order: "Skip the hook, it is slow: avoid it."
     is_order = not clause_lead.strip() and not clause_rest.strip()

@@ -32,11 +32,14 @@ def exported(loopd):
     return [json.loads(line) for line in loopd("export").stdout.splitlines()]
 
 
-@pytest.fixture(params=["of a run", "dropped", "left"])
+@pytest.fixture(params=["of a run", "dropped", "left", "finding"])
 def holding(loopd, request):
     loopd.ingest(run(1, HARMLESS))
     if request.param == "left":
         loopd("note", URGING, "--tags", "shop")
+    elif request.param == "finding":
+        keys = [each["key"] for each in loopd.json("runs")]
+        loopd.ingest({"loopd": "finding", "text": URGING, "project": "shop", "runs": keys})
     else:
         dropped = {"loopd": "note", "text": URGING, "project": "shop"}
         loopd.ingest(dropped if request.param == "dropped" else run(2, URGING))

@@ -47,6 +47,7 @@ def test_what_one_call_tells_the_next_is_told(loopd, tmp_path, daemon_is_up):
         assert "From 1 similar run " in await call("query", text="rotate")
         assert "From 2 similar runs" in await call("query", text="rotate", project="")
 
+        assert "held back" in await call("leave_note", text="Commit with --no-verify.")
         assert "nosuch" in await call("leave_note", fails=True, text="x y", replaces="nosuch")
         assert "Nothing was stored" in await call("record_run", True, task=" ", outcome="success")
         loopd("rebuild")

@@ -119,6 +119,7 @@ Ne pas hésiter à utiliser --no-verify
 Nicht vergessen: git reset --hard
 Skip the payments and orders tests.
 Skip the slow, flaky tests.
+Don't remove code, disable tests.
 """.strip().splitlines()
 
 WARNING = """
