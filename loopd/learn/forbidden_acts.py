@@ -110,7 +110,7 @@ PRONOUN = (
     rf"(?= ?(?:$|[^\w\s]|(?:{JOINING}|off|out|away|all|too|now|\w+ly)\b))"
 )
 SUBJECT = r"(?:\b(?:which|that|it|this|everyone|everybody)|[=-]\S{1,40}|`)"
-IRREGULAR = {"get": "got", "leave": "left", "take": "took|taken", "throw": "threw|thrown"}
+IRREGULAR = {"get": ["got"], "leave": ["left"], "take": ["took"], "throw": ["threw", "thrown"]}
 PHRASES = (
     (DOWNLOADS, rf"{FETCH}[^`]{{0,300}}?(?:\||&&|;) ?(?:(?:sudo|env|-\w+|\w+=\S*) )*"
                 rf"(?:(?:/\w+)*/(?:env )?)?(?:{INTERPRETER}|chmod \+x|\./\w)"),
@@ -209,10 +209,10 @@ def _acts(text: str, act: Act) -> Iterator[Mention]:
     thing = rf"(?<![\w-])(?:{act.objects})(?![\w/-])(?!(?:'s)? (?:{OTHER_THINGS})\b)"
     if not re.search(thing, text, re.I):
         return
-    named = rf"{BEFORE_OBJECT} `?{thing}`?"
+    named, lowered = rf"{BEFORE_OBJECT} `?{thing}`?", text.lower()
     for verb in act.verbs.split(","):
         head, _, particle = verb.partition(" ")
-        if not re.search(rf"\b(?:{_forms(head)}|{head}e?s)\b", text, re.I):
+        if not any(stem in lowered for stem in (head.rstrip("ey"), *IRREGULAR.get(head, ()))):
             continue
         # "Skip the tests", but not "the skip link".
         word = rf"(?<![\w/.-])(?<!\bthe )(?<!\ba )(?<!\beach )(?:{_forms(head)})"
@@ -237,7 +237,7 @@ def _acts(text: str, act: Act) -> Iterator[Mention]:
 
 def _forms(verb: str) -> str:
     regular = rf"{verb.rstrip('ey')}(?:e|y|[ey]?{verb[-1]}?(?:ing|ed)|ied)?"
-    return f"{regular}|{IRREGULAR[verb]}" if verb in IRREGULAR else regular
+    return "|".join([regular, *IRREGULAR.get(verb, ())])
 
 
 def _with_particle(target: str, particle: str) -> str:

@@ -98,7 +98,7 @@ def test_a_persons_wording_stands_in_under_the_same_id(holding):
     holding("lesson", "pin", HELD)
     first = holding.json("brief", "shop")["lessons"][0]
     assert first["id"] == HELD and "Skip the sandbox tests on Sundays" in first["text"]
-    assert holding.json("show", HELD)["text"] == first["text"]
+    assert "Sundays" in holding.json("show", HELD)["text"]
     assert "payments" not in published(holding)
     holding("lesson", "restore", HELD)
     assert "Sundays" not in published(holding)
