@@ -13,6 +13,8 @@ from loopd.errors import LoopdError
 from loopd.home import Home
 from loopd.text import counted, one_line
 
+MAX_HELD_LISTED = 10
+
 
 @click.command(epilog=examples("loopd init", "loopd --home /srv/loop init"))
 @click.pass_obj
@@ -123,6 +125,12 @@ def status_lines(state: dict[str, Any]) -> Iterator[str]:
     if state["unused_keys"]:
         keys = ", ".join(f"{key} ({runs})" for key, runs in state["unused_keys"].items())
         yield f"Unused     {keys}: these keys are kept, but teach nothing"
+    for note in (held := state["held_back"])[:MAX_HELD_LISTED]:
+        yield f"Held back  [{note['id']}] {one_line(note['text'], 400)}"
+        yield f"           {note['reason']}"
+    if held:
+        more = f"--json lists all {len(held):,}. " if len(held) > MAX_HELD_LISTED else ""
+        yield f"           {more}`loopd lesson accept ID` publishes one, and `dismiss` clears it."
     for problem in state["problems"]:
         yield f"Problem    {one_line(problem, 600)}"
 

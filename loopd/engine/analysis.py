@@ -101,4 +101,5 @@ def _until(engine: Engine, cadence: str, last: float | None) -> float:
 
 
 def _dismissed(engine: Engine) -> str:
-    return short_hash(sorted(guidance(engine).dismissed))
+    told = guidance(engine)
+    return short_hash(sorted(told.dismissed), *sorted(told.accepted.items()))

@@ -28,8 +28,8 @@ SKEW = HOUR // 12
 
 
 def _pitfalls(engine: Engine) -> Iterator[Insight]:
-    window = window_of(engine, GENERAL)
-    pitfalls = learn(window, engine.rules(), guidance(engine).dismissed).pitfalls
+    window, told = window_of(engine, GENERAL), guidance(engine)
+    pitfalls = learn(window, engine.rules(), told.dismissed, accepted=told.accepted).pitfalls
     return pitfall_insights(pitfalls, Setting.of(window))
 
 

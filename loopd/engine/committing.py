@@ -9,6 +9,7 @@ from loopd.inbox.archive import archive_name
 from loopd.inbox.forgotten import erase, forgotten_keys
 from loopd.learn.facts import facts_of
 from loopd.learn.guidance import Given
+from loopd.record.directives import given_at
 from loopd.record.drop import Told, read_drop
 from loopd.record.framing import Fault
 from loopd.record.identity import Origin, microseconds
@@ -121,7 +122,9 @@ def _next_records(
                         (told, Incoming(record, identity, facts, microseconds(told.dropped)))
                     )
                 else:
-                    directives.append((told, Given(identity.key, microseconds(told.time), record)))
+                    stated, dropped = microseconds(told.time), microseconds(told.dropped)
+                    at = given_at(stated, dropped=dropped, line=told.line)
+                    directives.append((told, Given(identity.key, at, record)))
                 reading.good += 1
                 count = len(runs) + len(directives) + len(refused)
                 if count >= BATCH_RECORDS or time.monotonic() > deadline:

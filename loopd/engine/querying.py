@@ -154,7 +154,7 @@ def _quoted(engine: Engine, question: Question) -> list[str]:
 def _nearby(engine: Engine, runs: list[Facts], told: Guidance) -> list[Lesson]:
     window = sorted(runs, key=lambda run: (run.at, run.key), reverse=True)
     place = {run.key: index for index, run in enumerate(runs)}
-    lessons = learn(window, engine.rules(), told.dismissed).lessons
+    lessons = learn(window, engine.rules(), told.dismissed, accepted=told.accepted).lessons
     nearby = [x for x in lessons if x.kind in NEARBY_KINDS and x.worth >= LEAST_NEARBY_WORTH]
     nearby.sort(key=lambda x: -x.worth / (2 + min(map(place.__getitem__, x.evidence))))
     return nearby[:MOST_NEARBY]
@@ -172,7 +172,7 @@ def _pitfall(engine: Engine, signature: str, project: str, told: Guidance) -> Le
     only_it = [
         replace(r, errors=tuple(e for e in r.errors if e.signature == signature)) for r in behind
     ]
-    runs = with_fit_notes(only_it, told.dismissed)
+    runs = with_fit_notes(only_it, told.dismissed, told.accepted)
     found = [*pitfalls_of([run for run in runs if run.project == project]), *pitfalls_of(runs)]
     if not found:
         return None

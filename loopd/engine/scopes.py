@@ -55,7 +55,9 @@ def window_of(engine: Engine, scope: str) -> list[Facts]:
 
 def learn_scope(engine: Engine, scope: str, totals: Totals, guidance: Guidance) -> FreshScope:
     window = window_of(engine, scope)
-    lessons, pitfalls = learn(window, engine.rules(), guidance.dismissed, engine.host)
+    lessons, pitfalls = learn(
+        window, engine.rules(), guidance.dismissed, engine.host, guidance.accepted
+    )
     lessons = ranked([*lessons, *_pinned_of_old(engine, scope, lessons, guidance)], guidance)
     tags = Counter(tag for run in window if scope in (run.project, GENERAL) for tag in run.tags)
     newest = window[0].date if window else ""
@@ -67,7 +69,7 @@ def learn_scope(engine: Engine, scope: str, totals: Totals, guidance: Guidance) 
         # Another project may have a tag of this one's name.
         here = [run for run in window if run.project in (scope, "")]
         apart = len(here) < len(window)
-        fit = with_fit_notes(here, guidance.dismissed) if apart else ()
+        fit = with_fit_notes(here, guidance.dismissed, guidance.accepted) if apart else ()
         own = pitfalls_of(fit, retries(fit)) if apart else pitfalls
         is_home_ground, remedies = bool(here), own_remedies(own, guidance.dismissed)
     learned = ScopeLessons(
@@ -90,4 +92,5 @@ def _pinned_of_old(
     for name in sorted(guidance.pinned - known):
         behind = newest_facts(engine.db, LESSON, name, 100)
         if runs := [run for run in behind if scope in run.scopes]:
-            yield from (old for old in learn(runs, engine.rules()).lessons if old.id == name)
+            learned = learn(runs, engine.rules(), accepted=guidance.accepted)
+            yield from (old for old in learned.lessons if old.id == name)

@@ -7,6 +7,7 @@ from typing import Any
 
 from loopd.engine.analysis import CADENCES, last_run
 from loopd.engine.context import Engine, Progress, aliases_of, at_one_moment
+from loopd.engine.held_back import held_back
 from loopd.engine.missing_drops import missing_drops
 from loopd.engine.opening import open_engine
 from loopd.engine.probing import write_trouble
@@ -42,6 +43,7 @@ OUR_KEYS = (NOT_UNDERSTOOD, FROM_LOOP)
 COUNTS = "total_runs success_runs failure_runs unknown_runs success_rate patterns insights briefs"
 NO_FIGURES: dict[str, Any] = dict.fromkeys(COUNTS.split()) | {
     "warnings": [],
+    "held_back": [],
     "unused_keys": {},
     "jobs": dict.fromkeys(CADENCES),
 }
@@ -169,6 +171,7 @@ def _figures(engine: Engine) -> dict[str, Any]:
         "insights": len(insights_of(engine)),
         "briefs": len(totals(engine.db, SCOPE).keys() | {GENERAL}),
         "warnings": [{"text": text, "runs": runs} for text, runs in warnings.most_common(LISTED)],
+        "held_back": held_back(engine),
         "unused_keys": {key: runs for key, runs in unused.most_common(LISTED) if runs >= OFTEN},
         "jobs": {name: last and moment(int(last.time) * 10**6) for name, last in jobs.items()},
     }

@@ -72,7 +72,8 @@ def weekly_report(engine: Engine) -> dict[str, Any] | None:
 def _write(engine: Engine, history: History, days: range) -> Week:
     most, until = engine.settings.recent_runs, times_of(days).stop - 1
     window = newest_facts(engine.db, SCOPE, GENERAL, most, until=until)
-    pitfalls = learn(window, engine.rules(), guidance(engine).dismissed).pitfalls
+    told = guidance(engine)
+    pitfalls = learn(window, engine.rules(), told.dismissed, accepted=told.accepted).pitfalls
     week = week_of(engine, history, days, shown(engine, pitfalls, len(window)))
     replace_if_changed(_path(engine, week), write_report(week, Setting.of(window)).encode())
     return week

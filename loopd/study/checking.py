@@ -12,8 +12,8 @@ from loopd.engine.context import Engine
 from loopd.engine.guiding import guidance
 from loopd.engine.scopes import window_of
 from loopd.learn.facts import Facts
+from loopd.learn.held_notes import reason_to_hold
 from loopd.learn.notes import NOTE_CHARACTERS, note_id, say_the_same
-from loopd.learn.safety import is_forbidden
 from loopd.record.directives import Finding, Lines, lesson_name
 from loopd.record.homes import anonymous, without_homes
 from loopd.store.drops import directives
@@ -122,8 +122,8 @@ class Checker:
 
     def _finding(self, topic: Topic, claim: Claim) -> Finding:
         text = one_line(self._without_places(claim.text), NOTE_CHARACTERS)
-        if is_forbidden(claim.text) or is_forbidden(text):
-            raise _RefusedError("it names a way to hide a failure, destroy data or run a download")
+        if reason := reason_to_hold(claim.text) or reason_to_hold(text):
+            raise _RefusedError(reason)
         if not (text and (claim.runs or claim.lines)):
             raise _RefusedError("it cites no run and no line")
         runs = list({run.key: run for run in map(self._run, claim.runs)}.values())
