@@ -13,6 +13,7 @@ from loopd.home import GENERAL, Home
 from loopd.hook_files import Places
 from loopd.learn.guidance import Guidance
 from loopd.learn.ranking import ranked
+from loopd.learn.remedies import joint_remedies
 from loopd.learn.scoping import Setting, Shared, borrowed
 from loopd.publish.brief import Brief, Subject, write_brief
 
@@ -45,9 +46,16 @@ def publish_for_hooks(
         has_its_own = is_general or subject.scope in guidance.notes
         chosen = ranked(lessons, guidance) if has_its_own else []
         brief = write_brief(head, chosen, engine.settings.brief_characters)
+    remedies = dict(learned.remedies)
+    joint = joint_remedies(shared, subject.scope) if learned.is_home_ground else {}
+    for name, remedy in joint.items():
+        is_proven = name in remedies and remedies[name].proven
+        is_refuted = name in learned.own and remedy.change in learned.own[name].refuted
+        if not (is_proven or is_refuted or name in guidance.dismissed):
+            remedies[name] = remedy
     published = {
         "brief": brief.text if brief.lessons else "",
-        "cures": {name: remedy._asdict() for name, remedy in learned.remedies.items()},
+        "cures": {name: remedy._asdict() for name, remedy in remedies.items()},
         "refuted": {name: sorted(own.refuted) for name, own in learned.own.items() if own.refuted},
     }
     _write(hook_file(engine.home, subject.scope), published)

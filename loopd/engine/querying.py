@@ -1,7 +1,7 @@
 """`query`: what to know before one task."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -12,6 +12,7 @@ from loopd.engine.context import Engine, at_one_moment
 from loopd.engine.guiding import guidance
 from loopd.files import read_if_present
 from loopd.home import GENERAL
+from loopd.learn.credentials import without_credentials
 from loopd.learn.diagnosis import diagnose_message
 from loopd.learn.facts import Facts
 from loopd.learn.guidance import Guidance
@@ -20,7 +21,7 @@ from loopd.learn.lesson import Lesson
 from loopd.learn.lessons import learn, with_fit_notes
 from loopd.learn.patterns import BUILT_IN
 from loopd.learn.pitfalls import pitfalls_of
-from loopd.learn.scoping import Setting, pitfall_lesson
+from loopd.learn.scoping import Setting, as_told_to, pitfall_lesson
 from loopd.learn.similarity import Hit, errors_quoted, similar_runs, tags_named
 from loopd.learn.terms import TASK_CHARACTERS, ends_of, terms_of
 from loopd.publish.answer import Answer, Kind, write_answer
@@ -85,8 +86,10 @@ def answer(engine: Engine, question: Question, most: int) -> Answer:
     for lesson in _lessons(engine, question, runs, told):
         if lesson.id not in told.dismissed:
             lessons.setdefault(lesson.id, lesson)
+        if len(lessons) == MOST_LESSONS:
+            break
     title = question.text or ", ".join(name for names in question.scopes for name in names)
-    return Answer(title, runs, list(lessons.values())[:MOST_LESSONS], all_runs(engine.db), kinds)
+    return Answer(title, runs, list(lessons.values()), all_runs(engine.db), kinds)
 
 
 def answer_json(engine: Engine, found: Answer) -> dict[str, Any]:
@@ -104,16 +107,33 @@ def answer_json(engine: Engine, found: Answer) -> dict[str, Any]:
             for kind in [found.patterns[name]]
         ],
         "success_signals": list(found.success_signals()),
-        "relevant_runs": [{k: v for k, v in run_json(s).items() if k != "actions"} for s in stored],
+        "relevant_runs": [_without_raw_text(run_json(each)) for each in stored],
     }
 
 
-def _lessons(engine: Engine, question: Question, runs: list[Facts], told: Guidance) -> list[Lesson]:
+def _without_raw_text(run: dict[str, Any]) -> dict[str, Any]:
+    """An answer goes into a prompt, so its runs are quoted as a brief would quote them."""
+    run = {key: value for key, value in run.items() if key != "actions"}
+    if error := diagnose_message(run.get("error_message") or ""):
+        run["error_message"] = error.text
+    metadata = run.get("metadata")
+    if isinstance(metadata, dict) and isinstance(said := metadata.get("outcome_evidence"), str):
+        label, colon, command = said.partition(": ")
+        run["metadata"] = metadata | {
+            "outcome_evidence": label + colon + without_credentials(command)
+        }
+    return run
+
+
+def _lessons(
+    engine: Engine, question: Question, runs: list[Facts], told: Guidance
+) -> Iterator[Lesson]:
     """The most useful first: the errors quoted, what similar runs met, and then their briefs."""
     project = question.project or (runs[0].project if runs else "")
-    quoted = (_pitfall(engine, name, question.project, told) for name in _quoted(engine, question))
+    names = (lesson_id("pitfall", signature) for signature in _quoted(engine, question))
+    quoted = (_pitfall(engine, name, question, question.project, told) for name in names)
     met = Counter(error.signature for run in runs for error in run.errors).most_common(MOST_MET)
-    pitfalls = [_pitfall(engine, signature, project, told) for signature, _ in met]
+    pitfalls = [_pitfall(engine, lesson_id("pitfall", s), question, project, told) for s, _ in met]
     recurring = [lesson for lesson in pitfalls if lesson and lesson.runs > 1]
 
     usual = Counter(scope for run in runs[:5] for scope in sorted(run.scopes - {GENERAL}))
@@ -123,15 +143,21 @@ def _lessons(engine: Engine, question: Question, runs: list[Facts], told: Guidan
         published = _published(engine, GENERAL)
     # A brief knows of runs that are not among the similar ones, such as a retry.
     fuller = {lesson.id: lesson for lesson in reversed(published)}
-    return [
+    yield from [
         *filter(None, quoted),
         *(lesson for lesson in recurring if lesson.fix),
         *(note for scope in scopes for note in told.notes.get(scope, [])[:MOST_NEARBY]),
         *(fuller.get(lesson.id, lesson) for lesson in _nearby(engine, runs, told)),
         *recurring,
         *told.notes.get(GENERAL, []),
-        *(lesson for lesson in published if not runs or lesson.kind in ANY_TASKS_KINDS),
     ]
+    own = _published(engine, question.project) if question.project else []
+    for lesson in (x for x in published if not runs or x.kind in ANY_TASKS_KINDS):
+        if lesson.fix is None or lesson in own:
+            yield lesson
+        # That brief was written for other readers, so its cure is judged again for this one.
+        elif judged := _pitfall(engine, lesson.id, question, project, told):
+            yield judged
 
 
 def _error_first(text: str) -> str:
@@ -165,20 +191,28 @@ def _published(engine: Engine, scope: str) -> list[Lesson]:
     return [Lesson(worth=0, **lesson) for lesson in brief.get("lessons", [])]
 
 
-def _pitfall(engine: Engine, signature: str, project: str, told: Guidance) -> Lesson | None:
-    """A project's own evidence comes first. Another's cure is labelled as another's."""
-    name = lesson_id("pitfall", signature)
+def _pitfall(
+    engine: Engine, name: str, question: Question, project: str, told: Guidance
+) -> Lesson | None:
+    """The evidence of `project` comes first. Another's cure is labelled as another's.
+
+    An asker who names a project is told only what may cross into it.
+    """
     behind = newest_facts(engine.db, LESSON, name, RUNS_BEHIND)
     only_it = [
-        replace(r, errors=tuple(e for e in r.errors if e.signature == signature)) for r in behind
+        replace(r, errors=tuple(e for e in r.errors if lesson_id("pitfall", e.signature) == name))
+        for r in behind
     ]
     runs = with_fit_notes(only_it, told.dismissed)
-    found = [*pitfalls_of([run for run in runs if run.project == project]), *pitfalls_of(runs)]
+    found = pitfalls_of([run for run in runs if run.project == project])
+    found += as_told_to(pitfalls_of(runs), project) if question.project else pitfalls_of(runs)
     if not found:
         return None
     best = min(found, key=lambda pitfall: (not pitfall.cure, not pitfall.reported))
     setting = Setting.of(behind)
-    return pitfall_lesson(best, best.cure, setting._replace(projects=setting.projects | {project}))
+    return pitfall_lesson(
+        best, best.cure, setting._replace(projects=setting.projects | {question.project})
+    )
 
 
 def _insight_json(lesson: Lesson) -> dict[str, Any]:

@@ -16,7 +16,15 @@ from loopd.learn.pitfalls import Pitfall, pitfalls_of
 from loopd.learn.ranking import ranked
 from loopd.learn.remedies import Remedy, own_remedies, portable_remedies
 from loopd.learn.retries import retries
-from loopd.learn.scoping import Own, Setting, Shared, borrowed, shared_pitfalls
+from loopd.learn.scoping import (
+    Own,
+    Setting,
+    Shared,
+    as_told_to,
+    borrowed,
+    own_lessons,
+    shared_pitfalls,
+)
 from loopd.learn.totals import Totals
 from loopd.publish.brief import Subject
 from loopd.store.index import LESSON, SCOPE
@@ -56,6 +64,9 @@ def window_of(engine: Engine, scope: str) -> list[Facts]:
 def learn_scope(engine: Engine, scope: str, totals: Totals, guidance: Guidance) -> FreshScope:
     window = window_of(engine, scope)
     lessons, pitfalls = learn(window, engine.rules(), guidance.dismissed, engine.host)
+    if scope == GENERAL and len({run.place for run in window}) > 1:
+        others = [lesson for lesson in lessons if lesson.kind != "pitfall"]
+        lessons = [*own_lessons(as_told_to(pitfalls), Setting.of(window)), *others]
     lessons = ranked([*lessons, *_pinned_of_old(engine, scope, lessons, guidance)], guidance)
     tags = Counter(tag for run in window if scope in (run.project, GENERAL) for tag in run.tags)
     newest = window[0].date if window else ""
@@ -90,4 +101,7 @@ def _pinned_of_old(
     for name in sorted(guidance.pinned - known):
         behind = newest_facts(engine.db, LESSON, name, 100)
         if runs := [run for run in behind if scope in run.scopes]:
-            yield from (old for old in learn(runs, engine.rules()).lessons if old.id == name)
+            old, pitfalls = learn(runs, engine.rules())
+            if scope == GENERAL:
+                old = [*own_lessons(as_told_to(pitfalls), Setting.of(runs)), *old]
+            yield from [lesson for lesson in old if lesson.id == name][:1]

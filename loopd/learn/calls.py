@@ -1,6 +1,7 @@
 """An action's commands, each taken apart into what it does and how it was asked to."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -85,7 +86,7 @@ def _shell_calls(text: str) -> tuple[Call, ...]:
 
 def _call(simple: Simple, folder: str) -> Call:
     variables, wrappers, words = _unwrapped(list(simple.words))
-    tool = _family(words[0])
+    tool = family(words[0])
     program, rest, script = words[0], words[1:], simple.heredoc
     if tool in known.INTERPRETERS:
         tool, program, rest, script = _interpreted(tool, program, rest, script)
@@ -112,10 +113,15 @@ def _call(simple: Simple, folder: str) -> Call:
 
 
 @lru_cache(maxsize=1024)
-def _family(program: str) -> str:
+def family(program: str) -> str:
     """`/usr/bin/python3.9` is `python`."""
     name = unquoted(program).rpartition("/")[2]
     return name if name in known.ROLES else VERSION_ENDING.sub("", name)
+
+
+def program_position(words: Sequence[str]) -> int:
+    """Where the program stands, after any variables and wrappers."""
+    return len(words) - len(_unwrapped(list(words))[2])
 
 
 def _unwrapped(words: list[str]) -> tuple[list[str], list[str], list[str]]:
@@ -124,7 +130,7 @@ def _unwrapped(words: list[str]) -> tuple[list[str], list[str], list[str]]:
         if ASSIGNMENT.match(words[0]):
             variables.append(words.pop(0))
             continue
-        first = _family(words[0])
+        first = family(words[0])
         names = (first, f"{first} {words[1]}", " ".join((first, *words[1:3])))
         name = next(filter(known.WRAPPERS.__contains__, names), None)
         end = _wrapper_length(name, words) if name else _unknown_wrapper_length(first, words)
@@ -152,7 +158,7 @@ def _unknown_wrapper_length(first: str, words: list[str]) -> int:
         has_work = (contains or at == 1) and at + 1 < len(words)
         handed = has_work or words[at - 1] in known.HANDOVERS
         # An image may bear the name of the tool that it holds.
-        if handed and _family(words[at]) in known.WORKERS and words[at] not in words[at + 1 :][:1]:
+        if handed and family(words[at]) in known.WORKERS and words[at] not in words[at + 1 :][:1]:
             return at
     return 0
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from loopd.learn.calls import INLINE, Call
+from loopd.learn.credentials import line_without_credentials, part_without_credentials
 from loopd.learn.toolchains import QUIET_FLAGS, QUIET_VARIABLES
 
 ChangeKind = Literal["flag", "no-flag", "variable", "wrapper", "program", "folder", "step", "line"]
@@ -26,7 +27,10 @@ MOST_LINES = 12
 
 
 class Change(NamedTuple):
-    """`key` is the same in every run that makes this change, and `text` is one run's own words."""
+    """`key` is the same in every run that makes this change, whatever secret it holds.
+
+    `what` and `text` are one run's own words, not yet fit to publish.
+    """
 
     kind: ChangeKind
     key: int
@@ -51,14 +55,11 @@ def manner(call: Call) -> list[Change]:
     program = call.program.partition(" ")[0] if call.role == "run" and " -m " not in started else ""
     found = [_change("program", _portable(program or started), program or started, text)]
     found += [
-        _change("wrapper", _wrapper_name(wrapper), wrapper, text) for wrapper in call.wrappers
+        _change("wrapper", _wrapper_name(part_without_credentials(wrapper, text)), wrapper, text)
+        for wrapper in call.wrappers
     ]
     found += [_variable(variable, text) for variable in call.variables]
-    found += [
-        _change("flag", f"{tool if len(flag) == 2 else ''} {flag.replace('=', ' ')}", flag, text)
-        for flag in call.flags
-        if not QUIET_FLAGS.match(flag)
-    ]
+    found += [_flag(flag, tool, text) for flag in call.flags if not QUIET_FLAGS.match(flag)]
     if call.folder:
         name = call.folder.rpartition("/")[2]
         found.append(_change("folder", name, call.folder, f"cd {call.folder} && {text}"))
@@ -94,7 +95,8 @@ def steps(call: Call) -> list[Change]:
         return [_change("step", "kill", "kill", text)]
     if call.role == "install" and (packages := list(_packages(call))):
         return [_change("step", f"install {package}", package, text) for package in packages]
-    operands = " ".join(operand.rstrip("/").rpartition("/")[2] for operand in call.operands)
+    shown = (part_without_credentials(operand, text) for operand in call.operands)
+    operands = " ".join(operand.rstrip("/").rpartition("/")[2] for operand in shown)
     operation = "source" if call.operation == "." else call.operation
     return [_change("step", f"{operation} {operands}", operation, text)]
 
@@ -110,13 +112,19 @@ def added_lines(before: str, after: str, error: str) -> list[Change]:
             continue
         for subject in _subjects(line):
             if subject not in old and len(line) <= 120:
-                found.setdefault(subject, _change("line", subject, subject, line))
+                shown = line_without_credentials(subject)
+                found.setdefault(subject, _change("line", shown, shown, line))
     # A script that was written anew proves nothing about any one line.
     return list(found.values()) if len(found) <= MOST_LINES else []
 
 
+def _flag(flag: str, tool: str, text: str) -> Change:
+    shown = part_without_credentials(flag, text).replace("=", " ")
+    return _change("flag", f"{tool if len(flag) == 2 else ''} {shown}", flag, text)
+
+
 def _variable(assignment: str, text: str) -> Change:
-    name, _, value = assignment.partition("=")
+    name, _, value = part_without_credentials(assignment, text).partition("=")
     setting = "" if "/" in value else re.sub(r"\W", "", value).lower()
     return _change("variable", f"{name}={setting}", assignment, text)
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from loopd.learn.credentials import HIDDEN, without_repeats
 from loopd.learn.cures import occasions
 from loopd.learn.facts import Facts
 from loopd.learn.ids import lesson_id
@@ -81,4 +82,4 @@ def _reusable(uses: list[tuple[Facts, Pass]]) -> tuple[str, list[Facts]]:
     kept = [part for part in example.parts if part in usual]
     varies = any(part not in usual and not part.startswith(("-", "cd ")) for part in example.parts)
     runs = {run.key: run for run, passed in uses if set(kept).issubset(passed.parts)}
-    return " ".join(kept + ["…"] * varies), list(runs.values())
+    return " ".join(without_repeats(kept + [HIDDEN] * varies)), list(runs.values())

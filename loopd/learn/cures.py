@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from loopd.learn.changes import IMPORT, TOKENS, ChangeKind
+from loopd.learn.crossing import shared_form
 from loopd.learn.facts import Facts
 from loopd.learn.mining import Sighting
 from loopd.learn.safety import is_forbidden, overrides_a_safeguard
@@ -47,6 +48,8 @@ class Cure(NamedTuple):
     is_set_up: bool
     key: int = 0
     places: frozenset[str] = frozenset()
+    # It holds no project's arguments, and is of a kind that any project may be told.
+    is_bare: bool = False
 
 
 class Record(NamedTuple):
@@ -54,6 +57,10 @@ class Record(NamedTuple):
 
     outcomes: list[bool]
     successes: list[tuple[Facts, Trial]]
+
+    @property
+    def places(self) -> frozenset[str]:
+        return frozenset(run.place for run, _ in self.successes)
 
     @property
     def has_stopped_working(self) -> bool:
@@ -64,10 +71,11 @@ class Record(NamedTuple):
 
 class Verdict(NamedTuple):
     best: Cure | None = None
-    # The best of those that have worked in more than one project.
-    portable: Cure | None = None
+    # The best of those that other projects may be told. One that has worked in several comes first.
+    bare: Cure | None = None
     retired: Cure | None = None
     refuted: frozenset[int] = frozenset()
+    by_place: Mapping[str, Cure] = {}
 
 
 def occasions(runs: Sequence[Facts]) -> int:
@@ -97,13 +105,23 @@ def judge(seen: Seen, error: str) -> Verdict:
     supported = [r for r in records.values() if _is_supported(r, error, got_past, flaky)]
     supported.sort(key=strength, reverse=True)
     proven = [record for record in supported if _is_proven(record)]
-    portable = [record for record in proven if len({r.place for r, _ in record.successes}) > 1]
     stopped = [record for record in supported if record.has_stopped_working]
-    best, anywhere, retired = (
-        _cure(r[0], proven) if r else None for r in (proven, portable, stopped)
-    )
+    best, retired = (_cure(r[0], proven) if r else None for r in (proven, stopped))
+    bares = filter(None, (_bare_cure(record, proven) for record in proven))
+    bare = min(bares, key=lambda cure: len(cure.places) < 2, default=None)
     refuted = (key for key, record in records.items() if not _is_proven(record))
-    return Verdict(best, anywhere, retired, frozenset(refuted))
+    return Verdict(best, bare, retired, frozenset(refuted), _cures_by_place(proven))
+
+
+def _cures_by_place(proven: list[Record]) -> dict[str, Cure]:
+    """For each project that helped to prove a cure, that cure in its own runs' words."""
+    found: dict[str, Cure] = {}
+    for record in (record for record in proven if len(record.places) > 1):
+        for place in record.places - found.keys():
+            own = record._replace(successes=[s for s in record.successes if s[0].place == place])
+            if _examples(own):
+                found[place] = _with_evidence(record, *_wording(own, []))
+    return found
 
 
 def _records(seen: Seen) -> dict[int, Record]:
@@ -145,24 +163,48 @@ def _examples(record: Record) -> list[Trial]:
 
 
 def _cure(record: Record, proven: list[Record]) -> Cure:
-    places = frozenset(run.place for run, _ in record.successes)
+    return _with_evidence(record, *_wording(record, proven))
+
+
+def _wording(record: Record, proven: list[Record]) -> tuple[Trial, str, str]:
     trial = _examples(record)[0]
     text = trial.text if trial.kind in ("step", "line") else _shared_start(trial, record)
     fix = _bounded(text, trial.what)
-    fix += "…)" if fix.endswith("(") else " …" if text != trial.text and fix == text else ""
+    is_cut = text != trial.text and fix == text and not fix.endswith(" …")
+    fix += "…)" if fix.endswith("(") else " …" if is_cut else ""
     advice = WORDING[trial.kind].format(what=code(trial.what), fix=code(fix))
-    # Changes that only ever came together are not known to work apart.
+    for step in _partners(record, proven):
+        if step.what not in fix and step.text != trial.text:
+            return trial, fix, f"{advice}, along with {code(_bounded(step.text, step.what))}"
+    return trial, fix, advice
+
+
+def _partners(record: Record, proven: list[Record]) -> list[Trial]:
+    """The steps that only ever came with this change. They are not known to work apart."""
     runs = {run.key for run, _ in record.successes}
-    for other in proven:
-        partner = _examples(other)[0]
-        apart = partner.what not in fix and partner.text != trial.text and partner.kind == "step"
-        if apart and {run.key for run, _ in other.successes} == runs:
-            advice += f", along with {code(_bounded(partner.text, partner.what))}"
-            break
+    others = (r for r in proven if r is not record and {x.key for x, _ in r.successes} == runs)
+    return [step for other in others if (step := _examples(other)[0]).kind == "step"]
+
+
+def _bare_cure(record: Record, proven: list[Record]) -> Cure | None:
+    forms = {run.place: trial.bare for run, trial in record.successes if trial.bare}
+    if len(forms) < min(len(record.places), 2) or _partners(record, proven):
+        return None
+    trial = _examples(record)[0]
+    fix = one_line(shared_form(list(forms.values())))
+    if len(forms) == 1 and trial.kind == "program" and "/" in fix:
+        # One project's own script is of no use to another.
+        return None
+    what = trial.what if trial.what in fix else re.split("[= ]", trial.what)[0]
+    advice = WORDING[trial.kind].format(what=code(what), fix=code(fix))
+    return _with_evidence(record, trial, fix, advice)._replace(is_bare=True)
+
+
+def _with_evidence(record: Record, trial: Trial, fix: str, advice: str) -> Cure:
     advice += " (overrides a safeguard)" if overrides_a_safeguard(advice) else ""
     worked, tried = len(record.successes), len(record.outcomes)
     advice += f"; worked in {worked} of {tried}"
-    return Cure(fix, advice, worked, tried, trial.kind == "step", trial.key, places)
+    return Cure(fix, advice, worked, tried, trial.kind == "step", trial.key, record.places)
 
 
 def _shared_start(trial: Trial, record: Record) -> str:
@@ -178,7 +220,7 @@ def _shared_start(trial: Trial, record: Record) -> str:
     # What a wrapper, a variable or a folder is for comes after it.
     first += {"wrapper": 1, "variable": 1, "folder": 2}.get(trial.kind, 0)
     # Another program, or folder, may want its target spelled another way: show one project's own.
-    is_local = len({run.place for run, _ in record.successes}) == 1
+    is_local = len(record.places) == 1
     shows_target = is_local and trial.kind in ("program", "folder")
     end, is_cut = len(words), False
     for at in range(len(words) - 1, first - 1, -1):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from loopd.learn import diagnostics
 from loopd.learn.diagnostics import Rule
+from loopd.learn.excerpts import identifying_part
 from loopd.learn.masks import LOCATION, SEVERITY
 from loopd.learn.signatures import MAX_LINE, compiled, first_sentences, signature, without_noise
 
@@ -17,9 +18,12 @@ _COMPLAINT_LINES = 4
 
 
 class Error(NamedTuple):
+    # What may be quoted of it.
     text: str
     signature: str
     routine: bool
+    # With any advice that follows. It helps to tell what cured the error, and is never published.
+    line: str
 
 
 class _Rank(IntEnum):
@@ -297,4 +301,4 @@ def _error(line: str, *, routine: bool) -> Error:
         # No ellipsis: the text stays a real excerpt that a search will find.
         cut = text.rfind(" ", MAX_TEXT // 2, MAX_TEXT + 1)
         text = text[: cut if cut > 0 else MAX_TEXT]
-    return Error(text, signature(line), routine)
+    return Error(identifying_part(text), signature(line), routine, text)

@@ -8,8 +8,10 @@ import msgspec
 
 from loopd.learn.calls import Call
 from loopd.learn.changes import manner, steps
+from loopd.learn.credentials import part_without_credentials, shown_words, without_echoes
 from loopd.learn.diagnosis import Error
 from loopd.learn.moves import PASSIVE, Move, move_of
+from loopd.learn.removals import removes_more_than_a_build
 from loopd.learn.safety import is_forbidden
 from loopd.learn.trials import PREPARING, Trial, episode
 from loopd.record.run import Action
@@ -67,7 +69,7 @@ def mine(actions: Sequence[Action]) -> Mined:
 
     ways = {change.key for call in passed for change in manner(call)}
     ways.update(change.key for call in passed if call.role in PREPARING for change in steps(call))
-    checks = [call for call in passed if call.role in CHECKS and not is_forbidden(call.text)]
+    checks = [call for call in passed if call.role in CHECKS and _is_fit(call)]
     return Mined(
         sightings,
         passes=tuple(dict.fromkeys(map(_pass, checks)))[-MOST_PASSES:],
@@ -78,14 +80,21 @@ def mine(actions: Sequence[Action]) -> Mined:
 
 def _sighting(moves: Sequence[Move], index: int, error: Error) -> Sighting | None:
     """What looks like a mistake in the code is none if running it another way mends it."""
-    if error.routine and (RED_TEST.search(error.text) or not any(map(_works, moves[index].calls))):
+    if error.routine and (RED_TEST.search(error.line) or not any(map(_works, moves[index].calls))):
         return None
     found = episode(moves, index)
     if error.routine:
         found = found._replace(trials=tuple(t for t in found.trials if t.kind != "line"))
         if not found.trials:
             return None
-    return Sighting(error.signature, error.text, False, error.routine, *found)
+    text = error.text
+    for call in moves[index].calls:
+        text = without_echoes(text, call.text)
+    return Sighting(error.signature, text, False, error.routine, *found)
+
+
+def _is_fit(call: Call) -> bool:
+    return not (is_forbidden(call.text) or removes_more_than_a_build(call))
 
 
 def _works(call: Call) -> bool:
@@ -99,11 +108,12 @@ def _is_deliberate(call: Call) -> bool:
 
 def _pass(call: Call) -> Pass:
     """A flag and its value are one part, so that neither is kept without the other."""
-    parts = [f"cd {call.folder} &&"] if call.folder else []
-    for word in call.simple.words[:30]:
-        if parts and f"{parts[-1]} {word}" in call.flags:
-            parts[-1] += f" {word[:100]}"
+    parts = [" ".join(shown_words(("cd", call.folder, "&&")))] if call.folder else []
+    words = call.simple.words[:30]
+    for at, shown in enumerate(shown_words(words)):
+        if at and f"{words[at - 1]} {words[at]}" in call.flags:
+            parts[-1] += f" {shown[:100]}"
         else:
-            parts.append(word[:100])
+            parts.append(shown[:100])
     started = " ".join((*call.wrappers, call.program, call.subcommand)).strip()
-    return Pass(call.role, started[:200], tuple(parts))
+    return Pass(call.role, part_without_credentials(started, call.text)[:200], tuple(parts))

@@ -55,7 +55,7 @@ def _culprit(calls: tuple[Call, ...], error: Error) -> Call | None:
     suspects = working or [c for c in own if c.subcommand or c.role == "search"] or own
     if len(suspects) < 2:
         return suspects[0] if suspects else None
-    words = set(re.findall(r"\w+", error.text))
+    words = set(re.findall(r"\w+", error.line))
     last = suspects[-1]
     if last.role == "install":
         for call in suspects:
@@ -68,14 +68,14 @@ def _culprit(calls: tuple[Call, ...], error: Error) -> Call | None:
 
 def _without_targets(error: Error, calls: tuple[Call, ...]) -> Error:
     """The files that a command was pointed at vary from run to run, and are not the cause."""
-    line = error.text
+    line = error.line
     for call in calls:
-        for target in _targets(call, error.text):
+        for target in _targets(call, error.line):
             if re.search(r"\w[/.]\w|^\./\w", target) and (name := target.strip("./")) in line:
                 line = " ".join("<target>" if name in word else word for word in line.split())
             elif len(target) > 2 and target in line and line.count(" ") >= WORDS_THAT_IDENTIFY:
                 line = re.sub(rf"(?<![\w-]){re.escape(target)}(?![\w-])", "<target>", line)
-    return error if line == error.text else error._replace(signature=signature(line))
+    return error if line == error.line else error._replace(signature=signature(line))
 
 
 def _targets(call: Call, error: str) -> list[str]:
@@ -100,5 +100,5 @@ def _maker(call: Call) -> str:
 
 def _is_named(call: Call, error: Error) -> bool:
     program = call.program.partition(" ")[0].rpartition("/")[2]
-    speaker, speaks, _ = error.text.partition(": ")
+    speaker, speaks, _ = error.line.partition(": ")
     return bool(program and speaks) and " " not in speaker and speaker.split("/")[-1] == program

@@ -19,6 +19,9 @@ FADE_RUNS, FADE_GAPS = 100, 4
 OTHER_AGENTS_RUN = 0.25
 # What an error that a run reports as its own is taken to have cost, in actions.
 STATED_COST = 5
+MAX_WORDS = 6
+# Shells differ on these, and signatures do not.
+SHELL_WORDS = frozenset({"bash", "command", "line"})
 PLAIN = re.compile(r"[\w./+-]+")
 
 
@@ -41,7 +44,10 @@ class Pitfall(NamedTuple):
     # So many runs have gone by without it or its cure that it is in no brief.
     faded: bool = False
     idle_runs: float = 0
-    portable_cure: Cure | None = None
+    # The cure as a project that did not prove it may be told.
+    bare_cure: Cure | None = None
+    # Where several projects proved a cure together, each has it in its own words.
+    cures_by_place: Mapping[str, Cure] = {}
     refuted: frozenset[int] = frozenset()
     reported_by: tuple[Facts, ...] = ()
     reported_ids: tuple[str, ...] = ()
@@ -52,6 +58,31 @@ class Pitfall(NamedTuple):
     host: str = ""
     # The machine whose briefs these are has done the same work, and has been spared it.
     is_elsewhere: bool = False
+
+    @property
+    def portable_cure(self) -> Cure | None:
+        """The cure for every project: a bare one that has worked in more than one."""
+        return self.bare_cure if self.bare_cure and len(self.bare_cure.places) > 1 else None
+
+    @property
+    def sightings(self) -> list[Sighting]:
+        """In its newest runs."""
+        errors = (error for run in self.runs[:20] for error in run.errors)
+        return [error for error in errors if lesson_id("pitfall", error.signature) == self.id]
+
+    @property
+    def words(self) -> list[str]:
+        """An output that lacks one of these cannot hold the error."""
+        seen = self.sightings
+        said = re.findall(r"[a-z]{3,}", re.sub(r"<\w+>", " ", seen[0].signature.lower()))
+        steady = {word for word in said if all(word in s.text.lower() for s in seen)} - SHELL_WORDS
+        return sorted(steady, key=lambda word: (-len(word), word))[:MAX_WORDS]
+
+    def cure_for(self, reader: str) -> Cure | None:
+        """As another project may be told it. Runs that name no place are every project's own."""
+        if self.cure and self.cure.places == {""}:
+            return self.cure
+        return self.cures_by_place.get(reader) or self.bare_cure
 
 
 def pitfalls_of(
@@ -109,7 +140,8 @@ def _pitfall(name: str, seen: Seen, retries: Mapping[str, Facts], warned: Counte
         reported=reports[0] if reports else "",
         warned=warned[name],
         warned_in_vain=warned[name] and sum(name in run.lessons_seen for run in runs),
-        portable_cure=verdict.portable,
+        bare_cure=verdict.bare,
+        cures_by_place={place: cure for place, cure in verdict.by_place.items() if place},
         refuted=verdict.refuted,
         reported_by=tuple(reporters),
         reported_ids=tuple(map(note_id, reports)),

@@ -1,18 +1,13 @@
 """Every fix that is worth giving at the moment of its error, however rare or old the error is."""
 
-import re
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from loopd.learn.cures import Cure
-from loopd.learn.ids import lesson_id
 from loopd.learn.pitfalls import Pitfall
-from loopd.learn.scoping import Setting, pitfall_lesson
+from loopd.learn.scoping import Setting, Shared, pitfall_lesson
 
-MOST_WORDS = 6
 UNLABELLED = Setting(0, frozenset(), frozenset())
-# Shells differ on these, and signatures do not.
-SHELL_WORDS = frozenset({"bash", "command", "line"})
 
 
 class Remedy(NamedTuple):
@@ -42,22 +37,22 @@ def portable_remedies(pitfalls: Sequence[Pitfall], dismissed: Set[str]) -> dict[
     return found
 
 
+def joint_remedies(shared: Sequence[Shared], project: str) -> dict[str, Remedy]:
+    """The cures that a project proved together with others, on too few runs of its own."""
+    return {
+        lesson.id: Remedy(lesson.text, lesson.fix, True, cure, list(words))
+        for lesson, reader, _, _, cure, words in shared
+        if reader == project and cure and lesson.fix
+    }
+
+
 def _remedy(pitfall: Pitfall, cure: Cure | None, where: str = "") -> Iterator[tuple[str, Remedy]]:
     # A report may well be of the cure that has stopped working.
     if not cure and (pitfall.retired or not pitfall.reported):
         return
-    seen = [
-        sighting
-        for run in pitfall.runs[:20]
-        for sighting in run.errors
-        if lesson_id("pitfall", sighting.signature) == pitfall.id
-    ]
     # What mended one red test says nothing of the next.
-    if not cure and seen[0].routine and not pitfall.recurs:
+    if not cure and pitfall.sightings[0].routine and not pitfall.recurs:
         return
-    said = re.findall(r"[a-z]{3,}", re.sub(r"<\w+>", " ", seen[0].signature.lower()))
-    steady = {word for word in said if all(word in s.text.lower() for s in seen)} - SHELL_WORDS
-    words = sorted(steady, key=lambda word: (-len(word), word))[:MOST_WORDS]
     lesson = pitfall_lesson(pitfall, cure, UNLABELLED, where=where)
     change = cure.key if cure else None
-    yield pitfall.id, Remedy(lesson.text, lesson.fix or "", bool(cure), change, words)
+    yield pitfall.id, Remedy(lesson.text, lesson.fix or "", bool(cure), change, pitfall.words)

@@ -19,6 +19,7 @@ PRIOR_RUNS = 8
 PROVEN, REPORTED, WARNING_ONLY = 1.0, 0.7, 0.25
 COSTLIEST = 6
 MOST_SHARED = 60
+MAX_LABELS = 3
 
 
 class Own(NamedTuple):
@@ -38,17 +39,21 @@ class Shared(NamedTuple):
     rate: float
     saving: float
     cure: int | None
+    # For hooks, which look for these before they look for the error.
+    words: tuple[str, ...] = ()
 
 
 class Setting(NamedTuple):
     runs: int
     projects: frozenset[str]
     agents: frozenset[str]
+    places: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, window: Sequence[Facts]) -> "Setting":
         projects, agents = {run.project for run in window}, {run.agent for run in window}
-        return cls(len(window), frozenset(projects), frozenset(agents))
+        places = frozenset(run.place for run in window)
+        return cls(len(window), frozenset(projects), frozenset(agents), places)
 
 
 def own_lessons(pitfalls: Sequence[Pitfall], setting: Setting) -> Iterator[Lesson]:
@@ -63,11 +68,16 @@ def own_lessons(pitfalls: Sequence[Pitfall], setting: Setting) -> Iterator[Lesso
             yield pitfall_lesson(pitfall, pitfall.cure, setting, worth=worth)
 
 
+def as_told_to(pitfalls: Sequence[Pitfall], reader: str = "") -> list[Pitfall]:
+    """With only the cures that may cross into the project `reader`, or into any."""
+    return [pitfall._replace(cure=pitfall.cure_for(reader)) for pitfall in pitfalls]
+
+
 def shared_pitfalls(pitfalls: Sequence[Pitfall], window: Sequence[Facts]) -> list[Shared]:
     """From all runs: the errors seen in more than one project, or under more than one tag."""
     sizes = Counter(run.place for run in window)
     setting = Setting.of(window)
-    found = []
+    found: list[list[Shared]] = []
     for pitfall in (p for p in pitfalls if p.recurs and not (p.faded or p.is_elsewhere)):
         hits = Counter(run.place for run in pitfall.runs)
         project = "" if len(hits) > 1 else pitfall.runs[0].project
@@ -85,26 +95,35 @@ def shared_pitfalls(pitfalls: Sequence[Pitfall], window: Sequence[Facts]) -> lis
             continue
         where = f" in {len(hits)} projects" if not project and pitfall.runs[0].project else ""
         alone = setting._replace(projects=frozenset())
-        lesson = pitfall_lesson(pitfall, cure, alone, where=where or " under various tags")
+        words = tuple(pitfall.words)
+        where = where or " under various tags"
+        # Of two lessons with one id the first counts, so a project's own wording comes first.
         found.append(
-            Shared(
-                lesson, project, _coarse(rate), _coarse(_saving(pitfall, cure)), cure and cure.key
-            )
+            [
+                Shared(
+                    pitfall_lesson(pitfall, told, alone, where=where),
+                    reader,
+                    _coarse(rate),
+                    _coarse(_saving(pitfall, told)),
+                    told and told.key,
+                    words,
+                )
+                for reader, told in (*sorted(pitfall.cures_by_place.items()), (project, cure))
+            ]
         )
-    return sorted(found, key=lambda shared: (-shared.rate * shared.saving, shared.lesson.id))[
-        :MOST_SHARED
-    ]
+    found.sort(key=lambda each: (-each[0].rate * each[0].saving, each[0].lesson.id))
+    return [shared for each in found[:MOST_SHARED] for shared in each]
 
 
 def borrowed(shared: Sequence[Shared], own: dict[str, Own], setting: Setting) -> Iterator[Lesson]:
     """The shared pitfalls that add something to a scope's own: a warning, or a cure."""
-    for lesson, project, rate, saving, cure in shared:
+    for lesson, project, rate, saving, cure, _ in shared:
         hits, has_cure, has_report, refuted = own.get(lesson.id) or Own(
             0, False, False, frozenset()
         )
         no_better = lesson.fix is None or (has_report and cure is None)
         adds_nothing = has_cure or cure in refuted or (hits > 1 and no_better)
-        if not adds_nothing and (not project or setting.projects == {project}):
+        if not adds_nothing and (not project or {project} in (setting.projects, setting.places)):
             likelihood = (hits + PRIOR_RUNS * rate) / (setting.runs + PRIOR_RUNS)
             yield replace(lesson, worth=saving * likelihood * (1 if hits else 0.5))
 
@@ -131,8 +150,10 @@ def pitfall_lesson(
         fix, advice = words[1:-1], f"reported, not proven: {words}"
         sources = {run.project for run in pitfall.reported_by}
     if fix is not None:
-        is_local = len(projects) > 1 and len(sources) == 1 and all(sources) and setting.projects
-        text += f" → {f'in {plain(min(sources))}, ' if is_local else ''}{advice}"
+        holds_anywhere = len(sources) > 1 and (not cure or cure.is_bare)
+        named = sorted(filter(None, sources))[:MAX_LABELS]
+        is_local = len(projects) > 1 and named and setting.projects and not holds_anywhere
+        text += f" → in {plain(' and '.join(named))}, {advice}" if is_local else f" → {advice}"
     return Lesson(
         id=pitfall.id,
         kind="pitfall",

@@ -5,11 +5,20 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from loopd.learn.calls import INLINE, Call
 from loopd.learn.changes import TOKENS, Change, ChangeKind, added_lines, differences, manner, steps
+from loopd.learn.credentials import (
+    line_without_credentials,
+    part_without_credentials,
+    without_credentials,
+    without_echoes,
+)
+from loopd.learn.crossing import bare_form
 from loopd.learn.equivalence import tries_again
 from loopd.learn.moves import PASSIVE, Move
+from loopd.learn.removals import line_removes, removes, removes_more_than_a_build, removing_words
 from loopd.learn.safety import is_forbidden
 from loopd.learn.shell import SHELLS
 from loopd.learn.toolchains import FILE_MAKERS
@@ -39,6 +48,8 @@ class Trial(msgspec.Struct, frozen=True, array_like=True, gc=False):
     what: str
     text: str
     worked: bool
+    # What another project may be told of it, if anything.
+    bare: str = ""
 
 
 class Episode(NamedTuple):
@@ -65,41 +76,58 @@ def episode(moves: Sequence[Move], start: int) -> Episode:
         return Episode()
     despite = {change.key for change in manner(failed)}
     despite.update(c.key for call in _prepared(moves[: start + 1], failed) for c in steps(call))
-    command = failed.text[:LONGEST_TEXT] or " ".join((failed.operation, *failed.operands))
+    quoted = without_echoes(error.text, failed.text)
+    command = failed.text or " ".join((failed.operation, *failed.operands))
+    command = without_credentials(command, quoted)[:LONGEST_TEXT]
     found = Episode(command, despite=tuple(sorted(despite))[:60])
     trials: dict[int, Trial] = {}
 
-    retries = list(_retries(moves, start, failed, error.text))
+    retries = list(_retries(moves, start, failed, error.line))
     last, last_index = failed, start
     for position, retry in enumerate(retries):
         if retry.at - last_index > NEAR:
             break
         move = moves[retry.at]
-        changes = _changes(moves[: last_index + 1], last, retry, error.text)
+        changes = _changes(moves[: last_index + 1], last, retry, error.line)
         found = found._replace(cost=found.cost + 1)
         if move.error and move.error.signature == error.signature:
-            trials |= {change.key: _trial(change, worked=False) for change in changes or ()}
+            trials |= {change.key: _trial(change, quoted) for change in changes or ()}
             last, last_index = retry.call, retry.at
             continue
         passing = next((r.call for r in retries[position:] if _passed(moves[r.at], r.call)), None)
-        if passing and changes is not None:
+        if passing and changes is not None and not _removes_anew(last, passing):
             # The words to show are those of the command that passed.
             kept = {change.key: change for change in manner(passing)}
+            made = [*changes, *(kept[change.key] for change in changes if change.key in kept)]
             for change in changes:
                 if change.key in kept or change.kind in ("step", "line", "no-flag", "variable"):
-                    trials[change.key] = _trial(kept.get(change.key, change), worked=True)
+                    shown, call = (
+                        (kept[change.key], passing) if change.key in kept else (change, retry.call)
+                    )
+                    bare = bare_form(shown, made, call, quoted)[:LONGEST_TEXT]
+                    trials[change.key] = replace(_trial(shown, quoted), worked=True, bare=bare)
             idle = all(other.role in PASSIVE for other in retry.between)
             same = (retry.call.text, retry.call.operands) == (last.text, last.operands)
             found = found._replace(flaky=idle and same and not changes)
         elif move.error and not move.error.routine:
-            trials |= {change.key: _trial(change, worked=False) for change in changes or ()}
+            trials |= {change.key: _trial(change, quoted) for change in changes or ()}
         break
     ordered = sorted(trials.values(), key=lambda trial: not trial.worked)
     return found._replace(trials=tuple(ordered[:MOST_TRIALS]))
 
 
-def _trial(change: Change, *, worked: bool) -> Trial:
-    return Trial(change.kind, change.key, change.what[:120], change.text[:LONGEST_TEXT], worked)
+def _trial(change: Change, error: str) -> Trial:
+    """No credential gets past here into a run's facts, so nothing that reads them can leak one."""
+    if change.kind == "line":
+        what, text = change.what, line_without_credentials(change.text, error)
+    else:
+        what = part_without_credentials(change.what, change.text, error)
+        text = without_credentials(change.text, error)
+    return Trial(change.kind, change.key, what[:120], text[:LONGEST_TEXT], worked=False)
+
+
+def _removes_anew(last: Call, call: Call) -> bool:
+    return removes_more_than_a_build(call) or not removing_words(call) <= removing_words(last)
 
 
 def _passed(move: Move, call: Call) -> bool:
@@ -139,11 +167,13 @@ def _prepared(moves: Sequence[Move], failed: Call) -> Iterator[Call]:
 def _changes(before: Sequence[Move], last: Call, retry: _Retry, error: str) -> list[Change] | None:
     """None if nothing can be concluded, because an edit or something forbidden may have done it."""
     call = retry.call
-    if is_forbidden(call.text) and not is_forbidden(last.text):
+    if (is_forbidden(call.text) and not is_forbidden(last.text)) or _removes_anew(last, call):
         return None
     # What merely came before the failed command, and comes again, is no change.
     usual = {earlier.text for earlier in before[-1].calls[: _position(before[-1], last)]}
     between = [other for other in retry.between if other.text not in usual or other.role == "edit"]
+    if any(map(removes, between)):
+        return None
     if last.role in ("look", "search"):
         # No edit and no build mends a command that only reads.
         between = [other for other in between if other.role in ("install", "set-up")]
@@ -206,4 +236,5 @@ def _writes(edit: Call, script: Call) -> bool:
 
 
 def _safe(changes: list[Change]) -> list[Change]:
-    return [] if any(c.kind == "line" and is_forbidden(c.text) for c in changes) else changes
+    lines = [change.text for change in changes if change.kind == "line"]
+    return [] if any(is_forbidden(line) or line_removes(line) for line in lines) else changes

@@ -188,7 +188,7 @@ ng the words
     «--colour <when>    choose when to use colour»
 
 he rest of a long explanation.
-«Ask your administrator to turn this feature on.»
+«Your administrator has turned this feature off.»
 
 «go: go.mod requires go >= 1.23 (running go 1.21.4; GOTOOLCHAIN=local)»
 
@@ -299,7 +299,7 @@ def test_prose_that_resembles_routine_is_not(message):
 
 def test_any_message_is_an_error():
     assert diagnose_message("Ran past 30 minutes") == Error(
-        "Ran past 30 minutes", "ran past <duration>", routine=False
+        "Ran past 30 minutes", "ran past <duration>", routine=False, line="Ran past 30 minutes"
     )
     assert diagnose_message("***").text == "***"
     assert diagnose_message(" \n") is None
