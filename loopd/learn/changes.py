@@ -13,6 +13,7 @@ ChangeKind = Literal["flag", "no-flag", "variable", "wrapper", "program", "folde
 PACKAGE = re.compile(r"@?[A-Za-z][\w./-]*")
 TOKENS = re.compile(r"[A-Za-z_][\w-]{2,}")
 CALLED_OR_SET = re.compile(r"([A-Za-z_][\w.]*)\(|([A-Za-z_][\w.]*(?:\[[^\]]{1,60}\])?)\s*=(?!=)")
+NAME = re.compile(r"[\w.]+\(?")
 TRIVIAL_LINE = re.compile(
     r"#|//|\*\*\*|@@|(?:print|console\.log|echo|puts|assert|try|except|else|finally|pass"
     r"|return|def|class|for|if __name__|traceback|raise|EOF)\b"
@@ -112,7 +113,11 @@ def added_lines(before: str, after: str, error: str) -> list[Change]:
             continue
         for subject in _subjects(line):
             if subject not in old and len(line) <= 120:
-                shown = line_without_credentials(subject)
+                shown = (
+                    subject
+                    if NAME.fullmatch(subject) and subject != line
+                    else line_without_credentials(subject)
+                )
                 found.setdefault(subject, _change("line", shown, shown, line))
     # A script that was written anew proves nothing about any one line.
     return list(found.values()) if len(found) <= MOST_LINES else []

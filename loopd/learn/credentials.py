@@ -35,13 +35,13 @@ NUMBER = re.compile(
 # Words as people write them. A generated secret mixes its cases and digits more than this.
 READABLE = re.compile(
     r"(?:[a-z]{1,24}|[A-Z]{1,16}|(?:[a-z]{2,12}|[A-Z]{1,4})?(?:[A-Z][a-z]{2,14}){1,8})\d{0,4}"
-    r"|\d{1,6}[a-z]{0,2}|[a-z]{1,8}\d{1,2}[a-z]{1,4}|[A-Z]\d[A-Z]|iOS|macOS|iPhone"
+    r"|\d{1,6}[a-z]{0,2}|[a-z]{1,8}\d{1,2}[a-z]{1,4}|[A-Z]\d[A-Z]|iOS|macOS|iPhone|Test\w+"
 )
 NAME = re.compile(r"(?!.*:.*@)[\w\s./:@<>=!~,*+\[\]-]*")
 PATH = re.compile(r"[./~][\w./:*~+-]*|[\w.*-]+/[\w./:*+-]*|[\w*-]+(?:\.[A-Za-z_]\w*)+(?:::\w+)*")
 KEY_FILE = re.compile(r"[./~].*\.[a-z]{2,4}")
 CODE = re.compile(
-    r"(?:import|from|use|require|#include)\b"
+    r"(?:import|from|use|require|#include)\b|[\"'][\w.-]+[\"']:"
     r"|(?:[a-z]+ ){0,3}[\w.$:>-]+(?:[(\[]|\s+[:+]?=\s|=[\w.]+\()"
 )
 LITERAL = re.compile(
@@ -59,7 +59,10 @@ def without_credentials(command: str, error: str = "") -> str:
 def line_without_credentials(line: str, error: str = "") -> str:
     """The same for a line of a script, in any language."""
     if not CODE.match(line):
-        return without_credentials(line, error)
+        # What is no command may be what a program reads, such as a passphrase.
+        is_command = family(line.partition(" ")[0]) in harmless.PROGRAMS
+        is_command = is_command or re.match(r"\w+=|\./|\S+ (?:.* )?-", line) is not None
+        return without_credentials(line, error) if is_command else HIDDEN
 
     def shown(found: re.Match[str]) -> str:
         before, quote = line[: found.start()], found["quote"] or ""
@@ -81,15 +84,21 @@ def line_without_credentials(line: str, error: str = "") -> str:
 
 def part_without_credentials(part: str, command: str, error: str = "") -> str:
     """Some words of `command`, each shown as it is there."""
-    words = tuple(WORD.findall(command))
-    shown = shown_words(words, error)
-    hidden = {word: new for word, new in zip(words, shown, strict=True) if new != word}
+    hidden, whole = _hidden_words(command, error)
     if not hidden:
         return part
-    whole = " ".join(shown).lower()
     return " ".join(
         hidden.get(word, word if word.lower() in whole else HIDDEN) for word in WORD.findall(part)
     )
+
+
+@lru_cache(maxsize=1024)
+def _hidden_words(command: str, error: str) -> tuple[dict[str, str], str]:
+    """What each word that is not shown whole becomes, and all that is shown, in lower case."""
+    words = tuple(WORD.findall(command))
+    shown = shown_words(words, error)
+    hidden = {word: new for word, new in zip(words, shown, strict=True) if new != word}
+    return hidden, " ".join(shown).lower()
 
 
 def without_echoes(error: str, command: str) -> str:
@@ -263,6 +272,7 @@ def _is_path(value: str) -> bool:
     return bool(PATH.fullmatch(REFERENCE.sub(".", value))) and _is_name(value)
 
 
+@lru_cache(maxsize=4096)
 def _is_name(value: str) -> bool:
     value = REFERENCE.sub("", value)
     words = re.findall(r"[^\W_]+", value)

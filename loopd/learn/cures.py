@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from loopd.learn.changes import IMPORT, TOKENS, ChangeKind
+from loopd.learn.credentials import HIDDEN
 from loopd.learn.crossing import shared_form
 from loopd.learn.facts import Facts
 from loopd.learn.mining import Sighting
@@ -159,7 +160,7 @@ def _is_proven(record: Record) -> bool:
 def _examples(record: Record) -> list[Trial]:
     trials = {trial.text: trial for _, trial in record.successes if "[...]" not in trial.text}
     shortest = sorted(trials.values(), key=lambda trial: (len(trial.text), trial.text))[:5]
-    return [trial for trial in shortest if not is_forbidden(trial.text)]
+    return [trial for trial in shortest if trial.text != HIDDEN and not is_forbidden(trial.text)]
 
 
 def _cure(record: Record, proven: list[Record]) -> Cure:

@@ -27,12 +27,12 @@ SETTINGS = _words(
 )
 # A variable or flag whose name ends in one of these holds no credential.
 NAME_ENDINGS = re.compile(
-    r"(?:path|dir|directory|folder|cwd|home|root|prefix|file|config|settings?|module|encoding|lang"
+    r"(?:path|dir|directory|folder|cwd|prefix|file|config|settings?|module|encoding|lang"
     r"|language|locale|lc_[a-z]+|tz|zone|env|environment|profile|mode|level|format|type|backend"
     r"|driver|engine|platform|arch|goos|target|features?|tags?|package|project|workspace|filter"
     r"|group|extra|with|python|toolchain|version|std|mod|network|host|port|region|timeout|size"
-    r"|count|limit|jobs|threads|workers|procs|processes|parallel|memory|branch|scheme|destination"
-    r"|configuration|reporter|runner|tests?|grep|glob|tb|color|display|shell|editor|pager|\bcc"
+    r"|\bcount|limit|jobs|threads|workers|procs|processes|parallel|memory|branch|scheme|destination"
+    r"|configuration|reporter|runner|-d?tests?|grep|glob|tb|color|display|shell|editor|pager|\bcc"
     r"|\bcxx|compiler|\bname|registry|context|namespace|source|warnings)$"
 )
 # By program, the short flags whose value is a name or a number. Elsewhere `-p` may be a password.
@@ -59,7 +59,7 @@ SHORT_FLAGS = {
 }
 # These take no value, so the next word is judged as an operand.
 SWITCHES = re.compile(
-    r"-(?:[qvxy]+|U|d|it|g|D)|--(?:no-[\w-]+|quiet|silent|verbose|yes|upgrade|rm|detach|global|dev"
+    r"-(?:[qvxys]+|U|d|it|g|D)|--(?:no-[\w-]+|quiet|silent|verbose|yes|upgrade|rm|detach|global|dev"
     r"|save-dev|frozen|locked|release|offline|pre|force[\w-]*|break-system-packages|system)"
 )
 # These spell long flags with one dash.

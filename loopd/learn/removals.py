@@ -1,9 +1,10 @@
 """Whether a command deletes, resets or uninstalls. It goes by words, so any tool is covered."""
 
 import re
+from functools import lru_cache
 
 from loopd.learn import harmless
-from loopd.learn.calls import INLINE, Call
+from loopd.learn.calls import Call
 from loopd.learn.equivalence import NARROWING
 from loopd.learn.toolchains import PART_FLAGS
 
@@ -30,7 +31,8 @@ REMOVING_CODE = re.compile(
 )
 
 
-def removing_words(call: Call) -> set[str]:
+@lru_cache(maxsize=1024)
+def removing_words(call: Call) -> frozenset[str]:
     """The words in its program, subcommand, flags and variables that speak of removing."""
     tool = call.operation.partition(" ")[0]
     flags = (flag for flag in call.flags if not SPARES.fullmatch(flag))
@@ -42,11 +44,11 @@ def removing_words(call: Call) -> set[str]:
     words = {word.lower() for text in said for word in WORD.findall(_without_names(text))}
     found = set(filter(REMOVES.fullmatch, words))
     found.update(SHORT_REMOVALS.findall(call.text))
-    if INLINE in call.operation or call.role != "edit":
+    if call.role != "edit":
         found.update(REMOVING_CODE.findall(call.script))
     if call.simple.writes and tool in (":", "true"):
         found.add("truncate")
-    return found
+    return frozenset(found)
 
 
 def removes(call: Call) -> bool:
