@@ -1,9 +1,12 @@
-"""Take the names of people's home folders out of what leaves this machine."""
+"""Take the names of people's home folders, and cloud accounts' ids, out of what leaves this machine."""
 
+import json
 import re
 from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 from typing import Any
+
+from loopd.record.accounts import account_ids, without_accounts
 
 # Where `~` would make no sense, as in the middle of a path.
 SOMEONE = "user"
@@ -47,7 +50,7 @@ def without_homes(text: str) -> str:
 
 
 def anonymous(value: Any, own: Collection[str] = ()) -> Any:
-    """A copy of a JSON value with no home folder in any string or key.
+    """A copy of a JSON value with no home folder or cloud account in any string or key.
 
     `own` are home folders that may be anywhere, such as /srv/people/ann.
     """
@@ -55,6 +58,8 @@ def anonymous(value: Any, own: Collection[str] = ()) -> Any:
     # A name that is known for one is also found where its place alone would not give it away.
     names = dict.fromkeys((*(home.rpartition("/")[2] for home in homes), *_names_in(value)))
     known = tuple(names)[:MOST_NAMES]
+    # As JSON, so that a key can show its value to be one.
+    accounts = account_ids(json.dumps(value, default=str))
 
     def scrubbed(text: str) -> str:
         for home in homes:
@@ -62,6 +67,8 @@ def anonymous(value: Any, own: Collection[str] = ()) -> Any:
         text = _with_tildes(text)
         if known:
             text = _known_names(known).sub(rf"\1{SOMEONE}", text)
+        if accounts:
+            text = without_accounts(text, accounts)
         return _without_inner_names(text)
 
     return _mapped(value, scrubbed)
@@ -136,6 +143,8 @@ def _names_in(value: Any) -> list[str]:
 def _mapped(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
+    if type(value) is int:
+        return int(change(str(value))) if value >= 10**9 else value
     if isinstance(value, dict):
         return {change(key): _mapped(item, change) for key, item in value.items()}
     return [_mapped(item, change) for item in value] if isinstance(value, list | tuple) else value

@@ -2,65 +2,66 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
 
-from loopd.record.secret_rules import FLAG, HARMLESS, NAME, RULES, Rule
+from loopd.record.secret_hints import Span, hints_in
+from loopd.record.secret_names import ABOUT_WORDS, QUALIFIERS, Name, read_name, words_of
+from loopd.record.secret_rules import LINKS, NEARBY, VALUE, Link, Rule
+from loopd.record.secret_values import HARMLESS, Look, is_passphrase, is_typical_password, look_of
 
 PLACEHOLDER = "[redacted]"
+MAX_NAME = 60
+# A value is judged by its start, so that no long line is read again from each name in it.
+MAX_JUDGED = 200
+MAX_DISTANCE = 80
 
-_HINTS = {hint for rule in RULES for hint in rule.hints}
-_RARE_FIRST = "zqjwvkx:bhg-u_ci"
-_SECRET_NAME = rf"(?:{NAME}|(?i:authorization|cookie|^auth))$|^(?:pass|pwd)$"
+_NAME_END = re.compile(r"[^\w.-]|[^\x00-\u08ff\u1e00-\u1eff]")
+_ABOUT = rf"(?i) (?:{'|'.join(sorted(ABOUT_WORDS - {'user', 'server'}))})\b"
 
 
 def redact(text: str) -> str:
     """The text without its secrets. Redacting it again changes nothing."""
-    while _any_hint().search(text.lower()):
-        before = text
+    while True:
         lowered = _lowered(text)
-        hints = {hint for hint in _HINTS if hint in lowered}
-        for rule in RULES:
-            if not hints.isdisjoint(rule.hints) and (parts := list(_parts(rule, text, lowered))):
-                text = PLACEHOLDER.join(parts)
+        rules, names = hints_in(lowered)
+        if not rules and not names:
+            return text
+        before = text
+        for rule in rules:
+            if spans := list(_matched_secrets(rule, text, lowered)):
+                text = _hidden(text, spans)
                 lowered = _lowered(text)
+        # Otherwise the names have moved, and wait for the next round.
+        if text == before and (spans := list(_named_secrets(text, names))):
+            text = _hidden(text, spans)
         # A placeholder can give the secret next to it the word boundary that it lacked.
         if text == before:
-            break
-    return text
+            return text
 
 
 def names_a_secret(name: str) -> bool:
     """Whether a JSON key or a variable, such as `api_key`, says that its value is secret."""
-    return _ends_as_a_secret(name[-60:])
-
-
-@lru_cache(maxsize=1024)
-def _ends_as_a_secret(name: str) -> bool:
-    return re.search(_SECRET_NAME, name) is not None
+    return (needs := needed_look(name)) is not None and needs < Look.RANDOM
 
 
 def is_secret_flag(argument: str) -> bool:
     """Whether the argument that follows this one is secret."""
-    return argument.startswith("--") and re.fullmatch(FLAG, argument) is not None
+    is_flag = argument.startswith("--") and re.fullmatch(r"[\w.-]+", argument) is not None
+    return is_flag and (argument == "--pass" or needed_look(argument) == Look.NAME)
 
 
-def redact_whole(value: str) -> str:
-    """Hide a value that is known to be secret, unless it only refers to one."""
-    return redact(value) if re.match(f"$|{HARMLESS}", value) else PLACEHOLDER
+def needed_look(name: str) -> Look | None:
+    """How secret the value of a key must look to be hidden. None if the key tells nothing."""
+    if name in ("auth", "cookie", "Cookie", "Set-Cookie", "set-cookie", "pass", "pwd"):
+        return Look.NAME
+    said = read_name(name[-MAX_NAME:])
+    return said.needs if said else None
 
 
-@cache
-def _any_hint() -> re.Pattern[str]:
-    """Finds each hint by its rarest character.
-
-    `re` skips quickly to a character that can begin a match, and is slow from there on.
-    """
-    by_rarest: dict[str, list[str]] = {}
-    for hint in sorted(_HINTS):
-        rarest = next(character for character in _RARE_FIRST + hint if character in hint)
-        rest = f"{re.escape(hint.partition(rarest)[2])}(?<={re.escape(hint)})"
-        by_rarest.setdefault(re.escape(rarest), []).append(rest)
-    return re.compile("|".join(f"{first}(?:{'|'.join(ends)})" for first, ends in by_rarest.items()))
+def redact_whole(value: str, needs: Look = Look.NAME) -> str:
+    """Hide the value of a telling key, unless it only refers to a secret or looks too ordinary."""
+    if needs == Look.NAME:
+        return redact(value) if re.match(f"$|{HARMLESS}", value) else PLACEHOLDER
+    return PLACEHOLDER if look_of(value[:MAX_JUDGED], quoted=True) >= needs else redact(value)
 
 
 def _lowered(text: str) -> str:
@@ -68,23 +69,113 @@ def _lowered(text: str) -> str:
     return text.replace("İ", "I").lower()
 
 
-def _parts(rule: Rule, text: str, lowered: str) -> Iterator[str]:
-    """The text between the rule's secrets; nothing if it finds none."""
-    kept_from = 0
+def _hidden(text: str, spans: list[Span]) -> str:
+    starts, ends = zip(*spans, strict=True)
+    kept = zip((0, *ends), (*starts, len(text)), strict=True)
+    return PLACEHOLDER.join(text[start:end] for start, end in kept)
+
+
+def _named_secrets(text: str, hints: list[Span]) -> Iterator[Span]:
+    done = 0
+    for hint in hints:
+        if hint[0] < done:
+            continue
+        start, done = _name_round(text, *hint)
+        name = text[start:done]
+        before = re.match(r" [^\W_]+", text[max(start - 20, 0) : start][::-1])
+        if before and before[0][:0:-1].lower() in QUALIFIERS:
+            name = before[0][::-1] + name
+        said = read_name(name)
+        if span := said and (_linked(text, start, done, said) or _nearby(text, done, said)):
+            yield span
+            done = span[1]
+
+
+def _name_round(text: str, start: int, end: int) -> Span:
+    # In scripts such as Chinese nothing shows where a word ends, so the hint is the whole name.
+    if text[start].isalpha() and _NAME_END.match(text, start):
+        return start, end
+    before = _NAME_END.split(text[max(start - MAX_NAME, 0) : start][::-1], 1)[0]
+    after = _NAME_END.split(text[end : end + MAX_NAME], 1)[0].rstrip(".")
+    start -= len(before)
+    # The n of an escaped line break is no part of the name.
+    return start + (text[start - 1 : start + 1] in ("\\n", "\\t")), end + len(after)
+
+
+def _linked(text: str, start: int, end: int, name: Name) -> Span | None:
+    for link in LINKS:
+        led = link.regex.match(text, end, end + 2 * MAX_JUDGED)
+        if not led or not link.follows(text[max(start - 40, 0) : end]):
+            continue
+        if not ABOUT_WORDS.isdisjoint(words_of(led.groupdict().get("next") or "")):
+            continue
+        value = re.compile(VALUE).match(text, led.end(), led.end() + MAX_JUDGED)
+        if value and _is_secret(value, name, link):
+            whole = value.re.match(text, led.end()) or value
+            return whole.span("quoted" if whole["quote"] else "bare")
+    return None
+
+
+def _nearby(text: str, end: int, name: Name) -> Span | None:
+    """The first word after the name that could hardly be anything but a secret."""
+    if name.needs == Look.RANDOM:
+        return None
+    stretch = text[end : end + MAX_DISTANCE + MAX_JUDGED].partition(PLACEHOLDER)[0]
+    if not re.search(r"\d", stretch) or re.match(_ABOUT, stretch):
+        return None
+    for word in re.finditer(NEARBY, stretch):
+        between, value = stretch[: word.start()], word[0].rstrip(".")
+        if len(between) > MAX_DISTANCE or between.count("\n") > 2:
+            break
+        if _stands_out(value, between, name):
+            return end + word.start(), end + word.start() + len(value)
+    return None
+
+
+def _stands_out(value: str, between: str, name: Name) -> bool:
+    if value.startswith("//") or re.search(r"(?:://\S*|\b(?:for|user|as|of) )\Z", between):
+        return False
+    if re.fullmatch(r"[\da-f]{32,}", value):
+        # A hash looks the same, so it must be said to be the secret, or be printed below its name.
+        return not name.is_vague and re.fullmatch(r"\W?\n|.* is ", between) is not None
+    if is_typical_password(value):
+        # What stands right after `login` is a user's name.
+        is_user = name.is_vague and not re.search(r"\w|^ $", between)
+        return (name.is_password or value[-1] == "!") and between.count("\n") < 2 and not is_user
+    is_unbroken = re.search(r"[^\W_]{10}|[!%^]", value) is not None
+    return is_unbroken and look_of(value, quoted=True) == Look.GENERATED
+
+
+def _is_secret(value: re.Match[str], name: Name, link: Link) -> bool:
+    quoted = value["quote"] is not None
+    text = value["quoted" if quoted else "bare"]
+    needs = link.quoted if quoted else link.bare
+    if name.is_pin and text.isdigit():
+        return len(text) >= 4 and needs <= Look.ODD
+    if name.is_vague and link.is_loose:
+        needs = Look.GENERATED
+    if name.is_vague and re.fullmatch(r"[\da-f]{7,9}", text):
+        return False  # A commit, after the name of a branch.
+    if name.is_password and is_passphrase(text):
+        return max(needs, name.needs) <= Look.ODD
+    if text.isdigit() and len(text) < (4 if name.is_password else 7):
+        return False
+    return look_of(text, quoted=quoted) >= max(needs, name.needs)
+
+
+def _matched_secrets(rule: Rule, text: str, lowered: str) -> Iterator[Span]:
+    done = 0
     for start, end in _near_hints(rule, lowered):
-        start = max(start, kept_from)
+        start = max(start, done)
         while glimpse := rule.regex.search(text, start, end):
             # The end of the window may have cut the secret short, or made one up.
             match = rule.regex.match(text, glimpse.start())
-            if match:
-                yield text[kept_from : match.start("secret")]
-                kept_from = match.end("secret")
-            start = match.end() if match else glimpse.start() + 1
-    if kept_from:
-        yield text[kept_from:]
+            start = done = match.end() if match else glimpse.start() + 1
+            if match and look_of(match["secret"][:MAX_JUDGED], quoted=True) >= rule.needs:
+                yield match.span("secret")
 
 
-def _near_hints(rule: Rule, lowered: str) -> list[tuple[int, int]]:
+def _near_hints(rule: Rule, lowered: str) -> list[Span]:
     """Stretches of a long text, in order and apart, that hold all within reach of a hint."""
     reach = rule.reach
     if len(lowered) <= 2 * reach:
@@ -95,7 +186,7 @@ def _near_hints(rule: Rule, lowered: str) -> list[tuple[int, int]]:
         while place >= 0:
             places.append(place)
             place = lowered.find(hint, place + reach)
-    windows: list[tuple[int, int]] = []
+    windows: list[Span] = []
     for place in sorted(places):
         start = max(place - reach, 0)
         # One long search would keep the GIL from the thread that catches drops.

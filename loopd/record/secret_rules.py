@@ -1,26 +1,214 @@
-"""What secrets look like. A new kind is one more row in RULES."""
+"""Where secrets stand: after a telling name, at a known place, or anywhere by their shape.
+
+Each row's `example` shows a secret between « and ». It is the row's test, and the marks keep
+secret scanners off this file.
+"""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from loopd.record.secret_values import HARMLESS, PROSE_WORDS, Look
+
+
+@dataclass(frozen=True)
+class Link:
+    """What leads from the end of a telling name to its value.
+
+    `quoted` and `bare` say how secret such a value must look. `name`, if given, must match the
+    name and what stands before it. After a vague name, a loose link takes only a generated value.
+    """
+
+    pattern: str
+    example: str
+    quoted: Look = Look.ODD
+    bare: Look = Look.ODD
+    name: str = ""
+    is_loose: bool = False
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        return re.compile(self.pattern)
+
+    def follows(self, text: str) -> bool:
+        return not self.name or re.search(rf"(?:{self.name})\Z", text) is not None
+
 
 @dataclass(frozen=True)
 class Rule:
-    """Where `pattern` matches, its group `secret` goes.
+    """Where `pattern` matches, its group `secret` goes, if it looks as secret as `needs` says.
 
-    It is tried only within `reach` characters of one of the lower-case `hints`. `example` shows
-    a secret in its place, between « and », which keeps secret scanners off this file too.
+    It is tried only within `reach` characters of one of the lower-case `hints`.
     """
 
     hints: tuple[str, ...]
     pattern: str
     example: str
     reach: int = 500
+    needs: Look = Look.HARMLESS
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
         return re.compile(self.pattern, re.ASCII)
+
+
+# Chinese, Japanese, Korean and Thai put no space round a name or a value.
+UNSPACED = r"\u0e00-\u0e7f\u2e80-\uffff"
+_QUOTE = r"\\{0,7}[\"']"
+_GAP = r"[ \t\xa0]{0,40}+"
+_BREAK = r"(?:\s|\\{1,4}[nrt]){0,80}+"
+_CLOSE = rf"(?:{_QUOTE}|`|\*\*)?(?:\[\d{{0,4}})?\]?"
+_TYPE = r"(?::? ?&?(?i:str|string|secretstr|bytes)\b ?)?"
+_ASSIGN = rf"{_CLOSE}{_TYPE}{_GAP}(?::=|=>|\?=|<-(?= )|[=＝](?!=)|[:：](?!:|//)(?<! :(?=')))(?:\*\*(?= ))?{_GAP}"
+_ENDS_LINE = r"(?=\S{4,80}+[ \t]{0,9}(?:\n|$| #))(?!\S{1,80}[,;({](?!\S))"
+_IS = r"(?i:is|was|are|be|to|now|ist|lautet|war|auf|est|es|era|é|è|jest|je|är|er|это|є|на|là|on)"
+_LABEL_WORD = r"[('\"`]?[^\W\d][\w@./'’-]{0,40}+[)'\"`]{0,2}"
+_STRING = rf"{_QUOTE}[^\"'\n]{{0,80}}{_QUOTE}"
+_PROSE = "|".join(sorted(PROSE_WORDS))
+
+# In quotes, to the same quote however often it is escaped; or up to a space or the next pair.
+VALUE = (
+    rf"[bru]?(?P<quote>{_QUOTE})(?![\s,)]|[+;}}\]][\s\w]{{0,40}}[+\n])"
+    r"(?P<quoted>(?:(?!(?P=quote))(?:[^\n\\]|\\.))*+)"
+    r"|(?:[`“„‘«「『] ?|\*\*(?=\w))?"
+    rf"(?P<bare>(?:(?![;,&] ?[\w.-]{{1,30}}=[^=]|&&|</|\*\*(?!\w))[^\s\"'`\\“”’»{UNSPACED}])+)"
+    r"(?<![;,.:)}\]])"
+)
+
+# Where no link leads to a value, a word that stands out on this line or the next may be it.
+NEARBY = r"(?<![^\s\"'`=:(>/])(?=[^\s\"'`]{0,30}\d)[\w!@#$%^&*+/~?.-]{6,}+={0,2}"
+
+LINKS = (
+    # Headers
+    Link(
+        rf"{_ASSIGN}(?:{_QUOTE})?(?i:bearer|basic|token|bot|api-?key) (?!\w+=[^=\s'\"])",
+        "-H 'Authorization: Basic «YTpi»'",
+        bare=Look.WORD,
+        name="(?i:authorization)",
+    ),
+    Link(
+        rf"(?:{_ASSIGN}|{_QUOTE}, ?)(?:{_QUOTE})?[A-Za-z][\w-]{{1,24}} (?!\w+=[^=\s'\"])",
+        "Proxy-Authorization: Negotiate «a1b2c3d4»",
+        name=r"(?i:auth\w*)",
+    ),
+    # Flags
+    Link("=", "login --api-key=«abc»", Look.NAME, Look.NAME, name=r"(?<![\w-])--?[\w.-]+"),
+    Link(
+        r" {1,4}(?![a-z]+(?:ly|ing|ed)\b)",
+        "login --password «x» -v",
+        Look.NAME,
+        Look.WORD,
+        # Not in a sentence, where the word after a flag is the sentence's next word.
+        name=rf"(?:^|\n|(?<!\S)(?!(?:{_PROSE}|[A-Z][a-z]+) )\S+ ) *--?[\w.-]+",
+    ),
+    # Assignments
+    Link("=(?! )", "DB_PASSWORD_CI=«secret» make", Look.NAME, Look.NAME, name=r"\b[A-Z][A-Z\d_]+"),
+    Link(_ASSIGN, '{"token": "«two words»", "max_tokens": 100}', quoted=Look.NAME),
+    Link(
+        rf"=(?![a-z_.]{{1,40}}[,)])(?=\S)|{_ASSIGN}{_ENDS_LINE}",
+        "host=db password=«swordfish» port=5432",
+        bare=Look.WORD,
+        name=r"(?i:(?<![\w/-])[\w.-]*(?<!token)(?<!credentials)(?<!authorization)|\w+[_-]token)",
+    ),
+    Link(rf"{_ASSIGN}(?:[|>][+-]?)?{_BREAK}(?:- )?(?=\S+(?:\n|$))", "password: |\n  «hunter2»"),
+    Link(
+        rf"{_ASSIGN}(?:(?:new )?[A-Z]\w{{1,40}}\(|[\w.]{{1,60}} (?:\|\||\?\?|or) )(?={_QUOTE})",
+        'password = SecretStr("«swordfish»")',
+        quoted=Look.WORD,
+        is_loose=True,
+    ),
+    Link(
+        rf"{_ASSIGN}(?:\[|(?:\[\])?[\w.:]{{1,40}}\()(?={_QUOTE})|:-",
+        'password := []byte("«hunter2»")',
+        is_loose=True,
+    ),
+    # Pairs of a name and a value
+    Link(
+        rf"(?:{_QUOTE}|</\w{{1,20}}>)?,?{_BREAK}(?:(?:--)?type[= ]\S{{1,20}} )?(?:{_QUOTE}|<|--?)?"
+        rf"(?i:(?:parameter|secret-)?(?:value|string)|body|default)(?:{_ASSIGN}|>|(?<!\s.....) )",
+        '{"name": "DB_PASSWORD", "value": "«swordfish»"}',
+        Look.NAME,
+        Look.WORD,
+        name=r"(?i:name|key|id|type|set|variable)\W{1,12}[\w./-]+",
+    ),
+    Link(
+        rf"(?:{_QUOTE})?(?: \w+={_STRING}){{0,3}}>{_BREAK}(?:<!\[CDATA\[|<value>)?"
+        r"(?=[^<\n]{1,200}</|[^\]\n]{1,200}\]\]>)",
+        "<password>«swordfish»</password>",
+        bare=Look.WORD,
+        name=r"(?:<|<\w+:|=\\*[\"'])[\w.-]+",
+    ),
+    Link(
+        rf"{_QUOTE},{_BREAK}(?={_QUOTE}[^-])",
+        "['login', '--password', '«swordfish»']",
+        quoted=Look.WORD,
+        name=r"[\"']--[\w-]+",
+    ),
+    Link(rf"{_QUOTE},? ?(?={_QUOTE})|`? {{1,40}}\| {{1,40}}", 'define("DB_PASS", "«hunter2»")'),
+    Link(
+        rf"(?:{_QUOTE})?[ \t]{{1,20}}",
+        "aws configure set aws_secret_access_key «swordfish»",
+        Look.NAME,
+        Look.WORD,
+        name=(
+            r"(?:\b(?:set|setx|(?i:setenv)|config|ENV|define)(?: -\S+){0,2} [\"']?"
+            r"(?:\w+[_.:-][\w.:-]+|[A-Z]+)|\brequirepass|\blogin \S+ password)"
+        ),
+    ),
+    # Calls and SQL
+    Link(
+        rf"\({_BREAK}(?={_QUOTE})",
+        'user.setPassword("«swordfish»")',
+        quoted=Look.WORD,
+        name=r"(?i:\b(?:set|with|check|verify|hash|use)\w+|\.password|\bpassword)",
+    ),
+    Link(
+        rf"(?:=|: | = )?[(\[](?:(?:{_STRING}|\w{{1,40}}), ?)?(?={_STRING}[)\]])",
+        'get(url, auth=("ann", "«hunter2»"))',
+    ),
+    Link(
+        rf" {{1,4}}(?:FOR \S{{1,80}} ?= ?|{_IS} )?N?(?={_QUOTE})",
+        "ALTER ROLE app WITH PASSWORD '«swordfish»'",
+        quoted=Look.WORD,
+        name=r"(?i:(?<![\"'\w-])(?!token)\w+)",
+        is_loose=True,
+    ),
+    # Labels and sentences
+    Link(
+        rf"{_CLOSE}(?: (?P<next>{_LABEL_WORD})(?: {_LABEL_WORD}){{0,5}}?)??"
+        rf"(?:(?: {_IS}){{1,2}}:? | ?[:：](?!:|//)\*{{0,2}} ?| [=—–] )",
+        "The password for staging is «hunter2» for now",
+        is_loose=True,
+    ),
+    Link(rf"[{UNSPACED}]{{1,8}}+[:：]? ?", "数据库密码是«hunter2»。", is_loose=True),
+    Link(r"[ \t]{1,20}", "sent Bearer «a1b2c3d4e5f6g7»", is_loose=True),
+)
+
+_ARGUMENT = (
+    rf"(?P<quote>{_QUOTE})?(?!{HARMLESS}|[-<>|&;])"
+    r"(?P<secret>(?(quote)(?:(?!(?P=quote))[^\n]){1,512}|[^\s\"'`]++))"
+)
+_SAME_COMMAND = r"(?:[^\n|;&]|\\\n)"
+# A command that reads a secret from its standard input.
+_READS_SECRET = (
+    r"(?:--(?:pass|token|secret|key|api)[\w-]{0,20}-(?:stdin|fd)|--with-(?:token|api-key)"
+    r"|\bsudo(?: -\w+)? -\w{0,3}S|\b(?:(?:ch|smb)?passwd|cryptsetup|kinit)\b(?<!/passwd)"
+    r"|\b(?:docker|podman|vault|auth|registry) login\b|\bsecrets? (?:set|put|create|versions add))"
+)
+_STDIN_HINTS = ("-stdin", "-fd", "--with-", "sudo -", "passwd", "cryptsetup", "kinit", " login")
+_STDIN_HINTS += ("secret set", "secret put", "secret create", "secrets create", "secrets versions")
+
+
+def _after(program: str) -> str:
+    """The words of one command, up to a flag. It stops at a repeat, so no text is read twice."""
+    return rf"(?<![\w-])(?:{program})(?= )(?:(?!{program}){_SAME_COMMAND}){{0,300}}? "
+
+
+def _short_flag(programs: str, flag: str, example: str) -> Rule:
+    """The last resort: a short flag means a password only to its own programs."""
+    names = programs.split(", ")
+    hints = tuple(f"{name} " for name in names)
+    return Rule(hints, f"{_after('|'.join(names))}{flag}{_ARGUMENT}", example)
 
 
 def _token(hints: str, pattern: str, example: str) -> Rule:
@@ -33,45 +221,113 @@ _BEGIN = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _END = r"-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _BASE64 = r"[A-Za-z0-9+/=]"
 
-_PASSWORD = r"pass(?:word|wd|phrase)"
-_KEY_KINDS = "api|access|account|secret|private|signing|encryption|master|license|auth"
-NAME = (
-    rf"(?i:(?:{_PASSWORD}|secret|token|credentials?|(?<=[a-z][_-])(?:pass|pwd)|(?<=_)auth"
-    rf"|(?:{_KEY_KINDS})[_-]?key)"
-    r"(?:[_-]?(?:key|base|value|prod|dev|live|test|\d)){0,2})"
+_PLACES = (
+    Rule(
+        ("://",),
+        rf"://[^\s:/@\"']{{0,200}}+:(?!{HARMLESS}|\d{{1,5}}[/?])"
+        r"(?P<secret>(?:[^\s\"'/]{1,256}|(?:(?!://)[^\s\"'@]){1,64}))@(?=[\w\[$])",
+        "postgres://app:«p@ss»@db:5432/shop",
+    ),
+    Rule(
+        ("://",), r"://(?P<secret>[\w-]{24,256}+)@", "https://«0a1b2c3d4e5f»«0a1b2c3d4e5f»@host/1"
+    ),
+    Rule(
+        ("@tcp(",),
+        rf"\w:(?!{HARMLESS})(?P<secret>[^\s\"':]{{1,128}})@tcp\(",
+        "app:«swordfish»@tcp(db:3306)/shop",
+    ),
+    Rule(
+        ("?key=", "&key=", "&sig=", "?sig="),
+        r"[?&](?:key|sig)=(?P<secret>[^\s&\"'#)]{6,}+)",
+        "https://host/v1?key=«a1b2c3d4»&page=2",
+        needs=Look.ODD,
+    ),
+    Rule(
+        (": |\n", ": |-\n", ": >\n", ": >-\n"),
+        r"(?i:password|passphrase|secret): [|>]-?\n ++(?!\[|\$|\{)(?P<secret>[^\n]++)",
+        "passphrase: >-\n  «seven grey owls»",
+    ),
+    Rule(
+        ("cookie", "curl "),
+        rf"(?:(?i:cookie)(?:{_QUOTE})?[:,] ?|(?:--cookie|{_after('curl')}-b) )(?:{_QUOTE})?"
+        rf"[\w.-]{{1,60}}=(?!{HARMLESS})(?P<secret>[^\n\"'\\]{{8,}}+)",
+        "-H 'Cookie: sid=«a1b2c3d4; theme=dark»'",
+    ),
+    Rule(
+        ("identified ",),
+        rf"(?:IDENTIFIED (?:WITH \w{{1,40}} )?BY (?!PASSWORD|RANDOM)"
+        rf"|identified (?:with \w{{1,40}} )?by (?=')){_ARGUMENT}",
+        "CREATE USER app IDENTIFIED BY '«swordfish»'",
+    ),
+    Rule(
+        ("login(", "authenticate(", "connect(", "connection(", "wifi.begin("),
+        rf"(?i:login|authenticate|connect(?:ion)?|wifi\.begin)\((?:(?:{_STRING}|\w{{1,40}}), ?){{1,2}}"
+        rf"(?={_QUOTE}){_ARGUMENT}",
+        'smtp.login("ann", "«hunter2»")',
+        needs=Look.ODD,
+    ),
+    Rule(
+        ("as the password", "as password", "is the password", "as the token", "as the api key"),
+        r"(?<![^\s\"'`])(?P<secret>[^\s\"'`]{6,200}+)[\"'`]? [ai]s (?:the )?(?:password|token|API)",
+        "Use «hunter2» as the password",
+        needs=Look.ODD,
+    ),
+    # Standard input
+    Rule(
+        _STDIN_HINTS,
+        rf"\b(?:echo|printf)(?: -\w+| [\"']?%s(?:\\n)?[\"']?)? {_ARGUMENT}(?:{_QUOTE})? ?\|"
+        rf"(?:\s|\\\n){{0,20}}{_SAME_COMMAND}{{0,200}}?{_READS_SECRET}",
+        "echo «swordfish» | docker login --password-stdin",
+    ),
+    Rule(
+        _STDIN_HINTS,
+        rf"{_READS_SECRET}{_SAME_COMMAND}{{0,200}}?"
+        rf"(?:<<< ?|<<-? ?[\"']?\w{{1,20}}[\"']?\n\s{{0,20}}){_ARGUMENT}",
+        "gh auth login --with-token <<< «swordfish»",
+    ),
+    # A user and a password
+    Rule(
+        ("curl ", "http -a ", "http --auth "),
+        rf"{_after('curl|http(?= -)')}(?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =]|-a |--auth )"
+        rf"(?:{_QUOTE})?[^\s:\"']{{0,100}}:(?!//|{HARMLESS})(?P<secret>[^\s\"'\\]++)",
+        "curl -s -u me:«swordfish» https://host",
+    ),
+    Rule(
+        ("curl ",),
+        rf"{_after('curl')}(?:-[a-zA-Z]{{0,4}}u ?|--user[ =])(?:{_QUOTE})?(?!{HARMLESS})"
+        r"(?P<secret>[^\s:\"']{6,}+):(?:[xX]|api_token|x-oauth-basic)?(?![^\s\"'\\])",
+        "curl -u «swordfish»: https://host",
+    ),
+    Rule(
+        ("-u ", "--user"),
+        rf" (?:-[uU]|--user(?:name)?) \S{{1,80}} -[pP] ?(?![\d.:]+(?:/\w+)?\s){_ARGUMENT}",
+        "anytool -u ann -p «hunter2»",
+        needs=Look.ODD,
+    ),
+    Rule(
+        ("pass:",),
+        rf"-pass(?:in|out|word)? [\"']?pass:{_ARGUMENT}",
+        "openssl rsa -passin pass:«swordfish»",
+    ),
+    _short_flag("mysql, mysqldump, mysqladmin, mariadb, 7z, 7za, rar, unrar", "-p", "7z x -p«x1»"),
+    _short_flag(
+        "docker login, podman login, registry login, az login, oc login, cf login, mongo, mongosh, mongodump, mongorestore",
+        "-p ?",
+        "oc login -p «x1»",
+    ),
+    _short_flag("sshpass", "(?<=sshpass )-p ?", "sshpass -p «x1» ssh -p 22 host"),
+    _short_flag("unzip, zip, sqlcmd, bcp, ipmitool, mosquitto_pub", "-P ?", "unzip -P «x1» b.zip"),
+    _short_flag("redis-cli, valkey-cli", "(?:-a|AUTH) ", "redis-cli -a «x1» ping"),
+    _short_flag("sqlplus", r"\w+/(?=\S+@)", "sqlplus ann/«x1@db»"),
+    _short_flag("rabbitmqctl", r"(?:add_user|change_password) \S+ ", "rabbitmqctl add_user a «x1»"),
+    _short_flag("openssl, nuget", "-[kK] ", "openssl enc -k «x1»"),
+    _short_flag("ssh-keygen", "-[NP] ", "ssh-keygen -N «x1»"),
+    _short_flag("ldapsearch, ldapadd, ldapmodify, security", "-w ", "ldapadd -w «x1»"),
+    _short_flag("smbclient, rpcclient", r"-U ?[^\s%]{1,80}%", "smbclient -U ann%«x1»"),
+    _short_flag("htpasswd", r"(?:-\w?nb\w* |-\w?b\w* \S+ )\S+ ", "htpasswd -b f me «x1»"),
 )
-# How every such name begins. Tested first, it spares most positions the rest of a pattern.
-_NAME_START = r"(?=(?i:[pstcaelm][aweorpcinu][sdckeigt]))"
-_NAME_HINTS = (
-    *("passw", "passphrase", "_pass", "-pass", "_pwd", "-pwd", "secret", "token", "credential"),
-    *("_auth", "_key", "-key", *(f"{kind}key" for kind in _KEY_KINDS.split("|"))),
-)
-# What stands where a secret could, and is none: a reference, a mask, a path, a constant.
-HARMLESS = (
-    r"\$[({]|\$[A-Za-z_]\w{0,80}(?![^\s\"'\\;,)@/&])|\[|\{[{\w]|<[\w -]{1,40}>|`|%[s(]|%\w{1,80}%"
-    r"|\*\*\*|\.\.\.|(?:~|\.\.?)/|/[a-z._-]{1,40}(?![^/\s\"'])"
-    r"|(?i:true|false|yes|no|none|null|nil|undefined|required|missing|unset)(?![^\s\"'\\;,.)}\]])"
-)
-_CODE = r"[A-Za-z_][\w.]{0,80}[(\[]|(?:os|process|self|settings|config|env|secrets|args)\."
-_QUOTED = (
-    rf"\\?(?P<quote>[\"'])(?!{HARMLESS}|[\s,)])"
-    r"(?P<secret>(?:(?!(?P=quote))[^\n\\]|\\[^\"'\n]|\\(?P=quote)(?=\w)){3,4096})"
-)
-_BARE = rf"(?!{HARMLESS}|{_CODE}|[=({{-])(?P<secret>[^\s\"'`\\]*[^\s\"'`\\;,)}}\]])"
-_ARGUMENT = rf"(?P<quote>[\"'])?(?!{HARMLESS}|-)(?P<secret>(?(quote)[^\"'\n]{{1,512}}|[^\s\"'`]++))"
-_ASSIGN = r"\\?[\"']?\]?[ \t]{0,20}(?::=|=>|=|:(?!:)(?: ?(?:str|string) ?=)?)[ \t]{0,20}"
-# Prose and identifiers seldom mix letters with digits, and are seldom this long.
-_RANDOM = r"(?=[^\s\"']{6})(?=[^\s\"',;]{0,40}\d|[A-Za-z+/]{24,80}+(?![(\[|]))"
-_PROSE = r"(?i:is|or|and|to|for|was|not|must|can|option|flag|argument|requires?)\s|[A-Z_]{5,30}\]"
-FLAG = rf"--(?:[a-z]{{1,20}}-){{0,3}}(?<!no-)(?:{NAME}|pass)"
 
-
-def _after(program: str) -> str:
-    """The words of one command, up to a flag. It stops at a repeat, so no text is read twice."""
-    return rf"\b(?:{program})\b(?:(?!{program})[^\n|;&]){{0,300}}? "
-
-
-RULES = (
+_SHAPES = (
     Rule(
         ("private key",),
         rf"(?s)(?P<secret>{_BEGIN}(?:(?!-----BEGIN).){{16,16384}}?{_END})",
@@ -89,91 +345,6 @@ RULES = (
         rf"(?<![A-Za-z0-9+/=\s\\])(?P<secret>[A-Za-z0-9+/=\s\\]{{16,}}+{_END})",
         "tail:«owIBAAKCAQEA7x9k\nAB==\n-----END EC PRIVATE »«KEY-----»",
         reach=17_000,
-    ),
-    Rule(
-        ("://",),
-        rf"://[^\s:/@\"']{{0,200}}+:(?!{HARMLESS}|\d{{1,5}}[/?])"
-        r"(?P<secret>(?:[^\s\"'/]{1,256}|(?:(?!://)[^\s\"'@]){1,64}))@(?=[\w\[$])",
-        "postgres://app:«p@ss»@db:5432/shop",
-    ),
-    Rule(
-        ("://",), r"://(?P<secret>[\w-]{24,256}+)@", "https://«0a1b2c3d4e5f»«0a1b2c3d4e5f»@host/1"
-    ),
-    Rule(
-        ("authoriz",),
-        rf"(?i:authorization){_ASSIGN}\\?[\"']?(?i:bearer|basic|token|digest|api-?key) "
-        rf"(?!{HARMLESS}|{_PROSE})(?P<secret>[\w.~+/=:-]{{3,}}+)",
-        "-H 'Authorization: Basic «YTpi»'",
-    ),
-    Rule(
-        ("authoriz", "bearer "),
-        rf"(?i:authorization{_ASSIGN}[\"']?|bearer ){_RANDOM}(?P<secret>[\w.~+/=-]{{12,}}+)",
-        "sent Bearer «a1b2c3d4e5f6g7»",
-    ),
-    Rule(
-        ("cookie:",),
-        rf"(?i:cookie): [\w.-]{{1,60}}=(?!{HARMLESS})(?P<secret>[^\n\"']{{8,}}+)",
-        "-H 'Cookie: sid=«a1b2c3d4; theme=dark»'",
-    ),
-    Rule(
-        ("://",),
-        rf"[?&](?i:{NAME}|(?:key|sig|(?:x-amz-)?signature)(?=={_RANDOM}))=(?!{HARMLESS})"
-        r"(?P<secret>[^\s&\"'#)]{6,}+)",
-        "https://host/v1?key=«a1b2c3d4»&page=2",
-        reach=4096,
-    ),
-    Rule(
-        _NAME_HINTS,
-        rf"{_NAME_START}(?<!nexpected )(?<!nvalid ){NAME}{_ASSIGN}b?{_QUOTED}",
-        '{"token": "«two words»", "max_tokens": 100}',
-    ),
-    Rule(
-        _NAME_HINTS,
-        rf"(?=[A-Z]){NAME}(?<![a-z])=(?!\d\b){_BARE}",
-        "DB_PASSWORD=«swordfish» make test",
-    ),
-    Rule(
-        ("_key",),
-        rf"_KEY{_ASSIGN}[\"']?{_RANDOM}(?!{HARMLESS})(?P<secret>[\w+/=:-]{{16,}}+)",
-        "MAPS_KEY=«a1b2c3d4e5f6a7b8»",
-    ),
-    Rule(_NAME_HINTS, rf"{FLAG}(?:=| {{1,4}}(?!{_PROSE})){_ARGUMENT}", "login --password «x» -v"),
-    Rule(
-        ("passw", "passphrase", "secret", "_key", "-key", "apikey", ";pwd="),
-        rf"(?i:{_PASSWORD}|secret|api[_-]?key|;pwd)"
-        rf"(?:=|: (?=\S{{4,80}}+[ \t]{{0,9}}(?:\n|$))(?!(?i:str|bytes|optional)|\w{{1,40}}Error))"
-        rf"(?![\w.]{{0,40}}(?i:pass|secret|key|pw)[a-z_]{{0,20}}\d?(?:[,)]|\s{{0,9}}\)))"
-        rf"(?![a-z_.]{{1,40}}[,)]){_BARE}",
-        "host=db password=«swordfish» port=5432",
-    ),
-    Rule(
-        _NAME_HINTS,
-        rf"{_NAME_START}(?<!nexpected ){NAME}{_ASSIGN}{_RANDOM}"
-        rf"(?!(?i:pass(?:word)?|token)\d[,)]){_BARE}",
-        "aws_secret_access_key = «wJalr/K7MDENG»",
-    ),
-    Rule(
-        ("passw",),
-        rf"(?i:password (?:is|was)|login \S{{1,80}} password) {_RANDOM}{_BARE}",
-        "The staging password is «hunter2» for now",
-    ),
-    Rule(
-        ("mysql", "mariadb"),
-        rf"{_after('mysql(?:dump|admin)?|mariadb')}-p{_ARGUMENT}",
-        "mysql -u root -p«swordfish» shop",
-    ),
-    Rule(
-        ("sshpass -", "docker login", "podman login", "registry login", "az login", "mongo"),
-        rf"{_after('sshpass(?= -p)|(?:docker|podman|registry|az) login|mongo(?:sh|dump)(?= )')}"
-        rf"-p ?{_ARGUMENT}",
-        "docker login -u me -p «swordfish» registry",
-    ),
-    Rule(("redis-cli",), rf"{_after('redis-cli')}-a {_ARGUMENT}", "redis-cli -a «swordfish» ping"),
-    Rule(
-        ("curl",),
-        rf"{_after('curl')}(?:-[a-zA-Z]{{0,4}}u ?|--(?:proxy-)?user[ =])[\"']?[^\s:\"']{{0,100}}:"
-        rf"(?!{HARMLESS})(?P<secret>[^\s\"']++)",
-        "curl -s -u me:«swordfish» https://host",
     ),
     _token(
         "sk-",
@@ -220,3 +391,5 @@ RULES = (
         "«eyJ»«hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln»",
     ),
 )
+
+RULES = (*_SHAPES, *_PLACES)

@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from loopd.record.redact import PLACEHOLDER, is_secret_flag, names_a_secret, redact, redact_whole
+from loopd.record.redact import PLACEHOLDER, is_secret_flag, needed_look, redact, redact_whole
+from loopd.record.secret_values import Look
 
 _ESCAPE = (
     r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]"
@@ -49,27 +50,37 @@ def safe_line(text: str, limit: int) -> str:
     return safe_text(" ".join(line.split(maxsplit=limit)))[:limit].rstrip()
 
 
-def safe_json(value: Any, *, secret: bool = False) -> Any:
-    """A copy with every string made safe, and whatever a key or flag calls secret hidden."""
+def safe_json(value: Any, *, needs: Look | None = None) -> Any:
+    """A copy with every string made safe, and whatever a key or flag calls secret hidden.
+
+    `needs` is how secret a string must look to be hidden, under the key that holds `value`.
+    """
     if isinstance(value, str):
-        return redact_whole(clean_text(value)) if secret else safe_text(value)
+        return redact_whole(clean_text(value), needs) if needs else safe_text(value)
     if isinstance(value, dict):
-        return _safe_object(value, secret=secret)
+        return _safe_object(value, is_secret=needs == Look.NAME)
     if isinstance(value, list | tuple):
+        flagged = (isinstance(before, str) and is_secret_flag(before) for before in (None, *value))
         return [
-            safe_json(item, secret=secret or (isinstance(before, str) and is_secret_flag(before)))
-            for before, item in zip((None, *value), value, strict=False)
+            safe_json(item, needs=Look.NAME if is_flagged else needs)
+            for is_flagged, item in zip(flagged, value, strict=False)
         ]
     # Small numbers under such keys are counts.
-    return PLACEHOLDER if secret and type(value) is int and value > 999 else value
+    return PLACEHOLDER if needs == Look.NAME and type(value) is int and value > 999 else value
 
 
-def _safe_object(value: dict[str, Any], *, secret: bool) -> dict[str, Any]:
-    name = value.get("name")
-    is_secret_variable = isinstance(name, str) and names_a_secret(name)
+def _safe_object(value: dict[str, Any], *, is_secret: bool) -> dict[str, Any]:
     safe = {}
     for key in sorted(value):
         safe_key = safe_text(key)
-        is_secret = secret or names_a_secret(safe_key) or (is_secret_variable and key == "value")
-        safe[safe_key] = safe_json(value[key], secret=is_secret)
+        needs = Look.NAME if is_secret else needed_look(safe_key)
+        if not needs and key in ("value", "Value", "ParameterValue"):
+            needs = _needs_of_pair(value)
+        safe[safe_key] = safe_json(value[key], needs=needs)
     return safe
+
+
+def _needs_of_pair(pair: dict[str, Any]) -> Look | None:
+    """For the value in `{"name": "DB_PASSWORD", "value": ...}` and its like."""
+    names = (pair.get(key) for key in ("name", "Name", "key", "Key", "ParameterKey"))
+    return next((needed_look(name) for name in names if isinstance(name, str)), None)

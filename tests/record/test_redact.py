@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loopd.record.redact import PLACEHOLDER, redact
-from loopd.record.secret_rules import RULES
+from loopd.record.secret_rules import LINKS, RULES
 from loopd.record.text import safe_json, safe_text
 
 GITHUB_TOKEN = "ghp" + "_" + "a1B2" * 9
@@ -143,7 +143,8 @@ def test_json_is_redacted_by_key_flag_and_value():
     }
 
 
-PIECES = [written(rule.example) for rule in RULES] + [*" \n'\"=:@-x1", "token", PLACEHOLDER]
+PIECES = [written(row.example) for row in (*RULES, *LINKS)]
+PIECES += [*" \n'\"=:@-x1", "token", PLACEHOLDER]
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
@@ -165,3 +166,10 @@ def test_a_long_repetitive_line_takes_linear_time(piece):
     started = time.process_time()
     safe_text(line)
     assert time.process_time() - started < 2
+
+
+@pytest.mark.parametrize("link", LINKS, ids=lambda link: link.example[:20])
+def test_each_link_leads_to_its_examples_secret(link, monkeypatch):
+    assert redact(written(link.example)) == hidden(link.example)
+    monkeypatch.setattr("loopd.record.redact.LINKS", [link])
+    assert redact(written(link.example)) == hidden(link.example)
