@@ -1,4 +1,4 @@
-"""Take the names of people's home folders, and cloud accounts' ids, out of what leaves this machine."""
+"""Take people's home folders and cloud accounts out of what leaves this machine."""
 
 import json
 import re

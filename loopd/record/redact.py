@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from loopd.record.secret_hints import Span, hints_in
-from loopd.record.secret_names import ABOUT_WORDS, QUALIFIERS, Name, read_name, words_of
+from loopd.record.secret_names import ABOUT_WORDS, QUALIFIERS, Name, read_name
 from loopd.record.secret_rules import LINKS, NEARBY, VALUE, Link, Rule
 from loopd.record.secret_values import HARMLESS, Look, is_passphrase, is_typical_password, look_of
 
@@ -16,6 +17,12 @@ MAX_DISTANCE = 80
 
 _NAME_END = re.compile(r"[^\w.-]|[^\x00-\u08ff\u1e00-\u1eff]")
 _ABOUT = rf"(?i) (?:{'|'.join(sorted(ABOUT_WORDS - {'user', 'server'}))})\b"
+
+
+class _Value(NamedTuple):
+    text: str
+    start: int
+    is_quoted: bool
 
 
 def redact(text: str) -> str:
@@ -54,7 +61,8 @@ def needed_look(name: str) -> Look | None:
     if name in ("auth", "cookie", "Cookie", "Set-Cookie", "set-cookie", "pass", "pwd"):
         return Look.NAME
     said = read_name(name[-MAX_NAME:])
-    return said.needs if said else None
+    # Programs keep their hashes and ids under such keys as `key` and `signature`.
+    return said and (Look.GENERATED if said.needs == Look.RANDOM else said.needs)
 
 
 def redact_whole(value: str, needs: Look = Look.NAME) -> str:
@@ -77,8 +85,12 @@ def _hidden(text: str, spans: list[Span]) -> str:
 
 def _named_secrets(text: str, hints: list[Span]) -> Iterator[Span]:
     done = 0
+    harmless: set[int] = set()
     for hint in hints:
-        if hint[0] < done:
+        # Output repeats itself, and reading a name costs far more than knowing it again.
+        at = hint[0]
+        around = hash((text[max(at - 2 * MAX_NAME, 0) : at], text[at : at + 3 * MAX_JUDGED]))
+        if at < done or around in harmless:
             continue
         start, done = _name_round(text, *hint)
         name = text[start:done]
@@ -89,6 +101,8 @@ def _named_secrets(text: str, hints: list[Span]) -> Iterator[Span]:
         if span := said and (_linked(text, start, done, said) or _nearby(text, done, said)):
             yield span
             done = span[1]
+        else:
+            harmless.add(around)
 
 
 def _name_round(text: str, start: int, end: int) -> Span:
@@ -103,17 +117,25 @@ def _name_round(text: str, start: int, end: int) -> Span:
 
 
 def _linked(text: str, start: int, end: int, name: Name) -> Span | None:
+    named = text[max(start - 40, 0) : end]
     for link in LINKS:
         led = link.regex.match(text, end, end + 2 * MAX_JUDGED)
-        if not led or not link.follows(text[max(start - 40, 0) : end]):
+        if not led or (link.name and not link.name_regex.search(named)):
             continue
-        if not ABOUT_WORDS.isdisjoint(words_of(led.groupdict().get("next") or "")):
+        if led.lastgroup == "next" and led["next"].lower() in ABOUT_WORDS:
             continue
-        value = re.compile(VALUE).match(text, led.end(), led.end() + MAX_JUDGED)
+        value = _value_at(text, led.end(), led.end() + MAX_JUDGED)
         if value and _is_secret(value, name, link):
-            whole = value.re.match(text, led.end()) or value
-            return whole.span("quoted" if whole["quote"] else "bare")
+            whole = _value_at(text, led.end(), len(text)) or value
+            return whole.start, whole.start + len(whole.text)
     return None
+
+
+def _value_at(text: str, start: int, end: int) -> _Value | None:
+    found = re.compile(VALUE).match(text, start, end)
+    if found and found["quote"]:
+        return _Value(found["quoted"], found.start("quoted"), is_quoted=True)
+    return found and _Value(found["bare"].rstrip(";,.:)}]"), found.start("bare"), is_quoted=False)
 
 
 def _nearby(text: str, end: int, name: Name) -> Span | None:
@@ -133,7 +155,7 @@ def _nearby(text: str, end: int, name: Name) -> Span | None:
 
 
 def _stands_out(value: str, between: str, name: Name) -> bool:
-    if value.startswith("//") or re.search(r"(?:://\S*|\b(?:for|user|as|of) )\Z", between):
+    if value.startswith("//") or re.search(r"(?:://\S*|\b(?:for|user|as|of):? \W{0,2})\Z", between):
         return False
     if re.fullmatch(r"[\da-f]{32,}", value):
         # A hash looks the same, so it must be said to be the secret, or be printed below its name.
@@ -141,25 +163,25 @@ def _stands_out(value: str, between: str, name: Name) -> bool:
     if is_typical_password(value):
         # What stands right after `login` is a user's name.
         is_user = name.is_vague and not re.search(r"\w|^ $", between)
-        return (name.is_password or value[-1] == "!") and between.count("\n") < 2 and not is_user
+        is_close = between.count("\n") < 2 and (not value.islower() or len(between.split()) < 3)
+        return (name.is_password or value[-1] == "!") and is_close and not is_user
     is_unbroken = re.search(r"[^\W_]{10}|[!%^]", value) is not None
     return is_unbroken and look_of(value, quoted=True) == Look.GENERATED
 
 
-def _is_secret(value: re.Match[str], name: Name, link: Link) -> bool:
-    quoted = value["quote"] is not None
-    text = value["quoted" if quoted else "bare"]
+def _is_secret(value: _Value, name: Name, link: Link) -> bool:
+    text, quoted = value.text, value.is_quoted
     needs = link.quoted if quoted else link.bare
     if name.is_pin and text.isdigit():
         return len(text) >= 4 and needs <= Look.ODD
     if name.is_vague and link.is_loose:
         needs = Look.GENERATED
-    if name.is_vague and re.fullmatch(r"[\da-f]{7,9}", text):
-        return False  # A commit, after the name of a branch.
+    if name.is_vague and re.fullmatch(r"[\da-f]{7,9}|Test[A-Z_].*", text):
+        return False  # A commit after the name of its branch, or a test after its result.
     if name.is_password and is_passphrase(text):
         return max(needs, name.needs) <= Look.ODD
-    if text.isdigit() and len(text) < (4 if name.is_password else 7):
-        return False
+    if text.isdigit() and len(text) < (2 if needs == Look.NAME else 4 if name.is_password else 7):
+        return False  # A count.
     return look_of(text, quoted=quoted) >= max(needs, name.needs)
 
 
@@ -171,8 +193,14 @@ def _matched_secrets(rule: Rule, text: str, lowered: str) -> Iterator[Span]:
             # The end of the window may have cut the secret short, or made one up.
             match = rule.regex.match(text, glimpse.start())
             start = done = match.end() if match else glimpse.start() + 1
-            if match and look_of(match["secret"][:MAX_JUDGED], quoted=True) >= rule.needs:
+            if match and _is_match_secret(match, rule):
                 yield match.span("secret")
+
+
+def _is_match_secret(match: re.Match[str], rule: Rule) -> bool:
+    if "name" in rule.regex.groupindex and not names_a_secret(match["name"]):
+        return False
+    return look_of(match["secret"][:MAX_JUDGED], quoted=True) >= rule.needs
 
 
 def _near_hints(rule: Rule, lowered: str) -> list[Span]:

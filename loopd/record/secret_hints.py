@@ -7,7 +7,9 @@ from typing import NamedTuple
 from loopd.record.secret_names import NAME_HINTS
 from loopd.record.secret_rules import RULES, Rule
 
-_RARE_FIRST = "zqjwvkx:(bhg-yu_pcdli"
+_RARE_FIRST = "zqjx(_wvkyb:fgh-upcil"
+# Arrows, ticks and boxes are common in output, and call for none of the slower foreign hints.
+_FOREIGN_LETTER = re.compile(r"[^\x00-\xbf\u2000-\u2bff]")
 
 Span = tuple[int, int]
 
@@ -22,7 +24,7 @@ class _Hint(NamedTuple):
 
 def hints_in(lowered: str) -> tuple[list[Rule], list[Span]]:
     """The rules that are worth trying, in their order, and where telling words may be."""
-    finder, by_rarest = _finder(is_ascii=lowered.isascii())
+    finder, by_rarest = _finder(is_english=lowered.isascii() or not _FOREIGN_LETTER.search(lowered))
     if not (first := finder.search(lowered)):
         return [], []
     places: set[int] = set()
@@ -38,13 +40,13 @@ def hints_in(lowered: str) -> tuple[list[Rule], list[Span]]:
 
 
 @cache
-def _finder(*, is_ascii: bool) -> tuple[re.Pattern[str], dict[str, list[_Hint]]]:
+def _finder(*, is_english: bool) -> tuple[re.Pattern[str], dict[str, list[_Hint]]]:
     """Finds each hint by its rarest character.
 
     `re` skips quickly to a character that can begin a match, and is slow from there on.
     """
     rows: list[tuple[str, int | None]] = [
-        (h, None) for h in NAME_HINTS if h.isascii() or not is_ascii
+        (h, None) for h in NAME_HINTS if h.isascii() or not is_english
     ]
     rows += [(hint, place) for place, rule in enumerate(RULES) for hint in rule.hints]
     by_rarest: dict[str, list[_Hint]] = {}
@@ -59,5 +61,6 @@ def _finder(*, is_ascii: bool) -> tuple[re.Pattern[str], dict[str, list[_Hint]]]
         word_end = "(?![a-z])" if text != written else ""
         check = f"{re.escape(text[offset + 1 :])}(?<={re.escape(text)}){word_end}"
         checks.setdefault(rarest, {})[check] = None
-    pattern = "|".join(f"{re.escape(c)}(?={'|'.join(each)})" for c, each in checks.items())
+    common_first = sorted(checks, key=_RARE_FIRST.find, reverse=True)
+    pattern = "|".join(f"{re.escape(c)}(?={'|'.join(checks[c])})" for c in common_first)
     return re.compile(pattern), by_rarest

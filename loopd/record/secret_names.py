@@ -16,11 +16,11 @@ _FOREIGN_PASSWORDS = """passwort passwört kennwort wachtwoord passord lösenord
     密码 密碼 口令 パスワード パスフレーズ 暗証番号 비밀번호 비번 암호 패스워드""".split()
 _FOREIGN_TOKENS = """geheim schlüssel schluessel zugangs sleutel jeton secreto secreta segredo
     segreto credencia credenzial chiave chave clé klucz sekret anahtar токен секрет ключ
-    令牌 密钥 密鑰 秘钥 金鑰 凭证 凭据 トークン シークレット キー 秘密鍵 토큰 시크릿 키""".split()
+    令牌 密钥 密鑰 秘钥 金鑰 凭证 凭据 トークン シークレット 秘密鍵 토큰 시크릿""".split()
 # These tell only as whole words.
 _SHORT_PASSWORDS = "pass pwd pw psw pswd psk passe clave sandi mdp mnemonic".split()
 _CODES = "pin pincode otp totp".split()
-_WEAK = "pat sig signature salt pepper hmac jwt sid sessid sessionid cookie bearer".split()
+_WEAK = "pat sig signature salt pepper hmac jwt sid sessid sessionid cookie bearer キー 키".split()
 # These name no secret, but one often follows.
 _OCCASIONS = "login encrypt decrypt cipher fernet wifi community".split()
 _GLUED_PASS = r"(?:ssh|db|store|key|require|bind|root|admin|user|smtp|my|new)(?:pass|pw|pwd)"
@@ -42,12 +42,12 @@ ABOUT_WORDS = frozenset(
     """age algo algorithm alias arn at attempts audience backend bits budget cache changed chars
     class cmd color column command complexity cost count date days description dir directory domain
     duration email enabled encoding endpoint env err error expiration expired expires expiry fd
-    field file filename fingerprint folder format func hasher help helper hint host id ids index
-    input interval issuer kind label len length lifetime limit location manager max message method
-    min mode ms msg name names namespace options path pattern placeholder policy port prefix prompt
-    provider ref regex region required reset rounds scheme scope scopes seconds server size source
-    src state status stdin storage store strategy strength suffix template time timeout title ttl
-    type uri url usage used user username validator var version
+    field file filename fingerprint folder format func hasher header help helper hint host id ids
+    index input interval issuer kind label len length lifetime limit location manager max message
+    method min mode ms msg name names namespace options path pattern placeholder policy port prefix
+    prompt provider ref regex region required reset rounds scheme scope scopes seconds server size
+    source src state status stdin storage store strategy strength suffix template time timeout
+    title ttl type uri url usage used user username validator var version
     c cpp cs go h html java js json jsx md mjs php py rb rs sh toml ts tsx txt xml yaml yml
     datei pfad fichier archivo arquivo""".split()
 )
@@ -62,7 +62,8 @@ _FAULTY = frozenset("unexpected invalid unknown unrecognized illegal".split())
 # These say only which secret it is.
 _WHICH = frozenset(
     """key base value val prod production staging stage dev live test local ci ro rw old new admin
-    plain raw b64 hex string str v""".split()
+    plain raw b64 hex string str v replica backup readonly main primary secondary default root
+    qa uat eu us""".split()
 )
 # A label may be two words, if the first is one of these.
 QUALIFIERS = frozenset((*_KEY_KINDS, *_FAULTY, "public", "primary", "foreign", "cache"))
@@ -91,6 +92,7 @@ def words_of(name: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def read_name(name: str) -> Name | None:
     """What the name says of its value, if it says that it may be secret."""
+    # Indian and Thai vowel signs are not letters to `re`, and would break the word up.
     if name in _FOREIGN_PASSWORDS:
         return Name(Look.NAME, is_password=True)
     words = words_of(name)
@@ -102,6 +104,8 @@ def read_name(name: str) -> Name | None:
             continue
         if _FAULTY.intersection(before) or not (_WHICH.issuperset(after) or name.isupper()):
             said = said._replace(needs=max(said.needs, Look.ODD), is_vague=True)
+        if words[0] == "x" and word == words[-1] == "key":
+            said = Name(Look.NAME)  # A header.
         if word == "pass" and re.fullmatch(r"(?i)pass|[a-z]+-.*pass", name):
             # A test's result, or a pass over something.
             said = Name(Look.ODD, is_vague=True)
@@ -109,8 +113,13 @@ def read_name(name: str) -> Name | None:
     return min(found, key=lambda said: (said.needs, not said.is_password), default=None)
 
 
+def _has_stem(word: str, stems: list[str]) -> bool:
+    """A short one must begin the word: подключение, a connection, has nothing to do with a key."""
+    return any(stem in word if len(stem) > 5 else word.startswith(stem) for stem in stems)
+
+
 def _read_word(word: str, before: str) -> Name | None:
-    if word.endswith(tuple(_PASSWORDS)) or any(stem in word for stem in _FOREIGN_PASSWORDS):
+    if word.endswith(tuple(_PASSWORDS)) or _has_stem(word, _FOREIGN_PASSWORDS):
         return Name(Look.NAME, is_password=True)
     if word in _SHORT_PASSWORDS or re.fullmatch(_GLUED_PASS, word):
         return Name(Look.NAME, is_password=True)
@@ -123,7 +132,7 @@ def _read_word(word: str, before: str) -> Name | None:
         return Name(Look.NAME if before == "npm" else Look.ODD, is_vague=True)
     if word == "secrets" or (word == "keys" and before in _KEY_KINDS):
         return Name(Look.ODD, is_vague=True)
-    if any(stem in word for stem in _FOREIGN_TOKENS):
+    if _has_stem(word, _FOREIGN_TOKENS):
         return Name(Look.ODD)
     if word in _OCCASIONS:
         return Name(Look.GENERATED, is_vague=True, is_password=True)

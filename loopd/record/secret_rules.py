@@ -30,15 +30,17 @@ class Link:
     def regex(self) -> re.Pattern[str]:
         return re.compile(self.pattern)
 
-    def follows(self, text: str) -> bool:
-        return not self.name or re.search(rf"(?:{self.name})\Z", text) is not None
+    @cached_property
+    def name_regex(self) -> re.Pattern[str]:
+        return re.compile(rf"(?:{self.name})\Z")
 
 
 @dataclass(frozen=True)
 class Rule:
     """Where `pattern` matches, its group `secret` goes, if it looks as secret as `needs` says.
 
-    It is tried only within `reach` characters of one of the lower-case `hints`.
+    A group `name` must name a secret. The rule is tried only within `reach` characters of one of
+    the lower-case `hints`.
     """
 
     hints: tuple[str, ...]
@@ -53,13 +55,14 @@ class Rule:
 
 
 # Chinese, Japanese, Korean and Thai put no space round a name or a value.
-UNSPACED = r"\u0e00-\u0e7f\u2e80-\uffff"
+_UNSPACED = r"\u0e00-\u0e7f\u2e80-\uffff"
 _QUOTE = r"\\{0,7}[\"']"
 _GAP = r"[ \t\xa0]{0,40}+"
 _BREAK = r"(?:\s|\\{1,4}[nrt]){0,80}+"
 _CLOSE = rf"(?:{_QUOTE}|`|\*\*)?(?:\[\d{{0,4}})?\]?"
 _TYPE = r"(?::? ?&?(?i:str|string|secretstr|bytes)\b ?)?"
-_ASSIGN = rf"{_CLOSE}{_TYPE}{_GAP}(?::=|=>|\?=|<-(?= )|[=＝](?!=)|[:：](?!:|//)(?<! :(?=')))(?:\*\*(?= ))?{_GAP}"
+_OPERATOR = r"(?::=|=>|\?=|<-(?= )|[=＝](?!=)|[:：](?!:|//)(?<! :(?=')))"
+_ASSIGN = rf"{_CLOSE}{_TYPE}{_GAP}{_OPERATOR}(?:\*\*(?= ))?{_GAP}"
 _ENDS_LINE = r"(?=\S{4,80}+[ \t]{0,9}(?:\n|$| #))(?!\S{1,80}[,;({](?!\S))"
 _IS = r"(?i:is|was|are|be|to|now|ist|lautet|war|auf|est|es|era|é|è|jest|je|är|er|это|є|на|là|on)"
 _LABEL_WORD = r"[('\"`]?[^\W\d][\w@./'’-]{0,40}+[)'\"`]{0,2}"
@@ -71,8 +74,8 @@ VALUE = (
     rf"[bru]?(?P<quote>{_QUOTE})(?![\s,)]|[+;}}\]][\s\w]{{0,40}}[+\n])"
     r"(?P<quoted>(?:(?!(?P=quote))(?:[^\n\\]|\\.))*+)"
     r"|(?:[`“„‘«「『] ?|\*\*(?=\w))?"
-    rf"(?P<bare>(?:(?![;,&] ?[\w.-]{{1,30}}=[^=]|&&|</|\*\*(?!\w))[^\s\"'`\\“”’»{UNSPACED}])+)"
-    r"(?<![;,.:)}\]])"
+    rf"(?P<bare>(?:[^\s\"'`\\“”’»{_UNSPACED};,&<*]++"
+    r"|(?![;,&] ?[\w.-]{1,30}=[^=]|&&|</|\*\*(?!\w))[;,&<*])++)"
 )
 
 # Where no link leads to a value, a word that stands out on this line or the next may be it.
@@ -91,10 +94,11 @@ LINKS = (
         "Proxy-Authorization: Negotiate «a1b2c3d4»",
         name=r"(?i:auth\w*)",
     ),
+    Link(": ", "-H 'X-Shop-Key: «swordfish»' -v", bare=Look.WORD, name=r"\b[Xx]-[\w-]+"),
     # Flags
     Link("=", "login --api-key=«abc»", Look.NAME, Look.NAME, name=r"(?<![\w-])--?[\w.-]+"),
     Link(
-        r" {1,4}(?![a-z]+(?:ly|ing|ed)\b)",
+        r" {1,4}(?![a-z]+(?:ly|ing|ed)\b|[a-z]+(?: [a-z]+){1,8}[.,?!](?:\s|$))",
         "login --password «x» -v",
         Look.NAME,
         Look.WORD,
@@ -102,7 +106,13 @@ LINKS = (
         name=rf"(?:^|\n|(?<!\S)(?!(?:{_PROSE}|[A-Z][a-z]+) )\S+ ) *--?[\w.-]+",
     ),
     # Assignments
-    Link("=(?! )", "DB_PASSWORD_CI=«secret» make", Look.NAME, Look.NAME, name=r"\b[A-Z][A-Z\d_]+"),
+    Link(
+        "=(?! )",
+        "DB_PASSWORD_CI=«secret» make",
+        Look.NAME,
+        Look.NAME,
+        name=r"\b[A-Z][A-Z\d_]+|[?&]\w+",
+    ),
     Link(_ASSIGN, '{"token": "«two words»", "max_tokens": 100}', quoted=Look.NAME),
     Link(
         rf"=(?![a-z_.]{{1,40}}[,)])(?=\S)|{_ASSIGN}{_ENDS_LINE}",
@@ -144,7 +154,17 @@ LINKS = (
         quoted=Look.WORD,
         name=r"[\"']--[\w-]+",
     ),
-    Link(rf"{_QUOTE},? ?(?={_QUOTE})|`? {{1,40}}\| {{1,40}}", 'define("DB_PASS", "«hunter2»")'),
+    Link(
+        rf"{_QUOTE}, ?(?={_QUOTE})",
+        'define("DB_PASS", "«swordfish»")',
+        quoted=Look.WORD,
+        name=r"(?i:set|put|add|define)\w*\(\W{1,8}[\w.-]+",
+    ),
+    Link(
+        rf"{_QUOTE},? ?(?={_STRING}(?!,))|`? {{1,40}}\| {{1,40}}",
+        'getenv("DB_PASS", "«hunter2»")',
+        name=r"(?<!, [\"'])(?<![\w.-])[\w.-]+",
+    ),
     Link(
         rf"(?:{_QUOTE})?[ \t]{{1,20}}",
         "aws configure set aws_secret_access_key «swordfish»",
@@ -170,7 +190,7 @@ LINKS = (
         rf" {{1,4}}(?:FOR \S{{1,80}} ?= ?|{_IS} )?N?(?={_QUOTE})",
         "ALTER ROLE app WITH PASSWORD '«swordfish»'",
         quoted=Look.WORD,
-        name=r"(?i:(?<![\"'\w-])(?!token)\w+)",
+        name=r"(?i:(?<![\"'\w-])(?!token|secret|key)\w+)",
         is_loose=True,
     ),
     # Labels and sentences
@@ -180,8 +200,12 @@ LINKS = (
         "The password for staging is «hunter2» for now",
         is_loose=True,
     ),
-    Link(rf"[{UNSPACED}]{{1,8}}+[:：]? ?", "数据库密码是«hunter2»。", is_loose=True),
-    Link(r"[ \t]{1,20}", "sent Bearer «a1b2c3d4e5f6g7»", is_loose=True),
+    Link(rf"[{_UNSPACED}]{{1,8}}+[:：]? ?", "数据库密码是«hunter2»。", is_loose=True),
+    Link(
+        r"[ \t]{1,20}+(?!\S+ (?:not found|already exists))",
+        "sent Bearer «a1b2c3d4e5f6g7»",
+        is_loose=True,
+    ),
 )
 
 _ARGUMENT = (
@@ -261,8 +285,8 @@ _PLACES = (
     ),
     Rule(
         ("login(", "authenticate(", "connect(", "connection(", "wifi.begin("),
-        rf"(?i:login|authenticate|connect(?:ion)?|wifi\.begin)\((?:(?:{_STRING}|\w{{1,40}}), ?){{1,2}}"
-        rf"(?={_QUOTE}){_ARGUMENT}",
+        rf"(?i:login|authenticate|connect(?:ion)?|wifi\.begin)\("
+        rf"(?:(?:{_STRING}|\w{{1,40}}), ?){{1,2}}(?={_QUOTE}){_ARGUMENT}",
         'smtp.login("ann", "«hunter2»")',
         needs=Look.ODD,
     ),
@@ -271,6 +295,12 @@ _PLACES = (
         r"(?<![^\s\"'`])(?P<secret>[^\s\"'`]{6,200}+)[\"'`]? [ai]s (?:the )?(?:password|token|API)",
         "Use «hunter2» as the password",
         needs=Look.ODD,
+    ),
+    Rule(
+        ('value":', 'value\\":', "value':", 'value="'),
+        rf"value{_ASSIGN}(?={_QUOTE}){_ARGUMENT}{_QUOTE},? ?(?:{_QUOTE})?(?:name|key){_ASSIGN}"
+        rf"{_QUOTE}(?P<name>[\w.-]{{1,60}})",
+        '{"value": "«swordfish»", "name": "DB_PASSWORD"}',
     ),
     # Standard input
     Rule(
@@ -309,15 +339,22 @@ _PLACES = (
         rf"-pass(?:in|out|word)? [\"']?pass:{_ARGUMENT}",
         "openssl rsa -passin pass:«swordfish»",
     ),
-    _short_flag("mysql, mysqldump, mysqladmin, mariadb, 7z, 7za, rar, unrar", "-p", "7z x -p«x1»"),
+    _short_flag("mysql, mysqldump, mysqladmin, mariadb, 7z, 7za, unrar", "-p", "7z x -p«x1»"),
     _short_flag(
-        "docker login, podman login, registry login, az login, oc login, cf login, mongo, mongosh, mongodump, mongorestore",
+        "docker login, podman login, registry login, az login, oc login, cf login, mongo, mongosh, "
+        "mongodump, mongorestore",
         "-p ?",
         "oc login -p «x1»",
     ),
     _short_flag("sshpass", "(?<=sshpass )-p ?", "sshpass -p «x1» ssh -p 22 host"),
     _short_flag("unzip, zip, sqlcmd, bcp, ipmitool, mosquitto_pub", "-P ?", "unzip -P «x1» b.zip"),
     _short_flag("redis-cli, valkey-cli", "(?:-a|AUTH) ", "redis-cli -a «x1» ping"),
+    _short_flag("gh secret", "(?:-b|--body) ", "gh secret set DEPLOY -b «x1»"),
+    Rule(
+        ("convertto-sec",),
+        rf"(?i:ConvertTo-SecureString(?: -String| -AsPlainText| -Force){{0,3}}) {_ARGUMENT}",
+        "ConvertTo-SecureString '«swordfish»' -AsPlainText",
+    ),
     _short_flag("sqlplus", r"\w+/(?=\S+@)", "sqlplus ann/«x1@db»"),
     _short_flag("rabbitmqctl", r"(?:add_user|change_password) \S+ ", "rabbitmqctl add_user a «x1»"),
     _short_flag("openssl, nuget", "-[kK] ", "openssl enc -k «x1»"),

@@ -22,7 +22,7 @@ HARMLESS = (
     r"|\[(?:redacted|[A-Za-z_ .-]{0,40}(?:\]|$)|[\"'{\]])|#?\{[{\w .:!()\[\]]{0,80}(?:\}|$)|\{\{"
     r"|<[\w -]{1,40}(?:>|$)|`|%[#+]?[svqdw](?![A-Za-z\d])|%\(|%\w{1,80}%"
     r"|\*\*\*|\.\.\.|…|•••|(?i:x{3,80}(?![^\W_])|your[_ -]|redacted)"
-    r"|(?:~|\.\.?)/|/(?:[a-z._-]{1,40}|Users)(?![^/\s\"'])|[A-Z]:[\\/]|[~^]\d+\.\d|\d?>[&/]|\[\^?\w-\w|(?:op|vault|file)://|arn:aws"
+    r"|(?:~|\.\.?)/|/(?:[a-z._-]{1,40}|Users)(?![^/\s\"'])|[A-Z]:[\\/]|[~^]\d+\.\d|<<|\d?>[&/]|\[\^?\w-\w|(?:op|vault|file)://|arn:aws"
     r"|(?i:true|false|yes|no|on|off|none|null|nil|undefined|required|optional|missing|unset|empty"
     r"|enabled|disabled|include|omit|same-origin|inherit)(?![^\s\"'\\;,.)}\]])"
 )
@@ -34,7 +34,8 @@ PROSE_WORDS = frozenset(
     should since so than that the then there this through to too twice under unknown unless until
     use uses value via was were when where which while will with within without would write wrong
     you your incorrect expired hidden ok eof str string bytes bool boolean int number text object
-    secretstr varchar""".split()
+    up out last secretstr varchar erforderlich falsch ungültig requis obligatoire requerida
+    obrigatória неверный""".split()
 )
 
 _CODE = (
@@ -42,9 +43,9 @@ _CODE = (
     r"|(?:os|process|self|this|settings|config|env|secrets|args|var)\."
 )
 _IDENTIFIER = (
-    r"[&*]?(?:[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?|[A-Za-z]*(?:_[A-Za-z]*|_v\d)+"
-    r"|[a-z]+(?:[A-Z][a-z]*)+|\w*(?:Error|Exception)|Test[A-Z_].*"
-    r"|(?i:[a-z_]*(?:pass(?:word|wd)?|pwd?|token|secret|key|auth|cred(?:ential)?)s?\d?))"
+    r"[&*]?(?:[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?|[A-Z]*(?:_[A-Z]+)+"
+    r"|\w*(?:Error|Exception)|(?=.*[a-z][_A-Z])(?i:[a-z_]*(?:pass|token|secret|key|auth)[a-z_]*)"
+    r"|(?!secret$)(?i:[a-z_]*(?:pass(?:word|wd)?|pwd?|token|secret|key|auth|cred(?:ential)?)s?\d?))"
 )
 _PATH = r"[\w.@-]{3,}(?:/[\w.:@-]{3,})+/?"
 # These mix letters with digits or signs, as passwords do.

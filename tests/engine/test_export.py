@@ -226,3 +226,26 @@ def test_a_note_replaces_a_copy_that_came_before_it(ann, bob):
     ann.ingest(note)
     bob("ingest", "-", input=export(ann) + json.dumps(note))
     assert "/home/ann/keys" in bob.brief()
+
+
+def test_neither_a_secret_nor_a_cloud_account_leaves_and_a_dismissal_follows_its_lesson(ann, bob):
+    account, secret = "210987654321", "swordfish"
+    error = f"AccessDenied: arn:aws:iam::{account}:user/ci may not push"
+    commands = [
+        f"GITHUB_TOKEN_RO={secret} make",
+        f"echo {secret} | docker login --password-stdin {account}.dkr.ecr.eu-west-1.amazonaws.com",
+    ]
+    actions = [{"tool": "bash", "input": command} for command in commands]
+    failed = RUN | {"error_message": error, "actions": actions}
+    note = told("note", 0, text="Pass --password from the vault.", project="shop")
+    ann.ingest(*(failed | {"task": task} for task in ("push", "tag a release", "mend CI")), note)
+    assert account in json.dumps(ann.json("runs"))
+
+    sent = export(ann)
+    assert account not in sent and secret not in sent
+    assert "arn:aws:iam::000000000000:user/ci" in sent and note["text"] in sent
+    statuses(bob, sent)
+    ours, theirs = (re.search(r"AccessDenied.*\[(\w{6})\]", x.brief("shop"))[1] for x in (ann, bob))
+    ann.ingest(told("dismiss", 1, id=ours))
+    statuses(bob, export(ann))
+    assert theirs not in bob.brief("shop")

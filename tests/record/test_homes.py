@@ -92,3 +92,36 @@ def test_time_grows_with_the_length_and_no_faster(piece):
         return time.process_time() - start
 
     assert seconds(20_000) < 40 * seconds(2_000) + 0.1
+
+
+NUMBER, UUID = "210987654321", "3125b238-a7d8-4838-8d41-2f0413c89019"
+
+
+@pytest.mark.parametrize(
+    ("place", "account"),
+    [
+        ("arn:aws:iam::{}:role/deploy", NUMBER),
+        ("arn:aws-cn:sqs:cn-north-1:{}:jobs", NUMBER),
+        ("arn%3Aaws%3Aiam%3A%3A{}%3Aroot", NUMBER),
+        ("{}.dkr.ecr.eu-west-1.amazonaws.com/shop", NUMBER),
+        ("https://sqs.eu-west-1.amazonaws.com/{}/jobs", NUMBER),
+        ("s3://cdk-assets-{}-eu-west-1/a", NUMBER),
+        ('{{"Account": "{}"}}', NUMBER),
+        ("AWS_ACCOUNT_ID={}", NUMBER),
+        ("projects/{}/secrets/a", NUMBER),
+        ("{}-compute@developer.gserviceaccount.com", NUMBER),
+        ("/subscriptions/{}/resourceGroups/shop", UUID),
+        ("az login --tenant {}", UUID),
+        ("https://{}.r2.cloudflarestorage.com", UUID.replace("-", "")),
+    ],
+)
+def test_a_cloud_account_becomes_zeros_only_on_the_way_out(place, account):
+    text = place.format(account)
+    assert anonymous(text) == place.format("-".join("0" * len(x) for x in account.split("-")))
+    assert without_homes(text) == text
+
+
+def test_an_account_that_one_field_gives_away_goes_from_all_and_other_ids_stay():
+    others = f"run {UUID} at 1767707340123 of 123456789012 bytes"
+    record = {"account_id": int(NUMBER), "task": f"deploy to {NUMBER}", "others": others}
+    assert anonymous(record) == {"account_id": 0, "task": f"deploy to {0:012}", "others": others}

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loopd.record.redact import PLACEHOLDER, redact
+from loopd.record.redact import PLACEHOLDER, is_secret_flag, names_a_secret, redact
 from loopd.record.secret_rules import LINKS, RULES
 from loopd.record.text import safe_json, safe_text
 
@@ -79,6 +79,24 @@ def test_secrets_go_and_their_surroundings_stay(example):
         "Access denied for user 'root' (using password: YES)",
         "docker login --password-stdin; mkdir -p build; mysql -p shop",
         "the --token flag is required",
+        "Pass --password from the vault.",
+        "The CLI wants --api-key up front.",
+        "      --target-token string   the target's token",
+        "The password-reset flow needs Redis running.",
+        "TOKEN_FILE=/run/token password_min_length: 8 sort_key=created_at2 author: ann42",
+        'FATAL: password authentication failed for user "app2024"',
+        'Error: secret "tls-2024" not found',
+        "password hashing uses argon2id",
+        "fix token refresh in 51c9bb7cd16081133af4f0ab6d06572660309730",
+        "[fix-credential-store 4c6e4ca] Keep the token",
+        "--- PASS: TestFetchPackV1DrainsSecondNAK (0.00s)",
+        "Session: 3125b238-a7d8-4838-8d41-2f0413c89019",
+        "Password for 'https://ann@localhost:8080':",
+        'fields = ["password", "password2", "address1"]',
+        '"jsonwebtoken": "^9.0.2"',
+        "Ошибка подключения: host01x; 패키지 libssl3 없음",
+        "Das Passwort ist falsch. 密码错误，请重试",
+        "docker run -u root -p 8080:80 image; echo y | sudo apt install jq",
         "git@github.com:acme/shop.git and ssh://git@host:22/x",
         "pip install sk-learn task-runner-for-the-long-weekend-jobs",
         "tests/test_tokens.py::test_token::test_case_12 PASSED",
@@ -89,8 +107,81 @@ def test_ordinary_text_survives(text):
     assert redact(text) == text
 
 
+PLACES = [
+    "GITHUB_TOKEN_RO=«S» make",
+    "DB_PASSWORD_STAGING=«S» pytest",
+    'dbPasswordReplica = "«S»"',
+    "Authorization: Bot «S»",
+    "curl -H 'X-Shop-Key: «S»' host",
+    "curl -u «S»: https://host",
+    "aws configure set aws_secret_access_key «S»",
+    "set -x API_TOKEN «S»",
+    "gh secret set NPM_TOKEN --body «S»",
+    "keytool -list -storepass «S»",
+    "echo «S» | docker login --password-stdin",
+    "printf '%s' '«S»' | sudo -S apt update",
+    "gh auth login --with-token <<< «S»",
+    "gh auth login --with-token <<EOF\n«S»\nEOF",
+    "CREATE ROLE app WITH PASSWORD '«S»';",
+    'connect with password "«S»"',
+    "unzip -P «S» a.zip",
+    "openssl enc -aes-256-cbc -k «S» -in a",
+    "sqlcmd -S db -U sa -P «S»",
+    '{"name": "DB_PASSWORD", "value": "«S»"}',
+    r"{\"name\":\"DB_PASSWORD\",\"value\":\"«S»\"}",
+    "- name: DB_PASSWORD\n  value: «S»",
+    '<add key="ApiKey" value="«S»"/>',
+    "<key>Password</key><string>«S»</string>",
+    'source.setPassword("«S»");',
+    "**Password:** «S»",
+    "https://host/a?token=«S»&page=2",
+    *(
+        f"{label}«S»"
+        for label in (
+            "API key: |Passwort: |Datenbankkennwort: |mot de passe : |Contraseña: |Senha: "
+            "|Wachtwoord: |hasło: |пароль: |Пароль: |ŞİFRE: |密码：|パスワード：|비밀번호: "
+        ).split("|")
+    ),
+]
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("secret", ["swordfish", "Tr0ub4dor&3x", "a9Xk2mQp" + "7Lw4Zr8T"])
+def test_any_secret_goes_from_a_place_that_tells(place, secret):
+    assert redact(written(place.replace("«S»", secret))) == hidden(place)
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "A temporary password is generated for root@localhost: «1WkL2^TfSUMf8»",
+        "INSERT INTO users (name, password) VALUES ('root', '«Harbor2021»');",
+        "$ echo $API_TOKEN\n«" + "3a93dc95" * 4 + "»",
+        "Токен доступа: «a9Xk2mQp7»",
+        "PIN: «4821»",
+    ],
+)
+def test_a_value_that_stands_out_goes_from_near_a_telling_word(example):
+    assert redact(written(example)) == hidden(example)
+
+
+def test_a_name_tells_by_any_of_its_words_unless_it_is_about_a_secret():
+    telling = ["GITHUB_TOKEN_RO", "dbPasswordStaging", "PGPASSWORD", "x-api-key", "DB_PASSWORT"]
+    others = ["max_tokens", "TOKEN_FILE", "password_min_length", "sort_key", "author", "bypass"]
+    assert list(filter(names_a_secret, telling + others)) == telling
+    flags = ["--db-password", "--password-stdin", "--no-password", "--token-file", "password"]
+    assert list(filter(is_secret_flag, flags)) == ["--db-password"]
+
+
+def test_under_a_vague_json_key_only_what_looks_secret_goes():
+    ordinary = {"key": "51c9bb7cd16081133af4f0ab6d065726", "tokenRefresh": "lazy"}
+    assert safe_json(ordinary) == ordinary
+    assert safe_json({"key": "a9Xk2mQp" + "7Lw4Zr8T"}) == {"key": PLACEHOLDER}
+
+
 def test_a_secret_longer_than_a_rule_reaches_goes_whole():
     assert redact(f"{GITHUB_TOKEN}{'a' * 5000} and") == f"{PLACEHOLDER} and"
+    assert redact(f"password: '{'a1' * 5000}' and") == f"password: '{PLACEHOLDER}' and"
 
 
 @pytest.mark.parametrize(
@@ -154,6 +245,7 @@ def test_redacting_twice_changes_nothing(text):
 
 
 REPEATS = [
+    *("password a1 ", "密码", "echo a |", "sudo -S ", 'value":"', "<token>", "--token ", "key."),
     *("a", "A", " ", "token=", "TOKEN=,", "password: ", 'secret="', "://a:", "://", "curl ", "eyJ"),
     *("eyJ-", "eyJ_", "sk-", "mysql ", "--a-", "SG.", "-----BEGIN PRIVATE " + "KEY-----", "\x1b]"),
 ]
