@@ -134,7 +134,8 @@ LINKS = (
     ),
     # Pairs of a name and a value
     Link(
-        rf"(?:{_QUOTE}|</\w{{1,20}}>)?,?{_BREAK}(?:(?:--)?type[= ]\S{{1,20}} )?(?:{_QUOTE}|<|--?)?"
+        rf"(?:{_QUOTE}|</\w{{1,20}}>)?(?:,| \{{)?{_BREAK}"
+        rf"(?:(?:--)?type[= ]\S{{1,20}} )?(?:{_QUOTE}|<|--?)?"
         rf"(?i:(?:parameter|secret-)?(?:value|string)|body|default)(?:{_ASSIGN}|>|(?<!\s.....) )",
         '{"name": "DB_PASSWORD", "value": "«swordfish»"}',
         Look.NAME,
@@ -219,8 +220,10 @@ _READS_SECRET = (
     r"|\bsudo(?: -\w+)? -\w{0,3}S|\b(?:(?:ch|smb)?passwd|cryptsetup|kinit)\b(?<!/passwd)"
     r"|\b(?:docker|podman|vault|auth|registry) login\b|\bsecrets? (?:set|put|create|versions add))"
 )
-_STDIN_HINTS = ("-stdin", "-fd", "--with-", "sudo -", "passwd", "cryptsetup", "kinit", " login")
-_STDIN_HINTS += ("secret set", "secret put", "secret create", "secrets create", "secrets versions")
+_STDIN_HINTS = (
+    *("-stdin", "-fd", "--with-", "sudo -", "passwd", "cryptsetup", "kinit", " login"),
+    *("secret set", "secret put", "secret create", "secrets create", "secrets versions"),
+)
 
 
 def _after(program: str) -> str:

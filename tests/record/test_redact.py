@@ -130,6 +130,7 @@ PLACES = [
     '{"name": "DB_PASSWORD", "value": "«S»"}',
     r"{\"name\":\"DB_PASSWORD\",\"value\":\"«S»\"}",
     "- name: DB_PASSWORD\n  value: «S»",
+    'variable "db_password" {\n  default = "«S»"\n}',
     '<add key="ApiKey" value="«S»"/>',
     "<key>Password</key><string>«S»</string>",
     'source.setPassword("«S»");',
