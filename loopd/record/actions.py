@@ -27,6 +27,7 @@ class ExactAction(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     exit_code: Annotated[int, msgspec.Meta(ge=-MAX_INTEGER, le=MAX_INTEGER)] | None = None
     output: str = ""
     target: str = ""
+    incomplete: bool | None = None
 
 
 def read_actions(value: object, warnings: list[str]) -> tuple[Action, ...]:
@@ -68,13 +69,15 @@ _READERS: dict[str, tuple[Callable[[object], Any], str]] = {
     "exit_code": (_read_exit_code, "a whole number"),
     "output": (_read_text, "text"),
     "target": (_read_text, "a path"),
+    "incomplete": (read_answer, "true or false"),
 }
 
 
 def exact_action(exact: ExactAction) -> Action:
-    tool, given, ok, exit_code, output, target = astuple(exact)
+    tool, given, ok, exit_code, output, target, incomplete = astuple(exact)
     output, target = output and safe_text(output), target and safe_text(target)
-    return Action(_tool_name(tool), safe_text(given), ok, exit_code, output, target)
+    tool, given = _tool_name(tool), safe_text(given)
+    return Action(tool, given, ok, exit_code, output, target, incomplete=incomplete)
 
 
 def _read_action(raw: dict[str, Any], warnings: list[str]) -> Action:

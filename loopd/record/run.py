@@ -14,7 +14,7 @@ EMPTY = (None, "", ())
 
 
 class Action(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One thing that the agent did."""
+    """One thing that the agent did. It is `incomplete` if its end was not seen."""
 
     tool: str = ""
     input: str = ""
@@ -23,6 +23,7 @@ class Action(msgspec.Struct, frozen=True, omit_defaults=True):
     output: str = ""
     target: str = ""
     extra: dict[str, Any] = {}
+    incomplete: bool | None = None
 
 
 class Run(msgspec.Struct, frozen=True, omit_defaults=True):

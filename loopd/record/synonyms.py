@@ -51,6 +51,7 @@ ACTION_SYNONYMS = {
     "exit_code": "exit_status return_code exit rc",
     "output": "result error stderr stdout",
     "target": "file file_path path",
+    "incomplete": "result_unknown",
 }
 
 # A key holds notes if it has one of these words, or speaks of a later reader.
