@@ -45,8 +45,10 @@ class Step(NamedTuple):
     time: datetime | None = None
     edited: tuple[str, ...] = ()
     written: str = ""
-    # The user refused or interrupted it.
+    # A person, a rule or a hook denied it, or the user interrupted it.
     refused: bool = False
+    # Its end was not seen, so it did not pass.
+    incomplete: bool = False
 
 
 class Injected(NamedTuple):

@@ -29,7 +29,9 @@ class TestRun(NamedTuple):
 def last_test_run(task: Task, root: str) -> TestRun | None:
     """None if there was none, if it tells nothing, or if code was edited after it."""
     for step in reversed(task.steps):
-        if any(_is_code(path, root) for path in step.edited):
+        # An edit that has no result may have been made all the same.
+        edited = step.edited or ((step.input,) if step.incomplete and step.written else ())
+        if any(_is_code(path, root) for path in edited):
             return None
         if step.tool != "bash":
             continue
@@ -42,6 +44,9 @@ def last_test_run(task: Task, root: str) -> TestRun | None:
         if not tests:
             continue
         if step.exit_code in NOT_STARTED:
+            return None
+        is_unknown = (step.incomplete and step.ok is None) or calls[-1].simple.background
+        if is_unknown and not shows_failure(step.output):
             return None
         move, command = move_of(action), tests[-1].text
         if move.passed:

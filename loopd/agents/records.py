@@ -139,6 +139,7 @@ def _actions(steps: list[Step], root: str) -> list[dict[str, Any]]:
             "ok": step.ok,
             "exit_code": step.exit_code,
             "output": relative(step.output),
+            "incomplete": step.incomplete or None,
         }
         actions.append({key: value for key, value in action.items() if value not in (None, "")})
     return actions

@@ -8,6 +8,7 @@ import orjson
 
 from loopd.agents.events import Step
 from loopd.agents.fields import Json, clip, first_string, objects, string
+from loopd.agents.results import ToolResult
 
 _SHELLS = frozenset(
     "bash powershell shell shell_command exec_command local_shell container.exec "
@@ -67,14 +68,30 @@ def command_of(given: object) -> str:
 
 
 def ended(step: Step, output: str, *, ok: bool | None = None, code: int | None = None) -> Step:
-    """An exit code decides `ok`. An edit that failed changed no file."""
-    ok = ok if code is None else code == 0
-    edited = () if ok is False else step.edited
-    return step._replace(output=clip(output.strip("\n")), ok=ok, exit_code=code, edited=edited)
+    return with_result(step, ToolResult(output, ok=ok, code=code))
+
+
+def with_result(step: Step, result: ToolResult) -> Step:
+    """An edit that failed changed no file."""
+    if step.tool == "bash":
+        result = result.of_a_command()
+    return step._replace(
+        output=clip(result.output.strip("\n")),
+        ok=result.ok,
+        exit_code=result.code,
+        incomplete=result.incomplete,
+        edited=() if result.ok is False else step.edited,
+    )
+
+
+def unfinished(step: Step, output: str = "") -> Step:
+    """It began, and how it ended is not known."""
+    return with_result(step, ToolResult(output or step.output, incomplete=True))
 
 
 def unanswered(step: Step) -> Step:
-    return step._replace(edited=())
+    """It may not even have begun."""
+    return unfinished(step)._replace(edited=())
 
 
 def refused(step: Step) -> Step:

@@ -65,6 +65,7 @@ def test_naming_the_inbox_is_no_record(step):
     ("events", "outcome"),
     [
         ([bash("pytest --collect-only")], "unknown"),
+        ([bash("pytest > log &")], "unknown"),
         ([bash("pytest", "pytest: command not found", 127)], "unknown"),
         ([bash("pytest"), bash("sed -i s/a/b/ a.py")], "unknown"),
         ([bash("pytest", "1 failed", 1), Interrupt()], "unknown"),

@@ -30,6 +30,9 @@ def test_a_sample_gives_its_counts(name):
     if "code-mode" in name:
         # One script runs five commands, one computes its command, and one prints an exit code.
         expected |= {"tool_calls": 25 + 4 - 1, "failed_tool_calls": 1, "exit_codes": [1]}
+    if "review-subagent" in name:
+        # The other program counts a command that a policy blocked as failed.
+        expected |= {"failed_tool_calls": 3 - 1, "rejected_tool_calls": 1}
     if "terminus" in name:
         own = [step for step in json.loads(text)["steps"] if not step.get("is_copied_context")]
         expected["tool_calls"] = sum(

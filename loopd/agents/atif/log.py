@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loopd.agents import steps
+from loopd.agents.claude.results import command_result, reads_as_refusal
+from loopd.agents.codex.results import unwrap
 from loopd.agents.events import Event, Prompt, Session, Step
 from loopd.agents.fields import (
     Json,
@@ -20,9 +22,12 @@ from loopd.agents.fields import (
     string,
     text_of,
 )
+from loopd.agents.gemini.results import IN_BACKGROUND, result_of
 from loopd.agents.jsonfiles import document, parse, small_file, small_object
 
 _VERSION = re.compile(rb'"schema_version"\s*:\s*"ATIF-v')
+# OpenHands's exit code for a command that has yet to end.
+_STILL_RUNNING = -1
 _FAILED = "[error] tool reported failure"
 _EXIT = re.compile(
     r"^(?:\[?(?:exit[ _]code\]?:?|(?:Process exited|Command finished|The command completed) with "
@@ -122,7 +127,7 @@ def _steps(entry: Json) -> Iterator[Step]:
             by_call.get("") if call is calls[-1] else None
         )
         if step.input or step.tool != "bash":
-            yield _result(step, result) if result else step
+            yield _result(step, result) if result else steps.unfinished(step)
 
 
 def _delegated(entry: Json, subagents: dict[str, list[Json]]) -> Iterator[Json]:
@@ -148,12 +153,36 @@ def _result(step: Step, result: Json) -> Step:
     flagged = any(extra.get(key) is True for key in ("is_error", "tool_result_is_error", "error"))
     failed = flagged or _FAILED in output or output.startswith(("ERROR:\n", "<tool_use_error>"))
     output = clip(output.replace(_FAILED, ""))
-    if output.startswith("The user doesn't want"):
+    if _is_refusal(output, failed=failed):
         return steps.refused(step)
     if step.tool != "bash":
         return steps.ended(step, output, ok=not failed)
     code = integer(extra.get("exit_code", extra.get("returncode")))
     if code is None and (stated := _EXIT.search(output)):
         code = int(stated[1])
+    is_unfinished = code == _STILL_RUNNING or (not (failed or code) and _is_unfinished(output))
     output = _FRAME.sub("", _EXIT.sub("", output))
+    if is_unfinished:
+        return steps.unfinished(step, output)
+    if not (failed or output.strip()) and code is None:
+        # No harness states that a command passed, so its silence has to stand for that.
+        return step
     return steps.ended(step, output, ok=False if failed else None, code=code)
+
+
+def _is_refusal(output: str, *, failed: bool) -> bool:
+    """A converter keeps each client's words, and drops its fields."""
+    first_line = output.strip().removeprefix("<tool_use_error>").partition("\n")[0]
+    if first_line.startswith("The user doesn't want") or (failed and reads_as_refusal(first_line)):
+        return True
+    is_denied = result_of(first_line, is_shell=False, is_error=True) is None
+    return is_denied or (first_line == output.strip() and unwrap(first_line).refused)
+
+
+def _is_unfinished(output: str) -> bool:
+    own = output.partition("\n\n[stdout]")[0].partition("\n\n[metadata]")[0]
+    return (
+        bool(unwrap(own).running)
+        or own.removeprefix("<untrusted_context>").lstrip().startswith(IN_BACKGROUND)
+        or command_result(own, is_error=False, detail={}, log="").incomplete
+    )

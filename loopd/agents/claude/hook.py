@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from loopd.agents.hooks.dialect import ToolCall, as_text, number_in, text_at
+from loopd.agents.claude.results import command_result, reads_as_refusal
+from loopd.agents.hooks.dialect import ToolCall, as_text, call_with, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,22 +13,21 @@ STARTS, ENDS = ("SessionStart", "SubagentStart"), ("Stop", "SessionEnd")
 EVENTS: tuple[str, ...] = (*STARTS, "PostToolUse", "PostToolUseFailure", *ENDS)
 MOST_BYTES = 10_000
 SILENCE = ""
-REFUSALS = ("The user doesn't want", "[Request interrupted by user")
 
 
 def call_of(event: dict[str, Any]) -> ToolCall | None:
-    if event["hook_event_name"] == "PostToolUseFailure":
-        error = text_at(event, "error")
-        first, _, rest = error.partition("\n")
-        if event.get("is_interrupt") or first.startswith(REFUSALS) or rest.startswith(REFUSALS):
-            return None
-        code = number_in(first.removeprefix("Exit code ")) if first.startswith("Exit") else None
-        output = error if code is None else rest
-        return ToolCall(event, shell="Bash", output=output, ok=False, exit_code=code)
+    is_error = event["hook_event_name"] == "PostToolUseFailure"
     response = event.get("tool_response")
-    if not (isinstance(response, dict) and "stdout" in response):
-        return ToolCall(event, shell="Bash", output=as_text(response), ok=True)
-    if response.get("interrupted"):
+    detail = response if isinstance(response, dict) and "stdout" in response else {}
+    streams = text_at(detail, "stdout"), text_at(detail, "stderr")
+    output = "\n".join(filter(None, streams)) if detail else as_text(response)
+    if is_error:
+        output = text_at(event, "error")
+    is_interrupted = event.get("is_interrupt") or detail.get("interrupted")
+    if is_interrupted or (is_error and reads_as_refusal(output)):
         return None
-    streams = text_at(response, "stdout"), text_at(response, "stderr")
-    return ToolCall(event, shell="Bash", output="\n".join(filter(None, streams)), ok=True)
+    if not (is_error or detail):
+        return ToolCall(event, shell="Bash", output=output, ok=True)
+    log = text_at(event, "transcript_path")
+    result = command_result(output, is_error=is_error, detail=detail, log=log)
+    return call_with(event, result, shell="Bash")

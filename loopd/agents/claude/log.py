@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loopd.agents import steps
+from loopd.agents.claude.results import command_result, reads_as_refusal
 from loopd.agents.claude.setup import settings_folder
 from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session, Step
 from loopd.agents.fields import (
@@ -42,12 +43,7 @@ _NOT_TYPED = (
     "Stop hook feedback:",
 )
 _ASIDES = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
-_REFUSAL = re.compile(
-    r"The user doesn't want|\[Request interrupted|Interrupted by user|User rejected"
-    r"|Permission (?:to use|for this)|Claude requested permissions|This command requires approval"
-)
 _ECHOES = ("Sibling tool call", "Cancelled:")
-_EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\b\n?")
 _HOOK_SAID = re.compile(r"\s*\S+ hook (?:additional context|success): ")
 
 
@@ -80,6 +76,7 @@ def read(path: Path) -> Iterator[Event]:
 class _Transcript:
     def __init__(self, path: Path) -> None:
         self.timeline = Timeline()
+        self._path = path
         self._session = Session(os.fsencode(path.stem).decode(errors="replace"), "claude-code")
         self._is_subagent: bool | None = None
         self._seen: set[int] = set()
@@ -140,8 +137,8 @@ class _Transcript:
             call = string(block.get("tool_use_id"))
             if step := self.timeline.waiting(call):
                 output = self._without_asides(text_of(block.get("content")), _ASIDES[:1])
-                detail = mapping(record, "toolUseResult")
-                self.timeline.end(call, _result(step, output, bool(block.get("is_error")), detail))
+                is_error = bool(block.get("is_error"))
+                self.timeline.end(call, _result(step, output, is_error, record, self._path))
         if not results and not record.get("isMeta") and not record.get("isCompactSummary"):
             self._prompt(record, text_of(content), record, mid_turn=False)
 
@@ -182,23 +179,23 @@ class _Transcript:
         return text
 
 
-def _result(step: Step, output: str, is_error: bool, detail: Json) -> Step:
+def _result(step: Step, output: str, is_error: bool, record: Json, log: Path) -> Step:
     if output.startswith("<tool_use_error>"):
         output = inside(output, "tool_use_error")
-    if detail.get("interrupted") is True or (is_error and _REFUSAL.match(output)):
+    detail = mapping(record, "toolUseResult")
+    if detail.get("interrupted") is True or (is_error and _is_refusal(record, output)):
         return steps.refused(step)
-    if not is_error:
-        if output.startswith("<persisted-output>"):
-            output = string(detail.get("stdout")) or inside(output, "persisted-output")
-        if detail.get("backgroundTaskId") or output.startswith("Command running in background"):
-            return step
-        is_silent = output == "(Bash completed with no output)"
-        return steps.ended(step, "" if is_silent else output, ok=True)
-    if output.startswith(_ECHOES):
+    if is_error and output.startswith(_ECHOES):
         return steps.unanswered(step)
-    if not (exited := _EXIT.match(output)):
-        return steps.ended(step, output, ok=False)
-    output = output[exited.end() :]
-    if output.startswith("[Request interrupted"):
-        return steps.refused(step)
-    return steps.ended(step, output, code=int(exited[1]))
+    if step.tool != "bash" and not is_error:
+        return steps.ended(step, output, ok=True)
+    result = command_result(output, is_error=is_error, detail=detail, log=log)
+    return steps.with_result(step, result)
+
+
+def _is_refusal(record: Json, error: str) -> bool:
+    decision = mapping(record, "permissionDecision").get("decision")
+    if record.get("toolDenialKind") or decision == "reject":
+        return True
+    # A call that was allowed may still be interrupted.
+    return reads_as_refusal(error) and (decision != "accept" or "nterrupted" in error[:60])

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from loopd.agents import steps
 from loopd.agents.codex import scripts
+from loopd.agents.codex.hook import KILLED
 from loopd.agents.codex.results import Result, unwrap
 from loopd.agents.events import Step
 from loopd.agents.fields import (
@@ -17,6 +18,7 @@ from loopd.agents.fields import (
     text_of,
 )
 from loopd.agents.jsonfiles import parse
+from loopd.agents.results import ToolResult
 from loopd.agents.timeline import Timeline
 
 
@@ -29,6 +31,10 @@ class Calls:
         self._running: dict[str, str] = {}
         self._polls: dict[str, str] = {}
         self._scripts: dict[str, int] = {}
+        # A paginated log has an item only once a command ends. These are the newest script's
+        # commands that have none yet, and the calls of those that outlived their scripts.
+        self._unreported: dict[str, Step] = {}
+        self._outliving: dict[str, list[str]] = {}
 
     def call(self, item: Json, time: datetime | None) -> None:
         call = first_string(item, "call_id", "id")
@@ -66,25 +72,38 @@ class Calls:
             if result.output.startswith("write_stdin failed"):
                 return
             call = self._running.get(handle, "")
-        if texts and texts[0].startswith("Script "):
-            self._script_output(call, result, texts[1:])
-        else:
+        if not (texts and texts[0].startswith("Script ")):
             self._finish(call, result)
+            if result.refused:
+                self._refuse_unreported()
+        elif not self.is_paginated:
+            self._script_output(call, result, texts[1:])
+        elif not result.failed:
+            self.await_unreported()
+        elif unwrap(texts[-1]).refused:
+            self._refuse_unreported()
+        else:
+            self._unreported.clear()
+
+    def await_unreported(self) -> None:
+        for call, step in self._unreported.items():
+            self._timeline.begin(call, step)
+            self._outliving.setdefault(step.input, []).append(call)
+        self._unreported.clear()
 
     def command_ended(self, item: Json, time: datetime | None) -> None:
         call = first_string(item, "call_id", "id")
-        code = integer(item.get("exit_code"))
-        output = first_string(item, "aggregated_output", "stdout", "stderr")
         if step := self._timeline.waiting(call):
-            if code is not None and item.get("status") != "declined":
-                self._timeline.end(call, steps.ended(step, output, code=code))
+            # With no exit code, the call's own output says more.
+            if integer(item.get("exit_code")) is not None or item.get("status") == "declined":
+                self._timeline.end(call, _after_command(step, item))
         elif (
             self._is_unannounced(call)
             and item.get("type") == "CommandExecution"
             and item.get("source") not in ("user_shell", "unified_exec_interaction")
         ):
             step = steps.shell(steps.command_of(item.get("command")), time)
-            self._completed(step, item, output, code)
+            self._report(step.input, _after_command(step, item))
 
     def patch_ended(self, item: Json, time: datetime | None) -> None:
         if not self._is_unannounced(first_string(item, "call_id", "id")):
@@ -99,7 +118,12 @@ class Calls:
         )
         first = paths[0] if paths else ""
         step = Step("apply_patch", first, time=time, edited=paths, written=clip(written))
-        self._completed(step, item, first_string(item, "stderr", "stdout"), None)
+        if item.get("status") == "declined":
+            self._timeline.add(steps.refused(step))
+            self._unreported.clear()
+        else:
+            ok = item.get("status") != "failed" and item.get("success") is not False
+            self._timeline.add(steps.ended(step, first_string(item, "stderr", "stdout"), ok=ok))
 
     def mcp_ended(self, item: Json, time: datetime | None) -> None:
         if self._is_unannounced(first_string(item, "call_id", "id")):
@@ -114,25 +138,42 @@ class Calls:
     def _is_unannounced(self, call: str) -> bool:
         return not call or hash(call) not in self._seen
 
-    def _completed(self, step: Step, item: Json, output: str, code: int | None) -> None:
-        if item.get("status") == "declined":
+    def _report(self, command: str, step: Step) -> None:
+        same = [call for call, asked in self._unreported.items() if asked.input == command]
+        if not same and (calls := self._outliving.get(command)):
+            if self._timeline.waiting(call := calls.pop()):
+                self._timeline.end(call, step)
+                return
+        elif step.refused:
+            # The script ends there.
+            self._unreported.clear()
+        elif self._unreported:
+            # If none is the same, a hook rewrote it.
+            del self._unreported[next(iter(same or self._unreported))]
+        self._timeline.add(step)
+
+    def _refuse_unreported(self) -> None:
+        if step := next(iter(self._unreported.values()), None):
             self._timeline.add(steps.refused(step))
-        else:
-            ok = item.get("status") != "failed" and item.get("success") is not False
-            self._timeline.add(steps.ended(step, output, ok=ok, code=code))
+        self._unreported.clear()
 
     def _stop(self, handle: str) -> None:
         """A command that the agent stops with Ctrl-C has neither passed nor failed."""
         call = self._running.pop(handle, "")
         if step := self._timeline.waiting(call):
-            self._timeline.end(call, step)
+            self._timeline.end(call, steps.unfinished(step))
 
     def _script(self, call: str, script: str, time: datetime | None) -> None:
+        commands = {
+            f"{call} {number}": steps.shell(command.strip(), time)
+            for number, command in enumerate(scripts.commands(script))
+        }
         if self.is_paginated:
+            self.await_unreported()
+            self._unreported = {key: step for key, step in commands.items() if step.tool == "bash"}
             return
-        commands = scripts.commands(script)
-        for number, command in enumerate(commands):
-            self._timeline.begin(f"{call} {number}", steps.shell(command, time))
+        for key, step in commands.items():
+            self._timeline.begin(key, step)
         if commands:
             self._scripts[call] = len(commands)
         elif handle := scripts.polled(script):
@@ -143,14 +184,21 @@ class Calls:
             self._running[result.running] = call
         count = self._scripts.get(call, 0)
         calls = [f"{call} {number}" for number in range(count)] or [call]
+        is_refused = result.failed and bool(printed) and unwrap(printed[-1]).refused
         if len(printed) != len(calls):
             # Which of several commands printed what cannot be told.
             printed = [result.output] if len(calls) == 1 else [""] * len(calls)
         for each, text in zip(calls, printed, strict=True):
             own = unwrap(text)
-            if own.code is None and not own.running:
-                failed = result.failed and len(calls) == 1
-                own = Result(own.output or text, failed=failed, running=result.running)
+            if is_refused and each == calls[-1]:
+                own = Result("", refused=True)
+            elif own.code is None and not own.running:
+                own = Result(
+                    own.output or text,
+                    failed=result.failed and len(calls) == 1,
+                    running=result.running,
+                    incomplete=result.incomplete or (result.failed and len(calls) > 1),
+                )
             self._finish(each, own, keep_handle=bool(result.running))
 
     def _finish(self, call: str, result: Result, *, keep_handle: bool = False) -> None:
@@ -165,4 +213,18 @@ class Calls:
             self._timeline.end(call, steps.refused(step))
         else:
             ok = False if result.failed else None if step.tool == "bash" else True
-            self._timeline.end(call, steps.ended(step, output, ok=ok, code=result.code))
+            ended = ToolResult(output, ok=ok, code=result.code, incomplete=result.incomplete)
+            self._timeline.end(call, steps.with_result(step, ended))
+
+
+def _after_command(step: Step, item: Json) -> Step:
+    code, status = integer(item.get("exit_code")), item.get("status")
+    output = first_string(item, "aggregated_output", "stdout", "stderr")
+    has_started = bool(item.get("process_id"))
+    # An approval that could not be asked for leaves a failed command that never ran.
+    never_ran = status == "failed" and code is None and not (has_started or output)
+    if status == "declined" or never_ran:
+        return steps.refused(step)
+    if status == "in_progress" or (has_started and code in (None, KILLED)):
+        return steps.unfinished(step, output)
+    return steps.ended(step, output, ok=status != "failed", code=code)

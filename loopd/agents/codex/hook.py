@@ -19,23 +19,31 @@ SILENCE = ""
 CODE_LINES = ("Exit code: ", "Process exited with code ")
 REFUSALS = ("aborted by user", "rejected by user")
 PATCH_FAILURES = ("apply_patch verification failed", "patch rejected:")
+# The exit code of a command that was still running when Codex itself ended it.
+KILLED = -1
 ROLLOUT_TAIL = 512 * 1024
 
 
 def call_of(event: dict[str, Any]) -> ToolCall | None:
     output = as_text(event.get("tool_response"))
-    if any(refusal in output[:200].partition("\n")[0] for refusal in REFUSALS):
-        return None
     header, found, rest = output.partition("\nOutput:\n")
-    code = None
+    code, is_running = None, False
     if found and "Wall time: " in header[:200]:
         lines = header.split("\n")[:6]
         code = next((number_in(x.split()[-1]) for x in lines if x.startswith(CODE_LINES)), None)
+        is_running = any(line.startswith("Process running") for line in lines)
         output = rest
     if code is None and event.get("tool_name") == "Bash":
         code = _logged_exit_code(text_at(event, "transcript_path"), text_at(event, "tool_use_id"))
-    ok = False if output.startswith(PATCH_FAILURES) else None if code is None else code == 0
-    return ToolCall(event, shell="Bash", output=output, ok=ok, exit_code=code)
+    if code is None and any(words in output[:200].partition("\n")[0] for words in REFUSALS):
+        return None
+    if code == KILLED:
+        code, is_running = None, True
+    ok = False if output.startswith(PATCH_FAILURES) else None
+    incomplete = is_running and code is None
+    return ToolCall(
+        event, shell="Bash", output=output, ok=ok, exit_code=code, incomplete=incomplete
+    )
 
 
 def _logged_exit_code(rollout: str, call_id: str) -> int | None:

@@ -53,6 +53,7 @@ def read(path: Path) -> Iterator[Event]:
     for record in records(path, lambda line: not _NOISE.match(line)):
         rollout.take(record)
         yield from rollout.timeline.ready()
+    rollout.finish()
     yield from rollout.timeline.ready(at_end=True)
 
 
@@ -89,6 +90,9 @@ class _Rollout:
             self._event(mapping(payload, "item") or payload)
         elif kind == "response_item" or is_bare:
             self._response(payload, is_bare=is_bare)
+
+    def finish(self) -> None:
+        self._calls.await_unreported()
 
     def _start(self, meta: Json) -> None:
         self._meta = meta

@@ -7,8 +7,10 @@ from loopd.agents.fields import integer, mapping, string
 from loopd.agents.jsonfiles import parse
 
 _HEADER = re.compile(
-    r"(?:(?:Chunk ID:|Wall time|Exit code:|Process (?:exited|running)|Original token count:"
-    r"|Total output lines:|Script (?:completed|failed|running|terminated))[^\n]*\n)+Output:\n?"
+    r"(?:Command: (?s:.*?)\n(?=Chunk ID:))?"
+    r"(?:(?:Chunk ID:|Wall time|Exit code:|Process (?:exited|running)"
+    r"|Original token count:|Total output lines:|Script (?:completed|failed|running|terminated))"
+    r"[^\n]*\n)+Output:\n?"
 )
 _CUT_NOTICE = re.compile(r"(?:(?:Warning: truncated output|Total output lines:)[^\n]*\n+)+")
 _CODE = re.compile(r"(?:Exit code:|Process exited with code) (-?\d{1,10})\b")
@@ -17,7 +19,12 @@ _FAILURE = re.compile(
     r"patch rejected:|apply_patch verification failed|[\w.]+ failed\b|failed in sandbox"
     r"|failed to parse|execution error|collab spawn failed|unsupported call"
 )
-_REFUSAL = re.compile(r"(?:rejected|aborted) by user")
+# In a tool's output, no field tells a denial.
+_REFUSAL = re.compile(
+    r"(?:Script error:\n)?(?:(?s:.{0,200}?)(?:rejected|aborted) by user|approval request failed"
+    r"|(?:Command|Tool call) blocked by \w+ hook|approval policy is \w+; reject"
+    r"|This action was rejected|\w+ failed\b(?s:.*?)CreateProcess \{ message: \"Rejected\()"
+)
 
 
 class Result(NamedTuple):
@@ -27,6 +34,8 @@ class Result(NamedTuple):
     refused: bool = False
     # What a later poll will call the command, such as "session 7".
     running: str = ""
+    # It was stopped, or what it printed cannot be told.
+    incomplete: bool = False
 
 
 def unwrap(text: str) -> Result:
@@ -37,6 +46,7 @@ def unwrap(text: str) -> Result:
             int(code[1]) if code else None,
             failed=text.startswith("Script failed"),
             running=f"{running[1]} {running[2]}" if running else "",
+            incomplete=text.startswith("Script terminated"),
         )
     if text.startswith("{") and '"output"' in text:
         body = parse(text)
@@ -45,7 +55,7 @@ def unwrap(text: str) -> Result:
             process = f"session {integer(body.get('session_id'))}" if "session_id" in body else ""
             output = _own_text(string(body.get("output")))
             return Result(output, number, running=process if number is None else "")
-    if _REFUSAL.search(text, 0, 200):
+    if _REFUSAL.match(text):
         return Result("", refused=True)
     return Result(_own_text(text), failed=bool(_FAILURE.match(text)))
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from loopd.agents.hooks.dialect import ToolCall, as_text, number_in, text_at
+from loopd.agents.gemini.results import result_of
+from loopd.agents.hooks.dialect import ToolCall, as_text, call_with, text_at
 from loopd.agents.hooks.memory import checksum
 from loopd.hook_files import tail_of
 
@@ -15,8 +16,6 @@ EVENTS: tuple[str, ...] = (*STARTS, "AfterTool", *ENDS)
 MOST_BYTES = 12_000
 SILENCE = "{}"
 SHELL = "run_shell_command"
-TRAILERS = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
-CANCELLED = ("Command was cancelled by user", "[Operation Cancelled]")
 # The history that a compaction keeps comes after its summary, and may be long.
 SNAPSHOT, CHAT_TAIL = b"<state_snapshot>", 2 * 2**20
 # Older versions set all the messages at once. Newer ones add the summary as the user's words.
@@ -27,18 +26,12 @@ def call_of(event: dict[str, Any]) -> ToolCall | None:
     response = event.get("tool_response")
     if not isinstance(response, dict):
         return None
-    text = as_text(response.get("llmContent")).strip()
-    text = text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
-    if text.startswith(CANCELLED):
-        return None
-    ok, code = not response.get("error"), None
-    if event.get("tool_name") == SHELL:
-        lines = text.removeprefix("Output: ").split("\n")
-        while lines and lines[-1].startswith(TRAILERS):
-            name, _, value = lines.pop().partition(": ")
-            code = number_in(value) if name == "Exit Code" else code
-        text = "\n".join(lines)
-    return ToolCall(event, shell=SHELL, output=text, ok=ok and not code, exit_code=code)
+    result = result_of(
+        as_text(response.get("llmContent")),
+        is_shell=event.get("tool_name") == SHELL,
+        is_error=bool(response.get("error")),
+    )
+    return call_with(event, result, shell=SHELL) if result else None
 
 
 def last_compaction(event: dict[str, Any]) -> str:

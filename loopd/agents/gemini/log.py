@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loopd.agents import steps
-from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session, Step
+from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session
 from loopd.agents.fields import (
     Json,
     clip,
@@ -19,7 +19,7 @@ from loopd.agents.fields import (
     string,
     text_of,
 )
-from loopd.agents.gemini.hook import CANCELLED
+from loopd.agents.gemini.results import result_of
 from loopd.agents.gemini.setup import settings_folder
 from loopd.agents.jsonfiles import document, lines, parse, small_file, small_object
 from loopd.agents.packing import open_log
@@ -28,7 +28,6 @@ from loopd.agents.slash import is_bare_command, is_housekeeping
 _NOT_TYPED = ("?", "System: Please continue")
 _ATTACHED = "--- Content from referenced files ---"
 _SUMMARY = re.compile(r"\A<state_snapshot>|</state_snapshot>\s*\Z")
-_TRAILER = re.compile(r"(Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
 
 
 def folders() -> list[Path]:
@@ -151,33 +150,15 @@ def _call(call: Json, message: Json) -> Iterator[Event]:
     responses = (mapping(part, "functionResponse", "response") for part in objects(result))
     output = "\n".join(first_string(response, "error", "output") for response in responses)
     output, injected = cut_spans(output or text_of(result), "hook_context")
-    output = output.strip().removeprefix("<untrusted_context>")
-    output = output.removesuffix("</untrusted_context>").strip("\n")
     status = call.get("status")
-    if status == "cancelled" or output.startswith(CANCELLED):
+    read = result_of(output, is_shell=step.tool == "bash", is_error=status == "error")
+    if status == "cancelled" or read is None:
         yield steps.refused(step)
     elif status not in ("success", "error"):
         yield steps.unanswered(step)
-    elif step.tool == "bash":
-        yield _command(step, output, ok=status == "success")
+    elif string(call.get("resultDisplay")).startswith("Tool result blocked:"):
+        # It ran, and a hook put its own words in place of the result.
+        yield steps.unfinished(step)
     else:
-        yield steps.ended(step, output, ok=status == "success")
+        yield steps.with_result(step, read)
     yield from map(_injected, injected)
-
-
-def _command(step: Step, output: str, *, ok: bool) -> Step:
-    if output.startswith("Command: "):
-        output = output.partition("\nDirectory: ")[2].partition("\n")[2] or output
-    if output.startswith("Command was automatically cancelled"):
-        return steps.ended(step, output, ok=False)
-    # Read from the end, because the program may print such lines too.
-    trailer: dict[str, str] = {}
-    while (line := _TRAILER.fullmatch(output.rpartition("\n")[2])) and line[1] not in trailer:
-        trailer[line[1]] = line[2]
-        output = output.rpartition("\n")[0]
-    output = output.removesuffix("\nError: (none)").removeprefix("Output: ")
-    stated = trailer.get("Exit Code", "")
-    code = int(stated) if re.fullmatch(r"-?\d{1,10}", stated) else None
-    if trailer.get("Signal", "0") not in ("0", "(none)"):
-        ok, code = False, code or None
-    return steps.ended(step, output.removeprefix("(empty)"), ok=ok, code=code)

@@ -7,6 +7,7 @@ from loopd.agents.hooks.memory import Memory, checksum
 from loopd.errors import LoopdError
 from loopd.learn.action_insights import ActionInsights
 from loopd.learn.circles import SAME_FAILURES
+from loopd.learn.effects import CLIPPED, EDIT, effect_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +19,10 @@ LONGEST_PROGRAM = 16
 
 def new_circles(memory: Memory, call: ToolCall, folder: str) -> list[str]:
     """Note the call, and give the circles that have not been said yet."""
+    # With no known result, a call neither adds to a circle nor ends one, unless it edits a file.
+    is_unknown = call.incomplete and call.ok is None
+    if is_unknown and effect_of(call.command, data_keys=frozenset()) not in (EDIT, CLIPPED):
+        return []
     try:
         insights = _restored(memory.insights)
     except LoopdError:

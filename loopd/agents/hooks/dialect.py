@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from loopd.agents.results import ToolResult
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Protocol
@@ -16,13 +18,13 @@ if TYPE_CHECKING:
         SILENCE: str
 
         def call_of(self, event: dict[str, Any]) -> ToolCall | None:
-            """None if the user cut the call short, or it has yet to end."""
+            """None if the call was refused, or the user cut it short."""
 
 
 class ToolCall:
     """`command` is set for a shell, and `arguments` for any other tool. `ok` may be unknown."""
 
-    __slots__ = ("arguments", "command", "exit_code", "ok", "output", "tool")
+    __slots__ = ("arguments", "command", "exit_code", "incomplete", "ok", "output", "tool")
 
     def __init__(
         self,
@@ -32,11 +34,27 @@ class ToolCall:
         output: str,
         ok: bool | None,
         exit_code: int | None = None,
+        incomplete: bool = False,
     ) -> None:
         self.tool, given = text_at(event, "tool_name"), event.get("tool_input")
         self.command = text_at(given, "command") if self.tool == shell else ""
         self.arguments = given if isinstance(given, dict) and not self.command else None
-        self.output, self.ok, self.exit_code = output, ok, exit_code
+        result = ToolResult(output, ok=ok, code=exit_code, incomplete=incomplete)
+        if self.command:
+            result = result.of_a_command()
+        self.output, self.ok, self.exit_code = output, result.ok, result.code
+        self.incomplete = result.incomplete
+
+
+def call_with(event: dict[str, Any], result: ToolResult, *, shell: str) -> ToolCall:
+    return ToolCall(
+        event,
+        shell=shell,
+        output=result.output,
+        ok=result.ok,
+        exit_code=result.code,
+        incomplete=result.incomplete,
+    )
 
 
 def text_at(table: object, key: str) -> str:

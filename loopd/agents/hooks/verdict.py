@@ -28,7 +28,8 @@ def move_in(call: ToolCall, folder: str) -> Move:
     # With no exit code, a short log that was read would pass for a complaint of the reader's.
     if ok is None and all(c.role in PASSIVE for c in calls_of(Action(tool, command))):
         ok = True
-    return move_of(Action(tool, command, ok, call.exit_code, as_recorded(call.output)))
+    output = as_recorded(call.output)
+    return move_of(Action(tool, command, ok, call.exit_code, output, incomplete=call.incomplete))
 
 
 def pitfall_in(call: ToolCall, folder: str) -> str:

@@ -60,11 +60,11 @@ def read(path: Path) -> Iterator[Event]:
     waiting: list[Step] = []
     for message in chain(opening, messages):
         if message.get("role") == "assistant":
-            yield from waiting
+            yield from map(steps.unfinished, waiting)
             waiting = [steps.shell(command, _time(message)) for command in _commands(message)]
         elif waiting:
             yield _result(waiting.pop(0), message)
-    yield from waiting
+    yield from map(steps.unfinished, waiting)
 
 
 def _time(message: Json) -> datetime | None:
