@@ -41,6 +41,16 @@ class Claude:
     def shell(self, command):
         return "Bash", {"command": command}
 
+    def background(self, command):
+        return "Bash", {"command": command, "run_in_background": True}
+
+    def guard(self, home, hook):
+        """Rules that forbid `touch` and ask before `mkdir`, and a hook before each call."""
+        settings = {"permissions": {"deny": ["Bash(touch:*)"], "ask": ["Bash(mkdir:*)"]}}
+        settings["hooks"] = {"PreToolUse": hook}
+        (home / ".claude").mkdir()
+        (home / ".claude/settings.json").write_text(json.dumps(settings))
+
     def read(self, path):
         return "Read", {"file_path": str(path)}
 
@@ -87,6 +97,8 @@ class Codex:
     def arguments(self, prompt, url):
         # The flag stands in for the user, who trusts the hooks in /hooks.
         flags = ["-s", "workspace-write", "--dangerously-bypass-hook-trust"]
+        # Ended with a command still running, its sandbox leaves a `.git` in each writable folder.
+        flags += ["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]
         return ["exec", prompt, *flags, *self.model_arguments(url)]
 
     def model_arguments(self, url):
@@ -95,8 +107,19 @@ class Codex:
     def environment(self, url):
         return {"MOCK_KEY": "scripted"}
 
-    def shell(self, command):
-        return f"text((await tools.exec_command({json.dumps({'cmd': command})})).output)"
+    def shell(self, command, **options):
+        return f"text((await tools.exec_command({json.dumps({'cmd': command} | options)})).output)"
+
+    def background(self, command):
+        return self.shell(command, yield_time_ms=250)
+
+    def guard(self, home, hook):
+        (home / ".codex/hooks.json").write_text(json.dumps({"hooks": {"PreToolUse": hook}}))
+        (home / ".codex/rules").mkdir()
+        (home / ".codex/rules/own.rules").write_text(
+            'prefix_rule(pattern=["touch"], decision="forbidden")\n'
+            'prefix_rule(pattern=["mkdir"], decision="prompt")\n'
+        )
 
     def read(self, path):
         return self.shell(shlex.join(["cat", str(path)]))
@@ -123,6 +146,23 @@ class Codex:
                 "response": {"id": f"resp_{uuid4().hex}", "usage": usage},
             },
         ]
+
+
+class CodexWithoutScripts(Codex):
+    """With this model Codex calls its tools directly, and logs them in another way."""
+
+    def model_arguments(self, url):
+        return [*super().model_arguments(url), "-m", "gpt-5.5"]
+
+    def shell(self, command, **options):
+        return {"cmd": command} | options
+
+    def events(self, step):
+        done, completed = super().events(step)
+        if not isinstance(step, Say):
+            call = {"type": "function_call", "name": "exec_command", "arguments": json.dumps(step)}
+            done["item"] = call | {"call_id": done["item"]["call_id"]}
+        return [done, completed]
 
 
 class Gemini:
@@ -156,6 +196,22 @@ class Gemini:
 
     def shell(self, command):
         return {"name": "run_shell_command", "args": {"command": command}}
+
+    def background(self, command):
+        return {"name": "run_shell_command", "args": {"command": command, "is_background": True}}
+
+    def guard(self, home, hook):
+        path = home / ".gemini/settings.json"
+        settings = json.loads(path.read_text().partition("\n")[2])
+        path.write_text(json.dumps(settings | {"hooks": {"BeforeTool": hook}}))
+        (home / ".gemini/policies").mkdir()
+        (home / ".gemini/policies/own.toml").write_text(
+            "".join(
+                f'[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "{program}"\n'
+                f'decision = "{decision}"\npriority = 900\n'
+                for program, decision in {"touch": "deny", "mkdir": "ask_user"}.items()
+            )
+        )
 
     def read(self, path):
         return {"name": "read_file", "args": {"file_path": str(path)}}

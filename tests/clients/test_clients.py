@@ -38,8 +38,11 @@ class Desk:
         self.loopd = Loopd(home / "Ann's loop")
         self.loopd.command = [str(Path(sys.executable).with_name("loopd"))]
 
-    def ask(self, prompt, *steps):
-        """Run one session. Returns the model's requests, once loopd has stored all of it."""
+    def ask(self, prompt, *steps, may_wake=False):
+        """Run one session. Returns the model's requests, once loopd has stored all of it.
+
+        With `may_wake`, the end of a command in the background may start one more turn.
+        """
         client = self.client
         with ScriptedModel(client, steps) as model:
             program = Path(os.environ["LOOPD_CLIENTS"], client.name)
@@ -53,7 +56,8 @@ class Desk:
                 text=True,
                 timeout=180,
             )
-        assert (done.returncode, len(model.requests)) == (0, len(steps) + 1), done.stderr
+        assert done.returncode == 0, done.stderr
+        assert 1 <= len(model.requests) - len(steps) <= 1 + may_wake, done.stderr
         self.loopd.wait_until(self._is_quiet, "the imports end and the inbox empty")
         return model.requests
 
