@@ -57,7 +57,7 @@ def mine(actions: Sequence[Action]) -> Mined:
     sightings: dict[str, Sighting] = {}
     followed: set[str] = set()
     passed: dict[Call, None] = {}
-    for index, (calls, has_passed, error, _) in enumerate(moves):
+    for index, (calls, has_passed, error, *_) in enumerate(moves):
         if error and error.signature not in followed and len(sightings) < MOST_SIGHTINGS:
             followed.add(error.signature)
             if sighting := _sighting(moves, index, error):

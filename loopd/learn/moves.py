@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from loopd.learn.calls import Call, calls_of
 from loopd.learn.diagnosis import Error, diagnose_output, is_only_a_complaint, shows_failure
 from loopd.learn.signatures import signature
@@ -24,10 +26,22 @@ class Move(NamedTuple):
     error: Error | None
     # The command that is to blame for the error.
     culprit: Call | None
+    # It ran, and neither passed nor failed as far as anyone saw.
+    unknown: bool = False
 
 
 def move_of(action: Action) -> Move:
-    calls, output = calls_of(action), action.output
+    calls = calls_of(action)
+    if not (action.incomplete or any(call.simple.background for call in calls[-1:])):
+        return _judged(action, calls)
+    # Its last words are not its end, so only an error that it plainly shows counts.
+    has_failed = action.ok is False or bool(action.exit_code)
+    move = _judged(replace(action, ok=None, exit_code=None), calls)
+    return move._replace(passed=False, unknown=move.passed and not has_failed)
+
+
+def _judged(action: Action, calls: tuple[Call, ...]) -> Move:
+    output = action.output
     failed = None if action.ok is None else not action.ok
     if action.exit_code is not None:
         failed = failed or action.exit_code != 0

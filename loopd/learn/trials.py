@@ -117,13 +117,15 @@ def _retries(moves: Sequence[Move], start: int, failed: Call, error: str) -> Ite
         again = [call for call in move.calls if tries_again(failed, call, error)]
         for call in move.calls:
             if again and call is (blamed if blamed in again else again[-1]):
+                if move.unknown:
+                    break
                 yield _Retry(index, call, between)
                 between = []
                 break
             if call is blamed and call.role != "edit":
                 break
             stays = call.role != "cd" or len(move.calls) == 1
-            if stays and (move.passed or move.error or again):
+            if stays and (move.passed or move.unknown or move.error or again):
                 between.append(call)
 
 
