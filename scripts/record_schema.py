@@ -146,6 +146,7 @@ FIELDS: dict[str, dict[str, tuple[str, Schema]]] = {
         "exit_code": ("The command's status", {"minimum": -MAX_INTEGER, "maximum": MAX_INTEGER}),
         "output": ("What it printed, or the end of that", TEXT),
         "target": ("The file that it read or changed", TEXT),
+        "incomplete": ("Whether its end was not seen, so that it cannot count as passed", {}),
     },
     "Note": {
         "text": ("The advice", SOME_TEXT),
