@@ -13,6 +13,8 @@ class Places:
         self.anywhere = f"{self.home}/lessons/hooks/anywhere.json"
         self.scopes = f"{self.home}/lessons/hooks/scopes"
         self.sessions = f"{self.home}/state/hook-sessions"
+        self.import_queue = f"{self.home}/state/import-queue"
+        self.import_lock = f"{self.home}/import.lock"
         self.faults = f"{self.home}/state/hook-faults.log"
 
     def scope(self, file_name: str) -> str:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -86,15 +86,19 @@ def changed_logs(now: dict[str, Cursor], before: dict[str, Cursor]) -> list[Log]
     return [log for log in logs if changed.intersection((log.path, *log.subagents))]
 
 
-def wait_until_settled(path: Path) -> None:
+def wait_until_settled(paths: Sequence[Path]) -> None:
     """A client writes the end of a turn to its log only after it has run the hook."""
-    deadline, last = time.monotonic() + SETTLING_SECONDS, -1
-    while (
-        time.monotonic() < deadline
-        and (size := path.stat().st_size if path.exists() else 0) != last
-    ):
-        last = size
+    deadline, growing = time.monotonic() + SETTLING_SECONDS, {p: _size(p) for p in paths}
+    while growing and time.monotonic() < deadline:
         time.sleep(SETTLED_SECONDS)
+        growing = {path: size for path, last in growing.items() if (size := _size(path)) != last}
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
 
 
 def _is_study(session: Session, home: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,21 +32,44 @@ STRANGER = "is no agent's log and not a loop 0.1.0 database. For run records, us
     "paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False, path_type=Path)
 )
 @click.option("--finished", is_flag=True, hidden=True, help="For hooks: wait for PATH to settle.")
+@click.option("--queue-lock", type=int, hidden=True, help="For hooks: import the queued logs.")
 @json_option
 @click.pass_obj
-def import_(home: Home, paths: tuple[Path, ...], finished: bool, as_json: bool) -> None:
+def import_(
+    home: Home, paths: tuple[Path, ...], finished: bool, queue_lock: int | None, as_json: bool
+) -> None:
     """Learn from agents' logs, or a loop 0.1.0 database.
 
     PATH is a file or a folder. The default is the agents' usual folders, and
     .learning-loop/loop.db. They are only read, and importing again adds only what is new.
     """
+    if queue_lock is not None:
+        _import_queued(home, queue_lock)
+    elif not _import(home, paths, finished=finished, as_json=as_json):
+        raise SystemExit(1)
+
+
+def _import_queued(home: Home, lock: int) -> None:
+    from loopd.agents.import_queue import drain
+    from loopd.hook_files import Places
+
+    def import_finished(logs: list[str]) -> None:
+        # Reading a pipe would hold up every other log for ever.
+        if paths := [Path(log) for log in logs if os.path.isfile(log) or not os.path.exists(log)]:
+            _import(home, paths, finished=True, as_json=False)
+
+    drain(Places(home.root), lock, import_finished)
+
+
+def _import(home: Home, paths: Sequence[Path], *, finished: bool, as_json: bool) -> bool:
+    """False if there were errors."""
     from loopd.agents.logs import usual_folders
     from loopd.agents.sessions import wait_until_settled
     from loopd.cli.logs import import_logs
     from loopd.engine.logged import note_import
 
-    for path in paths if finished else ():
-        wait_until_settled(path)
+    if finished:
+        wait_until_settled(paths)
     default = [*filter(Path.is_dir, usual_folders()), *filter(Path.exists, [OLD_DEFAULT])]
     done, logs, errors = _import_databases(home, paths or default)
     found = None
@@ -56,6 +79,7 @@ def import_(home: Home, paths: tuple[Path, ...], finished: bool, as_json: bool) 
         found = import_logs(engine, logs)
         if not paths:
             note_import(engine)
+        engine.db.close()
         refusals, warnings = _passed_over(found, logs, finished)
         errors += found.faults + refusals
 
@@ -74,8 +98,7 @@ def import_(home: Home, paths: tuple[Path, ...], finished: bool, as_json: bool) 
         say(f"Warning: {message}")
     for message in errors:
         say(f"Error: {message}")
-    if errors:
-        raise SystemExit(1)
+    return not errors
 
 
 def _import_databases(

@@ -1,8 +1,9 @@
 """The archived drops that the database still lacks, in the order of their turns."""
 
+import time
 from collections import Counter, deque
-from collections.abc import Sequence
-from itertools import islice, takewhile
+from collections.abc import Callable, Sequence
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from loopd.engine.committing import BATCH_RECORDS, Batch, Reading, commit_batch
@@ -10,8 +11,13 @@ from loopd.engine.context import Engine
 from loopd.engine.rebuilding import uncommitted
 from loopd.engine.rejecting import reject
 from loopd.engine.suspects import guarded, keep_suspects, suspects_of
+from loopd.inbox.archive import Part
+from loopd.inbox.catcher import PROMPT_FILES
 from loopd.inbox.rejected import Rejection
-from loopd.record.identity import Origin
+from loopd.inbox.snapshot import IN_MEMORY_BYTES
+
+# A new drop that goes on for longer than this is a backlog.
+PROMPT_RECORDS = 30
 
 
 class Step(NamedTuple):
@@ -22,42 +28,82 @@ class Step(NamedTuple):
 
 
 class Backlog:
-    """All but `put_first` and `labels` need the write lock."""
+    """All but `put_first`, `put_new` and `labels` need the write lock."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._readings: deque[Reading] = deque()
+        # The few drops that came last, oldest first and with their sizes, and all the others.
+        self._new: dict[Reading, int] = {}
+        self._older: deque[Reading] = deque()
 
     def __len__(self) -> int:
-        return len(self._readings)
+        return len(self._new) + len(self._older)
+
+    @property
+    def has_new(self) -> bool:
+        return bool(self._new)
+
+    @property
+    def has_older(self) -> bool:
+        return bool(self._older)
 
     def labels(self) -> set[str]:
-        return {reading.origin.name for reading in self._readings}
+        return {reading.origin.name for reading in chain(self._new, self._older)}
 
-    def put_first(self, origins: Sequence[Origin]) -> None:
-        self._readings.extendleft(Reading(self._engine, origin) for origin in reversed(origins))
+    def put_first(self, parts: Sequence[Part]) -> None:
+        """Before the older drops, and behind the new."""
+        self._older.extendleft(self._reading(part) for part in reversed(parts))
+
+    def put_new(self, parts: Sequence[Part]) -> None:
+        self._new |= {self._reading(part): part.end - part.origin.start for part in parts}
+        self._demote(list(self._new)[:-PROMPT_FILES])
 
     def add_missed(self, *, recently: bool) -> None:
         """Take up the drops that a killed process archived, or that a new database lacks."""
-        engine, known = self._engine, {reading.name for reading in self._readings}
-        missed = (Reading(engine, origin) for origin in uncommitted(engine, recently=recently))
-        self._readings.extend(reading for reading in missed if reading.name not in known)
+        engine, known = self._engine, {reading.name for reading in chain(self._new, self._older)}
+        # An old one is more likely to have been stored once, and be missing from a backup.
+        yesterday = time.time_ns() - 86400 * 10**9
+        origins = uncommitted(engine, recently=recently)
+        missed = (Reading(engine, each, is_new=each.time_ns > yesterday) for each in origins)
+        self._older.extend(reading for reading in missed if reading.name not in known)
         # A kill just after a commit leaves suspects that will never be read again.
-        keep_suspects(engine.home, {reading.name for reading in self._readings})
+        keep_suspects(engine.home, known | {reading.name for reading in self._older})
 
-    def commit(self, step: Step, most: int = BATCH_RECORDS) -> Batch:
-        """Store one batch from the first `most` drops, and reject what they had of faults."""
+    def commit_new(self, step: Step) -> Batch:
+        """Store one batch of the new drops, smallest first, since one may be a backlog itself."""
+        by_size = sorted(self._new, key=self._new.__getitem__)
+        batch = self._commit(step, by_size, self._new.pop)
+        if long := [r for r in self._new if r.good + r.bad > PROMPT_RECORDS]:
+            # If each large one were begun now, all would be in memory at once.
+            self._demote([r for r in self._new if r in long or self._new[r] > IN_MEMORY_BYTES])
+        return batch
+
+    def commit_older(self, step: Step) -> Batch:
+        return self._commit(step, list(islice(self._older, BATCH_RECORDS)), self._older.remove)
+
+    def is_suspect_next(self) -> bool:
+        return bool(self._older) and self._older[0].name in suspects_of(self._engine.home)
+
+    def _commit(
+        self, step: Step, turns: list[Reading], strike: Callable[[Reading], object]
+    ) -> Batch:
+        """Store one batch, and reject what the finished drops had of faults."""
         engine = self._engine
-        with guarded(engine.home, list(islice(self._readings, most))) as readings:
+        with guarded(engine.home, turns) as readings:
             batch = commit_batch(engine, readings)
             step.verdicts.update(receipt.verdict for receipt in batch.receipts)
             for reading in takewhile(lambda reading: reading.finished, readings):
                 # The same drop may be here twice, and so have been rejected already.
-                if reading.bad and (engine.home.archive / reading.name).exists():
+                if reading.bad and reading.is_archived():
                     step.rejections.append(reject(engine, reading))
-                self._readings.popleft()
+                strike(reading)
         engine.progress("Taking in", len(batch.receipts))
         return batch
 
-    def is_suspect_next(self) -> bool:
-        return bool(self._readings) and self._readings[0].name in suspects_of(self._engine.home)
+    def _reading(self, part: Part) -> Reading:
+        return Reading(self._engine, part.origin, is_new=True)
+
+    def _demote(self, readings: list[Reading]) -> None:
+        for reading in reversed(readings):
+            del self._new[reading]
+            self._older.appendleft(reading)

@@ -1,5 +1,6 @@
 """From the archive to the database: the one way in, for the daemon, `ingest` and `rebuild`."""
 
+import os
 import time
 from collections.abc import Generator, Sequence
 from typing import NamedTuple
@@ -7,13 +8,14 @@ from typing import NamedTuple
 from loopd.engine.context import Engine
 from loopd.inbox.archive import archive_name
 from loopd.inbox.forgotten import erase, forgotten_keys
+from loopd.inbox.past_limits import limits_when_stored, note_raised, note_refusal
 from loopd.learn.facts import facts_of
 from loopd.learn.guidance import Given
 from loopd.record.drop import Told, read_drop
-from loopd.record.framing import Fault
+from loopd.record.framing import Fault, Limits
 from loopd.record.identity import Origin, microseconds
 from loopd.record.run import Run
-from loopd.store.drops import mark_committed, put_directive
+from loopd.store.drops import committed_among, mark_committed, put_directive
 from loopd.store.forgotten import forgotten_among
 from loopd.store.runs import Incoming, Verdict, put_runs
 
@@ -24,17 +26,29 @@ KEPT_FAULTS = 1000
 
 
 class Reading:
-    """An archived drop on its way in, which may take many batches."""
+    """An archived drop on its way in, which may take many batches.
 
-    def __init__(self, engine: Engine, origin: Origin) -> None:
+    Only one that `is_new` is held to today's limits.
+    """
+
+    def __init__(self, engine: Engine, origin: Origin, *, is_new: bool = False) -> None:
         self.origin = origin
+        self.is_new = is_new
         self.name = archive_name(origin)
         self._engine = engine
         self.rewind()
 
+    @property
+    def limits(self) -> Limits:
+        archive, current = self._engine.home.archive, self._engine.limits
+        return current if self.is_new else limits_when_stored(archive, self.origin, current)
+
+    def is_archived(self) -> bool:
+        return os.path.exists(f"{self._engine.home.archive}/{self.name}")
+
     def rewind(self) -> None:
         self.items = self._read()
-        self.finished = False
+        self.finished = self.is_over_a_limit = False
         self.good = self.bad = 0
         self.forgotten = 0
         self.faults: list[Fault] = []
@@ -42,6 +56,7 @@ class Reading:
 
     def note(self, fault: Fault) -> None:
         self.bad += 1
+        self.is_over_a_limit |= fault.is_over_a_limit
         self._kept_text += len(fault.text)
         if len(self.faults) < KEPT_FAULTS:
             too_much = self._kept_text > self._engine.limits.record_bytes
@@ -50,7 +65,7 @@ class Reading:
     def _read(self) -> Generator[Told | Fault]:
         try:
             with open(f"{self._engine.home.archive}/{self.name}", "rb") as file:
-                yield from read_drop(file, self.origin, self._engine.limits)
+                yield from read_drop(file, self.origin, self.limits)
         except FileNotFoundError:
             # Another process has rejected or forgotten it meanwhile.
             return
@@ -75,8 +90,10 @@ def commit_batch(engine: Engine, readings: Sequence[Reading], stale: int = 0) ->
     try:
         runs, directives, refused = _next_records(engine, readings)
         archive = engine.home.archive
+        _note_limits(engine, readings)
         for reading in (r for r in readings if r.finished and r.forgotten):
-            erase(archive, reading.origin, engine.limits, forgotten_keys(archive))
+            limits = limits_when_stored(archive, reading.origin, engine.limits)
+            erase(archive, reading.origin, limits, forgotten_keys(archive))
         with engine.db.transaction():
             if engine.db.is_shared:
                 # Another home may have just forgotten some. The next step sees to the archive.
@@ -90,12 +107,21 @@ def commit_batch(engine: Engine, readings: Sequence[Reading], stale: int = 0) ->
             for told, given in directives:
                 is_new = put_directive(engine.db, given)
                 receipts.append(Receipt(told, "stored" if is_new else "already stored"))
-            mark_committed(engine.db, [r.name for r in readings if r.finished and not r.bad])
+            whole = (r for r in readings if r.finished and not r.bad)
+            mark_committed(engine.db, [r.name for r in whole if r.is_archived()])
     except BaseException:
         for reading in readings:
             reading.rewind()
         raise
     return Batch(receipts + refused, scopes, bool(directives))
+
+
+def _note_limits(engine: Engine, readings: Sequence[Reading]) -> None:
+    note_raised(engine.home.archive, engine.limits)
+    for reading in (r for r in readings if r.is_over_a_limit and r.good):
+        # One that comes a second time was stored under the limits of the first.
+        if not (reading.is_new and committed_among(engine.db, [reading.name])):
+            note_refusal(engine.home.archive, reading.origin, reading.limits)
 
 
 def _next_records(

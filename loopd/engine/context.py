@@ -59,7 +59,8 @@ class Engine:
     def limits(self) -> Limits:
         settings = self.settings
         record, unpacked = settings.max_record_mib * MIB, settings.max_unpacked_mib * MIB
-        return Limits(record, unpacked, settings.max_depth, settings.max_tags)
+        counts = settings.max_depth, settings.max_tags, settings.max_actions, settings.max_values
+        return Limits(record, unpacked, *counts)
 
     def stored_rules(self) -> Rules | None:
         """The rules by which this home's stored runs were reduced. None in a new database."""

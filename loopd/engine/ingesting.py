@@ -22,9 +22,11 @@ from loopd.inbox.names import DROP, leaving_name
 from loopd.inbox.snapshot import Snapshot, Stamp, spooled
 from loopd.locks import daemon_pid
 from loopd.record.framing import too_large
+from loopd.record.outline import has_more_values
 from loopd.record.run import Run
 from loopd.store.database import AwayError
 from loopd.store.drops import mark_committed
+from loopd.store.lookup import StoredRun
 from loopd.store.runs import Verdict
 
 TURN_SECONDS = 0.003
@@ -50,7 +52,7 @@ def ingest(engine: Engine, source: IO[bytes], name: str, *, may_wait: bool = Tru
     """
     snapshot, is_file = _snapshot(engine, source, name)
     part = part_of(snapshot, 0, snapshot.stamp.size, engine.host)
-    reading = Reading(engine, part.origin)
+    reading = Reading(engine, part.origin, is_new=True)
     archived = engine.home.archive / reading.name
     ingested = Ingested([], [], set())
     # A file that was stored once may fail under lower limits. Its runs must stay archived.
@@ -60,7 +62,7 @@ def ingest(engine: Engine, source: IO[bytes], name: str, *, may_wait: bool = Tru
             with engine.writing():
                 make_current(engine)
                 # It is not archived: with no time of its own, a rebuild would make a second run.
-                if twin := imported_twin(engine, snapshot.data, snapshot.stamp.size):
+                if twin := _twin(engine, snapshot):
                     ingested.taken.append(Taken(twin.run.id, twin.facts.key, "already stored", ()))
                     return ingested
                 keep(engine.home.archive, [part])
@@ -77,7 +79,7 @@ def ingest(engine: Engine, source: IO[bytes], name: str, *, may_wait: bool = Tru
                 if reading.bad and not is_file and snapshot.stamp.size:
                     kept = engine.home.rejected / reject(engine, reading).name
                     ingested.faults.append(f"What could not be read is kept in {kept}.")
-                elif reading.good:
+                elif reading.good and reading.is_archived():
                     mark_committed(engine.db, [reading.name])
                 elif not is_repeat:
                     archived.unlink(missing_ok=True)
@@ -97,6 +99,15 @@ def publish_ingested(engine: Engine, scopes: set[str]) -> None:
             Publisher(engine).publish(scopes)
         else:
             Publisher(engine).catch_up()
+
+
+def _twin(engine: Engine, snapshot: Snapshot) -> StoredRun | None:
+    size, limits = snapshot.stamp.size, engine.limits
+    if size > limits.record_bytes or not engine.home.imports.exists():
+        return None
+    text = b"".join(snapshot.blocks(0, size)).decode("latin-1")
+    is_too_many = has_more_values(text, limits.values)
+    return None if is_too_many else imported_twin(engine, snapshot.data, size)
 
 
 def _leave_in_inbox(home: Home, snapshot: Snapshot) -> None:

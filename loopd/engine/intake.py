@@ -2,26 +2,30 @@
 
 import time
 from collections import Counter
+from collections.abc import Container, Iterator
+from contextlib import suppress
+from itertools import islice
 
 from loopd.engine.backlog import Backlog, Step
-from loopd.engine.committing import BATCH_RECORDS, BATCH_SECONDS
+from loopd.engine.committing import BATCH_RECORDS, BATCH_SECONDS, Batch
 from loopd.engine.context import Engine
 from loopd.engine.mending import Mender
 from loopd.engine.publishing import Publisher
 from loopd.engine.rebuilding import make_current
+from loopd.errors import LoopdError
+from loopd.inbox.catcher import PROMPT_FILES
 from loopd.inbox.folder import Inbox
 from loopd.inbox.litter import sweep
 from loopd.inbox.names import label
 from loopd.inbox.rejected import remove_lone_reasons
 from loopd.inbox.watch import Watcher
+from loopd.store.provenance import committed_names
 
 # Waiting for the write lock any longer would keep the daemon from its signals.
 PATIENCE = 0.5
 CATCH_UP_EVERY, CATCH_UP_FOR = 2.0, 0.02
 # Drops that touch more briefs than this are a backlog, whose briefs are redone once, at its end.
 PROMPT_BRIEFS = 30
-# As few files as this, found by a scan, go before a backlog as announced ones do.
-PROMPT_FILES = 30
 # The most of its time that the daemon spends on timed scans of a crowded inbox.
 SCANNING_SHARE = 0.05
 TIDY_EVERY = 600.0
@@ -37,6 +41,7 @@ class Intake:
             host=engine.host,
             limits=engine.limits,
             quiet_seconds=engine.settings.quiet_seconds,
+            committed=_committed(engine),
         )
         self._engine = engine
         self._watcher = Watcher(engine.home.inbox, self.inbox.catcher)
@@ -48,7 +53,7 @@ class Intake:
         self._generation: int | None = None
 
     def step(self) -> Step:
-        """Do a bounded amount of whatever is due. What events announced goes before a backlog.
+        """Do a bounded amount of whatever is due. A new drop goes before a backlog.
 
         Archiving is outside the write lock, so no other process can hold it up.
         """
@@ -58,14 +63,19 @@ class Intake:
         with self._engine.writing(patience=PATIENCE):
             self._make_database_current()
             self._tidy_if_due()
-            if announced:
-                self._publish_promptly(self._commit(step, announced))
+            had_new = self._backlog.has_new
+            self._commit_new(step)
+            if announced > PROMPT_FILES:
+                # Publishing is slow, and must not take most of a burst's time.
+                self._commit_backlog(step)
 
-        self._scan_if_due()
+        self._scan_if_due(step)
         self._archive_found(step)
         with self._engine.writing(patience=PATIENCE):
             if self._is_half_rebuilt():
                 return step
+            if not had_new:
+                self._commit_new(step)
             self._commit_backlog(step)
             self._catch_up_if_due()
 
@@ -82,8 +92,9 @@ class Intake:
             if self._is_half_rebuilt():
                 return step
             # Until a step has made the database current, nothing may be stored in it.
-            if self._backlog and self._generation is not None:
-                self._commit(step)
+            if self._generation is not None:
+                self._commit_new(step)
+                self._commit_backlog(step)
             self._publisher.catch_up(seconds=CATCH_UP_EVERY)
         return step
 
@@ -123,10 +134,12 @@ class Intake:
             for name, why in self.inbox.stuck.items()
         }
 
-    def _archive_caught(self) -> int:
-        origins = self.inbox.take(BATCH_RECORDS)
-        self._backlog.put_first(origins)
-        return len(origins)
+    def _archive_caught(self, *, crowd: Container[str] = ()) -> int:
+        """All are new drops but the `crowd` of files that a scan found."""
+        parts = self.inbox.take(BATCH_RECORDS)
+        self._backlog.put_first([part for part in parts if part.snapshot.name in crowd])
+        self._backlog.put_new([part for part in parts if part.snapshot.name not in crowd])
+        return len(parts)
 
     def _make_database_current(self) -> None:
         self._settings_are_new |= self.mender.mend()
@@ -143,42 +156,47 @@ class Intake:
         self._generation = self._engine.db.generation
         self._tidy_at = time.monotonic() + TIDY_EVERY
 
-    def _commit(self, step: Step, most: int = BATCH_RECORDS) -> set[str]:
-        batch = self._backlog.commit(step, most)
+    def _commit_new(self, step: Step) -> None:
+        if self._backlog.has_new:
+            batch = self._backlog.commit_new(step)
+            self._heed(step, batch)
+            if len(batch.scopes) <= PROMPT_BRIEFS:
+                self._publisher.publish(batch.scopes)
+            else:
+                self._owes_briefs = True
+
+    def _heed(self, step: Step, batch: Batch) -> None:
         if batch.directed or step.rejections:
             self._catch_up_at = 0.0
-        return batch.scopes
 
-    def _publish_promptly(self, scopes: set[str]) -> None:
-        if len(scopes) <= PROMPT_BRIEFS:
-            self._publisher.publish(scopes)
-        else:
-            self._owes_briefs = True
-
-    def _scan_if_due(self) -> None:
+    def _scan_if_due(self, step: Step) -> None:
         began = time.monotonic()
         is_time = began >= self._scan_at
         self._owes_removal |= is_time
         # While much of the last scan is still waiting, another would mostly find the same.
-        if (is_time or self.inbox.catcher.scan_wanted) and len(self.inbox.waiting) < BATCH_RECORDS:
-            self.inbox.scan()
+        if is_time or (self.inbox.catcher.scan_wanted and len(self.inbox.waiting) < BATCH_RECORDS):
+            found = self.inbox.scan()
             took = time.monotonic() - began
             self._scan_at = began + max(self._engine.settings.scan_seconds, took / SCANNING_SHARE)
+            # So few are new drops, and go before a backlog as announced ones do.
+            if len(found) <= PROMPT_FILES:
+                step.rejections.extend(self.inbox.catch_waiting(found))
 
     def _archive_found(self, step: Step) -> None:
-        if not self._backlog or len(self.inbox.waiting) < PROMPT_FILES:
-            step.rejections.extend(self.inbox.catch_waiting(BATCH_RECORDS))
-            self._archive_caught()
+        is_their_turn = not self._backlog.has_older or len(self.inbox.waiting) < PROMPT_FILES
+        crowd = list(islice(self.inbox.waiting, BATCH_RECORDS if is_their_turn else 0))
+        step.rejections.extend(self.inbox.catch_waiting(crowd))
+        self._archive_caught(crowd=set(crowd))
 
     def _commit_backlog(self, step: Step) -> None:
-        if not self._backlog:
+        if not self._backlog.has_older:
             return
         self._owes_briefs = True
         deadline = time.monotonic() + BATCH_SECONDS
-        self._commit(step)
+        self._heed(step, self._backlog.commit_older(step))
         # A kill may leave hundreds of suspects, and a whole step for each would take minutes.
         while time.monotonic() < deadline and self._backlog.is_suspect_next():
-            self._commit(step)
+            self._heed(step, self._backlog.commit_older(step))
 
     def _catch_up_if_due(self) -> None:
         """In short turns, so that new drops are never kept waiting."""
@@ -201,3 +219,10 @@ class Intake:
     def _is_half_rebuilt(self) -> bool:
         """A rebuild that was cut short leaves an empty database, which would empty the briefs."""
         return self._engine.stored_rules() is None
+
+
+def _committed(engine: Engine) -> Iterator[str]:
+    # A database that is missing, damaged or away is for the first step to see to.
+    with suppress(LoopdError):
+        if not engine.db.needs_migrating():
+            yield from committed_names(engine.db)

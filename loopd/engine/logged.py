@@ -2,7 +2,7 @@
 
 import io
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,10 +10,16 @@ import orjson
 
 from loopd.engine.context import Engine
 from loopd.engine.ingesting import Ingested, ingest
-from loopd.record.identity import microseconds, moment, short_hash
+from loopd.inbox.archive import archive_name, origin_ranked
+from loopd.inbox.forgotten import erase
+from loopd.inbox.past_limits import limits_when_stored
+from loopd.record.identity import Origin, microseconds, moment, short_hash
+from loopd.store.drops import committed_among, mark_committed
 from loopd.store.lookup import StoredRun, runs_with_ids
+from loopd.store.provenance import ranks_of, unmark_committed
 
 NOT_SOON = 86400
+DROP_NAME = "logs.jsonl"
 
 
 class Logged(NamedTuple):
@@ -47,7 +53,11 @@ def store_logged(engine: Engine, batch: Sequence[Logged], verdicts: Counter[str]
         if not news:
             return Ingested([], [], set())
         drop = io.BytesIO(b"\n".join(map(orjson.dumps, news.values())))
-        ingested = ingest(engine, drop, "logs.jsonl", may_wait=False)
+        earlier = [stored[name][0] for name in news if name in stored]
+        ranks = ranks_of(engine.db, [old.facts.key for old in earlier])
+        ingested = ingest(engine, drop, DROP_NAME, may_wait=False)
+        superseded = _superseded(engine, earlier, ingested)
+        _erase_versions(engine, {key: rank for key, rank in ranks.items() if key in superseded})
     verdicts.update(taken.status for taken in ingested.taken)
     return ingested
 
@@ -69,6 +79,39 @@ def seconds_until_import(engine: Engine) -> float:
         return NOT_SOON
     since = time.time() - (engine.db.recall(f"imported {engine.db.home_id}", float) or 0)
     return max(every - since, 0) if since >= 0 else 0
+
+
+def _superseded(engine: Engine, earlier: list[StoredRun], ingested: Ingested) -> set[str]:
+    """The keys of the earlier versions that a rebuild can now do without."""
+    updated = {taken.key: taken.id for taken in ingested.taken if taken.status == "updated"}
+    namesakes = runs_with_ids(engine.db, list(updated.values())).values()
+    claims = {new.facts.key: new.facts.claims for runs in namesakes for new in runs}
+    # A rewound session may have lost a claim, which alone keeps an agent's own record absorbed.
+    return {
+        old.facts.key
+        for old in earlier
+        if old.facts.key in updated
+        and all(claim in claims.get(old.facts.key, ()) for claim in old.facts.claims)
+    }
+
+
+def _erase_versions(engine: Engine, ranks: dict[str, str]) -> None:
+    """Otherwise a task that grows with each turn would be archived whole once a turn."""
+    db, archive = engine.db, engine.home.archive
+    drops: defaultdict[Origin, set[str]] = defaultdict(set)
+    for key, rank in ranks.items():
+        if origin := origin_ranked(archive, rank, DROP_NAME):
+            drops[origin].add(key)
+    for origin, keys in drops.items():
+        name = archive_name(origin)
+        was_committed = committed_among(db, [name])
+        # First, so that a kill leaves a drop to be read again, and not one that seems lost.
+        with db.transaction():
+            unmark_committed(db, name)
+        erase(archive, origin, limits_when_stored(archive, origin, engine.limits), keys)
+        if (archive / name).exists():
+            with db.transaction():
+                mark_committed(db, was_committed)
 
 
 def _supersedes(new: dict[str, Any], written: int, old: StoredRun) -> bool:

@@ -14,6 +14,8 @@ from loopd.inbox.snapshot import Snapshot
 from loopd.record.identity import Origin
 
 NAME = re.compile(r"(\d{1,19})_([+-]\d+)_([^_]*)_(\d+)_([0-9a-f]{16})_(.+)")
+# The rank of a run with an id and a time: its drop's time and start, its place, the drop's hash.
+RANK = re.compile(r"(\d{20})(\d{12})\d{10}([0-9a-f]{16})")
 LATEST_NS = 2**63 - 1
 SYNC_SINGLY = 16
 
@@ -36,9 +38,17 @@ def part_of(snapshot: Snapshot, start: int, end: int, host: str) -> Part:
 
 def archive_name(origin: Origin) -> str:
     """The path below the archive. Taking the same file again gives the same one."""
-    day = time.strftime("%Y/%m/%d", time.gmtime(origin.time_ns // 10**9))
     time_ns, offset, host, start, digest, name = origin
-    return f"{day}/{time_ns}_{offset:+}_{host}_{start}_{digest}_{name}"
+    return f"{_day(time_ns)}/{time_ns}_{offset:+}_{host}_{start}_{digest}_{name}"
+
+
+def origin_ranked(archive: Path, rank: str, name: str) -> Origin | None:
+    """The drop of this name that gave a run its rank, if this archive has it."""
+    if not (found := RANK.match(rank)):
+        return None
+    time_ns, start, digest = int(found[1]), int(found[2]), found[3]
+    paths = (archive / _day(time_ns)).glob(f"{time_ns}_*_{start}_{digest}_{name}")
+    return next((origin_of(path.name) for path in paths), None)
 
 
 def keep(archive: Path, parts: Sequence[Part]) -> None:
@@ -82,6 +92,10 @@ def archived(archive: Path) -> Iterator[Origin]:
     for day in sorted(archive.glob("*/*/*/")):
         names = filter(NAME.fullmatch, os.listdir(day))
         yield from map(origin_of, sorted(names, key=lambda name: (name.index("_"), name)))
+
+
+def _day(time_ns: int) -> str:
+    return time.strftime("%Y/%m/%d", time.gmtime(time_ns // 10**9))
 
 
 def _sync(archive: Path, paths: Sequence[str | Path]) -> None:

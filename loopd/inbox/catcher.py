@@ -9,6 +9,8 @@ from queue import Empty, SimpleQueue
 from loopd.inbox.snapshot import IN_MEMORY_BYTES, Snapshot, copied, unwritten
 
 HELD_BYTES = 64 << 20
+# This many of the files that came last go before any backlog.
+PROMPT_FILES = 30
 # The kernel announces a close an instant before it lets go of the file.
 RETRIES, RETRY_SECONDS = 20, 0.003
 
@@ -92,10 +94,24 @@ class Catcher:
         with self.lock:
             return [self._held[index] for index in range(min(most, len(self._held)))]
 
-    def release(self, snapshots: list[Snapshot]) -> None:
+    def next_up(self, most: int) -> list[Snapshot]:
+        """The oldest, and the newest few so that a burst does not hold those back. In order."""
         with self.lock:
+            held = list(self._held)
+        names, inodes, newest = set(), set(), []
+        for place, snapshot in enumerate(reversed(held[most:])):
+            # No snapshot may overtake an earlier one of the same file, or under the same name.
+            if place < PROMPT_FILES or snapshot.name in names or snapshot.stamp.inode in inodes:
+                names.add(snapshot.name)
+                inodes.add(snapshot.stamp.inode)
+                newest.append(snapshot)
+        return held[:most] + newest[::-1]
+
+    def release(self, snapshots: list[Snapshot]) -> None:
+        released = set(map(id, snapshots))
+        with self.lock:
+            self._held = deque(each for each in self._held if id(each) not in released)
             for snapshot in snapshots:
-                self._held.popleft()
                 self._held_bytes -= snapshot.stamp.size
                 self._held_names[snapshot.name] -= 1
                 if not self._held_names[snapshot.name]:

@@ -2,20 +2,20 @@
 
 import os
 import time
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from contextlib import nullcontext, suppress
 
 from loopd.files import make_folder
 from loopd.home import Home
 from loopd.inbox.archive import Part, archive_name, keep
 from loopd.inbox.catcher import Catcher
-from loopd.inbox.marks import Mark, load_marks, save_marks
+from loopd.inbox.copied_home import marks_for_copy
+from loopd.inbox.marks import Mark, load_marks, load_saved, save_marks
 from loopd.inbox.names import is_drop, is_leaving, label
 from loopd.inbox.rejected import Rejection, reject_file
 from loopd.inbox.snapshot import NotAFileError, stamp_of, unwritten
 from loopd.inbox.taking import Followed, abandoned, decide
 from loopd.record.framing import Limits, too_large
-from loopd.record.identity import Origin
 
 # Writers stat or read back what they just wrote, and report an error if it is gone.
 GRACE_SECONDS = 1.0
@@ -24,16 +24,30 @@ CROWD = 10_000
 
 
 class Inbox:
-    def __init__(self, home: Home, *, host: str, limits: Limits, quiet_seconds: float) -> None:
+    def __init__(
+        self,
+        home: Home,
+        *,
+        host: str,
+        limits: Limits,
+        quiet_seconds: float,
+        committed: Iterable[str] = (),
+    ) -> None:
+        """The names of the `committed` drops are read only if the home is a fresh copy."""
         self.host, self.limits, self.quiet_seconds = host, limits, quiet_seconds
         self.catcher = Catcher(home.inbox, spool=home.root)
         self.stuck: dict[str, str] = {}
         self.waiting: dict[str, None] = {}
         self._home = home
-        self._files = {name: Followed(mark) for name, mark in load_marks(home).items()}
+        saved = load_saved(home)
+        marks = marks_for_copy(home, committed) if saved.is_copied(home) else load_marks(home)
+        self._files = {name: Followed(mark) for name, mark in marks.items()}
         self._gone: set[str] = set()
+        self._removed_ns = saved.removed_ns
+        with suppress(OSError):
+            self._save_marks()
 
-    def scan(self) -> None:
+    def scan(self) -> list[str]:
         """Find the files that are new, have changed, or have been unfinished for too long."""
         self.catcher.scan_wanted = False
         make_folder(self._home.inbox)
@@ -42,11 +56,12 @@ class Inbox:
         self.stuck = {name: why for name, why in self.stuck.items() if name in names}
         found = sorted(name for name in names - self.waiting.keys() if self._needs_reading(name))
         self.waiting.update(dict.fromkeys(found))
+        return found
 
-    def catch_waiting(self, most: int) -> list[Rejection]:
+    def catch_waiting(self, names: Iterable[str]) -> list[Rejection]:
         """Snapshot some of what scans found, and reject what cannot even be opened."""
         rejections = []
-        for name in list(self.waiting)[:most]:
+        for name in names:
             if self.catcher.is_full():
                 break
             del self.waiting[name]
@@ -61,9 +76,9 @@ class Inbox:
                 self.stuck[name] = error.strerror or str(error)
         return rejections
 
-    def take(self, most: int) -> list[Origin]:
-        """Archive what is new in the oldest snapshots. If that fails, nothing has changed."""
-        snapshots = self.catcher.oldest(most)
+    def take(self, most: int) -> list[Part]:
+        """Archive what is new in the next snapshots. If that fails, nothing has changed."""
+        snapshots = self.catcher.next_up(most)
         gone = [name for name in self._gone if not self.catcher.holds(name)]
         parts: list[Part] = [p for name in gone for p in abandoned(self._files[name], self.host)]
         changed: dict[str, Followed] = {}
@@ -88,7 +103,7 @@ class Inbox:
             if new and (mark := changed[name].mark):
                 intended.append((name, mark, archive_name(new[-1].origin)))
         if parts:
-            save_marks(self._home, self._marks(), intended)
+            self._save_marks(intended)
             keep(self._home.archive, parts)
         self._files.update(changed)
         for name in gone:
@@ -97,8 +112,8 @@ class Inbox:
         self.catcher.release(snapshots)
         if renamed:
             with suppress(OSError):
-                save_marks(self._home, self._marks(), [])
-        return [part.origin for part in parts]
+                self._save_marks()
+        return parts
 
     def remove_taken(self, in_use: Set[str]) -> bool:
         """Move on files whose wait is over, unless a drop with their label is `in_use`.
@@ -116,7 +131,7 @@ class Inbox:
         if not due:
             return True
         # A leaving name is made from a saved mark, so that a restart can tell whose it is.
-        save_marks(self._home, self._marks(), [])
+        self._save_marks()
         deadline = time.monotonic() + max(REMOVING_SECONDS, 3 * (time.monotonic() - now))
         while due and time.monotonic() < deadline:
             name = due.pop()
@@ -126,7 +141,7 @@ class Inbox:
                 self._files[name] = self._files[name]._replace(since=now)
                 if not isinstance(error, (BlockingIOError, FileNotFoundError)):
                     self.stuck[name] = error.strerror or str(error)
-        save_marks(self._home, self._marks(), [])
+        self._save_marks()
         return not due
 
     def is_crowded(self) -> bool:
@@ -172,6 +187,7 @@ class Inbox:
                 return
             if last_look:
                 os.unlink(path)
+                self._removed_ns = min(max(self._removed_ns, known.mark.time_ns), time.time_ns())
             else:
                 # A writer may replace the file at any moment, so it is read once more afterwards.
                 leaving = known.mark.leaving(name)
@@ -196,5 +212,6 @@ class Inbox:
     def _is_taken(known: Followed) -> bool:
         return bool(known.mark and known.stamp and not known.unfinished)
 
-    def _marks(self) -> dict[str, Mark]:
-        return {name: known.mark for name, known in self._files.items() if known.mark}
+    def _save_marks(self, intended: Iterable[tuple[str, Mark, str]] = ()) -> None:
+        marks = {name: known.mark for name, known in self._files.items() if known.mark}
+        save_marks(self._home, marks, intended, self._removed_ns)

@@ -1,10 +1,14 @@
 """How much of each file in the inbox has been archived, kept through a kill."""
 
 import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
 from urllib.parse import quote, unquote
 
 import msgspec
 
+from loopd.files import make_folder
 from loopd.home import Home
 from loopd.inbox.names import leaving_name
 from loopd.record.identity import short_hash
@@ -22,22 +26,43 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
         return leaving_name(name, short_hash(self.digest, self.time_ns, _spelt(name)))
 
 
-class _Saved(msgspec.Struct):
+class Saved(msgspec.Struct):
     marks: dict[str, Mark] = {}
     # Saved before archiving: a mark here counts only if its archive file came to exist.
     intended: list[tuple[str, Mark, str]] = []
+    # The latest file time among the files that have left the inbox.
+    removed_ns: int = 0
+    saved_ns: int = 0
+    inodes: tuple[int, ...] = ()
+
+    def is_copied(self, home: Home) -> bool:
+        """Whether it was saved in another folder than it is in now."""
+        return bool(self.inodes) and self.inodes != _inodes(home)
 
 
-def save_marks(home: Home, marks: dict[str, Mark], intended: list[tuple[str, Mark, str]]) -> None:
-    saved = _Saved(
+def marks_path(home: Home) -> Path:
+    return home.state / "inbox.json"
+
+
+def save_marks(
+    home: Home, marks: dict[str, Mark], intended: Iterable[tuple[str, Mark, str]], removed_ns: int
+) -> None:
+    saved = Saved(
         {_spelt(name): mark for name, mark in marks.items()},
         [(_spelt(name), mark, archived) for name, mark, archived in intended],
+        removed_ns,
+        time.time_ns(),
+        _inodes(home),
     )
-    save_state(home.state / "inbox.json", saved)
+    save_state(marks_path(home), saved)
+
+
+def load_saved(home: Home) -> Saved:
+    return load_state(marks_path(home), Saved)
 
 
 def load_marks(home: Home) -> dict[str, Mark]:
-    saved = load_state(home.state / "inbox.json", _Saved)
+    saved = load_saved(home)
     kept = {name: mark for name, mark, path in saved.intended if (home.archive / path).exists()}
     marks = {}
     for spelt, mark in (saved.marks | kept).items():
@@ -47,6 +72,11 @@ def load_marks(home: Home) -> dict[str, Mark]:
                 marks[place] = mark
                 break
     return marks
+
+
+def _inodes(home: Home) -> tuple[int, ...]:
+    make_folder(home.state)
+    return home.root.stat().st_ino, home.state.stat().st_ino
 
 
 def _spelt(name: str) -> str:

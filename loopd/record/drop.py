@@ -66,6 +66,11 @@ def understand(
             f"{len(tags)} tags, over the limit of {limits.tags}",
             cure="Send fewer, or raise `max_tags` in config.toml",
         )
+    if len(actions := getattr(record, "actions", ())) > limits.actions:
+        raise LoopdError(
+            f"{len(actions):,} actions, over the limit of {limits.actions:,}",
+            cure="Split it into shorter runs, or raise `max_actions` in config.toml",
+        )
     return record, warnings
 
 

@@ -13,11 +13,18 @@ from typing import IO, Any, NamedTuple
 
 import orjson
 
+from loopd.record.outline import (
+    elements,
+    has_more_values,
+    is_one_value,
+    is_unclosed,
+    top_level_pieces,
+)
+
 MIB = 1 << 20
 SMALL_BYTES = 1 << 16
 # Pairs and escaped backslashes match first, so that only a lone half lands in the group.
 SURROGATE = r"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})"
-STRING_OR_BRACKET = r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]]'
 UNDECODED = "[\udc80-\udcff]+"
 # The first bytes of a byte order mark, or of gzip.
 CUT_SIGNATURES = (b"\xef", b"\xef\xbb", b"\xff", b"\xfe", b"\x1f")
@@ -33,6 +40,8 @@ class Limits(NamedTuple):
     unpacked_bytes: int = 1024 * MIB
     depth: int = 64
     tags: int = 64
+    actions: int = 20_000
+    values: int = 500_000
 
 
 class Frame(NamedTuple):
@@ -50,6 +59,10 @@ class Fault(NamedTuple):
     text: str = ""
     stops_short: bool = False
 
+    @property
+    def is_over_a_limit(self) -> bool:
+        return "over the limit of" in self.cause
+
     def __str__(self) -> str:
         return f"line {self.line}: {self.cause}. {self.cure}."
 
@@ -57,7 +70,7 @@ class Fault(NamedTuple):
 def frames(file: IO[bytes], name: str, limits: Limits) -> Iterator[Frame | Fault]:
     packed = name.lower().endswith(".gz")
     file.seek(0)
-    if not packed and (frame := _one_small_object(file)):
+    if not packed and (frame := _one_small_object(file, limits)):
         yield frame
         return
     file.seek(0)
@@ -91,7 +104,7 @@ def finished_length(file: IO[bytes], start: int, name: str, limits: Limits) -> i
     if name.lower().endswith(".gz"):
         fault = _packing_fault(file, limits)
         return start if fault and fault.stops_short else size
-    if _one_small_object(file):
+    if _one_small_object(file, limits):
         return size
     file.seek(start)
     by_line = _has_a_value_a_line(name, file.readline(MIB).decode("utf-8-sig", "replace"))
@@ -113,10 +126,18 @@ def too_large(limit: int, key: str, line: int = 1) -> Fault:
     )
 
 
-def _one_small_object(file: IO[bytes]) -> Frame | None:
+def too_many_values(limits: Limits) -> Fault:
+    return Fault(
+        f"over the limit of {limits.values:,} values in a record (actions, notes, files and so on)",
+        f"Split it into runs of at most {limits.actions:,} actions, "
+        "or raise `max_values` and `max_actions` in config.toml",
+    )
+
+
+def _one_small_object(file: IO[bytes], limits: Limits) -> Frame | None:
     """Most drops are just that, and need none of the machinery for the others."""
     data = file.read(SMALL_BYTES)
-    if len(data) < SMALL_BYTES and data.startswith(b"{"):
+    if len(data) < min(SMALL_BYTES, limits.values) and data.startswith(b"{"):
         with suppress(orjson.JSONDecodeError):
             return Frame(orjson.loads(data), 1, data.decode())
     return None
@@ -153,7 +174,7 @@ def _whole(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
     if size > limits.record_bytes:
         yield too_large(limits.record_bytes, "max_record_mib")
     else:
-        yield from _values("".join(blocks), 1)
+        yield from _values("".join(blocks), 1, limits)
 
 
 def _lines(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
@@ -165,13 +186,13 @@ def _lines(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
         empty += not opens and (skipping or not line.strip(BETWEEN_VALUES + "[]"))
         if empty > MOST_EMPTY_LINES and empty > 0.9 * number:
             cause = "too many lines held no record, so the rest was not read"
-            yield from _values(begun.getvalue(), first_line)
+            yield from _values(begun.getvalue(), first_line, limits)
             yield Fault(cause, "Check that this is a file of runs", number)
             return
         if skipping := skipping and not opens:
             continue
         if size and opens:
-            yield from _values(begun.getvalue(), first_line)
+            yield from _values(begun.getvalue(), first_line, limits)
             begun, size = io.StringIO(), 0
         if len(line.encode(errors="replace")) > limits.record_bytes:
             while line and not line.endswith("\n"):
@@ -180,9 +201,14 @@ def _lines(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
             continue
         if not size:
             first_line = number
-            values = _values(line, number)
-            found = list(islice(values, MANY_VALUES))
+            values = _values(line, number, limits)
+            # All the values of a long line may not fit in memory at once, so it is read twice.
+            is_long = len(line) > MIB
+            found = deque(islice(values, MANY_VALUES), maxlen=1 if is_long else None)
             if found and not (isinstance(found[-1], Fault) and found[-1].stops_short):
+                if is_long:
+                    found.clear()
+                    values = _values(line, number, limits)
                 yield from chain(found, values)
                 continue
         size += begun.write(line)
@@ -192,44 +218,50 @@ def _lines(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
     rest = begun.getvalue()
     # A writer that has ended its line has no more to add to it.
     ended = rest.endswith("\n") and "\n" not in rest.strip() and len(rest.strip()) > 1
-    for last in _values(rest, first_line):
+    for last in _values(rest, first_line, limits):
         yield last._replace(stops_short=False) if ended and isinstance(last, Fault) else last
 
 
-def _values(text: str, line: int) -> Iterator[Frame | Fault]:
+def _values(text: str, line: int, limits: Limits) -> Iterator[Frame | Fault]:
     if re.fullmatch(NO_VALUE, text):
         return
-    whole = _parse(text, line)
-    if isinstance(whole, Frame):
+    if has_more_values(text, min(MANY_VALUES, limits.values)):
+        if is_one_value(_mended(text)):
+            yield from _value(text, line, limits)
+            return
+    elif isinstance(whole := _parse(text, line, limits), Frame):
         yield whole
         return
-    for piece in _top_level_pieces(text):
+    for piece in top_level_pieces(text):
         if not re.fullmatch(NO_VALUE, piece):
-            yield _parse(piece, line)
+            yield from _value(piece, line, limits)
         line += piece.count("\n")
 
 
-def _top_level_pieces(text: str) -> Iterator[str]:
-    start = depth = 0
-    for token in re.finditer(STRING_OR_BRACKET, text):
-        if token[0] in "{[":
-            if depth == 0:
-                yield text[start : token.start()]
-                start = token.start()
-            depth += 1
-        elif token[0] in "}]" and depth:
-            depth -= 1
-            if depth == 0:
-                yield text[start : token.end()]
-                start = token.end()
-    yield text[start:]
+def _value(text: str, line: int, limits: Limits) -> Iterator[Frame | Fault]:
+    """A long array comes as many arrays of one record each."""
+    is_long = re.match(r"\s*\[", text) and has_more_values(text, min(MANY_VALUES, limits.values))
+    if not (is_long and is_one_value(_mended(text))):
+        yield _parse(text, line, limits)
+        return
+    for element in elements(text):
+        item = _parse(element, line, limits)
+        yield item._replace(value=[item.value]) if isinstance(item, Frame) else item
 
 
-def _parse(text: str, line: int) -> Frame | Fault:
-    # JavaScript agents write half a surrogate pair when they cut an emoji.
-    mended = text
+def _mended(text: str) -> str:
+    """JavaScript agents write half a surrogate pair when they cut an emoji."""
     if "\\ud" in text or "\\uD" in text:
-        mended = re.sub(SURROGATE, lambda found: r"\ufffd" if found[1] else found[0], text)
+        return re.sub(SURROGATE, lambda found: r"\ufffd" if found[1] else found[0], text)
+    return text
+
+
+def _parse(text: str, line: int, limits: Limits) -> Frame | Fault:
+    mended = _mended(text)
+    # Counted first, because orjson crashes the process when memory runs out.
+    if has_more_values(text, limits.values):
+        is_cut = not is_one_value(mended) and is_unclosed(text)
+        return too_many_values(limits)._replace(line=line, text=text, stops_short=is_cut)
     try:
         return Frame(orjson.loads(mended), line, text)
     except orjson.JSONDecodeError as error:

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ DAMAGE = (
     *("unsupported file format", "vtable constructor failed", "invalid fts5", "fts5: corrupt"),
 )
 ROLLED_BACK = ("cannot rollback", "no such savepoint")
+# Before this, a statement could have 999 parameters, and a batch needs more.
+MIN_VERSION = (3, 32)
 
 
 class Fts5:
@@ -59,6 +62,7 @@ class Sqlite(Database):
 
     def needs_migrating(self) -> bool:
         """Connect, also to a file that has replaced ours, and refuse a newer loopd's."""
+        _require_fit_library()
         with self._explained():
             # One look only: a file that arrived between two would pass for the one that is open.
             try:
@@ -157,6 +161,23 @@ class Sqlite(Database):
                     cure="Check for a full disk, its permissions, or a program that has it locked",
                 ) from error
             raise
+
+
+@cache
+def _require_fit_library() -> None:
+    cure = (
+        f"Install loopd with a Python whose SQLite is {MIN_VERSION[0]}.{MIN_VERSION[1]} or later "
+        "and has FTS5, such as one from `uv python install`"
+    )
+    if sqlite3.sqlite_version_info < MIN_VERSION:
+        version = ".".join(map(str, sqlite3.sqlite_version_info))
+        raise LoopdError(f"This Python's SQLite, {version}, is too old", cure=cure)
+    with closing(sqlite3.connect(":memory:")) as scratch:
+        try:
+            scratch.execute("CREATE VIRTUAL TABLE probe USING fts5(text)")
+        except sqlite3.OperationalError as error:
+            cause = "This Python's SQLite was built without FTS5, which search needs"
+            raise LoopdError(cause, cure=cure) from error
 
 
 def sole_home_id(path: Path) -> str | None:

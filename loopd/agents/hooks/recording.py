@@ -4,20 +4,31 @@ import os
 import subprocess
 import sys
 
+from loopd.agents.import_queue import enqueue, try_lock
 from loopd.hook_faults import open_log
-from loopd.hook_files import Places
+from loopd.hook_files import Places, open_or_create
 
 
 def start_import(places: Places, transcript: str) -> None:
+    """Queue the transcript, and start an import unless one is there to find it."""
+    enqueue(places, transcript)
+    with open(open_or_create(places.import_lock, os.O_RDONLY), "rb") as lock:
+        if try_lock(lock.fileno()):
+            _spawn(places, lock.fileno())
+
+
+def _spawn(places: Places, lock: int) -> None:
     # Without -P, a `loopd` folder in the agent's project would be run instead.
     command = [sys.executable, "-P", "-m", "loopd", "--home", places.home]
     with open(open_log(places), "wb") as log:
         # A client waits until every holder of the hook's pipes has closed them.
         subprocess.Popen(
-            [*command, "import", "--finished", os.path.abspath(transcript)],
+            [*command, "import", "--queue-lock", str(lock)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=log,
+            # The child inherits the lock, so there is no moment at which a second could start.
+            pass_fds=[lock],
             cwd=places.home,
             start_new_session=True,
         )
