@@ -42,7 +42,7 @@ class Settings(msgspec.Struct, frozen=True):
     max_depth: Annotated[int, Meta(ge=4, le=200)] = 64
     max_tags: Positive = 64
     max_actions: Positive = 20_000
-    max_values: Positive = 500_000
+    max_values: Positive = 200_000
     log_level: LogLevel = "info"
     log_mib: Annotated[float, Meta(ge=0.01, le=MOST)] = 10
     retain_days: Annotated[int, Meta(ge=0, le=100_000)] = 0

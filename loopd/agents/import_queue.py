@@ -36,10 +36,11 @@ def drain(places: Places, lock: int, import_logs: Callable[[list[str]], None]) -
 
 
 def _import_waiting(places: Places, import_logs: Callable[[list[str]], None]) -> None:
-    logs, started = {}, []
+    logs, started = set(), []
+    # A log's older entry goes first, since the newer is about to take its name.
     for entry in sorted(_entries(places), reverse=True):
         with open(entry, "rb") as file:
-            logs[os.fsdecode(file.read())] = None
+            logs.add(os.fsdecode(file.read()))
         if entry.endswith(STARTED):
             # An import died with it in hand. It gets one more try, as it may have been the cause.
             os.unlink(entry)

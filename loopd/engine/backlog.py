@@ -27,13 +27,18 @@ class Step(NamedTuple):
     rejections: list[Rejection]
 
 
+class Arrival(NamedTuple):
+    size: int
+    caught: float
+
+
 class Backlog:
     """All but `put_first`, `put_new` and `labels` need the write lock."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        # The few drops that came last, oldest first and with their sizes, and all the others.
-        self._new: dict[Reading, int] = {}
+        # The few drops that came last, and all the others.
+        self._new: dict[Reading, Arrival] = {}
         self._older: deque[Reading] = deque()
 
     def __len__(self) -> int:
@@ -55,8 +60,11 @@ class Backlog:
         self._older.extendleft(self._reading(part) for part in reversed(parts))
 
     def put_new(self, parts: Sequence[Part]) -> None:
-        self._new |= {self._reading(part): part.end - part.origin.start for part in parts}
-        self._demote(list(self._new)[:-PROMPT_FILES])
+        for part in parts:
+            size = part.end - part.origin.start
+            self._new[self._reading(part)] = Arrival(size, part.snapshot.caught)
+        # The end of a burst is archived before its middle, so the order of the calls will not do.
+        self._demote(sorted(self._new, key=lambda r: self._new[r].caught)[:-PROMPT_FILES])
 
     def add_missed(self, *, recently: bool) -> None:
         """Take up the drops that a killed process archived, or that a new database lacks."""
@@ -75,7 +83,7 @@ class Backlog:
         batch = self._commit(step, by_size, self._new.pop)
         if long := [r for r in self._new if r.good + r.bad > PROMPT_RECORDS]:
             # If each large one were begun now, all would be in memory at once.
-            self._demote([r for r in self._new if r in long or self._new[r] > IN_MEMORY_BYTES])
+            self._demote([r for r in self._new if r in long or self._new[r].size > IN_MEMORY_BYTES])
         return batch
 
     def commit_older(self, step: Step) -> Batch:

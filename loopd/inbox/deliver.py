@@ -1,8 +1,9 @@
 """Leaving a drop in the inbox."""
 
 import os
+import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +14,10 @@ from loopd.files import write_atomically
 from loopd.home import Home
 from loopd.record.drop import understand
 from loopd.record.framing import Limits, too_many_values
-from loopd.record.outline import has_more_values
+
+# orjson writes nothing deeper.
+MAX_DEPTH = 256
+CONTAINERS = (dict, list, tuple, set, frozenset)
 
 
 def drop(record: Mapping[str, object], *, home: str | os.PathLike[str] | None = None) -> Path:
@@ -21,6 +25,11 @@ def drop(record: Mapping[str, object], *, home: str | os.PathLike[str] | None = 
 
     The daemon need not be up. A record that it would reject raises LoopdError here instead.
     """
+    limits = _limits(Home(home), record)
+    # Counted first, because orjson crashes the process when memory runs out.
+    if _holds_more(record, limits.values):
+        fault = too_many_values(limits)
+        raise LoopdError(f"The record is {fault.cause}", cure=fault.cure)
     try:
         data = orjson.dumps(dict(record), default=_jsonable, option=orjson.OPT_NON_STR_KEYS)
     except orjson.JSONEncodeError as error:
@@ -28,20 +37,16 @@ def drop(record: Mapping[str, object], *, home: str | os.PathLike[str] | None = 
             f"The record cannot be written as JSON: {error}",
             cure="Use strings, numbers, dates, paths, lists and dicts",
         ) from None
-    limits = _limits(Home(home), len(data))
-    if has_more_values(data.decode(), limits.values):
-        fault = too_many_values(limits)
-        raise LoopdError(f"The record is {fault.cause}", cure=fault.cure)
     understand(orjson.loads(data), 0, limits)
     path = Home(home).inbox / f"run-{time.time_ns()}-{os.urandom(4).hex()}.json"
     write_atomically(path, data, durable=True)
     return path
 
 
-def _limits(home: Home, size: int) -> Limits:
+def _limits(home: Home, record: Mapping[str, object]) -> Limits:
     """Those that protect this process. The others are left to the daemon."""
-    limits = Limits(depth=size, tags=size)
-    if size > limits.actions:
+    limits = Limits(depth=MAX_DEPTH, tags=sys.maxsize)
+    if _holds_more(record, limits.actions):
         from loopd.settings import load_settings
 
         # A writer may be allowed into the inbox alone.
@@ -49,6 +54,17 @@ def _limits(home: Home, size: int) -> Limits:
             settings = load_settings(home.config)
             return limits._replace(actions=settings.max_actions, values=settings.max_values)
     return limits
+
+
+def _holds_more(record: Mapping[str, object], values: int) -> bool:
+    level: list[Collection[object]] = [dict(record)]
+    for _ in range(MAX_DEPTH):
+        values -= sum(map(len, level))
+        if values < 0 or not level:
+            break
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for items in inner for item in items if isinstance(item, CONTAINERS)]
+    return values < 0
 
 
 def _jsonable(value: object) -> object:

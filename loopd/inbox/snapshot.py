@@ -7,6 +7,7 @@ import signal
 import stat
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
@@ -35,6 +36,8 @@ class Snapshot(NamedTuple):
     stamp: Stamp
     data: IO[bytes]
     leased: bool = True
+    # When it was copied, monotonically.
+    caught: float = 0.0
 
     def blocks(self, start: int, end: int) -> Iterator[bytes]:
         self.data.seek(start)
@@ -65,7 +68,7 @@ def copied(opened: Snapshot, spool: Path) -> Snapshot:
     copy = spooled(opened.data, spool, most=size) if large else io.BytesIO(opened.data.read())
     if not opened.leased and stamp_of(os.fstat(opened.data.fileno())) != opened.stamp:
         raise BlockingIOError
-    return opened._replace(data=copy)
+    return opened._replace(data=copy, caught=time.monotonic())
 
 
 def spooled(source: IO[bytes], folder: Path, *, most: int) -> IO[bytes]:

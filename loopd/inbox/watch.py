@@ -1,5 +1,6 @@
 """File events. They only make intake quick: a scan finds whatever they miss."""
 
+import ctypes
 import os
 import sys
 import threading
@@ -22,6 +23,7 @@ from loopd.inbox.catcher import Catcher
 from loopd.inbox.names import is_drop, is_leaving
 
 EVENTS = [FileCreatedEvent, FileClosedEvent, FileMovedEvent, DirDeletedEvent, EventsLostEvent]
+M_ARENA_MAX = -8
 
 if sys.platform == "linux":
     from watchdog.observers.inotify_move_event_grouper import InotifyMoveEventGrouper
@@ -37,6 +39,7 @@ class Watcher(FileSystemEventHandler):
         self._observer: BaseObserver | None = None
         self._follower: threading.Thread | None = None
         self._inode: int | None = None
+        _share_one_heap()
 
     def on_any_event(self, event: FileSystemEvent) -> None:
         name = os.path.basename(os.fsdecode(event.dest_path or event.src_path))
@@ -78,3 +81,9 @@ class Watcher(FileSystemEventHandler):
             self._observer.stop()
             self._observer.join()
             self._observer = None
+
+
+def _share_one_heap() -> None:
+    """glibc reserves 64 MiB for each thread, which under `ulimit -v` leaves none for a drop."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_ARENA_MAX, 1)

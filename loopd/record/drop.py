@@ -11,13 +11,15 @@ from msgspec.structs import replace
 from loopd.errors import LoopdError
 from loopd.record.copies import copy_mark, tidy_copy
 from loopd.record.directives import RESERVED_KEY, Directive, read_directive
-from loopd.record.framing import Fault, Frame, Limits, frames
+from loopd.record.framing import Fault, Frame, Limits, frames, too_many_values
 from loopd.record.identity import Identity, Origin, identify, moment
 from loopd.record.run import Run
+from loopd.record.synonyms import meaning
 from loopd.record.tidy import tidy_run
 from loopd.record.times import read_time
 
 FAULTS_IN_A_ROW = 1000
+SPLIT_FIELDS = ("tags", "files_touched", "tools_used", "lessons_seen")
 EXAMPLE = '{"task": "...", "outcome": "success"}'
 
 
@@ -57,6 +59,9 @@ def understand(
             f"nested over the limit of {limits.depth} levels",
             cure="Flatten it, or raise `max_depth` in config.toml",
         )
+    if _items_in_text(raw) > limits.values:
+        fault = too_many_values(limits)
+        raise LoopdError(fault.cause, cure=fault.cure)
     tidy = tidy_copy if copy_mark(raw) else tidy_run
     record, warnings = (
         (read_directive(raw), ()) if RESERVED_KEY in raw else tidy(raw, utc_offset=utc_offset)
@@ -111,6 +116,20 @@ def read_record(frame: Frame, origin: Origin, position: int, limits: Limits) -> 
     else:
         time = read_time(raw.get("timestamp"), utc_offset=origin.utc_offset) or dropped
     return Told(record, identity, time, dropped, frame.line, warnings)
+
+
+def _items_in_text(value: Any, *, is_split: bool = False) -> int:
+    """The most values that lists written as text, such as "a, b, c", will be split into."""
+    if isinstance(value, str):
+        return sum(map(value.count, ",;\n #[{")) if is_split else 0
+    if isinstance(value, list):
+        return sum(_items_in_text(item, is_split=True) for item in value) if is_split else 0
+    count = 0
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        field = known.field if (known := meaning(key)) else ""
+        if field != "metadata":
+            count += _items_in_text(inner, is_split=is_split or field in SPLIT_FIELDS)
+    return count
 
 
 def _deeper_than(value: Any, depth: int) -> bool:

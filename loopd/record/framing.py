@@ -41,7 +41,7 @@ class Limits(NamedTuple):
     depth: int = 64
     tags: int = 64
     actions: int = 20_000
-    values: int = 500_000
+    values: int = 200_000
 
 
 class Frame(NamedTuple):

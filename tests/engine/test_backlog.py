@@ -18,7 +18,8 @@ NO_EVENTS = "import loopd.inbox.watch; loopd.inbox.watch.Watcher.keep_watching =
 
 def pausing(loopd, method):
     """While the file `pause` exists, the daemon stops after this method of its intake."""
-    wait = f"while os.path.exists('{loopd.home}/pause'): print('paused', file=sys.stderr), time.sleep(0.05)"
+    say = "print('paused', file=sys.stderr)"
+    wait = f"while os.path.exists('{loopd.home}/pause'): {say}, time.sleep(0.05)"
     return after(f"loopd.engine.intake:Intake.{method}", wait)
 
 

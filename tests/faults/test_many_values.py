@@ -31,10 +31,12 @@ def many(item, size=15_600_000):
 
 SHAPES = {
     "actions": lambda: HEAD + '"actions":' + many('{"tool":"a"}') + "}",
-    "an envelope": lambda: '{"run":' + HEAD + '"steps":' + many("{}") + "}}",
+    "an envelope": lambda: '{"run":' + HEAD + '"tool_calls":' + many("{}") + "}}",
     "notes": lambda: HEAD + '"notes":' + many('"a"') + "}\n",
     "metadata": lambda: HEAD + '"metadata":' + many("[]") + "}",
     "an array": lambda: "[" + HEAD + '"files":' + many('"["') + "}]",
+    "a list as text": lambda: json.dumps(run("t", files="ab," * 5_000_000)),
+    "a quoted list": lambda: json.dumps(run("t", tags=f'["a",{many("[]")[1:]}')),
     "cut short": lambda: HEAD + '"actions":' + many("{}")[:-1],
 }
 
@@ -44,7 +46,7 @@ SHAPES = {
 def test_ingest_refuses_it_under_a_memory_cap(loopd, shape):
     (prepare(loopd, patch=CAP).home / "imports").mkdir(exist_ok=True)
     said = loopd("ingest", "-", input=SHAPES[shape](), code=1).stderr
-    assert "500,000 values" in said and "`max_actions`" in said
+    assert "200,000 values" in said and "`max_actions`" in said
 
 
 @linux_only
@@ -57,17 +59,18 @@ def test_a_line_of_millions_of_empty_records_is_given_up(loopd, between):
 @linux_only
 def test_the_daemon_refuses_it_and_a_rebuild_passes_over_it(loopd):
     record = SHAPES["actions"]()
-    prepare(loopd, patch=CAP + HURRY)
+    prepare(loopd, patch=CAP + HURRY).start()
     (loopd.inbox / "alone.json").write_text(record)
     mixed = f"{line('before')}{record}\n{line('after')}"
     (loopd.inbox / "mixed.jsonl.gz").write_bytes(gzip.compress(mixed.encode()))
-    await_log(loopd.start(), "max_actions", times=2)
-    await_stored(loopd, "before", "after")
+    await_log(loopd, "max_actions", times=2)
+    loopd.drop(run("large", metadata="some words " * 1_400_000))
+    await_stored(loopd, "before", "after", "large")
     loopd.kill()
-    assert "500,000 values" in reason(loopd, "alone.json")
+    assert "200,000 values" in reason(loopd, "alone.json")
     assert (loopd.home / "rejected/mixed.jsonl").read_text().strip() == record
     loopd("rebuild")
-    assert stored(loopd) == ["after", "before"]
+    assert stored(loopd) == ["after", "before", "large"]
 
 
 @linux_only
@@ -78,7 +81,7 @@ def test_the_library_refuses_it_before_it_is_dropped(loopd):
     assert not list(loopd.inbox.iterdir())
 
 
-@pytest.mark.parametrize("key", ["actions", "steps"])
+@pytest.mark.parametrize("key", ["actions", "tool_calls"])
 def test_the_limit_on_actions_is_exact(loopd, key):
     prepare(loopd, max_actions=3).ingest(run("three", **{key: ["ls"] * 3}))
     said = loopd("ingest", "-", input=line("four", **{key: ["ls"] * 4}), code=1).stderr
@@ -111,7 +114,7 @@ context.Engine.limits = context.Limits(actions=10**9, values=10**9)
 committing.note_raised = lambda *_: None
 """
     prepare(loopd, patch=unlimited).ingest(
-        run("old", actions=[{}] * 20_001, metadata=[0] * 500_001)
+        run("old", actions=[{}] * 20_001, metadata=[0] * 200_001)
     )
     patched(loopd, "")("rebuild")
     assert len(json.loads(loopd("export").stdout)["actions"]) == 20_001
