@@ -37,7 +37,7 @@ def one_file(loopd):
 
 
 def many_files(loopd):
-    for number in range(2500):
+    for number in range(2700):
         append(loopd.inbox / f"{number}.json", line("old"))
 
 
