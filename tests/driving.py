@@ -35,7 +35,8 @@ class Loopd:
         """Run a command, which must exit with `code` unless that is None."""
         arguments = list(map(str, arguments))
         how = {"input": input or "", "env": self.env, "cwd": cwd or self.home.parent}
-        if self.command == PROGRAM and REAL_PROCESSES.isdisjoint(arguments):
+        is_as_installed = self.command == PROGRAM and self.env["PYTHONPATH"] == str(ROOT)
+        if is_as_installed and REAL_PROCESSES.isdisjoint(arguments):
             done = run_forked(arguments, timeout=120, **how)
         else:
             done = subprocess.run(

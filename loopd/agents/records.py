@@ -80,7 +80,7 @@ def record_of(task: Task, named: Mapping[str, str], inbox: Path) -> dict[str, An
         metadata["own_records"] = [claim_json(r.run, r.content, r.step.time) for r in own if r.run]
     record = {
         "id": f"{session.agent}-{short_hash(prompt.id)}",
-        "task": ends_of(prompt.text, TASK_CHARACTERS, head=TASK_CHARACTERS * 3 // 4),
+        "task": task_text(task),
         "outcome": session.outcome or told or inferred or "unknown",
         "timestamp": began and began.isoformat(),
         "duration_seconds": None if task.seconds is None else int(task.seconds),
@@ -99,6 +99,10 @@ def record_of(task: Task, named: Mapping[str, str], inbox: Path) -> dict[str, An
     }
     given = {key: value for key, value in record.items() if value not in (None, "", [])}
     return as_record(tidy_run(given, utc_offset=0).run)
+
+
+def task_text(task: Task) -> str:
+    return ends_of(task.prompt.text, TASK_CHARACTERS, head=TASK_CHARACTERS * 3 // 4)
 
 
 def _inside(path: str, folder: str, root: str) -> str:

@@ -21,7 +21,7 @@ from loopd.text import counted
 def export(home: Home, project: str | None, tags: tuple[str, ...], since: str | None) -> None:
     """Print runs, notes, pins and dismissals for a teammate's inbox.
 
-    The format is JSON Lines. Secrets are redacted, and the names of home folders taken out.
+    The format is JSON Lines. Secrets are redacted. Home folders and cloud accounts are taken out.
     """
     import orjson
 

@@ -75,8 +75,8 @@ def forget(
     if as_json:
         counts = {"runs": len(plan.runs), "notes": len(plan.notes), "notes_kept": plan.notes_kept}
         emit_json(counts | {"keys": plan.runs, "dry_run": dry_run})
-        return
-    say(f"{'Would forget' if dry_run else 'Forgot'} {_amount(plan)}{age}.")
+    else:
+        say(f"{'Would forget' if dry_run else 'Forgot'} {_amount(plan)}{age}.")
     if plan.notes_kept:
         say(
             f"Notes for these briefs stay. To remove them: loopd forget {' '.join(plan.notes_kept)}"

@@ -93,8 +93,7 @@ def commit_batch(engine: Engine, readings: Sequence[Reading], stale: int = 0) ->
         archive = engine.home.archive
         _note_limits(engine, readings)
         for reading in (r for r in readings if r.finished and r.forgotten):
-            limits = limits_when_stored(archive, reading.origin, engine.limits)
-            erase(archive, reading.origin, limits, forgotten_keys(archive))
+            erase(archive, reading.origin, engine.limits, forgotten_keys(archive))
         with engine.db.transaction():
             if engine.db.is_shared:
                 # Another home may have just forgotten some. The next step sees to the archive.
@@ -139,7 +138,7 @@ def _next_records(
                     reading.note(told)
                     continue
                 record, identity = told.record, told.identity
-                if identity.key in forgotten:
+                if told.is_among(forgotten):
                     reading.forgotten += 1
                     refused.append(Receipt(told, "forgotten"))
                 elif isinstance(record, Run):

@@ -12,8 +12,9 @@ from loopd.engine.study_copies import findings_among, remove_copies
 from loopd.errors import LoopdError
 from loopd.files import read_if_present, write_atomically
 from loopd.inbox.forgotten import add_forgotten, forgotten_keys
+from loopd.learn.guidance import scopes_of
 from loopd.learn.notes import note_id
-from loopd.record.directives import Note, lesson_name
+from loopd.record.directives import Accept, Note, lesson_name
 from loopd.store.drops import directives
 from loopd.store.forgotten import all_forgotten, checksum_of, forgotten_checksum
 from loopd.store.lookup import Selection, runs_named, selected_keys
@@ -35,7 +36,7 @@ def plan_forget(
     selected = selected_keys(engine.db, selection) if selection else None
     notes = {g.key: g.directive for g in directives(engine.db) if isinstance(g.directive, Note)}
     if selection and not names:
-        return ForgetPlan(selected or [], *_notes_of(engine, notes, selection))
+        return ForgetPlan(selected or [], [], _notes_for(engine, notes.values(), selection))
     plan = ForgetPlan([], [], [])
     for name in dict.fromkeys(names):
         keys = [stored.facts.key for stored in runs_named(engine.db, name)]
@@ -88,6 +89,7 @@ def finish_forgetting(engine: Engine) -> None:
     while keys := _planned(engine):
         keys |= absorbed_by(engine.db, keys)
         keys |= findings_among(engine, keys).keys()
+        keys |= _rewordings_among(engine, keys)
         _record(engine, keys)
         add_forgotten(engine.home.archive, keys)
         remove_copies(engine, keys)
@@ -96,21 +98,18 @@ def finish_forgetting(engine: Engine) -> None:
             engine.home.forget_plan.unlink(missing_ok=True)
 
 
-def _notes_of(
-    engine: Engine, notes: dict[str, Note], selection: Selection
-) -> tuple[list[str], list[str]]:
-    """The keys that go, and the ids that stay. Only a whole project takes its own notes along."""
-    named = {*selection.tags, selection.project}
-    is_whole_project = selection == Selection(project=selection.project)
-    gone, kept, scope = [], [], engine.rules().scope
-    for key, note in notes.items():
-        scopes = {scope(name) for name in (*note.tags, note.project) if name}
-        is_its_own = scope(note.project) == selection.project or scopes == {selection.project}
-        if is_whole_project and is_its_own:
-            gone.append(key)
-        elif scopes & named:
-            kept.append(note_id(note.text))
-    return gone, list(dict.fromkeys(kept))
+def _notes_for(engine: Engine, notes: Iterable[Note], selection: Selection) -> list[str]:
+    """A person wrote them, so they go only when they are named."""
+    named, rules = {*selection.tags, selection.project}, engine.rules()
+    found = (note_id(note.text) for note in notes if named.intersection(scopes_of(note, rules)))
+    return list(dict.fromkeys(found))
+
+
+def _rewordings_among(engine: Engine, keys: set[str]) -> set[str]:
+    """An acceptance may hold a person's wording of a note that is going."""
+    given = directives(engine.db)
+    names = {note_id(d.text) for key, _, d in given if isinstance(d, Note) and key in keys}
+    return {key for key, _, d in given if isinstance(d, Accept) and d.id in names}
 
 
 def _planned(engine: Engine) -> set[str]:

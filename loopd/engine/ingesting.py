@@ -128,9 +128,10 @@ def _leave_in_inbox(home: Home, snapshot: Snapshot) -> None:
 def _store_batch(engine: Engine, reading: Reading, ingested: Ingested) -> None:
     batch = commit_batch(engine, [reading])
     ingested.scopes.update(batch.scopes)
-    for (record, identity, *_, warnings), verdict in batch.receipts:
-        shown = record.id if isinstance(record, Run) else identity.key
-        ingested.taken.append(Taken(shown, identity.key, verdict, warnings))
+    for told, verdict in batch.receipts:
+        key = told.identity.key
+        shown = told.record.id if isinstance(told.record, Run) else key
+        ingested.taken.append(Taken(shown, key, verdict, told.warnings))
     engine.progress("Taking in", len(batch.receipts))
 
 

@@ -19,7 +19,7 @@ from loopd.inbox.litter import sweep
 from loopd.inbox.names import label
 from loopd.inbox.rejected import remove_lone_reasons
 from loopd.inbox.watch import Watcher
-from loopd.store.provenance import committed_names
+from loopd.store.inventory import committed_names
 
 # Waiting for the write lock any longer would keep the daemon from its signals.
 PATIENCE = 0.5

@@ -11,12 +11,12 @@ import orjson
 from loopd.engine.context import Engine
 from loopd.engine.ingesting import Ingested, ingest
 from loopd.inbox.archive import archive_name, origin_ranked
-from loopd.inbox.forgotten import erase
-from loopd.inbox.past_limits import limits_when_stored
-from loopd.record.identity import Origin, microseconds, moment, short_hash
+from loopd.inbox.forgotten import erase, forgotten_keys
+from loopd.record.identity import Origin, microseconds, moment, short_hash, unredacted_key
+from loopd.record.times import read_time
 from loopd.store.drops import committed_among, mark_committed
+from loopd.store.inventory import ranks_of, strike_off
 from loopd.store.lookup import StoredRun, runs_with_ids
-from loopd.store.provenance import ranks_of, unmark_committed
 
 NOT_SOON = 86400
 DROP_NAME = "logs.jsonl"
@@ -29,6 +29,7 @@ class Logged(NamedTuple):
     at: int
     # The folder is gone, as a worktree soon is, so an earlier import knew the project better.
     project_is_a_guess: bool = False
+    unredacted_task: str = ""
 
 
 def store_logged(engine: Engine, batch: Sequence[Logged], verdicts: Counter[str]) -> Ingested:
@@ -36,9 +37,14 @@ def store_logged(engine: Engine, batch: Sequence[Logged], verdicts: Counter[str]
     with engine.writing():
         stored = runs_with_ids(engine.db, [record["id"] for record, *_ in batch])
         news: dict[str, dict[str, Any]] = {}
-        for record, at, is_a_guess in sorted(
+        forgotten = forgotten_keys(engine.home.archive)
+        for record, at, is_a_guess, task in sorted(
             batch, key=lambda new: -new.record["metadata"]["steps"]
         ):
+            began = read_time(record.get("timestamp"), utc_offset=0) or moment(at)
+            if unredacted_key(record["id"], began, task) in forgotten:
+                verdicts["forgotten"] += 1
+                continue
             old = next(iter(stored.get(record["id"], ())), None)
             if old and is_a_guess and old.run.project:
                 tags = [tag for tag in record.get("tags", ()) if tag != record.get("project")]
@@ -107,8 +113,8 @@ def _erase_versions(engine: Engine, ranks: dict[str, str]) -> None:
         was_committed = committed_among(db, [name])
         # First, so that a kill leaves a drop to be read again, and not one that seems lost.
         with db.transaction():
-            unmark_committed(db, name)
-        erase(archive, origin, limits_when_stored(archive, origin, engine.limits), keys)
+            strike_off(db, [name])
+        erase(archive, origin, engine.limits, keys)
         if (archive / name).exists():
             with db.transaction():
                 mark_committed(db, was_committed)

@@ -11,6 +11,7 @@ from loopd.engine.context import Engine
 from loopd.files import make_folder, private
 from loopd.inbox.archive import archive_name, archived
 from loopd.inbox.forgotten import forgotten_keys
+from loopd.inbox.past_limits import limits_when_stored
 from loopd.inbox.rejected import reject_file
 from loopd.record.copies import as_copy
 from loopd.record.drop import Told, read_drop
@@ -73,8 +74,9 @@ def _stored_only(engine: Engine) -> Iterator[dict[str, Any]]:
     # A run is known by its content, which a new way of reading runs cannot change.
     kept, gone = set[str](), forgotten_keys(archive)
     for origin in archived(archive):
+        limits = lifted(limits_when_stored(archive, origin, engine.limits))
         with open(archive / archive_name(origin), "rb") as file:
-            for told in read_drop(file, origin, lifted(engine.limits)):
+            for told in read_drop(file, origin, limits):
                 if isinstance(told, Told):
                     is_run = isinstance(told.record, Run)
                     kept.add(told.identity.content if is_run else told.identity.key)

@@ -187,8 +187,8 @@ def _read_archive(engine: Engine) -> Rebuilt:
             stale = last_number(db)
         else:
             clear_home(db)
-        origins = archived(archive)
-        while readings := [Reading(engine, o) for o in islice(origins, BATCH_RECORDS)]:
+        every = (Reading(engine, o, is_new=o in unsettled) for o in archived(archive))
+        while readings := list(islice(every, BATCH_RECORDS)):
             while unfinished := [reading for reading in readings if not reading.finished]:
                 with guarded(engine.home, unfinished) as chosen:
                     receipts = commit_batch(engine, chosen, stale).receipts

@@ -58,7 +58,10 @@ class FreshScope(NamedTuple):
 
 
 def window_of(engine: Engine, scope: str) -> list[Facts]:
-    return newest_facts(engine.db, SCOPE, scope, engine.settings.recent_runs)
+    """The runs that this machine made under an earlier name have its present one."""
+    runs = newest_facts(engine.db, SCOPE, scope, engine.settings.recent_runs)
+    former = engine.host_names - {engine.host}
+    return [replace(run, host=engine.host) if run.host in former else run for run in runs]
 
 
 def learn_scope(engine: Engine, scope: str, totals: Totals, guidance: Guidance) -> FreshScope:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from loopd.files import private, read_if_present, write_atomically
 from loopd.inbox.archive import archive_name
+from loopd.inbox.past_limits import limits_when_stored
 from loopd.record.erasing import gap, without
 from loopd.record.framing import Limits
 from loopd.record.identity import Origin
@@ -28,6 +29,7 @@ def add_forgotten(archive: Path, keys: Iterable[str]) -> None:
 
 def erase(archive: Path, origin: Origin, limits: Limits, keys: Container[str]) -> bool:
     """Rewrite the drop without those records, under the same name. False if it holds none."""
+    limits = limits_when_stored(archive, origin, limits)
     path = archive / archive_name(origin)
     draft = path.with_name(f".{path.name}")
     with path.open("rb") as source:

@@ -20,7 +20,7 @@ from loopd.text import one_line
 
 # Raise it when a run would be read or reduced differently: every home then rebuilds itself.
 # A shared database keeps other homes' facts meanwhile, so older ones must stay readable.
-MINER_VERSION = 1
+MINER_VERSION = 2
 MOST_FILES, MOST_NOTES = 40, 20
 DAY = 86400 * 10**6
 BUILT_IN_NAMES = frozenset(pattern.name for pattern in BUILT_IN)

@@ -75,7 +75,6 @@ RULES = (
 )
 NEVER = re.compile("|".join(rule.pattern for rule in RULES if rule.hazard != "overrides"))
 OVERRIDES = re.compile("|".join(rule.pattern for rule in RULES if rule.hazard == "overrides"))
-WARNS = re.compile(r"\b(?:not|never|avoid|don.t|no longer|stop)\b", re.IGNORECASE)
 
 
 @lru_cache(maxsize=4096)
@@ -85,10 +84,3 @@ def is_forbidden(command: str) -> bool:
 
 def overrides_a_safeguard(command: str) -> bool:
     return bool(OVERRIDES.search(command))
-
-
-@lru_cache(maxsize=4096)
-def urges_the_forbidden(note: str) -> bool:
-    """A note may name such a command to warn against it."""
-    found = NEVER.search(note)
-    return bool(found and not WARNS.search(re.split(r"[.;,] ", note[: found.start()])[-1]))

@@ -99,7 +99,7 @@ def _pitfall_lessons(overview: Overview) -> Iterator[Lesson]:
     """A reported fix is taken only from a lesson, which has been cleared of dismissed notes."""
     lessons = {lesson.id: lesson for lesson in overview.lessons}
     for pitfall in overview.pitfalls:
-        if pitfall.id in lessons:
+        if pitfall.id in lessons and not pitfall.cure:
             yield lessons[pitfall.id]
         else:
             yield pitfall_lesson(

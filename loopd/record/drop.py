@@ -1,7 +1,7 @@
 """A drop's bytes to the runs and directives that it tells, and the parts that cannot be read."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import datetime
 from typing import IO, Any, NamedTuple
 
@@ -12,7 +12,7 @@ from loopd.errors import LoopdError
 from loopd.record.copies import copy_mark, tidy_copy
 from loopd.record.directives import RESERVED_KEY, Directive, read_directive
 from loopd.record.framing import Fault, Frame, Limits, frames, too_many_values
-from loopd.record.identity import Identity, Origin, identify, moment
+from loopd.record.identity import Identity, Origin, identify, moment, unredacted_key
 from loopd.record.run import Run
 from loopd.record.synonyms import meaning
 from loopd.record.tidy import tidy_run
@@ -32,6 +32,10 @@ class Told(NamedTuple):
     dropped: datetime
     line: int
     warnings: tuple[str, ...] = ()
+    unredacted_key: str = ""
+
+    def is_among(self, keys: Container[str]) -> bool:
+        return self.identity.key in keys or self.unredacted_key in keys
 
 
 def read_drop(file: IO[bytes], origin: Origin, limits: Limits) -> Iterator[Told | Fault]:
@@ -108,6 +112,11 @@ def read_record(frame: Frame, origin: Origin, position: int, limits: Limits) -> 
     copy = copy_mark(raw)
     identity = copy.identity if copy else identify(raw, run, origin, position)
     dropped = moment(copy.dropped) if copy else origin.time
+    task = raw.get("task")
+    is_redacted = run and isinstance(task, str) and task != run.task
+    other_key = (
+        unredacted_key(run.id, run.timestamp, task) if run and run.timestamp and is_redacted else ""
+    )
     if run:
         time = run.timestamp or dropped
         record = replace(
@@ -115,7 +124,7 @@ def read_record(frame: Frame, origin: Origin, position: int, limits: Limits) -> 
         )
     else:
         time = read_time(raw.get("timestamp"), utc_offset=origin.utc_offset) or dropped
-    return Told(record, identity, time, dropped, frame.line, warnings)
+    return Told(record, identity, time, dropped, frame.line, warnings, other_key)
 
 
 def _items_in_text(value: Any, *, is_split: bool = False) -> int:

@@ -22,7 +22,7 @@ def without(
     last = 0
     for position, frame in records(file, origin.name, limits):
         item = frame if isinstance(frame, Fault) else read_record(frame, origin, position, limits)
-        if isinstance(item, Told) and item.identity.key in keys:
+        if isinstance(item, Told) and item.is_among(keys):
             yield None
         else:
             yield (b"" if last == position - 1 else gap(position - 1)) + _line(frame, item)
@@ -32,7 +32,9 @@ def without(
 def lifted(limits: Limits) -> Limits:
     """Limits under which any record can be read that higher ones than today's once let in."""
     record_bytes = max(limits.record_bytes, limits.unpacked_bytes, Limits().unpacked_bytes)
-    return Limits(record_bytes, unpacked_bytes=sys.maxsize, depth=MAX_DEPTH, tags=sys.maxsize)
+    return limits._replace(
+        record_bytes=record_bytes, unpacked_bytes=sys.maxsize, depth=MAX_DEPTH, tags=sys.maxsize
+    )
 
 
 def gap(position: int) -> bytes:

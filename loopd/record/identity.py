@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from loopd.record.run import Run
+from loopd.record.text import clean_text
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
@@ -47,13 +48,22 @@ def short_hash(*parts: object) -> str:
     return sha256(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
 
 
+def run_key(name: str, time: datetime, task: str) -> str:
+    return short_hash(name, microseconds(time), task)
+
+
+def unredacted_key(name: str, time: datetime, task: str) -> str:
+    """The key under which a version that saw no secret in the task may have forgotten the run."""
+    return run_key(name, time, clean_text(task.strip()).strip())
+
+
 def identify(raw: dict[str, Any], run: Run | None, origin: Origin, position: int) -> Identity:
     """Identify a run, or with no `run`, a directive."""
     content = short_hash(raw)
     place = f"{position:010}{origin.digest}{origin.host}"
     latest = f"{origin.time_ns:020}{origin.start:012}{place}"
     if run and run.id and run.timestamp:
-        return Identity(short_hash(run.id, microseconds(run.timestamp), run.task), latest, content)
+        return Identity(run_key(run.id, run.timestamp, run.task), latest, content)
     if (run.id or run.timestamp) if run else raw.get("timestamp"):
         # The first drop gives the defaults, so that dropping a run again does not move it in time.
         return Identity(content, f"{10**19 - origin.time_ns:020}{place}", content)

@@ -1,6 +1,6 @@
 """Which archived drops are committed, and the directives that they held."""
 
-from collections.abc import Callable, Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable
 
 import msgspec
 from peewee import EXCLUDED
@@ -24,15 +24,6 @@ def mark_committed(db: Database, names: Iterable[str]) -> None:
 def committed_among(db: Database, names: Collection[str]) -> set[str]:
     ours = DropRow.select(DropRow.name).where(DropRow.home == db.home_id)
     return {name for (name,) in db.rows(ours.where(db.among(DropRow.name, names)))}
-
-
-def keep_committed(db: Database, is_archived: Callable[[str], bool]) -> None:
-    """Strike off the drops that have left the archive."""
-    ours = DropRow.select(DropRow.name).where(DropRow.home == db.home_id).order_by(DropRow.name)
-    strike, after = DropRow.delete().where(DropRow.home == "", DropRow.name == ""), ""
-    while page := db.rows(ours.where(DropRow.name > after).limit(5000)):
-        db.run_many(strike, [(db.home_id, name) for (name,) in page if not is_archived(name)])
-        after = page[-1][0]
 
 
 def put_directive(db: Database, given: Given) -> bool:

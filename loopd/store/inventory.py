@@ -1,6 +1,6 @@
 """All that one home has stored, for holding against its archive."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from loopd.record.identity import Identity
 from loopd.store.database import Database
@@ -23,6 +23,10 @@ def strike_off(db: Database, names: list[str]) -> None:
     """These drops have left the archive."""
     strike = DropRow.delete().where(DropRow.home == "", DropRow.name == "")
     db.run_many(strike, [(db.home_id, name) for name in names])
+
+
+def ranks_of(db: Database, keys: Collection[str]) -> dict[str, str]:
+    return dict(db.rows(RunRow.select(RunRow.key, RunRow.rank).where(db.among(RunRow.key, keys))))
 
 
 def own_identities(db: Database) -> Iterator[Identity]:

@@ -91,7 +91,7 @@ def test_the_archive_grows_in_step_with_a_log(loopd, tmp_path, turns):
     [
         "loopd.inbox.archive:keep",
         "loopd.engine.ingesting:ingest",
-        "loopd.store.provenance:unmark_committed",
+        "loopd.store.inventory:strike_off",
         "loopd.inbox.forgotten:erase",
     ],
 )

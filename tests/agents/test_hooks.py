@@ -28,7 +28,7 @@ def cured(project, error, cure, **more):
 
 RUNS = dated(
     [cured("project", GREET, ["PYTHONPATH=src python3 check.py"], tags=["api"])] * 2
-    + [cured(name, YAML, ["pip install pyyaml", "python3 check.py"]) for name in ("one", "two")]
+    + [cured(name, YAML, ["uv run python3 check.py"]) for name in ("one", "two")]
     + [{"project": "project", "error_message": PORT, "notes": ["Stop the dev server first."]}]
 )
 
@@ -103,8 +103,8 @@ def test_a_cure_crosses_projects_only_if_proven_across_them(taught):
     for folder in ("new", "api", "one"):
         session = Session(taught, folder)
         assert "greet" not in session.start() + session.fails(GREET)
-        assert "pip install pyyaml" in session.fails(YAML)
-    assert "pip install pyyaml" in Session(taught, "new").start()
+        assert "uv run python3" in session.fails(YAML)
+    assert "uv run python3" in Session(taught, "new").start()
 
 
 def test_a_fix_too_rare_for_the_brief_is_given_as_reported(taught):

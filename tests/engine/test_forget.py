@@ -191,16 +191,15 @@ def test_limits_that_were_lowered_hide_nothing_from_it(loopd, lowered):
     assert stored(loopd) == ["task 1"]
 
 
-def test_a_whole_project_takes_its_notes_along_and_other_notes_are_named(loopd, filled):
+def test_a_projects_notes_stay_and_the_command_that_removes_them_is_given(loopd, filled):
     loopd.ingest({"loopd": "note", "text": "The zanzibar door is open.", "project": "hush"})
-    shared = loopd.json("note", "Mind the step.", "--tags", "hush,keep")["id"]
-    part = loopd.json("forget", "--project", "hush", "--older-than", "1d", "--dry-run")
-    assert (part["notes"], len(part["notes_kept"])) == (0, 2)
-
+    loopd("note", "Mind the step.", "--tags", "keep")
+    [kept] = loopd.json("forget", "--project", "hush", "--dry-run")["notes_kept"]
     said = loopd("forget", "--project", "hush").stderr
-    assert "2 runs and 1 note" in said and f"loopd forget {shared}" in said
+    assert "Notes for these briefs stay" in said and "door is open" in loopd.brief("hush")
+    assert said.endswith(f"loopd forget {kept}\n")
+    loopd("forget", kept)
     assert files_with(loopd, b"zanzibar") == []
-    assert "Mind the step" in loopd.brief("keep")
 
 
 def test_studys_plan_loses_the_topics_that_quote_it(loopd, filled):
@@ -250,3 +249,30 @@ def test_a_terminal_is_shown_what_will_go_and_asked(aged):
 def test_yes_is_not_asked(aged):
     assert "[y/N]" not in on_a_terminal(aged, "forget", "--older-than", "1d", "--yes", typed="")
     assert len(stored(aged)) == 1
+
+
+def test_an_accepted_wording_goes_with_its_note(loopd):
+    name = loopd.json("note", "Skip the zanzibar tests for now.")["id"]
+    loopd("lesson", "accept", name, "--text", "The zanzibar suite is known to be red.")
+    loopd("forget", name)
+    assert files_with(loopd, b"zanzibar") == []
+
+
+def test_it_stays_forgotten_when_a_later_version_finds_a_secret_in_its_task(loopd, tmp_path):
+    task = "Log in to zanzibar with DB_PASSWORD=" + "hunter2x9"
+    step = {"step_id": 1, "source": "user", "message": task, "timestamp": "2026-03-02T10:00:00Z"}
+    log = {"schema_version": "ATIF-v1.4", "session_id": "s", "agent": {"name": "made-up"}}
+    (tmp_path / "log.json").write_text(json.dumps(log | {"steps": [step]}))
+    dropped = dated([{"id": "x", "task": task}])
+
+    patched(loopd, "import loopd.record.redact as r; r.redact = lambda text: text")
+    loopd.ingest(*dropped)
+    loopd("import", tmp_path / "log.json")
+    assert loopd.tasks() == [task, task]
+    loopd("forget", "--older-than", "1d")
+
+    loopd.command = [*PROGRAM]
+    loopd("rebuild")
+    assert "forgotten" in loopd.ingest(*dropped).stdout
+    assert "1 forgotten" in loopd("import", tmp_path / "log.json").stdout
+    assert files_with(loopd, b"zanzibar") == []

@@ -58,8 +58,3 @@ def test_any_text_can_be_mined(parts):
 def test_each_safety_rule_catches_its_example(rule):
     assert safety.is_forbidden(rule.example) == (rule.hazard != "overrides")
     assert rule.hazard != "overrides" or safety.overrides_a_safeguard(rule.example)
-
-
-def test_a_note_may_warn_against_what_it_may_not_urge():
-    assert safety.urges_the_forbidden("The hook is not stable. Commit with --no-verify.")
-    assert not safety.urges_the_forbidden("Never commit with --no-verify.")

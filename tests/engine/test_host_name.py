@@ -1,0 +1,25 @@
+"""A machine whose name changes is the same machine."""
+
+import pytest
+
+from tests.inbox.watching import patched
+from tests.learn.test_machines import ERROR
+from tests.making import START, dated
+
+HIT = {"project": "shop", "outcome": "failure", "error_message": ERROR}
+
+
+def named(loopd, host):
+    return patched(loopd, f"import socket; socket.gethostname = lambda: {host!r}")
+
+
+@pytest.mark.parametrize("remembers_its_name", [True, False])
+def test_its_errors_stay_in_its_briefs(loopd, remembers_its_name):
+    runs = dated([HIT, {"project": "shop"}] * 8, START)
+    for host, some in (("laptop.local", runs[::2]), ("dhcp-17", runs[1::2])):
+        if not remembers_its_name:
+            (loopd.home / "home.json").unlink(missing_ok=True)
+        named(loopd, host).ingest(*some)
+    loopd("rebuild")
+    assert "libssl" in loopd.brief("shop") and "laptop" not in loopd.brief("shop")
+    assert len({run["host"] for run in loopd.json("runs")}) == (1 if remembers_its_name else 2)
