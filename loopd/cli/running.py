@@ -83,7 +83,7 @@ def status(home: Home, check: bool, as_json: bool) -> None:
             )
         say(f"There was no home at {home.root}, so this is a new one.")
     state = status_of(home, progress)
-    state["problems"] += unit_problems(home)
+    state["problems"] += unit_problems(home.root)
     if as_json:
         emit_json(state)
     else:
