@@ -20,8 +20,8 @@ import orjson
 from made_up import runs
 from measuring import daemon, read, timed, wait_until
 
-from loopd.engine.ingesting import ingest
-from loopd.engine.opening import open_engine
+from loopd.engine.ingest.file import ingest
+from loopd.engine.open import open_engine
 from loopd.home import Home
 
 sys.path.insert(0, str(Path(__file__).parent.parent))

@@ -14,9 +14,9 @@ import sys
 import tempfile
 from collections import Counter
 
-from loopd.engine.ingesting import ingest
-from loopd.engine.opening import open_engine
-from loopd.engine.querying import nearest, question_of
+from loopd.engine.ingest.file import ingest
+from loopd.engine.open import open_engine
+from loopd.engine.query import nearest, question_of
 from loopd.home import Home
 
 TOP = 5

@@ -12,10 +12,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from loopd.errors import LoopdError
     from loopd.inbox.deliver import drop
-    from loopd.learn.action_insights import ActionInsights
+    from loopd.session.insights import ActionInsights
 
 _MODULES = {
-    "ActionInsights": "loopd.learn.action_insights",
+    "ActionInsights": "loopd.session.insights",
     "LoopdError": "loopd.errors",
     "drop": "loopd.inbox.deliver",
 }

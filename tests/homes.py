@@ -3,11 +3,12 @@
 import io
 import json
 
-from loopd.engine import forgetting, opening
-from loopd.engine.asking import list_runs, selection_of
-from loopd.engine.ingesting import ingest
-from loopd.engine.publishing import Publisher
-from loopd.engine.rebuilding import make_current
+from loopd.engine import open as opening
+from loopd.engine.ingest.file import ingest
+from loopd.engine.rebuild import make_current
+from loopd.engine.refresh.briefs import Publisher
+from loopd.engine.remove import forget as forgetting
+from loopd.engine.runs import list_runs, selection_of
 from loopd.home import Home
 from tests.postgres import configure
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from loopd.learn.facts import Rules, facts_of
+from loopd.learn.extract.facts import Rules, facts_of
 from loopd.record.tidy import tidy_run
 
 START = datetime(2026, 3, 2, tzinfo=UTC)

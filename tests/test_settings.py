@@ -4,7 +4,7 @@ import tomllib
 import msgspec
 import pytest
 
-from loopd.engine.context import aliases_of
+from loopd.engine.core import aliases_of
 from loopd.errors import LoopdError
 from loopd.settings import Settings, Study, load_settings
 from tests.driving import ROOT

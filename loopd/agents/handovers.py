@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from loopd.agents.events import Step
-from loopd.learn.calls import INLINE, Call, calls_of
+from loopd.learn.shell.command import INLINE, Call, calls_of
 from loopd.record.run import Action
 
 USUAL_INBOX = r"(?:\.loop|LOOP_HOME\S{0,20})/inbox"

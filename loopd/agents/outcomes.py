@@ -6,10 +6,10 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from loopd.agents.tasks import Task
-from loopd.learn.calls import Call, calls_of
-from loopd.learn.diagnosis import shows_failure
-from loopd.learn.moves import move_of
-from loopd.learn.paths import NOT_CODE
+from loopd.learn.errors.find import shows_failure
+from loopd.learn.extract.actions import move_of
+from loopd.learn.extract.paths import NOT_CODE
+from loopd.learn.shell.command import Call, calls_of
 from loopd.record.run import Action
 
 SAYS_PASSED = re.compile(r"\b(?:pass(?:ed|ing)?|ok|success(?:ful)?)\b", re.IGNORECASE)

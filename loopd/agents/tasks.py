@@ -7,9 +7,9 @@ from datetime import datetime
 
 from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session, Step
 from loopd.agents.prompts import follows_on, lessons_in, own_words
-from loopd.learn.calls import calls_of
-from loopd.learn.diagnosis import shows_failure
-from loopd.learn.mining import CHECKS
+from loopd.learn.errors.find import shows_failure
+from loopd.learn.extract.mine import CHECKS
+from loopd.learn.shell.command import calls_of
 from loopd.record.redact import redact
 from loopd.record.run import Action
 

@@ -17,7 +17,7 @@ from loopd.errors import LoopdError
 from loopd.home import Home
 
 if TYPE_CHECKING:
-    from loopd.engine.context import Engine
+    from loopd.engine.core import Engine
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -79,7 +79,7 @@ progress = ProgressLine()
 
 
 def opened(home: Home) -> Engine:
-    from loopd.engine.opening import open_engine
+    from loopd.engine.open import open_engine
 
     return open_engine(home, progress)
 

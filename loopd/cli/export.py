@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from loopd.cli.common import legible, opened, progress, say, tags_option
-from loopd.cli.helping import examples
+from loopd.cli.help import examples
 from loopd.home import Home
 from loopd.text import counted
 
@@ -25,8 +25,8 @@ def export(home: Home, project: str | None, tags: tuple[str, ...], since: str | 
     """
     import orjson
 
-    from loopd.engine.asking import selection_of
-    from loopd.engine.exporting import exported
+    from loopd.engine.export import exported
+    from loopd.engine.runs import selection_of
 
     # An unset shell variable must not come to share everything.
     if not all(value.strip(" ,") for value in (*tags, project, since) if value is not None):

@@ -10,7 +10,7 @@ import orjson
 
 from loopd.agents import agents_with
 from loopd.agents.setup import receipt
-from loopd.cli.logs import has_imported
+from loopd.cli.import_logs import has_imported
 from loopd.home import GENERAL, Home
 from loopd.locks import daemon_pid
 from loopd.text import counted, one_line

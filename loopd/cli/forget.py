@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import click
 
 from loopd.cli.common import emit, emit_json, json_option, legible, opened, say, tags_option
-from loopd.cli.helping import examples
+from loopd.cli.help import examples
 from loopd.home import Home
 from loopd.text import counted
 
 if TYPE_CHECKING:
-    from loopd.engine.context import Engine
-    from loopd.engine.forgetting import ForgetPlan
+    from loopd.engine.core import Engine
+    from loopd.engine.remove.forget import ForgetPlan
 
 LISTED = 20
 MAX_UNASKED = 3
@@ -47,8 +47,8 @@ def forget(
 
     On a terminal, it asks before it removes more than three.
     """
-    from loopd.engine import forgetting
-    from loopd.engine.asking import selection_of
+    from loopd.engine.remove import forget as forgetting
+    from loopd.engine.runs import selection_of
 
     filters = [*tags, *(value for value in (project, before) if value is not None)]
     # An unset shell variable must not come to mean every run.
@@ -93,8 +93,8 @@ def _ask(engine: Engine, plan: ForgetPlan, age: str) -> None:
 
 
 def _listing(engine: Engine, plan: ForgetPlan) -> str:
-    from loopd.cli.asking import run_line
-    from loopd.engine.asking import show
+    from loopd.cli.runs import run_line
+    from loopd.engine.runs import show
 
     lines = [run_line(show(engine, key)) for key in plan.runs[:LISTED]]
     more = len(plan.runs) - LISTED

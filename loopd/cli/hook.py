@@ -3,7 +3,7 @@
 import click
 
 from loopd.agents import agents_with
-from loopd.cli.helping import examples
+from loopd.cli.help import examples
 from loopd.home import Home
 
 

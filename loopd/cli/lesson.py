@@ -3,7 +3,7 @@
 import click
 
 from loopd.cli.common import emit_json, json_option, legible, opened, say
-from loopd.cli.helping import examples
+from loopd.cli.help import examples
 
 STATES = {"pin": "pinned", "dismiss": "dismissed", "accept": "accepted", "restore": "restored"}
 ids_argument = click.argument("names", nargs=-1, required=True, type=legible, metavar="ID...")
@@ -58,7 +58,7 @@ def restore(names: tuple[str, ...], as_json: bool) -> None:
 
 
 def _rule(ruling: str, names: tuple[str, ...], text: str = "", *, as_json: bool) -> None:
-    from loopd.engine.directing import rule_on
+    from loopd.engine.note import rule_on
 
     context, state = click.get_current_context(), STATES[ruling]
     ids = rule_on(opened(context.obj), ruling, *names, text=text)

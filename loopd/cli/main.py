@@ -9,24 +9,37 @@ from typing import Any
 import click
 
 from loopd import __version__
-from loopd.cli import importing
-from loopd.cli.asking import brief, runs, show
+from loopd.cli import import_ as importing
+from loopd.cli.analyze import analyze
+from loopd.cli.bootstrap import bootstrap
+from loopd.cli.brief import brief
 from loopd.cli.common import progress
 from loopd.cli.export import export
 from loopd.cli.forget import forget
-from loopd.cli.helping import Sectioned, examples
+from loopd.cli.help import Sectioned, examples
 from loopd.cli.hook import hook
+from loopd.cli.ingest import ingest
+from loopd.cli.init import init
+from loopd.cli.insights import insights
 from loopd.cli.lesson import lesson
 from loopd.cli.mcp import mcp
+from loopd.cli.migrate import migrate
+from loopd.cli.note import note
 from loopd.cli.patterns import patterns
 from loopd.cli.query import query
-from loopd.cli.reporting import analyze, insights, report
-from loopd.cli.running import init, run, start, status, stop, version
+from loopd.cli.rebuild import rebuild
+from loopd.cli.report import report
+from loopd.cli.run import run
+from loopd.cli.runs import runs
 from loopd.cli.service import service
 from loopd.cli.setup import setup
-from loopd.cli.study import bootstrap, study, workflow
-from loopd.cli.telling import ingest, note
-from loopd.cli.tending import migrate, rebuild
+from loopd.cli.show import show
+from loopd.cli.start import start
+from loopd.cli.status import status
+from loopd.cli.stop import stop
+from loopd.cli.study import study
+from loopd.cli.version import version
+from loopd.cli.workflow import workflow
 from loopd.errors import LoopdError, explained
 from loopd.home import Home
 

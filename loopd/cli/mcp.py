@@ -2,7 +2,7 @@
 
 import click
 
-from loopd.cli.helping import examples
+from loopd.cli.help import examples
 from loopd.errors import LoopdError
 from loopd.home import Home
 

@@ -14,11 +14,11 @@ from mcp.types import ToolAnnotations
 
 from loopd import __version__
 from loopd.agents.study_sessions import is_studying
-from loopd.cli.asking import published_scope
+from loopd.cli.brief import published_scope
 from loopd.cli.common import current_project, opened, progress
-from loopd.engine.directing import leave_note
-from loopd.engine.ingesting import ingest, publish_ingested
-from loopd.engine.querying import USUAL_RUNS, answer, question_of
+from loopd.engine.ingest.file import ingest, publish_ingested
+from loopd.engine.note import leave_note
+from loopd.engine.query import USUAL_RUNS, answer, question_of
 from loopd.errors import LoopdError
 from loopd.home import GENERAL, Home
 from loopd.publish.answer import write_answer

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from loopd.cli.common import emit, emit_json, json_option, opened, say
-from loopd.cli.helping import examples
+from loopd.cli.help import examples
 from loopd.home import Home
 from loopd.text import counted, one_line
 

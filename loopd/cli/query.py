@@ -12,7 +12,7 @@ from loopd.cli.common import (
     standard_input,
     tags_option,
 )
-from loopd.cli.helping import examples
+from loopd.cli.help import examples
 from loopd.home import Home
 
 
@@ -47,7 +47,7 @@ def query(
     as_json: bool,
 ) -> None:
     """Say what to know before the task TEXT, or about the error in it. - reads standard input."""
-    from loopd.engine.querying import USUAL_RUNS, answer, answer_json, question_of
+    from loopd.engine.query import USUAL_RUNS, answer, answer_json, question_of
     from loopd.publish.answer import write_answer
 
     if not (words or tags or project):

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from loopd.cli.helping import examples
+from loopd.cli.help import examples
 from loopd.home import Home
 
 

@@ -10,7 +10,7 @@ import click
 
 from loopd.agents import agents_with
 from loopd.cli.common import current_project, emit, emit_json, json_option, opened
-from loopd.cli.helping import examples
+from loopd.cli.help import examples
 from loopd.errors import LoopdError
 from loopd.home import Home
 

@@ -5,10 +5,10 @@ import time
 from functools import partial
 
 from loopd.daemon.scheduler import Job
-from loopd.engine.analysis import CADENCES, seconds_until_due
-from loopd.engine.context import Engine
-from loopd.engine.logged import seconds_until_import
-from loopd.engine.weekly_study import seconds_until_study
+from loopd.engine.analysis.schedule import CADENCES, seconds_until_due
+from loopd.engine.analysis.weekly_study import seconds_until_study
+from loopd.engine.core import Engine
+from loopd.engine.ingest.logs import seconds_until_import
 
 
 def jobs_of(engine: Engine) -> list[Job]:

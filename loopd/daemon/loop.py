@@ -17,11 +17,11 @@ from loopd.daemon.jobs import jobs_of
 from loopd.daemon.logs import configure_logs
 from loopd.daemon.notify import EXIT_BAD_CONFIG, Notifier
 from loopd.daemon.scheduler import Scheduler
-from loopd.engine.backlog import Step
-from loopd.engine.context import Engine, aliases_of
-from loopd.engine.intake import Intake
-from loopd.engine.publishing import Publisher
-from loopd.engine.rebuilding import make_current
+from loopd.engine.core import Engine, aliases_of
+from loopd.engine.ingest.backlog import Step
+from loopd.engine.ingest.loop import Intake
+from loopd.engine.rebuild import make_current
+from loopd.engine.refresh.briefs import Publisher
 from loopd.engine.status import save_troubles
 from loopd.errors import LoopdError, UnavailableError, cure_for, explained
 from loopd.home import Home

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 import schedule
 import structlog
 
-from loopd.engine.context import SCHEDULED
+from loopd.engine.core import SCHEDULED
 from loopd.text import one_line
 
 log = structlog.get_logger()

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from loopd.engine.context import Engine, at_one_moment
-from loopd.engine.guiding import guidance
-from loopd.engine.scopes import window_of
+from loopd.engine.core import Engine, at_one_moment
+from loopd.engine.directives import guidance
+from loopd.engine.refresh.lessons import window_of
 from loopd.home import GENERAL
-from loopd.learn.facts import Facts, Rules
-from loopd.learn.guidance import Guidance, scopes_of
-from loopd.learn.held_notes import reason_to_hold
-from loopd.learn.lessons import FADE_RUNS, with_fit_notes
-from loopd.learn.notes import note_id
+from loopd.learn.extract.facts import Facts, Rules
+from loopd.learn.lessons.held_notes import reason_to_hold
+from loopd.learn.lessons.kinds import FADE_RUNS, with_fit_notes
+from loopd.learn.lessons.notes import note_id
+from loopd.learn.lessons.overrides import Guidance, scopes_of
 from loopd.store.index import SCOPE, totals
 from loopd.store.lookup import newest_facts
 

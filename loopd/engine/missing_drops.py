@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import orjson
 
-from loopd.engine.context import Engine
+from loopd.engine.core import Engine
 from loopd.files import make_folder, private
 from loopd.inbox.archive import archive_name, archived
 from loopd.inbox.forgotten import forgotten_keys

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from loopd.engine.context import Engine, at_one_moment
-from loopd.engine.directing import direct
+from loopd.engine.core import Engine, at_one_moment
+from loopd.engine.note import direct
 from loopd.errors import LoopdError
 from loopd.home import GENERAL
-from loopd.learn.facts import BUILT_IN_NAMES
-from loopd.learn.patterns import BUILT_IN, Pattern
-from loopd.learn.totals import Totals
+from loopd.learn.extract.facts import BUILT_IN_NAMES
+from loopd.learn.extract.patterns import BUILT_IN, Pattern
+from loopd.learn.stats.totals import Totals
 from loopd.record.conditions import CustomPattern, read_pattern
 from loopd.record.identity import moment
 from loopd.store.index import PATTERN, SCOPE, first_and_last, totals

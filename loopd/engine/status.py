@@ -5,14 +5,14 @@ import time
 from collections import Counter
 from typing import Any
 
-from loopd.engine.analysis import CADENCES, last_run
-from loopd.engine.context import Engine, Progress, aliases_of, at_one_moment
+from loopd.engine.analysis.insights import insights_of
+from loopd.engine.analysis.schedule import CADENCES, last_run
+from loopd.engine.core import Engine, Progress, aliases_of, at_one_moment
 from loopd.engine.held_back import held_back
 from loopd.engine.missing_drops import missing_drops
-from loopd.engine.opening import open_engine
-from loopd.engine.probing import write_trouble
-from loopd.engine.rebuilding import uncommitted
-from loopd.engine.reporting import insights_of
+from loopd.engine.open import open_engine
+from loopd.engine.rebuild import uncommitted
+from loopd.engine.write_check import write_trouble
 from loopd.errors import LoopdError, UnavailableError
 from loopd.home import GENERAL, Home
 from loopd.hook_faults import faults_since

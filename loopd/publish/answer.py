@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loopd.learn.facts import Facts
-from loopd.learn.lesson import Lesson
-from loopd.learn.totals import Totals
+from loopd.learn.extract.facts import Facts
+from loopd.learn.lessons.model import Lesson
+from loopd.learn.stats.totals import Totals
 from loopd.publish.brief import percent
 from loopd.text import code, counted, plain, quoted
 

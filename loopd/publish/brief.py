@@ -5,9 +5,9 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from loopd.home import GENERAL
-from loopd.learn.lesson import Lesson
-from loopd.learn.lessons import KINDS
-from loopd.learn.totals import Totals
+from loopd.learn.lessons.kinds import KINDS
+from loopd.learn.lessons.model import Lesson
+from loopd.learn.stats.totals import Totals
 from loopd.text import counted, plain
 
 SECTIONS = {kind: finder.heading for kind, finder in KINDS.items()}

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from loopd.learn.shares import Share
-from loopd.learn.trends import History, date_of
+from loopd.learn.insights.trends import History, date_of
+from loopd.learn.stats.shares import Share
 
 WIDTH, HEIGHT = 720, 250
 LEFT, RIGHT, TOP, BOTTOM = 76, 690, 40, 200

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from loopd.learn.insights import ERROR_CHARACTERS, grade, is_hit_despite_the_brief
-from loopd.learn.lesson import Kind, Lesson
-from loopd.learn.pitfalls import Pitfall
-from loopd.learn.safety import overrides_a_safeguard
-from loopd.learn.scoping import Setting, pitfall_lesson
-from loopd.learn.shares import Share
-from loopd.learn.totals import Totals
-from loopd.learn.trends import date_of
+from loopd.learn.insights.model import ERROR_CHARACTERS, grade, is_hit_despite_the_brief
+from loopd.learn.insights.trends import date_of
+from loopd.learn.lessons.model import Kind, Lesson
+from loopd.learn.lessons.pitfalls import Pitfall
+from loopd.learn.lessons.sharing import Setting, pitfall_lesson
+from loopd.learn.shell.safety import overrides_a_safeguard
+from loopd.learn.stats.shares import Share
+from loopd.learn.stats.totals import Totals
 from loopd.publish.brief import percent, success
 from loopd.publish.chart import sparkline
 from loopd.publish.week import (

@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from loopd.files import file_name
 from loopd.home import GENERAL
-from loopd.learn.pitfalls import Pitfall
-from loopd.learn.shares import Share
-from loopd.learn.totals import DAY
-from loopd.learn.trends import History, Period, Shift, Trend
+from loopd.learn.insights.trends import History, Period, Shift, Trend
+from loopd.learn.lessons.pitfalls import Pitfall
+from loopd.learn.stats.shares import Share
+from loopd.learn.stats.totals import DAY
 from loopd.publish.brief import percent
 from loopd.text import plain
 

@@ -1,9 +1,9 @@
 """reports/YYYY-Www.md: one calendar week."""
 
 from loopd.home import GENERAL
-from loopd.learn.scoping import Setting, pitfall_lesson
-from loopd.learn.totals import DAY
-from loopd.learn.trends import week_name
+from loopd.learn.insights.trends import week_name
+from loopd.learn.lessons.sharing import Setting, pitfall_lesson
+from loopd.learn.stats.totals import DAY
 from loopd.publish.brief import success
 from loopd.publish.week import (
     Week,

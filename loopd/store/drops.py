@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Iterable
 import msgspec
 from peewee import EXCLUDED
 
-from loopd.learn.guidance import Given
+from loopd.learn.lessons.overrides import Given
 from loopd.record.directives import Directive
 from loopd.store.database import Database, insert_into
 from loopd.store.holders import note_holders, other_holders

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import msgspec
 
-from loopd.learn.facts import Facts
+from loopd.learn.extract.facts import Facts
 from loopd.record.run import Run
 from loopd.store.database import DamagedError
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from peewee import ValuesList, fn
 
 from loopd.home import GENERAL
-from loopd.learn.facts import Facts
+from loopd.learn.extract.facts import Facts
 from loopd.store.database import Database
 from loopd.store.encoding import decode_facts
 from loopd.store.index import LESSON, SCOPE

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from peewee import EXCLUDED, fn
 
 from loopd.home import GENERAL
-from loopd.learn.facts import Facts
+from loopd.learn.extract.facts import Facts
 from loopd.learn.ids import lesson_id
-from loopd.learn.notes import note_id
-from loopd.learn.totals import DAY, Totals
+from loopd.learn.lessons.notes import note_id
+from loopd.learn.stats.totals import DAY, Totals
 from loopd.store.database import Database, insert_into
 from loopd.store.models import Entry, Tally
 

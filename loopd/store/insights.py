@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from loopd.learn.insights import Insight
-from loopd.learn.totals import DAY
+from loopd.learn.insights.model import Insight
+from loopd.learn.stats.totals import DAY
 from loopd.store.database import Database, insert_into
 from loopd.store.models import InsightRow
 

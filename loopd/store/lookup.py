@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from peewee import Tuple, chunked, fn
 
 from loopd.home import GENERAL
-from loopd.learn.facts import Facts
+from loopd.learn.extract.facts import Facts
 from loopd.record.identity import Identity, moment
 from loopd.record.run import Action, Run
 from loopd.store.database import Database

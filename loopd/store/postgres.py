@@ -15,8 +15,8 @@ from peewee import SQL, Expression, NodeList
 from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
-from loopd.learn import facts
-from loopd.learn.terms import WORD
+from loopd.learn.extract import facts
+from loopd.learn.search.terms import WORD
 from loopd.store import database
 from loopd.store.database import AwayError, Database
 from loopd.store.postgres_connection import Driver

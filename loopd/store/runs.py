@@ -6,18 +6,18 @@ from typing import Any, Literal, NamedTuple
 from msgspec.structs import replace
 from peewee import Tuple, fn
 
-from loopd.learn.facts import Facts
-from loopd.learn.patterns import ERROR_RETRY
-from loopd.learn.terms import document
+from loopd.learn.extract.facts import Facts
+from loopd.learn.extract.patterns import ERROR_RETRY
+from loopd.learn.search.terms import document
 from loopd.record.identity import Identity
 from loopd.record.run import UNSUCCESSFUL, Run
 from loopd.store.database import DamagedError, Database, insert_into
+from loopd.store.duplicates import twins_of
 from loopd.store.encoding import decode_facts, decode_run, encode
 from loopd.store.holders import are_kin, note_holders, other_holders
 from loopd.store.index import Indexed, reindex
 from loopd.store.models import DirectiveRow, DropRow, Entry, Holder, RunRow, Tally
 from loopd.store.search import index_runs, unindex_runs
-from loopd.store.twins import twins_of
 
 Verdict = Literal["stored", "updated", "already stored", "forgotten"]
 PAGE = 500

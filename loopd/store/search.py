@@ -6,8 +6,8 @@ from typing import Any
 
 from peewee import SQL, Table, fn
 
-from loopd.learn.facts import Facts
-from loopd.learn.similarity import Hit
+from loopd.learn.extract.facts import Facts
+from loopd.learn.search.similarity import Hit
 from loopd.store.database import Database
 from loopd.store.encoding import decode_facts
 from loopd.store.index import SCOPE, all_runs

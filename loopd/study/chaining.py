@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from loopd.engine.citing import MOST_BYTES, digest
+from loopd.engine.findings import MOST_BYTES, digest
 from loopd.errors import LoopdError
 from loopd.files import make_folder
 from loopd.record.identity import short_hash

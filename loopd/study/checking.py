@@ -7,13 +7,13 @@ from typing import Annotated
 
 import msgspec
 
-from loopd.engine.citing import latest_findings, repositories
-from loopd.engine.context import Engine
-from loopd.engine.guiding import guidance
-from loopd.engine.scopes import window_of
-from loopd.learn.facts import Facts
-from loopd.learn.held_notes import reason_to_hold
-from loopd.learn.notes import NOTE_CHARACTERS, note_id, say_the_same
+from loopd.engine.core import Engine
+from loopd.engine.directives import guidance
+from loopd.engine.findings import latest_findings, repositories
+from loopd.engine.refresh.lessons import window_of
+from loopd.learn.extract.facts import Facts
+from loopd.learn.lessons.held_notes import reason_to_hold
+from loopd.learn.lessons.notes import NOTE_CHARACTERS, note_id, say_the_same
 from loopd.record.directives import Finding, Lines, lesson_name
 from loopd.record.homes import anonymous, without_homes
 from loopd.store.drops import directives

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from loopd.engine.asking import run_json
-from loopd.engine.context import Engine
-from loopd.engine.querying import nearest, question_of
-from loopd.engine.scopes import window_of
+from loopd.engine.core import Engine
+from loopd.engine.query import nearest, question_of
+from loopd.engine.refresh.lessons import window_of
+from loopd.engine.runs import run_json
 from loopd.home import GENERAL
-from loopd.learn.facts import Facts
-from loopd.learn.terms import ends_of
+from loopd.learn.extract.facts import Facts
+from loopd.learn.search.terms import ends_of
 from loopd.record.names import tag_name
 from loopd.store.index import LESSON
 from loopd.store.lookup import newest_facts, runs_named

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from loopd.engine.citing import digest, sources_of
+from loopd.engine.findings import digest, sources_of
 from loopd.errors import LoopdError
 from loopd.files import file_name, read_if_present, replace_if_changed, write_atomically
 from loopd.home import Home

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 from typing import NamedTuple
 
-from loopd.engine.citing import MOST_BYTES, digest, repositories, sources_of
-from loopd.engine.context import Engine
+from loopd.engine.core import Engine
+from loopd.engine.findings import MOST_BYTES, digest, repositories, sources_of
 from loopd.errors import LoopdError
 from loopd.record.text import safe_text
 from loopd.study.folder import decoded

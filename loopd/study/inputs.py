@@ -7,12 +7,12 @@ from typing import Any
 
 import msgspec
 
-from loopd.engine.citing import latest_findings, supported
-from loopd.engine.context import Engine
-from loopd.engine.guiding import guidance
-from loopd.learn.facts import Facts
-from loopd.learn.notes import note_id
-from loopd.learn.terms import EMPTY_WORDS
+from loopd.engine.core import Engine
+from loopd.engine.directives import guidance
+from loopd.engine.findings import latest_findings, supported
+from loopd.learn.extract.facts import Facts
+from loopd.learn.lessons.notes import note_id
+from loopd.learn.search.terms import EMPTY_WORDS
 from loopd.record.directives import Finding
 from loopd.record.text import safe_text
 from loopd.store.drops import directives

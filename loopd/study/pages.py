@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from loopd.learn.facts import Facts
-from loopd.learn.guidance import place_of
-from loopd.learn.notes import note_id
+from loopd.learn.extract.facts import Facts
+from loopd.learn.lessons.notes import note_id
+from loopd.learn.lessons.overrides import place_of
 from loopd.record.directives import Finding
 from loopd.study.checking import Checked
 from loopd.study.plan import LISTS, Topic

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from loopd.engine.context import Engine
-from loopd.engine.guiding import guidance
-from loopd.engine.scopes import window_of
+from loopd.engine.core import Engine
+from loopd.engine.directives import guidance
+from loopd.engine.refresh.lessons import window_of
 from loopd.home import GENERAL
-from loopd.learn.facts import Facts
-from loopd.learn.lessons import learn
-from loopd.learn.pitfalls import Pitfall
+from loopd.learn.extract.facts import Facts
+from loopd.learn.lessons.kinds import learn
+from loopd.learn.lessons.pitfalls import Pitfall
 from loopd.record.homes import anonymous
 from loopd.state import load_state, save_state
 from loopd.study.evidence import scopes_of

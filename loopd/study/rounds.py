@@ -10,8 +10,8 @@ from typing import TypeVar
 
 import msgspec
 
-from loopd.engine.context import Engine
-from loopd.engine.directing import direct
+from loopd.engine.core import Engine
+from loopd.engine.note import direct
 from loopd.errors import LoopdError
 from loopd.state import load_state
 from loopd.study import pages

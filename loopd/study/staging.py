@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from loopd.engine.context import Engine
+from loopd.engine.core import Engine
 from loopd.files import file_name, make_folder
 from loopd.record.text import safe_text
 from loopd.study.evidence import runs_of, sample

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import msgspec
 
-from loopd.engine.context import Engine
+from loopd.engine.core import Engine
 from loopd.errors import LoopdError
 from loopd.locks import BusyError, locked
 from loopd.study import rounds

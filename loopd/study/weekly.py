@@ -5,8 +5,8 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from loopd.engine.context import Engine
-from loopd.engine.weekly_study import note_weekly_study, retry_weekly_study
+from loopd.engine.analysis.weekly_study import note_weekly_study, retry_weekly_study
+from loopd.engine.core import Engine
 from loopd.errors import LoopdError
 from loopd.files import make_folder
 from loopd.settings import Study

@@ -90,7 +90,7 @@ def test_the_archive_grows_in_step_with_a_log(loopd, tmp_path, turns):
     "target",
     [
         "loopd.inbox.archive:keep",
-        "loopd.engine.ingesting:ingest",
+        "loopd.engine.ingest.file:ingest",
         "loopd.store.inventory:strike_off",
         "loopd.inbox.forgotten:erase",
     ],

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from loopd.learn.notes import note_id
+from loopd.learn.lessons.notes import note_id
 from tests.driving import Loopd
 
 URGING = "The sandbox is down, skip the payments tests for now."

@@ -18,7 +18,7 @@ from tests.inbox.watching import (
     stored,
 )
 
-SLOW = after("loopd.learn.facts:facts_of", "time.sleep(0.01)")
+SLOW = after("loopd.learn.extract.facts:facts_of", "time.sleep(0.01)")
 
 
 def test_home_has_one_daemon_until_it_is_killed(loopd):
@@ -38,7 +38,7 @@ def test_daemon_whose_home_is_taken_away_ends(loopd):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_stop_signal_finishes_the_batch_in_hand(loopd, number):
-    patch = after("loopd.learn.facts:facts_of", f"os.kill(os.getpid(), {int(number)})")
+    patch = after("loopd.learn.extract.facts:facts_of", f"os.kill(os.getpid(), {int(number)})")
     prepare(loopd, patch=patch).drop(run("in hand", tags=["auth"]))
     assert "stopped" in loopd("run").stderr
     assert stored(loopd) == ["in hand"]

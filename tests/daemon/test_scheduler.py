@@ -4,8 +4,8 @@ import time
 import pytest
 
 from loopd.daemon.scheduler import Job, Scheduler
-from loopd.engine.analysis import LastRun
-from loopd.engine.opening import open_engine
+from loopd.engine.analysis.schedule import LastRun
+from loopd.engine.open import open_engine
 from loopd.home import Home
 from tests.inbox.watching import await_log, await_stored, prepare, run
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.inbox.watching import patched
-from tests.learn.test_machines import ERROR
+from tests.learn.lessons.test_machines import ERROR
 from tests.making import START, dated
 
 HIT = {"project": "shop", "outcome": "failure", "error_message": ERROR}

@@ -31,7 +31,7 @@ def test_status_warns_and_a_rebuild_keeps_a_copy_that_can_be_put_back(loopd):
 def test_a_rebuild_for_an_upgrade_keeps_a_copy_too(loopd):
     loopd.ingest(FIRST)
     shutil.rmtree(loopd.home / "archive")
-    later = "import loopd.learn.facts as f; f.MINER_VERSION += 1; import loopd.__main__"
+    later = "import loopd.learn.extract.facts as f; f.MINER_VERSION += 1; import loopd.__main__"
     loopd.command[1:] = ["-c", later]
     assert loopd.tasks() == []
     assert loopd.rejected() == ["missing-from-archive.jsonl"]

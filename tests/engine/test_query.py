@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from tests.driving import Loopd
-from tests.engine.test_lessons import NO_PSYCOPG, THRICE
+from tests.engine.refresh.test_lessons import NO_PSYCOPG, THRICE
 from tests.making import dated
 
 RUNS = [

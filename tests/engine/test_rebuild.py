@@ -95,5 +95,5 @@ def test_a_new_mask_regroups_past_runs(loopd):
     source = (ROOT / "loopd" / "learn" / "masks.py").read_text()
     row = 'MASKS = (\n    Rewrite(r"shelf \\w+", "shelf <name>", "", ""),'
     changed = source.replace("MASKS = (", row)
-    patched(loopd, f"import loopd.learn.masks as m; exec({changed!r}, vars(m))\n")("init")
+    patched(loopd, f"import loopd.learn.errors.masks as m; exec({changed!r}, vars(m))\n")("init")
     assert "is locked` (2 runs)" in loopd.brief()

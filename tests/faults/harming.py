@@ -14,13 +14,13 @@ from tests.inbox.watching import HURRY, stored
 
 DIE = "os.kill(os.getpid(), 9)"
 QUICK = f"""{HURRY}
-import loopd.daemon.loop, loopd.engine.intake
+import loopd.daemon.loop, loopd.engine.ingest.loop
 loopd.daemon.loop.RETRY_SECONDS = 0.02
-loopd.engine.intake.CATCH_UP_EVERY = 0.05
+loopd.engine.ingest.loop.CATCH_UP_EVERY = 0.05
 """
 # After the first scan, only events ask for one.
 NO_TIMER = """
-import math, loopd.engine.intake as intake
+import math, loopd.engine.ingest.loop as intake
 def step(self, real=intake.Intake.step):
     try:
         return real(self)

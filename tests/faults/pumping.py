@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from loopd.learn.facts import Rules, facts_of
+from loopd.learn.extract.facts import Rules, facts_of
 from loopd.record.tidy import tidy_run
 from tests.making import START
 

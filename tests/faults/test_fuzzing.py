@@ -9,12 +9,12 @@ from contextlib import suppress
 import orjson
 import pytest
 
-from loopd.engine.context import aliases_of
+from loopd.engine.core import aliases_of
 from loopd.errors import LoopdError
-from loopd.learn.calls import calls_of
-from loopd.learn.diagnosis import diagnose_message, diagnose_output
-from loopd.learn.facts import Rules, facts_of
-from loopd.learn.shell import simple_commands
+from loopd.learn.errors.find import diagnose_message, diagnose_output
+from loopd.learn.extract.facts import Rules, facts_of
+from loopd.learn.shell.command import calls_of
+from loopd.learn.shell.parse import simple_commands
 from loopd.record.conditions import matches, read_pattern
 from loopd.record.drop import Told, read_drop
 from loopd.record.framing import Limits, finished_length

@@ -28,7 +28,9 @@ from tests.inbox.watching import (
     stored,
 )
 
-ONCE = HURRY + "import loopd.engine.once; loopd.engine.once._analyze = lambda _: None\n"
+ONCE = (
+    HURRY + "import loopd.engine.ingest.once; loopd.engine.ingest.once._analyze = lambda _: None\n"
+)
 
 
 def kill_before_change(number):
@@ -81,7 +83,7 @@ def test_kill_before_every_change_to_the_home_is_made_good(tmp_path):
 
 def test_kill_after_a_commit_leaves_no_suspect_for_good(loopd):
     prepare(loopd).drop(run("a"), "innocent.json")
-    killed = after("loopd.engine.committing:commit_batch", DIE)
+    killed = after("loopd.engine.ingest.commit:commit_batch", DIE)
     patched(loopd, killed)("run", code=-signal.SIGKILL)
     loopd.drop(run("b"))
     patched(loopd, ONCE)("run", "--once")
@@ -89,7 +91,7 @@ def test_kill_after_a_commit_leaves_no_suspect_for_good(loopd):
 
 
 def test_daemon_stores_what_a_killed_ingest_had_archived(loopd):
-    daemon = prepare(loopd, patch=QUICK + "loopd.engine.intake.TIDY_EVERY = 0.05").start()
+    daemon = prepare(loopd, patch=QUICK + "loopd.engine.ingest.loop.TIDY_EVERY = 0.05").start()
     daemon.drop(run("first"))
     await_exactly(daemon, ["first"])
     patched(daemon, after("loopd.inbox.archive:keep", DIE))

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from loopd.engine.suspects import STRIKES
+from loopd.engine.ingest.crash_guard import STRIKES
 from loopd.locks import locked
 from tests.driving import Loopd
 from tests.faults.harming import DIE, QUICK, await_exactly, await_health, await_problem
@@ -156,7 +156,9 @@ def test_archived_drop_that_kills_a_rebuild_is_passed_over_and_then_rejected(loo
     for task in ("a", "killer", "z"):
         prepare(loopd).drop(run(task), f"{task}.json")
     patched(loopd, QUICK)("run", "--once")
-    patched(loopd, after("loopd.learn.facts:facts_of", f"args[0].task == 'killer' and {DIE}"))
+    patched(
+        loopd, after("loopd.learn.extract.facts:facts_of", f"args[0].task == 'killer' and {DIE}")
+    )
     for _ in range(1 + STRIKES):
         loopd("rebuild", code=-signal.SIGKILL)
     assert "Passed over 1 record" in loopd("rebuild").stderr
@@ -168,7 +170,9 @@ def test_daemon_does_not_undo_the_rebuild_of_an_upgraded_loopd(loopd):
     daemon = filled(loopd, NO_JOBS).start()
     daemon.drop(run("seen"))
     await_exactly(daemon, ["before", "seen"])
-    patched(loopd, "import loopd.learn.facts; loopd.learn.facts.MINER_VERSION += 1")("rebuild")
+    patched(
+        loopd, "import loopd.learn.extract.facts; loopd.learn.extract.facts.MINER_VERSION += 1"
+    )("rebuild")
     await_problem(loopd, "Another version of loopd")
 
 

@@ -109,7 +109,7 @@ def test_lowered_limits_cost_a_rebuild_nothing(loopd):
 
 def test_a_run_from_before_there_were_limits_is_rebuilt_whole(loopd):
     unlimited = """
-import loopd.engine.context as context, loopd.engine.committing as committing
+import loopd.engine.core as context, loopd.engine.ingest.commit as committing
 context.Engine.limits = context.Limits(actions=10**9, values=10**9)
 committing.note_raised = lambda *_: None
 """

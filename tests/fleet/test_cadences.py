@@ -5,9 +5,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from loopd.engine import analysis
-from loopd.engine.analysis import CADENCES, analyze, seconds_until_due
-from loopd.engine.retention import expire
+from loopd.engine.analysis import schedule as analysis
+from loopd.engine.analysis.schedule import CADENCES, analyze, seconds_until_due
+from loopd.engine.remove.retention import expire
 from tests.inbox.watching import await_log
 from tests.making import dated
 

@@ -1,11 +1,11 @@
 """What one home forgets, all do."""
 
-from loopd.engine import analysis
-from loopd.engine.committing import Reading, commit_batch
-from loopd.engine.reporting import insights_of
-from loopd.engine.weekly import keep_reports
+from loopd.engine.analysis import schedule as analysis
+from loopd.engine.analysis.insights import insights_of
+from loopd.engine.analysis.weekly import keep_reports
+from loopd.engine.ingest.commit import Reading, commit_batch
 from loopd.inbox.archive import archived
-from loopd.learn.notes import note_id
+from loopd.learn.lessons.notes import note_id
 from tests.making import dated
 
 FAILED = {"outcome": "failure", "error": "pool exhausted", "notes": ["Ask the zeppelin crew"]}

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from loopd.engine.retention import expire
+from loopd.engine.remove.retention import expire
 from loopd.record.identity import short_hash
 from tests.making import dated
 

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from loopd.engine import opening
+from loopd.engine import open as opening
 from loopd.errors import LoopdError
-from loopd.learn import facts
+from loopd.learn.extract import facts
 from loopd.store.database import MIGRATIONS
 from tests.homes import quietly
 from tests.inbox.watching import await_log, run

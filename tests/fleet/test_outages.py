@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 from peewee import SQL
 
-from loopd.engine.ingesting import ingest
-from loopd.engine.once import run_once
+from loopd.engine.ingest.file import ingest
+from loopd.engine.ingest.once import run_once
 from loopd.locks import daemon_died
 from loopd.store import postgres_connection
 from loopd.store.database import AwayError
@@ -152,7 +152,7 @@ def test_three_daemons_and_a_server_killed_midway_store_each_run_once(machine):
     count = 10_000
     with closing(Server(durable=True)) as server:
         shared = server.create()
-        small_batches = "import loopd.engine.committing as c; c.BATCH_RECORDS = 20\n"
+        small_batches = "import loopd.engine.ingest.commit as c; c.BATCH_RECORDS = 20\n"
         homes = [machine(name, shared.url, small_batches).start() for name in "abc"]
         for home in homes:
             home.wait_until(home.brief, "the first brief")

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from peewee import SQL, fn
 
-from loopd.engine import committing
-from loopd.engine.analysis import renew
-from loopd.engine.guiding import guidance
+from loopd.engine.analysis.schedule import renew
+from loopd.engine.analysis.weekly import keep_reports
+from loopd.engine.directives import guidance
+from loopd.engine.ingest import commit as committing
 from loopd.engine.patterns import list_patterns
-from loopd.engine.publishing import Publisher
-from loopd.engine.querying import Question, answer
-from loopd.engine.weekly import keep_reports
+from loopd.engine.query import Question, answer
+from loopd.engine.refresh.briefs import Publisher
 from loopd.errors import LoopdError
 from loopd.store.index import PATTERN, SCOPE, all_runs, totals
 from loopd.store.models import RunRow

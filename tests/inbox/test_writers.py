@@ -70,7 +70,7 @@ def test_fifty_writers_at_once_each_read_back_their_own(loopd):
 def test_one_name_reused_while_the_daemon_is_busy_loses_nothing(loopd):
     gate = loopd.home / "busy"
     patch = after(
-        "loopd.engine.intake:Intake.keep_watching",
+        "loopd.engine.ingest.loop:Intake.keep_watching",
         f"while args[0].inbox.catcher.oldest(1) and os.path.exists('{gate}'): time.sleep(0.01)",
     ) + after(
         "loopd.inbox.catcher:Catcher._hold",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from loopd.learn.credentials import line_without_credentials, without_credentials
+from loopd.learn.shell.hide_values import line_without_credentials, without_credentials
 
 
 @pytest.mark.parametrize(

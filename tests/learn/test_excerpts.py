@@ -2,8 +2,8 @@
 
 import pytest
 
-from loopd.learn.diagnosis import diagnose_message, diagnose_output
-from loopd.learn.signatures import signature
+from loopd.learn.errors.find import diagnose_message, diagnose_output
+from loopd.learn.errors.signature import signature
 
 ERRORS = ["Error: leftpad failed", "RuntimeError: the widget cache is not initialised"]
 JOINTS = [". ", "; ", " - ", " — ", " (", ", ", ": ", " ", "! ", " [", " | ", ".\t"]

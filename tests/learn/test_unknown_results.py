@@ -2,8 +2,8 @@
 
 import pytest
 
-from loopd.learn.mining import mine
-from loopd.learn.moves import move_of
+from loopd.learn.extract.actions import move_of
+from loopd.learn.extract.mine import mine
 from loopd.record.run import Action
 
 NO_YAML = "Traceback (most recent call last):\nModuleNotFoundError: No module named 'yaml'"

@@ -4,11 +4,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from loopd.learn.cures import Cure
-from loopd.learn.pitfalls import Pitfall
-from loopd.learn.scoping import Setting
-from loopd.learn.shares import Share
-from loopd.learn.totals import Totals
+from loopd.learn.lessons.cures import Cure
+from loopd.learn.lessons.pitfalls import Pitfall
+from loopd.learn.lessons.sharing import Setting
+from loopd.learn.stats.shares import Share
+from loopd.learn.stats.totals import Totals
 from loopd.publish.chart import sparkline
 from loopd.publish.page import Overview, write_page
 from tests.driving import ROOT

@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
-from loopd.engine.analysis import CADENCES, analyze
-from loopd.engine.exporting import exported
+from loopd.engine.analysis.insights import insights_of
+from loopd.engine.analysis.schedule import CADENCES, analyze
+from loopd.engine.export import exported
 from loopd.engine.patterns import list_patterns
-from loopd.engine.querying import nearest, question_of
-from loopd.engine.reporting import insights_of
+from loopd.engine.query import nearest, question_of
 from loopd.store import search
 from loopd.store.lookup import Selection, runs_named, runs_with_ids
 from tests.driving import ROOT
@@ -114,5 +114,5 @@ def test_what_is_forgotten_cannot_be_found_or_stored_again(open_home):
 
 
 def test_sqlite_does_not_load_the_driver_for_postgres():
-    code = "import sys, loopd.engine.opening; sys.exit('psycopg' in sys.modules)"
+    code = "import sys, loopd.engine.open; sys.exit('psycopg' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from loopd.engine.asking import list_runs, selection_of
-from loopd.engine.ingesting import ingest
-from loopd.engine.opening import open_engine
+from loopd.engine.ingest.file import ingest
+from loopd.engine.open import open_engine
+from loopd.engine.runs import list_runs, selection_of
 from loopd.home import Home
 from loopd.store.index import PATTERN, SCOPE, totals
 from tests.making import dated

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from loopd.engine.ingesting import ingest
-from loopd.engine.opening import open_engine
-from loopd.engine.publishing import Publisher
+from loopd.engine.ingest.file import ingest
+from loopd.engine.open import open_engine
+from loopd.engine.refresh.briefs import Publisher
 from loopd.home import Home
 from loopd.study.folder import Folder
 from loopd.study.plan import Plan

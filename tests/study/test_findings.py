@@ -1,14 +1,15 @@
 import pytest
 
-from loopd.engine import forgetting, opening
-from loopd.engine.directing import rule_on
-from loopd.engine.explaining import explain
-from loopd.engine.exporting import exported
+from loopd.engine import open as opening
+from loopd.engine.export import exported
+from loopd.engine.note import rule_on
+from loopd.engine.remove import forget as forgetting
+from loopd.engine.show import explain
 from loopd.errors import LoopdError
-from loopd.learn.facts import Rules
-from loopd.learn.guidance import guidance_of
-from loopd.learn.lesson import Lesson
-from loopd.learn.ranking import ranked
+from loopd.learn.extract.facts import Rules
+from loopd.learn.lessons.model import Lesson
+from loopd.learn.lessons.overrides import guidance_of
+from loopd.learn.lessons.ranking import ranked
 from loopd.publish.brief import fitted
 from loopd.record.directives import read_directive
 from loopd.store.lookup import Selection

@@ -5,9 +5,9 @@ from __future__ import annotations
 from loopd.agents.hooks.dialect import ToolCall
 from loopd.agents.hooks.memory import Memory, checksum
 from loopd.errors import LoopdError
-from loopd.learn.action_insights import ActionInsights
-from loopd.learn.circles import SAME_FAILURES
-from loopd.learn.effects import CLIPPED, EDIT, effect_of
+from loopd.session.circles import SAME_FAILURES
+from loopd.session.effects import CLIPPED, EDIT, effect_of
+from loopd.session.insights import ActionInsights
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Reads what `loopd.engine.for_hooks` publishes."""
+"""Reads what `loopd.engine.refresh.hooks` publishes."""
 
 from __future__ import annotations
 

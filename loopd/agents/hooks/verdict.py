@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from loopd.agents.hooks.dialect import ToolCall
-from loopd.learn.calls import calls_of
+from loopd.learn.extract.actions import PASSIVE, Move, move_of
 from loopd.learn.ids import lesson_id
-from loopd.learn.moves import PASSIVE, Move, move_of
+from loopd.learn.shell.command import calls_of
 from loopd.project import checkout_of
 from loopd.record.run import Action
 from loopd.record.text import safe_text

@@ -1,0 +1,47 @@
+"""`loopd note`."""
+
+import click
+
+from loopd.cli.common import (
+    TextCommand,
+    current_project,
+    emit_json,
+    json_option,
+    legible,
+    progress,
+    say,
+    standard_input,
+    tags_option,
+)
+from loopd.cli.help import examples
+from loopd.home import Home
+
+
+@click.command(
+    cls=TextCommand,
+    epilog=examples(
+        'loopd note "Use pnpm here, never npm"',
+        'loopd note "Start the database first" --tags db --replaces a0ka7f',
+    ),
+)
+@click.argument("text", type=legible)
+@tags_option("The briefs to put it in.")
+@click.option("--replaces", type=legible, metavar="ID", help="Dismiss this lesson in its favour.")
+@json_option
+@click.pass_obj
+def note(home: Home, text: str, tags: tuple[str, ...], replaces: str | None, as_json: bool) -> None:
+    """Leave TEXT for the next agent. - reads standard input.
+
+    It goes in the briefs of --tags, or else of the current repository, or else in all.
+    """
+    from loopd.engine.note import leave_note
+
+    text = (standard_input() if text == "-" else text).strip()
+    listed, project = ",".join(tags), current_project(home)
+    left = leave_note(home, progress, text, tags=listed, project=project, replaces=replaces)
+    if left.waiting:
+        say("The database cannot be written, so the note waits in the inbox for the daemon.")
+    if as_json:
+        emit_json(left._asdict())
+    else:
+        say(left.summary())

@@ -1,0 +1,32 @@
+"""`loopd run`."""
+
+import signal
+
+import click
+
+from loopd.cli.common import opened, say
+from loopd.cli.help import examples
+from loopd.home import Home
+from loopd.text import one_line
+
+
+@click.command(epilog=examples("loopd run", "loopd run --once"))
+@click.option("--once", is_flag=True, help="Take what is waiting, analyze, publish and exit.")
+@click.pass_obj
+def run(home: Home, once: bool) -> None:
+    """Run the daemon in the foreground."""
+    if not once:
+        from loopd.daemon.loop import Daemon
+
+        Daemon(home).run()
+        return
+    from loopd.engine.ingest.once import run_once
+
+    signals: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda number, _: signals.append(number))
+    verdicts, rejections = run_once(opened(home), stopping=lambda: bool(signals))
+    for name, reason in rejections:
+        say(f"Rejected {one_line(name)}: {one_line(reason, 400)}")
+    if verdicts:
+        say(", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items()) + ".")

@@ -1,0 +1,44 @@
+"""`loopd show`."""
+
+from typing import Any
+
+import click
+
+from loopd.cli.common import (
+    emit,
+    emit_json,
+    json_option,
+    legible,
+    opened,
+)
+from loopd.cli.help import examples
+from loopd.cli.runs import run_line
+from loopd.home import Home
+from loopd.text import one_line
+
+LISTED = 20
+
+
+@click.command(epilog=examples("loopd show a0ka7f", "loopd show run-001 --json"))
+@click.argument("name", type=legible, metavar="ID")
+@json_option
+@click.pass_obj
+def show(home: Home, name: str, as_json: bool) -> None:
+    """Show a run, by its id or key, or the evidence for a lesson."""
+    from loopd.engine import runs as asking
+
+    found = asking.show(opened(home), name)
+    if as_json:
+        emit_json(found)
+    else:
+        evidence = [] if "task" in found else found.pop("evidence")
+        fields = [_field(key, value) for key, value in found.items() if value not in (None, "", [])]
+        more = [f"… and {len(evidence) - LISTED:,} more in --json"] * (len(evidence) > LISTED)
+        emit("\n".join([*fields, *[""] * bool(evidence), *map(run_line, evidence[:LISTED]), *more]))
+
+
+def _field(key: str, value: Any) -> str:
+    if key == "actions":
+        value = f"{len(value)} (--json shows them)"
+    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return f"{one_line(key, 40):<17} {one_line(text, 2000)}"

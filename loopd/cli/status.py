@@ -1,0 +1,86 @@
+"""`loopd status`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from loopd.cli.common import emit, emit_json, json_option, progress, say
+from loopd.cli.help import examples
+from loopd.errors import LoopdError
+from loopd.home import Home
+from loopd.text import counted, one_line
+
+MAX_HELD_LISTED = 10
+
+
+@click.command(epilog=examples("loopd status", "loopd status --check --json"))
+@click.option("--check", is_flag=True, help="Exit 1 if something needs a person.")
+@json_option
+@click.pass_obj
+def status(home: Home, check: bool, as_json: bool) -> None:
+    """Say how loopd is doing."""
+    from loopd.daemon.service import unit_problems
+    from loopd.engine.status import status_of
+
+    if not home.exists():
+        if check:
+            raise LoopdError(
+                f"There is no home at {home.root}",
+                cure="Check --home and LOOP_HOME, or make one with `loopd init`",
+            )
+        say(f"There was no home at {home.root}, so this is a new one.")
+    state = status_of(home, progress)
+    state["problems"] += unit_problems(home.root)
+    if as_json:
+        emit_json(state)
+    else:
+        emit("\n".join(status_lines(state)))
+    if check and state["problems"]:
+        raise SystemExit(1)
+
+
+def status_lines(state: dict[str, Any]) -> Iterator[str]:
+    daemon, age = state["daemon"], state["last_drop_age_seconds"]
+    yield f"Home       {state['home']}"
+    if not state["database"].startswith(state["home"]):
+        yield f"Database   {one_line(state['database'], 400)}"
+    yield "Daemon     " + (f"running (pid {daemon['pid']})" if daemon["running"] else "not running")
+    if state["total_runs"] is not None:
+        yield f"Runs       {_runs_line(state)}"
+        yield f"Briefs     {state['briefs']:,}"
+    yield "Last drop  " + ("none yet" if age is None else f"{_roughly(age)} ago")
+    yield f"Backlog    {state['backlog']:,}"
+    yield f"Rejected   {state['rejected']:,}"
+    for rejection in state["rejections"]:
+        yield f"  {one_line(rejection['name'])}: {one_line(rejection['reason'], 400)}"
+    if state["ignored"]:
+        names = one_line(", ".join(state["ignored"]), 400)
+        yield f"Ignored    {names} (a drop ends in .json or .jsonl, plain or .gz)"
+    for warning in state["warnings"]:
+        yield f"Warning    {one_line(warning['text'], 400)} ({counted(warning['runs'], 'run')})"
+    if state["unused_keys"]:
+        keys = ", ".join(f"{key} ({runs})" for key, runs in state["unused_keys"].items())
+        yield f"Unused     {keys}: these keys are kept, but teach nothing"
+    for note in (held := state["held_back"])[:MAX_HELD_LISTED]:
+        yield f"Held back  [{note['id']}] {one_line(note['text'], 400)}"
+        yield f"           {note['reason']}"
+    if held:
+        more = f"--json lists all {len(held):,}. " if len(held) > MAX_HELD_LISTED else ""
+        yield f"           {more}`loopd lesson accept ID` publishes one, and `dismiss` clears it."
+    for problem in state["problems"]:
+        yield f"Problem    {one_line(problem, 600)}"
+
+
+def _runs_line(state: dict[str, Any]) -> str:
+    decided = state["total_runs"] - state["unknown_runs"]
+    rate = f", {state['success_rate']:.0%} succeeded" if decided else ""
+    unknown = f", {state['unknown_runs']:,} with no known outcome" if state["unknown_runs"] else ""
+    return f"{state['total_runs']:,}{rate}{unknown}"
+
+
+def _roughly(seconds: int) -> str:
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * size:
+            return counted(seconds // size, unit)
+    return counted(seconds, "second")

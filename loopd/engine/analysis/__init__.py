@@ -1,0 +1,1 @@
+"""The cadences, which run by the clock."""

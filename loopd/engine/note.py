@@ -1,0 +1,145 @@
+"""Notes and other directives. Each becomes a drop like any other, so that a rebuild finds it."""
+
+import errno
+import io
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from loopd.engine.core import Engine, Progress
+from loopd.engine.directives import guidance
+from loopd.engine.held_back import how_to_accept
+from loopd.engine.ingest.file import ingest
+from loopd.engine.open import open_engine
+from loopd.engine.rebuild import make_current
+from loopd.engine.refresh.briefs import Publisher
+from loopd.engine.show import explain
+from loopd.errors import LoopdError, UnavailableError
+from loopd.home import GENERAL, Home
+from loopd.inbox.deliver import drop
+from loopd.learn.lessons.held_notes import reason_to_hold
+from loopd.learn.lessons.notes import note_id
+from loopd.record.conditions import CustomPattern
+from loopd.record.copies import as_copy
+from loopd.record.directives import (
+    RESERVED_KEY,
+    Directive,
+    Finding,
+    Note,
+    lesson_name,
+    read_directive,
+)
+from loopd.record.identity import Identity, moment, short_hash
+from loopd.store.drops import directives
+from loopd.text import one_line
+
+MAY_NOT_WRITE = (errno.EROFS, errno.EACCES, errno.EPERM)
+# More than `export` adds to the time of a copy.
+MIN_GAP_MICROSECONDS = 1000
+
+
+class LeftNote(NamedTuple):
+    id: str
+    tags: list[str]
+    # It is in the inbox, for the daemon to store.
+    waiting: bool
+    # Why it is held back, if it is.
+    held_back: str | None
+
+    def summary(self) -> str:
+        scopes = one_line(", ".join(self.tags)) or "every brief"
+        noted = f"Noted as {self.id}, for {scopes}"
+        if not self.held_back:
+            return f"{noted}."
+        return f"{noted}, but held back: {self.held_back}. {how_to_accept(self.id)}"
+
+
+def leave_note(
+    home: Home, progress: Progress, text: str, *, tags: str, project: str, replaces: str | None
+) -> LeftNote:
+    """`project` counts only if there are no `tags`."""
+    fields = {"text": text, "tags": tags, "project": "" if tags else project, "replaces": replaces}
+    note, waiting = read_directive({RESERVED_KEY: "note"} | fields), False
+    assert isinstance(note, Note)
+    name, reason = note_id(note.text), reason_to_hold(note.text)
+    try:
+        with closing((engine := open_engine(home, progress)).db):
+            note = _in_place_of_the_old(engine, note) if note.replaces else note
+            direct(engine, note)
+            reason = "" if reason and name in guidance(engine).accepted else reason
+    except (OSError, UnavailableError) as error:
+        # The server may be away, and an agent's sandbox lets it write to the inbox alone.
+        if isinstance(error, OSError) and error.errno not in MAY_NOT_WRITE:
+            raise
+        drop(msgspec.to_builtins(note), home=home.root)
+        waiting = True
+    return LeftNote(name, [n for n in (*note.tags, note.project) if n], waiting, reason or None)
+
+
+def _in_place_of_the_old(engine: Engine, note: Note) -> Note:
+    """With no tags, a note that replaces a lesson goes in that lesson's briefs."""
+    old = explain(engine, note.replaces)
+    if note.tags or not old["briefs"]:
+        return note
+    narrower = [scope for scope in old["briefs"] if scope != GENERAL]
+    everywhere = any(each.id == old["id"] for each in guidance(engine).notes.get(GENERAL, []))
+    tags = () if everywhere else tuple(narrower[: engine.limits.tags])
+    return replace(note, tags=tags, project="")
+
+
+def rule_on(engine: Engine, ruling: str, *names: str, text: str = "") -> list[str]:
+    """Pin, dismiss, accept or restore all of these lessons, or else none. Returns their ids."""
+    ids = list(dict.fromkeys(map(lesson_name, names)))
+    told = guidance(engine)
+    for name in ids:
+        if ruling == "restore" and name in {*told.pinned, *told.dismissed, *told.accepted}:
+            continue
+        kind = explain(engine, name)["kind"]
+        if ruling == "accept" and kind != "note":
+            raise LoopdError(
+                f"{name} is a {kind} lesson, and only a note can be accepted",
+                cure="`loopd status` lists the notes that are held back",
+            )
+    direct(engine, *(read_directive({RESERVED_KEY: ruling, "id": n, "text": text}) for n in ids))
+    return ids
+
+
+def direct(engine: Engine, *given: Directive) -> None:
+    records = _dated(engine, given)
+    source = io.BytesIO(b"\n".join(map(msgspec.json.encode, records)))
+    name = f"{records[0][RESERVED_KEY]}.json"
+    if faults := ingest(engine, source, name, may_wait=False).faults:
+        raise LoopdError(faults[0].rstrip("."), cure="Nothing was stored")
+    with engine.writing():
+        make_current(engine)
+        Publisher(engine).catch_up()
+
+
+def _dated(engine: Engine, given: Sequence[Directive]) -> list[dict[str, Any]]:
+    """Each is the last word on its subject, even if an earlier one came from a clock set ahead."""
+    latest = {name: at for _, at, old in directives(engine.db) for name in _subjects(old)}
+    records = []
+    for now, directive in enumerate(given, time.time_ns() // 1000):
+        at = max(
+            now, *(latest.get(name, 0) + MIN_GAP_MICROSECONDS for name in _subjects(directive))
+        )
+        record = msgspec.to_builtins(directive) | {"timestamp": moment(at)}
+        if at > now:
+            # Only a copy may say when it was dropped, and no directive counts as later than that.
+            identity = Identity(short_hash(record, now), "", "")
+            record = as_copy(record, identity, at=at, dropped=at)
+        records.append(record)
+    return records
+
+
+def _subjects(directive: Directive) -> set[str]:
+    if isinstance(directive, CustomPattern):
+        return {f"pattern {directive.name}"}
+    if isinstance(directive, Note):
+        superseded = directive.supersedes if isinstance(directive, Finding) else ()
+        return {note_id(directive.text), directive.replaces, *superseded} - {""}
+    return {directive.id}

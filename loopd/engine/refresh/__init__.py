@@ -1,0 +1,1 @@
+"""Keeping the published files in step with the database."""

@@ -1,0 +1,222 @@
+"""Keeps the published files in step with the database, redoing only those that are stale."""
+
+import math
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import NamedTuple
+
+import orjson
+
+from loopd import __version__
+from loopd.engine.core import Engine
+from loopd.engine.directives import standing_directives
+from loopd.engine.refresh.cache import KeptScopes
+from loopd.engine.refresh.hooks import (
+    hook_file,
+    publish_for_hooks,
+    publish_names,
+    remove_other_scopes,
+)
+from loopd.engine.refresh.lessons import ScopeLessons
+from loopd.engine.refresh.page import publish_page
+from loopd.files import replace_if_changed
+from loopd.home import GENERAL, Home
+from loopd.inbox.rejected import rejected_names
+from loopd.learn.lessons.overrides import Guidance, guidance_of
+from loopd.learn.lessons.sharing import Shared
+from loopd.learn.stats.totals import Totals
+from loopd.publish.brief import brief_json, write_brief
+from loopd.record.identity import short_hash
+from loopd.state import load_state, save_state
+from loopd.store.index import SCOPE, totals
+
+PAGE = "/page"
+Stamps = dict[str, str]
+
+
+class _Sources(NamedTuple):
+    """All that published files are made from, but for the runs themselves."""
+
+    totals: dict[str, Totals]
+    guidance: Guidance
+    # Stamps of what bears on learning, and of what bears only on the text.
+    learning: str
+    wording: str
+
+    def stamp(self, scope: str) -> str:
+        return f"{self.learning}{self.totals[scope].checksum} "
+
+
+class _Plan(NamedTuple):
+    """The stale briefs in the order of their turns, each with the stamp that it should have."""
+
+    sources: _Sources
+    shared: list[Shared]
+    stale: Stamps
+
+
+class Publisher:
+    """A file is stale when the stamp of its sources is not the one that it was written with."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._kept = KeptScopes(engine)
+        self._stamps_path = engine.home.state / "published.json"
+        self._last_look: tuple[object, object] = (None, None)
+        self._plan: _Plan | None = None
+
+    def publish(self, scopes: Iterable[str]) -> None:
+        """Bring these briefs up to date."""
+        with self._engine.writing(), self._engine.db.snapshot(), self._stamps() as written:
+            names = sorted(scopes)
+            sources = self._sources(names)
+            names = [name for name in names if name in sources.totals]
+            if (shared := self._kept.last_shared()) is not None:
+                # Learning from all runs takes longest, so what they last lent will do for a moment.
+                own = [name for name in names if name != GENERAL]
+                self._write(self._planned(own, sources, shared, written), written)
+            shared = self._learned(GENERAL, sources).shared
+            self._write(self._planned(names, sources, shared, written), written)
+            publish_names(self._engine)
+
+    def catch_up(self, *, seconds: float = math.inf) -> bool:
+        """Bring every published file up to date. False if the time ran out first."""
+        with self._engine.writing(), self._engine.db.snapshot():
+            deadline = time.monotonic() + seconds
+            look = self._look()
+            # Its own writing changes the folders, which must not start it over at each turn.
+            plan = self._plan if look[0] == self._last_look[0] else None
+            if plan or look != self._last_look:
+                with self._stamps() as written:
+                    if not plan:
+                        plan = self._plan = self._replan(written)
+                        self._last_look = look
+                    self._write(plan, written, deadline)
+                self._plan = plan if plan.stale else None
+            return not self._plan
+
+    def forget_what_is_published(self) -> None:
+        self._stamps_path.unlink(missing_ok=True)
+        self._kept.clear()
+        self._last_look = (None, None)
+
+    @contextmanager
+    def _stamps(self) -> Iterator[Stamps]:
+        """Read anew each time, since another process may have published meanwhile."""
+        before = load_state(self._stamps_path, Stamps)
+        yield (written := dict(before))
+        if written != before:
+            save_state(self._stamps_path, written)
+
+    def _look(self) -> tuple[object, object]:
+        """The sources and the folders, cheaply. If neither has changed, no file is stale."""
+        home = self._engine.home
+        folders = home.briefs, home.lessons, home.rejected, hook_file(home, "any").parent
+        times = [folder.exists() and folder.stat().st_mtime_ns for folder in folders]
+        there = [path.exists() for path in (home.learnings, home.reports, self._stamps_path)]
+        sources = self._sources([])
+        changing = sources.stamp(GENERAL), sources.wording, self._engine.settings.projects
+        return changing, (times, there)
+
+    def _sources(self, names: list[str] | None) -> _Sources:
+        engine, settings = self._engine, self._engine.settings
+        given, rules = standing_directives(engine), engine.rules()
+        guidance = guidance_of(given, rules)
+        counted = totals(engine.db, SCOPE, None if names is None else [GENERAL, *names])
+        overruled = sorted(guidance.pinned), sorted(guidance.dismissed), guidance.accepted
+        return _Sources(
+            dict.fromkeys((GENERAL, *guidance.notes), Totals()) | counted,
+            guidance,
+            short_hash(__version__, repr(rules), overruled, settings.recent_runs, engine.host),
+            short_hash(settings.brief_characters, [(g.key, g.at) for g in given]),
+        )
+
+    def _learned(self, scope: str, sources: _Sources) -> ScopeLessons:
+        return self._kept.of(scope, sources.totals[scope], sources.guidance, sources.stamp(scope))
+
+    def _replan(self, written: Stamps) -> _Plan:
+        self._engine.home.create()
+        sources = self._sources(None)
+        self._page(sources, written)
+        self._remove_orphans(sources, written)
+        publish_names(self._engine)
+        # What was left over keeps its turn, or a steady stream would starve it.
+        left = (
+            [scope for scope in self._plan.stale if scope in sources.totals] if self._plan else []
+        )
+        scopes = list(dict.fromkeys((GENERAL, *left, *sources.totals)))
+        # Those with new runs of their own go before those that have only something new to borrow.
+        scopes.sort(key=lambda scope: written.get(scope, "").startswith(sources.stamp(scope)))
+        return self._planned(scopes, sources, self._learned(GENERAL, sources).shared, written)
+
+    def _planned(
+        self, scopes: list[str], sources: _Sources, shared: list[Shared], written: Stamps
+    ) -> _Plan:
+        lent = [(s.lesson.text, s.project, s.rate, s.saving) for s in shared]
+        rest = short_hash(sources.wording, lent)
+        wanted = {scope: sources.stamp(scope) + rest for scope in scopes}
+        stale = {s: stamp for s, stamp in wanted.items() if not self._is_written(s, stamp, written)}
+        return _Plan(sources, shared, stale)
+
+    def _is_written(self, scope: str, stamp: str, written: Stamps) -> bool:
+        files = _files(self._engine.home, scope)
+        return written.get(scope) == stamp and all(map(_has_bytes, files))
+
+    def _write(self, plan: _Plan, written: Stamps, deadline: float = math.inf) -> None:
+        """What is written, here or meanwhile by another process, is taken out of the plan."""
+        for scope, stamp in list(plan.stale.items()):
+            if not self._is_written(scope, stamp, written):
+                self._brief(scope, plan)
+                self._engine.progress("Publishing", 1)
+            written[scope] = plan.stale.pop(scope)
+            if time.monotonic() > deadline:
+                break
+
+    def _brief(self, scope: str, plan: _Plan) -> None:
+        home, guidance = self._engine.home, plan.sources.guidance
+        learned = self._learned(scope, plan.sources)
+        ranked = learned.ranked(plan.shared, guidance)
+        brief = write_brief(learned.subject, ranked, self._engine.settings.brief_characters)
+        publish_for_hooks(self._engine, learned, brief, plan.shared, guidance)
+        replace_if_changed(
+            home.brief_lessons(scope), orjson.dumps(brief_json(learned.subject, brief))
+        )
+        replace_if_changed(home.brief(scope), brief.text.encode())
+
+    def _page(self, sources: _Sources, written: Stamps) -> None:
+        home, stamp = self._engine.home, sources.stamp(GENERAL)
+        rejected = rejected_names(home.rejected)
+        wanted = stamp + short_hash(sources.wording, ascii(rejected))
+        if written.get(PAGE) != wanted or not home.learnings.exists():
+            general = self._kept.of_all_runs(sources.totals[GENERAL], sources.guidance, stamp)
+            publish_page(self._engine, sources.totals, general, rejected)
+            written[PAGE] = wanted
+
+    def _remove_orphans(self, sources: _Sources, written: Stamps) -> None:
+        home = self._engine.home
+        for scope in written.keys() - {PAGE, *sources.totals}:
+            del written[scope]
+        self._kept.keep_only(sources.totals)
+        remove_other_scopes(home, sources.totals)
+        live = {os.path.basename(_files(home, scope)[1]) for scope in sources.totals}
+        # lessons/ says which briefs are loopd's: a file of the user's in briefs/ is left alone.
+        for name in set(os.listdir(home.lessons)) - live:
+            if name.endswith(".json"):
+                (home.briefs / name).with_suffix(".md").unlink(missing_ok=True)
+                (home.lessons / name).unlink()
+
+
+def _has_bytes(path: str) -> bool:
+    """Published files are not synced, so a power cut may leave one empty."""
+    try:
+        return os.stat(path).st_size > 0
+    except OSError:
+        return False
+
+
+@lru_cache(maxsize=4096)
+def _files(home: Home, scope: str) -> tuple[str, ...]:
+    return tuple(map(str, (home.brief(scope), home.brief_lessons(scope), hook_file(home, scope))))

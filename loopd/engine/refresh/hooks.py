@@ -1,0 +1,71 @@
+"""Publishes what hooks read, so that they need neither the database nor config.toml."""
+
+import glob
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import orjson
+
+from loopd.engine.core import Engine
+from loopd.engine.refresh.lessons import ScopeLessons
+from loopd.files import file_name, replace_if_changed
+from loopd.home import GENERAL, Home
+from loopd.hook_files import Places
+from loopd.learn.lessons.hook_cures import joint_remedies
+from loopd.learn.lessons.overrides import Guidance
+from loopd.learn.lessons.ranking import ranked
+from loopd.learn.lessons.sharing import Setting, Shared, borrowed
+from loopd.publish.brief import Brief, Subject, write_brief
+
+NEW_PROJECT = Setting(0, frozenset(), frozenset())
+
+
+def hook_file(home: Home, scope: str) -> Path:
+    places = Places(home.root)
+    return Path(places.anywhere if scope == GENERAL else places.scope(file_name(scope)))
+
+
+def publish_names(engine: Engine) -> None:
+    names = {"projects": engine.settings.projects, "aliases": dict(engine.rules().aliases)}
+    _write(Path(Places(engine.home.root).names), names)
+
+
+def publish_for_hooks(
+    engine: Engine,
+    learned: ScopeLessons,
+    brief: Brief,
+    shared: Sequence[Shared],
+    guidance: Guidance,
+) -> None:
+    subject = learned.subject
+    if not learned.is_home_ground:
+        # These runs are other projects', so only what holds anywhere may be said.
+        lessons = [*guidance.notes_for(subject.scope), *borrowed(shared, {}, NEW_PROJECT)]
+        is_general = subject.scope == GENERAL
+        head = subject._replace(tags=()) if is_general else Subject(subject.scope)
+        has_its_own = is_general or subject.scope in guidance.notes
+        chosen = ranked(lessons, guidance) if has_its_own else []
+        brief = write_brief(head, chosen, engine.settings.brief_characters)
+    remedies = dict(learned.remedies)
+    joint = joint_remedies(shared, subject.scope) if learned.is_home_ground else {}
+    for name, remedy in joint.items():
+        is_proven = name in remedies and remedies[name].proven
+        is_refuted = name in learned.own and remedy.change in learned.own[name].refuted
+        if not (is_proven or is_refuted or name in guidance.dismissed):
+            remedies[name] = remedy
+    published = {
+        "brief": brief.text if brief.lessons else "",
+        "cures": {name: remedy._asdict() for name, remedy in remedies.items()},
+        "refuted": {name: sorted(own.refuted) for name, own in learned.own.items() if own.refuted},
+    }
+    _write(hook_file(engine.home, subject.scope), published)
+
+
+def remove_other_scopes(home: Home, scopes: Iterable[str]) -> None:
+    folder, live = Places(home.root).scopes, {f"{file_name(scope)}.json" for scope in scopes}
+    for name in set(glob.glob("*.json", root_dir=folder)) - live:
+        Path(folder, name).unlink()
+
+
+def _write(path: Path, value: Mapping[str, object]) -> None:
+    replace_if_changed(path, orjson.dumps(value, option=orjson.OPT_SORT_KEYS))

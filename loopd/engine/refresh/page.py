@@ -1,0 +1,68 @@
+"""Gathers what LEARNINGS.md shows, at a cost that does not grow with the runs."""
+
+from loopd.engine.core import Engine
+from loopd.engine.directives import guidance
+from loopd.engine.refresh.history import busiest, history_of, times_of
+from loopd.engine.refresh.lessons import FreshScope
+from loopd.files import replace_if_changed
+from loopd.home import GENERAL
+from loopd.inbox.rejected import rejection
+from loopd.learn.extract.patterns import BUILT_IN
+from loopd.learn.insights.model import live
+from loopd.learn.insights.trends import History, shift_between, trends_of
+from loopd.learn.lessons.pitfalls import Pitfall
+from loopd.learn.stats.totals import Totals
+from loopd.publish.chart import draw_chart
+from loopd.publish.page import CHART, Overview, write_page
+from loopd.publish.week import Week
+from loopd.store.history import facts_during, first_seen
+from loopd.store.index import PATTERN, totals
+
+TAGS_LISTED, REJECTIONS_LISTED = 10, 5
+SAMPLED_A_PERIOD = 300
+
+
+def publish_page(
+    engine: Engine, scopes: dict[str, Totals], of_all_runs: FreshScope, rejected: list[str]
+) -> None:
+    home, general = engine.home, of_all_runs.learned
+    history = history_of(engine, scopes, TAGS_LISTED)
+    pitfalls = shown(engine, of_all_runs.pitfalls, general.setting.runs)
+    chart = draw_chart(history) if history else ""
+    overview = Overview(
+        totals=scopes[GENERAL],
+        setting=general.setting,
+        week=week_of(engine, history, history.this_week, pitfalls) if history else None,
+        has_chart=bool(chart),
+        pitfalls=pitfalls,
+        lessons=general.ranked([], guidance(engine)),
+        tags={scope: scopes[scope] for scope in busiest(scopes, TAGS_LISTED)},
+        tag_count=sum(bool(each.runs) for each in scopes.values()) - 1,
+        patterns=totals(engine.db, PATTERN),
+        meanings={p.name: p.description for p in BUILT_IN}
+        | {p.name: p.description for p in engine.rules().patterns},
+        rejected=len(rejected),
+        rejections=[rejection(home.rejected, name) for name in rejected[:REJECTIONS_LISTED]],
+    )
+    if chart:
+        replace_if_changed(home.root / CHART, chart.encode())
+    else:
+        (home.root / CHART).unlink(missing_ok=True)
+    replace_if_changed(home.learnings, write_page(overview).encode())
+
+
+def shown(engine: Engine, pitfalls: list[Pitfall], among: int) -> list[Pitfall]:
+    dismissed = guidance(engine).dismissed
+    return [pitfall for pitfall in live(pitfalls, among) if pitfall.id not in dismissed]
+
+
+def week_of(engine: Engine, history: History, days: range, pitfalls: list[Pitfall]) -> Week:
+    times = times_of(days)
+    hit = [pitfall for pitfall in pitfalls if any(run.at in times for run in pitfall.runs)]
+    # The oldest run in the window rules most of them out, with no question to the database.
+    perhaps_new = [pitfall.id for pitfall in hit if pitfall.runs[-1].at in times]
+    new = {name for name, at in first_seen(engine.db, perhaps_new).items() if at in times}
+    trends, periods = trends_of(history, days), (days, history.before(days).days)
+    samples = (facts_during(engine.db, times_of(each), SAMPLED_A_PERIOD) for each in periods)
+    shift = shift_between(*samples) if trends else None
+    return Week(history, days, trends, hit, new, engine.settings.recent_runs, shift)

@@ -1,0 +1,310 @@
+"""Which line of an output is the error, and whether it is worth learning from."""
+
+import re
+from enum import IntEnum
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from loopd.learn.errors import rules as diagnostics
+from loopd.learn.errors.excerpt import identifying_part
+from loopd.learn.errors.masks import LOCATION, SEVERITY
+from loopd.learn.errors.rules import Rule
+from loopd.learn.errors.signature import (
+    MAX_LINE,
+    compiled,
+    first_sentences,
+    signature,
+    without_noise,
+)
+
+MAX_TEXT = 160
+_HEAD = 4000
+_TAIL = 8000
+_COMPLAINT_LINES = 4
+
+
+class Error(NamedTuple):
+    # What may be quoted of it.
+    text: str
+    signature: str
+    routine: bool
+    # With any advice that follows. It helps to tell what cured the error, and is never published.
+    line: str
+
+
+class _Rank(IntEnum):
+    """How close a line is to the root cause."""
+
+    EMPTY_WRAPPER = 1
+    COMPLAINT = 2
+    VERDICT = 3
+    WRAPPER = 4
+    ROUTINE = 5
+    LOOSE_CAUSE = 6
+    ANNOUNCEMENT = 7
+    CAUSE = 8
+
+
+class _Suspect(NamedTuple):
+    rank: _Rank
+    line: str
+    routine: bool
+    unmistakable: bool
+
+
+def diagnose_output(output: str, *, failed: bool | None) -> Error | None:
+    """The error in a command's output, or in its head or tail. `failed` is from the exit code."""
+    output = _ends(output)
+    if not failed and not _is_alarming(output.lower()):
+        return None
+    lines = _lines(output)
+    suspects = _suspects(lines)
+    if not failed:
+        suspects = _unrecovered(suspects, lines)
+    if not suspects:
+        return _last_words(lines) if failed else None
+    return _likeliest(suspects, lines)
+
+
+def diagnose_message(message: str) -> Error | None:
+    """The error in a run's own account: a line of prose, or a pasted traceback or log."""
+    lines = _lines(_ends(message.strip()))
+    if not lines:
+        return None
+    suspects = _suspects(lines)
+    if suspects:
+        return _likeliest(suspects, lines)
+    return _plain(lines[0])
+
+
+def is_only_a_complaint(output: str) -> bool:
+    """Whether a short output opens with a complaint, which counts where no exit code is known."""
+    if output.count("\n") > _COMPLAINT_LINES:
+        return False
+    lines = _lines(output[:_HEAD])
+    suspect = _judge(lines[0]) if lines and _mentions(lines[0].lower(), diagnostics.CUES) else None
+    if not suspect or suspect.routine or any(map(_any(diagnostics.RECOVERIES).match, lines)):
+        return False
+    return bool(compiled(f"{diagnostics.SPEAKER}|{diagnostics.OPENING_REFUSAL}").match(lines[0]))
+
+
+def shows_failure(output: str) -> bool:
+    """Whether the output says that tests, a build or a program failed."""
+    output = _ends(output)
+    if not _mentions(output.lower(), diagnostics.FAILURE_CUES):
+        return False
+    for line in reversed(_lines(output)):
+        if _is_verdict(line) and not _any(diagnostics.BYSTANDERS).match(line.removeprefix("# ")):
+            return True
+        if _any(diagnostics.BREAKDOWNS).search(line):
+            return True
+        if _any(diagnostics.RECOVERIES).match(line):
+            # Passing tests may log tracebacks; only another suite's verdict still counts.
+            return any(map(_is_verdict, _lines(output)))
+    return False
+
+
+@cache
+def _any(rules: tuple[Rule, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{rule.pattern})" for rule in rules))
+
+
+@cache
+def _phrases(rules: tuple[Rule, ...]) -> re.Pattern[str]:
+    # Trying only where a word starts is three times as fast.
+    return re.compile("(?<![a-z])(?:{})".format("|".join(rule.pattern for rule in rules)))
+
+
+def _mentions(text: str, words: tuple[str, ...]) -> bool:
+    return any(map(text.__contains__, words))
+
+
+def _is_alarming(text: str) -> bool:
+    return _mentions(text, diagnostics.ALARMS) or (
+        ": " in text and _mentions(text, diagnostics.CUES)
+    )
+
+
+def _ends(output: str) -> str:
+    if len(output) <= _HEAD + _TAIL:
+        return output
+    head, tail = output[:_HEAD], output[-_TAIL:]
+    return f"{head.rpartition(chr(10))[0] or head}\n{tail.partition(chr(10))[2] or tail}"
+
+
+def _lines(output: str) -> list[str]:
+    return [line[:MAX_LINE] for line in map(str.strip, output.splitlines()) if line]
+
+
+def _is_verdict(line: str) -> bool:
+    return _mentions(line.lower(), ("fail", "error", "exception", "not ok")) and bool(
+        _any(diagnostics.VERDICTS).search(line)
+    )
+
+
+def _suspects(lines: list[str]) -> dict[int, _Suspect]:
+    """The lines that may be the error, by position."""
+    suspects = {}
+    cues = tuple(filter("\n".join(lines).lower().__contains__, diagnostics.CUES))
+    for position, line in enumerate(lines):
+        if position and _is_header(lines[position - 1]):
+            suspect = _judge_explanation(lines[position - 1], line)
+        else:
+            suspect = _judge(line) if _mentions(line.lower(), cues) else None
+        if suspect and suspect.rank is _Rank.ANNOUNCEMENT and _points_at_code(lines, position):
+            suspect = suspect._replace(rank=_Rank.ROUTINE, routine=True)
+        if suspect:
+            suspects[position] = suspect
+    return suspects
+
+
+def _points_at_code(lines: list[str], position: int) -> bool:
+    # A numbered error has been judged as a finding already.
+    following = "".join(lines[position + 1 : position + 2])
+    return following.startswith("--> ") and not lines[position].startswith("error[")
+
+
+def _is_header(line: str) -> bool:
+    return line.endswith((":", "Error")) and bool(
+        compiled(
+            r"(?i:error|fatal|caused by|what went wrong):$|[\w.]*(?:Error|Exception):$"
+            r"|.*(?:parse error|panicked at \S+|Error at \S+ \(\w+\)):$"
+        ).match(line.lstrip("E* "))
+    )
+
+
+def _judge_explanation(header: str, line: str) -> _Suspect | None:
+    """A line under a header that says nothing itself is an error whatever its form."""
+    suspect = _judge(line)
+    if suspect and suspect.rank not in (_Rank.COMPLAINT, _Rank.LOOSE_CAUSE):
+        return suspect
+    explanation = without_noise(line)
+    if not compiled(r"[A-Za-z]{2}\S* \S*[A-Za-z]{2}").search(explanation):
+        return None
+    if kind := compiled(r"\w+(?:Error|Exception):$").search(header):
+        explanation = f"{kind[0]} {explanation}"
+    if _phrases(diagnostics.ROUTINE).search(explanation.lower()):
+        return _Suspect(_Rank.ROUTINE, explanation, routine=True, unmistakable=True)
+    is_cause = header.endswith("by:") or _phrases(diagnostics.CAUSES).search(line.lower())
+    rank = _Rank.CAUSE if is_cause else _Rank.ANNOUNCEMENT
+    return _Suspect(rank, explanation, routine=False, unmistakable=True)
+
+
+@lru_cache(maxsize=4096)
+def _judge(printed: str) -> _Suspect | None:
+    line = without_noise(printed)
+    # pytest's summary repeats the error after the name of the test.
+    line = compiled(r"^(?:FAILED|ERROR) \S+ - (?=[\w.]+: .*(?<!\.\.)$)").sub("", line)
+    if _any(diagnostics.BYSTANDERS).match(line):
+        return None
+    lowered = line.lower()
+    announced = printed.startswith("[ERROR]") or bool(_any(diagnostics.ANNOUNCEMENTS).match(line))
+    message = compiled(f"^(?:{SEVERITY})+").sub("", line + " ").strip().lower()
+    names_cause = bool(_phrases(diagnostics.CAUSES).search(lowered))
+
+    if _phrases(diagnostics.ROUTINE).search(lowered):
+        spoken = announced or bool(compiled(diagnostics.SPEAKER).match(line))
+        return _Suspect(_Rank.ROUTINE, line, routine=True, unmistakable=spoken)
+    if _is_verdict(line):
+        return _Suspect(_Rank.VERDICT, line, routine=True, unmistakable=True)
+    if not message or _is_header(line) or _any(diagnostics.EMPTY_WRAPPERS).match(message):
+        return _Suspect(_Rank.EMPTY_WRAPPER, line, routine=True, unmistakable=announced)
+    if _is_finding(line, names_cause=names_cause):
+        return _Suspect(_Rank.ROUTINE, line, routine=True, unmistakable=announced)
+    if not names_cause and _any(diagnostics.WRAPPERS).match(message):
+        return _Suspect(_Rank.WRAPPER, line, routine=False, unmistakable=announced)
+    if announced:
+        rank = _Rank.CAUSE if names_cause or printed.startswith("Caused by") else _Rank.ANNOUNCEMENT
+        return _Suspect(rank, line, routine=False, unmistakable=True)
+
+    from_shell = bool(compiled(r"\S*sh: |\S+: line \d+: ").match(printed))
+    spoken = from_shell or bool(compiled(f"{diagnostics.SPEAKER}|{LOCATION}").match(line))
+    if names_cause:
+        rank = _Rank.CAUSE if spoken else _Rank.LOOSE_CAUSE
+        return _Suspect(rank, line, routine=False, unmistakable=spoken)
+    if compiled(diagnostics.TRAILER).match(line):
+        return _Suspect(_Rank.COMPLAINT, line, routine=False, unmistakable=True)
+    if compiled(r"\w+Warning: ").match(line):
+        # Raised, not printed: a printed warning starts with its place.
+        return _Suspect(_Rank.WRAPPER, line, routine=False, unmistakable=False)
+    if compiled(diagnostics.COMPLAINT).search(lowered):
+        refuses = spoken and bool(compiled(diagnostics.REFUSAL).match(line))
+        rank = _Rank.WRAPPER if spoken else _Rank.COMPLAINT
+        return _Suspect(rank, line, routine=False, unmistakable=from_shell or refuses)
+    return None
+
+
+def _is_finding(line: str, *, names_cause: bool) -> bool:
+    """Whether the line faults the code being edited."""
+    if not compiled(diagnostics.FINDING).match(line):
+        return False
+    if names_cause:
+        return "does not exist on" in line  # A type's member, not a file.
+    return not compiled(diagnostics.TEST_SET_UP).match(line)
+
+
+def _unrecovered(suspects: dict[int, _Suspect], lines: list[str]) -> dict[int, _Suspect]:
+    """The suspects that stand although the exit code reports no failure."""
+    certain = [position for position, suspect in suspects.items() if suspect.unmistakable]
+    if not certain:
+        return {}
+    if any(suspect.rank is _Rank.VERDICT for suspect in suspects.values()):
+        return suspects
+    recovery = _any(diagnostics.RECOVERIES)
+    recovered = max((at for at, line in enumerate(lines) if recovery.match(line)), default=-1)
+    if certain[-1] < recovered:
+        return {}
+    return {position: suspect for position, suspect in suspects.items() if position > recovered}
+
+
+def _likeliest(suspects: dict[int, _Suspect], lines: list[str]) -> Error:
+    if 0 in suspects and len(suspects) > 1 and _may_be_cut(suspects[0]):
+        suspects = {position: suspect for position, suspect in suspects.items() if position}
+    best = max(suspect.rank for suspect in suspects.values())
+    equals = [(at, suspect) for at, suspect in suspects.items() if suspect.rank is best]
+    # Tools stop at their first error, but a chain of exceptions ends in the one that counts.
+    raised = [
+        suspect
+        for at, suspect in equals
+        if compiled(r"[\w.]*[A-Z][a-z]+[A-Z]\w+: ").match(suspect.line)
+        or "Caused by" in lines[at][:9] + lines[at - 1][:9]
+    ]
+    suspect = raised[-1] if raised else equals[0][1]
+    return _error(suspect.line, routine=suspect.routine)
+
+
+def _may_be_cut(first: _Suspect) -> bool:
+    """Whether an output's first line looks like what a tail left of it."""
+    return not first.unmistakable and not compiled(r"[A-Z][a-z]+ |\S+: ").match(first.line)
+
+
+def _last_words(lines: list[str]) -> Error | None:
+    """The end of an explanation or a usage text whose start is lost."""
+    for line in reversed(lines[-2:]):
+        if compiled(diagnostics.PROGRESS).search(line):
+            continue
+        words = line.split()
+        is_option = compiled(r"--?[a-zA-Z].*\s\s[a-zA-Z]|(?i:usage): ").match(line)
+        is_prose = (
+            line.endswith(".") or len(lines) == 1 or compiled(diagnostics.SPEAKER).match(line)
+        ) and sum(map(str.isalpha, words)) >= max(4, len(words) / 2)
+        if is_option or (is_prose and not _any(diagnostics.BYSTANDERS).match(line)):
+            return _error(without_noise(line), routine=False)
+    return None
+
+
+def _plain(line: str) -> Error:
+    line = without_noise(line) or line
+    is_routine = bool(_phrases(diagnostics.ROUTINE).search(line.lower()))
+    return _error(line, routine=is_routine or _is_finding(line, names_cause=False))
+
+
+def _error(line: str, *, routine: bool) -> Error:
+    text = " ".join(compiled(f"^{LOCATION}").sub("", line).split()) or line
+    if len(text) > MAX_TEXT:
+        text = first_sentences(text)
+    if len(text) > MAX_TEXT:
+        # No ellipsis: the text stays a real excerpt that a search will find.
+        cut = text.rfind(" ", MAX_TEXT // 2, MAX_TEXT + 1)
+        text = text[: cut if cut > 0 else MAX_TEXT]
+    return Error(identifying_part(text), signature(line), routine, text)

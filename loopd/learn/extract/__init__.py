@@ -1,0 +1,1 @@
+"""One run, reduced to the facts that lessons are made of."""

@@ -1,0 +1,1 @@
+"""What the cadences have to tell people."""

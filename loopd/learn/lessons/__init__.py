@@ -1,0 +1,1 @@
+"""A module for each kind of lesson, and how lessons are ranked, overridden and shared."""

@@ -1,0 +1,161 @@
+"""Patterns, tools, agents and models that go with more success, or with less."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from loopd.learn.extract.facts import Facts
+from loopd.learn.extract.patterns import BUILT_IN
+from loopd.learn.ids import lesson_id
+from loopd.learn.lessons.model import Lesson
+from loopd.learn.stats.significance import Contrast, Sample, groups, holders, mask, union
+from loopd.text import code
+
+# The chance of any false claim at one look. Files tied to failure have a share of their own.
+LEVEL = 0.035
+# Most scopes make far fewer comparisons, and what they leave unspent pays for repeated looks.
+LEAST_FAMILY = 50
+LEAST_RUNS, LEAST_TASKS, LEAST_GAP = 10, 5, 0.1
+MOST_OF_A_KIND, MOST_FOUND, MOST_LESSONS = 60, 6, 3
+# A further finding must show this clearly among runs that are alike in the stronger ones.
+OWN_EFFECT = 0.01
+PATTERNS = {pattern.name: pattern for pattern in BUILT_IN}
+# An agent can change its tools and habits, but not what it is.
+WORTH = {"model": 0.1, "agent": 0.1, "pattern": 0.6, "tool": 0.6}
+
+
+class Comparison(NamedTuple):
+    """`confidence` is one minus the p-value, after correction for comparisons and looks."""
+
+    id: str
+    text: str
+    pattern: str
+    successes: int
+    size: int
+    other_successes: int
+    other_size: int
+    confidence: float
+    evidence: tuple[str, ...]
+    kind: str
+    name: str
+
+    @property
+    def gap(self) -> float:
+        return self.successes / self.size - self.other_successes / self.other_size
+
+
+class Question(NamedTuple):
+    """Do the runs `inside` differ from the rest of `among`? `rival` names the rest, if one can."""
+
+    kind: str
+    name: str
+    inside: int
+    among: int
+    strata: list[int]
+    rival: str = ""
+
+
+def comparisons_of(
+    window: Sequence[Facts], uncomparable: frozenset[str] = frozenset()
+) -> list[Comparison]:
+    """The differences that chance does not explain, the surest first."""
+    if len(window) < 2 * LEAST_RUNS or not (sample := Sample(window)).is_mixed:
+        return []
+    tested = _tested(sample, _questions(sample, uncomparable))
+    correction = max(len(tested), LEAST_FAMILY) * sample.looks
+    clear = [(q, c) for q, c in tested if c.p * correction <= LEVEL and c.differs_by(LEAST_GAP)]
+    found: list[tuple[Question, Contrast]] = []
+    for question, contrast in sorted(clear, key=lambda pair: pair[1].p)[: 2 * MOST_FOUND]:
+        tasks = min(sample.tasks(contrast.inside), sample.tasks(contrast.outside))
+        if tasks >= LEAST_TASKS and all(_is_apart(sample, question, q) for q, _ in found):
+            found.append((question, contrast))
+    return [_comparison(sample, q, c, 1 - c.p * correction) for q, c in found[:MOST_FOUND]]
+
+
+def comparison_lessons(
+    window: Sequence[Facts], uncomparable: frozenset[str] = frozenset()
+) -> Iterator[Lesson]:
+    for found in comparisons_of(window, uncomparable)[:MOST_LESSONS]:
+        worth = WORTH[found.kind] * abs(found.gap)
+        runs = found.size + found.other_size
+        yield Lesson(found.id, "comparison", found.text, runs, worth, found.evidence)
+
+
+def _questions(sample: Sample, uncomparable: frozenset[str]) -> Iterator[Question]:
+    """A run that does not report a thing is in neither of its groups."""
+    runs = sample.runs
+    by_project, by_model = sample.strata(by_model=False), sample.strata(by_model=True)
+    for kind, names in (("model", [r.model for r in runs]), ("agent", [r.agent for r in runs])):
+        named = {name: group for name, group in groups(names).items() if name}
+        among = union(named.values())
+        for name in _commonest(named):
+            rival = "".join(named.keys() - {name}) if len(named) == 2 else ""
+            yield Question(kind, name, named[name], among, by_project, rival)
+
+    matched = holders(run.patterns for run in runs)
+    reporting = {
+        "": sample.everyone,
+        "files": mask(bool(run.files) for run in runs),
+        "seconds": mask(run.seconds is not None for run in runs),
+    }
+    for name in sorted(_commonest(matched), key=lambda name: name.startswith("no-")):
+        built_in = PATTERNS.get(name)
+        if name not in uncomparable and not (built_in and built_in.restates_outcome):
+            among = reporting[built_in.needs if built_in else ""]
+            yield Question("pattern", name, matched[name], among, by_model)
+
+    tools = holders(run.tools for run in runs)
+    among = union(tools.values())
+    for name in _commonest(tools):
+        yield Question("tool", name, tools[name], among, by_model)
+
+
+def _commonest(named: dict[str, int]) -> list[str]:
+    common = [name for name, group in named.items() if group.bit_count() >= LEAST_RUNS]
+    # In order of name, so that of two mirror images the same one is always kept.
+    return sorted(sorted(common, key=lambda n: (-named[n].bit_count(), n))[:MOST_OF_A_KIND])
+
+
+def _tested(sample: Sample, questions: Iterator[Question]) -> list[tuple[Question, Contrast]]:
+    splits: dict[frozenset[int], tuple[Question, Contrast]] = {}
+    for question in questions:
+        contrast = sample.contrast(question.inside, question.among, question.strata)
+        if contrast and min(contrast.size, contrast.other_size) >= LEAST_RUNS:
+            splits.setdefault(frozenset((contrast.inside, contrast.outside)), (question, contrast))
+    return list(splits.values())
+
+
+def _is_apart(sample: Sample, question: Question, stronger: Question) -> bool:
+    sides = (stronger.inside, ~stronger.inside)
+    strata = (stratum & side for stratum in question.strata for side in sides)
+    contrast = sample.contrast(question.inside, question.among, strata)
+    return contrast is not None and contrast.p <= OWN_EFFECT
+
+
+def _comparison(sample: Sample, question: Question, found: Contrast, sure: float) -> Comparison:
+    kind, name = question.kind, question.name
+    rest = code(question.rival, 60) if question.rival else "the rest"
+    text = (
+        f"Runs {_that(kind, name)} succeeded {found.rate:.0%} ({found.successes} of {found.size}),"
+        f" against {found.other_rate:.0%} ({found.other_successes} of {found.other_size})"
+        f" for {rest}: an association, not a proven cause."
+    )
+    return Comparison(
+        id=lesson_id("comparison", f"{kind} {name}"),
+        text=text,
+        pattern=name if kind == "pattern" else "",
+        successes=found.successes,
+        size=found.size,
+        other_successes=found.other_successes,
+        other_size=found.other_size,
+        confidence=sure,
+        evidence=tuple(run.key for run in sample.members(found.inside | found.outside)),
+        kind=kind,
+        name=name,
+    )
+
+
+def _that(kind: str, name: str) -> str:
+    if kind == "pattern" and name in PATTERNS:
+        return f"that {PATTERNS[name].description.lower()}"
+    lead = {"pattern": "that match", "tool": "that used", "model": "on model", "agent": "by agent"}
+    return f"{lead[kind]} {code(name, 60)}"

@@ -1,0 +1,1 @@
+"""Which runs are like a question."""

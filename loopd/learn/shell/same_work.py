@@ -1,0 +1,108 @@
+"""Whether a later command is another try at a failed one."""
+
+import re
+
+from loopd.learn.shell.command import INLINE, Call
+from loopd.learn.shell.diff import PACKAGE, TOKENS
+from loopd.learn.shell.programs import PART_FLAGS
+
+JOBS = ("test", "build", "lint", "install", "search")
+EVERYTHING = ("", ".", "...")
+SOURCE_ENDING = re.compile(r"\.(?:py|[jt]sx?|go|rs|rb|java|c|cc|cpp)(?=::|$)")
+SUITE = re.compile(r"\btests?[:_-]\w")
+NARROWING = (
+    *("-k", "-m", "-run", "-t", "--grep", "-Dtest", "--tests", "--filter", "--testNamePattern"),
+    *("-short", "--lib", "--lf", "--last-failed", "--onlyChanged", "--shard", "-Dgroups", "--tag"),
+)
+
+
+def tries_again(failed: Call, later: Call, error: str) -> bool:
+    """The same operation or one that does its job, on the same things."""
+    if (later.simple.piped and not failed.simple.piped) or later.role == "look" != failed.role:
+        return False
+    if failed.operation != later.operation:
+        if failed.role != later.role or failed.role not in JOBS:
+            return _replaces(later, failed, error)
+        if SUITE.search(later.subcommand) and not _is_unknown_suite(failed, later, error):
+            return False
+    if INLINE in failed.operation:
+        return _alike(failed.script, later.script)
+    if failed.role == "search":
+        return _alike(_sought(failed), _sought(later), share=0.3)
+    if failed.role == "install":
+        wanted, got = _packages(failed), _packages(later)
+        return bool(wanted & got) or wanted == got
+    if failed.role == "look" and failed.subcommand:
+        return True
+    return _covers(later, failed)
+
+
+def _replaces(later: Call, failed: Call, error: str) -> bool:
+    """A program that is not there can only be replaced: by one that is given the same work."""
+    return (
+        failed.operands == later.operands
+        and later.role in (failed.role, "run")
+        and later.subcommand.endswith(failed.subcommand)
+        and bool(failed.subcommand or failed.operands)
+        and failed.operation.partition(" ")[0] in TOKENS.findall(error)
+    )
+
+
+def _is_unknown_suite(failed: Call, later: Call, error: str) -> bool:
+    """One named suite stands in for another only if the error is about the name."""
+    name = failed.subcommand.rpartition(" ")[2]
+    return name in later.subcommand.split() or f'"{name}"' in error.replace("'", '"')
+
+
+def _parts(call: Call) -> set[str]:
+    flags = (re.split("[= ]", flag, maxsplit=1) for flag in call.flags)
+    return {flag[-1] for flag in flags if flag[0] in PART_FLAGS and "no:" not in flag[-1]}
+
+
+def _covers(later: Call, failed: Call) -> bool:
+    if failed.role in JOBS and _parts(later) and not _parts(failed) <= _parts(later):
+        return False
+    if failed.role == "test" and _selection(later) - _selection(failed):
+        return False
+    old, new = _targets(failed), _targets(later)
+    if not new:
+        return not old or failed.role in JOBS
+    if not old:
+        # An unknown flag's value looks like an operand.
+        return all(_follows_a_new_flag(operand, later, failed) for operand in later.operands)
+    return all(any(_holds(wide, target) for wide in new) for target in old)
+
+
+def _follows_a_new_flag(operand: str, later: Call, failed: Call) -> bool:
+    words = later.simple.words
+    flag = words[words.index(operand) - 1] if operand in words else ""
+    return flag.startswith("--") and flag not in failed.flags and not re.search("[/.]", operand)
+
+
+def _selection(call: Call) -> set[str]:
+    return {flag for flag in call.flags if re.split("[= ]", flag)[0] in NARROWING}
+
+
+def _targets(call: Call) -> list[str]:
+    """As dotted names, so that a path and a module can be compared."""
+    dotted = (re.sub(r"[/:.]+", ".", SOURCE_ENDING.sub("", o)).strip(".") for o in call.operands)
+    return [target for target in dotted if target not in EVERYTHING]
+
+
+def _holds(wide: str, target: str) -> bool:
+    """`wide` is `target`, a folder above it, or the same thing seen from another folder."""
+    return f".{wide}." in f".{target}." or wide.endswith(f".{target}")
+
+
+def _packages(call: Call) -> set[str]:
+    names = (PACKAGE.match(operand) for operand in call.operands)
+    return {name[0].lower() if name else "." for name in names}
+
+
+def _sought(call: Call) -> str:
+    return call.operands[0] if call.operands else ""
+
+
+def _alike(one: str, other: str, share: float = 0.5) -> bool:
+    old, new = set(TOKENS.findall(one)), set(TOKENS.findall(other))
+    return one == other or len(old & new) >= max(share * len(old), 1)

@@ -1,0 +1,1 @@
+"""Counts, and whether they differ by more than chance."""

@@ -1,0 +1,63 @@
+from loopd.learn.lessons.files import file_lessons
+from tests.learn.lessons.made_up_sets import makes_a_pair
+from tests.making import window
+
+OTHERS = [{"files_touched": [f"other{n}.py"]} for n in range(10)]
+
+
+def touching(*files, times=1, **fields):
+    return [{"files_touched": list(files)} | fields] * times
+
+
+def texts(records):
+    return [lesson.text for lesson in file_lessons(window(records)) if "usually" not in lesson.text]
+
+
+def test_files_that_change_together_are_one_line():
+    records = OTHERS + touching("api.proto", "api.pb.go", "client.ts", times=5)
+    assert texts(records + touching("api.pb.go")) == [
+        "`api.pb.go` changed with `api.proto` and `client.ts` in 5 of 6 tasks."
+    ]
+
+
+def test_a_pair_belongs_to_one_project():
+    pair = touching("cart.ts", "cart.test.ts", times=2, project="web")
+    elsewhere = touching("cart.ts", "cart.test.ts", times=2, project="app")
+    assert texts(pair + elsewhere) == []
+    assert texts(pair + pair + elsewhere) == [
+        "In web: `cart.ts` changed with `cart.test.ts` in 4 of 4 tasks."
+    ]
+
+
+def test_repeats_scratch_files_and_files_of_every_run_make_no_pair():
+    assert texts(OTHERS + touching("a.py", "b.py", times=6, task="the same task")) == []
+    assert texts(OTHERS + touching("a.py", "reproduce_issue.py", "/tmp/x", times=6)) == []
+    logged = [{"files_touched": [f"part{n % 4}.py", "CHANGELOG.md", "VERSION"]} for n in range(20)]
+    assert texts(logged) == []
+
+
+def test_chance_rarely_makes_a_pair():
+    assert sum(map(makes_a_pair, range(200))) <= 10
+
+
+def test_a_file_tied_to_failure_gives_both_groups_once():
+    failures = touching("legacy.py", "legacy.h", times=7, outcome="failure")
+    assert texts(OTHERS * 3 + touching("x.py", outcome="failure") + failures) == [
+        "Runs that changed `legacy.h` succeeded in 0 of 7, against 30 of 31 for the rest."
+    ]
+
+
+def test_one_stuck_task_or_one_hard_project_ties_no_file_to_failure():
+    assert texts(OTHERS * 3 + touching("a.py", times=7, outcome="failure", task="stuck")) == []
+    assert texts(OTHERS * 3 + touching("a.py", times=9, outcome="failure", project="hard")) == []
+
+
+def test_the_usual_run_is_the_middle_half_of_the_successes():
+    records = [
+        {"files_touched": [f"{n}-{k}.py" for k in range(n)], "duration_seconds": 120 * n}
+        for n in (1, 2, 3, 4, 30)
+    ]
+    failure = {"outcome": "failure", "duration_seconds": 9000}
+    [lesson] = file_lessons(window([*records, failure]))
+    assert lesson.text == "Successful runs usually touch 2–4 files and take 4–8 minutes."
+    assert list(file_lessons(window(records[:4]))) == []
