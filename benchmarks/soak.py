@@ -15,7 +15,7 @@ from measuring import daemon, read, usage, wait_until
 
 BURST, READINGS = 2_000, 10
 # Caches and windows fill during the first half.
-MOST_GROWTH = 1.15
+MAX_GROWTH = 1.15
 
 
 def main(drops=200_000):
@@ -35,7 +35,7 @@ def main(drops=200_000):
                     flush=True,
                 )
     half, end = readings[len(readings) // 2 - 1], readings[-1]
-    if any(last > MOST_GROWTH * first + 1 for first, last in zip(half[:3], end[:3], strict=True)):
+    if any(last > MAX_GROWTH * first + 1 for first, last in zip(half[:3], end[:3], strict=True)):
         sys.exit("It grew during the second half.")
 
 

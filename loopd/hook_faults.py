@@ -5,14 +5,14 @@ import time
 
 from loopd.hook_files import Places, open_or_create, tail_of
 
-MOST_BYTES = 64 * 1024
+MAX_BYTES = 64 * 1024
 
 
 def open_log(places: Places) -> int:
     log = open_or_create(places.faults, os.O_WRONLY | os.O_APPEND)
-    if (found := os.fstat(log)).st_size > MOST_BYTES:
+    if (found := os.fstat(log)).st_size > MAX_BYTES:
         # In place, since an import that is still running has it open.
-        kept = tail_of(places.faults, MOST_BYTES // 2).partition(b"\n")[2]
+        kept = tail_of(places.faults, MAX_BYTES // 2).partition(b"\n")[2]
         os.ftruncate(log, 0)
         os.write(log, kept)
         os.utime(log, (found.st_atime, found.st_mtime))
@@ -32,7 +32,7 @@ def faults_since(places: Places, since: float) -> list[str]:
     """The log's lines, oldest first, unless it has been quiet since then."""
     from loopd.record.text import safe_line
 
-    lines = tail_of(places.faults, MOST_BYTES).decode(errors="replace").splitlines()
+    lines = tail_of(places.faults, MAX_BYTES).decode(errors="replace").splitlines()
     if not lines or os.path.getmtime(places.faults) < since:
         return []
     return [safe_line(line, 400) for line in lines if line.strip()]

@@ -167,7 +167,7 @@ FIELDS: dict[str, dict[str, tuple[str, Schema]]] = {
             "Conditions such as `duration_seconds > 600`",
             {
                 "minItems": 1,
-                "maxItems": conditions.MOST_CONDITIONS,
+                "maxItems": conditions.MAX_CONDITIONS,
                 "items": string(
                     "Line", pattern=condition(), maxLength=conditions.CONDITION_CHARACTERS
                 ),

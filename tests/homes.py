@@ -42,7 +42,7 @@ class Opened:
         return {path.stem: path.read_text() for path in self.home.briefs.glob("*.md")}
 
     def rebuild(self, progress=quietly):
-        return opening.rebuild(self.home, progress)
+        return opening.rebuild_home(self.home, progress)
 
     def forget(self, *names):
         forgetting.forget(self.engine, forgetting.plan_forget(self.engine, names, None))

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from loopd.agents.events import Step
-from loopd.learn.shell.command import INLINE, Call, calls_of
+from loopd.learn.shell.command import INLINE, Command, commands_of
 from loopd.record.run import Action
 
 USUAL_INBOX = r"(?:\.loop|LOOP_HOME\S{0,20})/inbox"
@@ -30,7 +30,7 @@ def handover_in(step: Step, inbox: str) -> Handover | None:
     command = step.input
     for name, value in ASSIGNED.findall(command)[:5]:
         command = command.replace(f"${{{name}}}", value).replace(f"${name}", value)
-    calls = calls_of(Action("bash", command))
+    calls = commands_of(Action("bash", command))
     for index, call in enumerate(calls):
         if _hands_over(call, inbox):
             return Handover(all(c.role in ("cd", "look", "edit", "set-up") for c in calls[:index]))
@@ -40,10 +40,10 @@ def handover_in(step: Step, inbox: str) -> Handover | None:
 def files_written(step: Step) -> tuple[str, ...]:
     if step.tool != "bash":
         return step.edited
-    return tuple(filter(None, (c.simple.writes for c in calls_of(Action("bash", step.input)))))
+    return tuple(filter(None, (c.simple.writes for c in commands_of(Action("bash", step.input)))))
 
 
-def _hands_over(call: Call, inbox: str) -> bool:
+def _hands_over(call: Command, inbox: str) -> bool:
     if call.operation in ("loopd", "loop") and "ingest" in call.operands[:2]:
         chosen = re.search(r"(?:--home[ =]|--db[ =]|LOOP_HOME=)[\"']?([^\s\"']+)", call.text)
         is_ours = not chosen or "$" in chosen[1] or _takes_runs(f"{chosen[1]}/inbox", inbox)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from loopd.agents.tasks import Task
 from loopd.learn.errors.find import shows_failure
-from loopd.learn.extract.actions import move_of
+from loopd.learn.extract.actions import result_of_action
 from loopd.learn.extract.paths import NOT_CODE
-from loopd.learn.shell.command import Call, calls_of
+from loopd.learn.shell.command import Command, commands_of
 from loopd.record.run import Action
 
 SAYS_PASSED = re.compile(r"\b(?:pass(?:ed|ing)?|ok|success(?:ful)?)\b", re.IGNORECASE)
@@ -36,7 +36,7 @@ def last_test_run(task: Task, root: str) -> TestRun | None:
         if step.tool != "bash":
             continue
         action = Action("bash", step.input, step.ok, step.exit_code, step.output)
-        calls = calls_of(action)
+        calls = commands_of(action)
         tests = [call for call in calls if _runs_tests(call)]
         later = takewhile(lambda call: not _runs_tests(call), reversed(calls))
         if any(_edits_code(call, root) for call in later):
@@ -48,7 +48,7 @@ def last_test_run(task: Task, root: str) -> TestRun | None:
         is_unknown = (step.incomplete and step.ok is None) or calls[-1].simple.background
         if is_unknown and not shows_failure(step.output):
             return None
-        move, command = move_of(action), tests[-1].text
+        move, command = result_of_action(action), tests[-1].text
         if move.passed:
             # Behind a pipe or `|| true`, an exit code of 0 is some other program's.
             is_its_own = calls[-1] is tests[-1] and (step.ok or step.exit_code == 0)
@@ -58,11 +58,11 @@ def last_test_run(task: Task, root: str) -> TestRun | None:
     return None
 
 
-def _runs_tests(call: Call) -> bool:
+def _runs_tests(call: Command) -> bool:
     return call.role == "test" and LISTS.isdisjoint(call.simple.words)
 
 
-def _edits_code(call: Call, root: str) -> bool:
+def _edits_code(call: Command, root: str) -> bool:
     """Git is left out: a new branch for the finished work changes none of it."""
     if call.role != "edit" or call.operation.startswith("git"):
         return False

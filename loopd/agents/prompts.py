@@ -19,9 +19,9 @@ POINTERS = ANSWERS | frozenset(
 )
 # "Great, now add paging" closes one task and opens the next.
 MOVING_ON = frozenset("now next thanks thank great perfect".split())
-MOST_WORDS = 16
+MAX_WORDS = 16
 # After a "yes" or a "no", this many words of substance only qualify the answer.
-MOST_QUALIFIERS = 2
+MAX_QUALIFIERS = 2
 # A brief, a cure or an answer of loopd's that was pasted into the prompt.
 PASTED = re.compile(
     r"^(?:# .{1,200}: before you start|## Learnings for: .*|loopd has seen this error .*)\n"
@@ -34,14 +34,14 @@ LESSON_ID = re.compile(r" \[([a-z][a-z0-9]{5})\](?=\s*$|\\n)", re.MULTILINE)
 
 def follows_on(prompt: str) -> bool:
     words = WORD.findall(prompt[:400].lower().replace("’", "'"))
-    if words[:1] == ["but"] or len(words) > MOST_WORDS:
+    if words[:1] == ["but"] or len(words) > MAX_WORDS:
         return bool(words[0] == "but")
     substance = [word for word in words if word not in POINTERS and not word.isdigit()]
     if not substance:
         return True
     before = set(words[: words.index(substance[0])])
     moves_on = before & MOVING_ON and "but" not in before and len(substance) > 1
-    return words[0] in ANSWERS and len(substance) <= MOST_QUALIFIERS and not moves_on
+    return words[0] in ANSWERS and len(substance) <= MAX_QUALIFIERS and not moves_on
 
 
 def own_words(prompt: str) -> str:

@@ -17,8 +17,8 @@ from loopd.record.identity import short_hash
 from loopd.record.names import is_absolute
 from loopd.record.tidy import as_record, tidy_run
 
-TASK_CHARACTERS, MOST_FILES, MOST_LESSONS = 4000, 200, 100
-MOST_LANGUAGES, MOST_FOLDERS = 2, 3
+TASK_CHARACTERS, MAX_FILES, MAX_LESSONS = 4000, 200, 100
+MAX_LANGUAGES, MAX_FOLDERS = 2, 3
 LANGUAGES = {
     ending: language
     for language, endings in {
@@ -60,7 +60,7 @@ def record_of(task: Task, named: Mapping[str, str], inbox: Path) -> dict[str, An
     dropped = {path for record in own for path in record.step.edited if "/inbox/" in path}
     task.steps = [step for step in task.steps if id(step) not in telling]
     edited = (_inside(path, session.folder, root) for path in task.edited if path not in dropped)
-    files = list(dict.fromkeys(filter(None, edited)))[:MOST_FILES]
+    files = list(dict.fromkeys(filter(None, edited)))[:MAX_FILES]
     tests = last_test_run(task, root)
     inferred = tests and not task.interrupted and ("success" if tests.passed else "failure")
     told = next((run.outcome for run in reversed(stated) if run.outcome != "unknown"), "")
@@ -93,7 +93,7 @@ def record_of(task: Task, named: Mapping[str, str], inbox: Path) -> dict[str, An
         "tests_passed": tests and tests.passed,
         "error_message": stated[-1].error_message if stated else "",
         "notes": list(dict.fromkeys(note for run in stated for note in run.notes)),
-        "lessons_seen": list(task.lessons_seen)[-MOST_LESSONS:],
+        "lessons_seen": list(task.lessons_seen)[-MAX_LESSONS:],
         "actions": _actions(task.steps, root),
         "metadata": metadata,
     }
@@ -119,7 +119,7 @@ def _tags(project: str, files: list[str]) -> list[str]:
     parents = (PurePosixPath(path).parent.parts for path in files if not is_absolute(path))
     tops = (next((part for part in parts if part not in CONTAINERS), "") for parts in parents)
     folders = Counter(top for top in tops if top and not top.startswith("."))
-    commonest = (*languages.most_common(MOST_LANGUAGES), *folders.most_common(MOST_FOLDERS))
+    commonest = (*languages.most_common(MAX_LANGUAGES), *folders.most_common(MAX_FOLDERS))
     return [*filter(None, [project]), *(name for name, _ in commonest)]
 
 

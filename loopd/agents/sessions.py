@@ -13,7 +13,7 @@ from loopd.agents.events import Session, Step
 from loopd.agents.logs import read_log
 from loopd.agents.packing import UNPACKERS
 from loopd.agents.study_sessions import is_in_study, study_folders
-from loopd.agents.tasks import MOST_STEPS, Task, bounded, tasks_of
+from loopd.agents.tasks import MAX_STEPS, Task, bounded, tasks_of
 
 ENDINGS = tuple(f"{text}{packed}" for text in (".json", ".jsonl") for packed in ("", *UNPACKERS))
 SETTLED_SECONDS, SETTLING_SECONDS = 0.7, 20
@@ -111,5 +111,5 @@ def _is_study(session: Session, home: str) -> bool:
 def _steps(path: str) -> list[Step]:
     with suppress(OSError):
         steps = (bounded(event) for event in read_log(Path(path)) or () if isinstance(event, Step))
-        return list(deque(steps, maxlen=MOST_STEPS))
+        return list(deque(steps, maxlen=MAX_STEPS))
     return []

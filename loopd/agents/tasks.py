@@ -9,11 +9,11 @@ from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session, Ste
 from loopd.agents.prompts import follows_on, lessons_in, own_words
 from loopd.learn.errors.find import shows_failure
 from loopd.learn.extract.mine import CHECKS
-from loopd.learn.shell.command import calls_of
+from loopd.learn.shell.command import commands_of
 from loopd.record.redact import redact
 from loopd.record.run import Action
 
-MOST_STEPS = 1000
+MAX_STEPS = 1000
 INPUT, FAILED_OUTPUT, PASSED_OUTPUT = 2000, 2000, 400
 # The words that show a value to be a secret stand within this many characters of it.
 SECRET_REACH = 400
@@ -58,9 +58,9 @@ class Task:
             self.clock = max(last, step.time)
             self.seconds = (self.seconds or 0) + (self.clock - last).total_seconds()
         self.edited.update(dict.fromkeys(step.edited))
-        if len(self.steps) == MOST_STEPS:
+        if len(self.steps) == MAX_STEPS:
             # Set-up trouble comes at the start and the verdict at the end, so the middle goes.
-            del self.steps[MOST_STEPS // 2]
+            del self.steps[MAX_STEPS // 2]
         self.steps.append(bounded(step))
 
 
@@ -144,7 +144,7 @@ def _without_us(step: Step) -> str:
     rest = own_words(step.output)
     if step.tool != "bash" or rest == step.output.strip() or lessons_in(rest):
         return ""
-    return rest if any(c.role in CHECKS for c in calls_of(Action("bash", step.input))) else ""
+    return rest if any(c.role in CHECKS for c in commands_of(Action("bash", step.input))) else ""
 
 
 def _start(steps: list[Step]) -> float:

@@ -24,15 +24,15 @@ CADENCE = click.Choice(["run", "hourly", "daily", "weekly"], case_sensitive=Fals
 @click.pass_obj
 def analyze(home: Home, cadence: str | None, as_json: bool) -> None:
     """Run the analysis now, and sum up the runs that are new to it."""
-    from loopd.engine.analysis import schedule as analysis
     from loopd.engine.analysis.insights import analyze_and_sum_up, insights_of
+    from loopd.engine.analysis.schedule import run_cadence
 
     engine = opened(home)
     if as_json:
         emit_json(analyze_and_sum_up(engine, cadence))
     elif cadence:
         # This is how the daemon calls it, with nobody there to read a summary.
-        analysis.analyze(engine, cadence)
+        run_cadence(engine, cadence)
         found = sum(each.cadence == cadence for each in insights_of(engine))
         emit(f"The {cadence} analysis found {counted(found, 'insight')}.")
     else:

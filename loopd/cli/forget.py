@@ -47,7 +47,8 @@ def forget(
 
     On a terminal, it asks before it removes more than three.
     """
-    from loopd.engine.remove import forget as forgetting
+    from loopd.engine.remove.forget import forget as forget_now
+    from loopd.engine.remove.forget import plan_forget
     from loopd.engine.runs import selection_of
 
     filters = [*tags, *(value for value in (project, before) if value is not None)]
@@ -61,9 +62,7 @@ def forget(
     selection = selection_of(
         engine, tags=tags, project=project, until=before, until_option="--older-than"
     )
-    plan = forgetting.plan_forget(
-        engine, names, selection if filters else None, missing_ok=was_interrupted
-    )
+    plan = plan_forget(engine, names, selection if filters else None, missing_ok=was_interrupted)
     age = f", {_older_than(before, selection.until)}" if before and selection.until else ""
     if dry_run and not as_json and plan.runs:
         emit(_listing(engine, plan))
@@ -71,7 +70,7 @@ def forget(
         is_attended = sys.stdin.isatty() and sys.stderr.isatty()
         if is_attended and not yes and len(plan.runs) + len(plan.notes) > MAX_UNASKED:
             _ask(engine, plan, age)
-        forgetting.forget(engine, plan)
+        forget_now(engine, plan)
     if as_json:
         counts = {"runs": len(plan.runs), "notes": len(plan.notes), "notes_kept": plan.notes_kept}
         emit_json(counts | {"keys": plan.runs, "dry_run": dry_run})
@@ -94,9 +93,9 @@ def _ask(engine: Engine, plan: ForgetPlan, age: str) -> None:
 
 def _listing(engine: Engine, plan: ForgetPlan) -> str:
     from loopd.cli.runs import run_line
-    from loopd.engine.runs import show
+    from loopd.engine.runs import run_or_lesson
 
-    lines = [run_line(show(engine, key)) for key in plan.runs[:LISTED]]
+    lines = [run_line(run_or_lesson(engine, key)) for key in plan.runs[:LISTED]]
     more = len(plan.runs) - LISTED
     return "\n".join([*lines, f"… and {more:,} older"] if more > 0 else lines)
 

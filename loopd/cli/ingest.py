@@ -27,7 +27,8 @@ LISTED = 10
 @click.pass_obj
 def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> None:
     """Store runs now, and say what is wrong with any."""
-    from loopd.engine.ingest import file as ingesting
+    from loopd.engine.ingest.file import ingest as ingest_file
+    from loopd.engine.ingest.file import publish_ingested
 
     if not files and not stdin:
         raise click.UsageError("Give a FILE, or - for standard input.")
@@ -37,9 +38,7 @@ def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> No
         shown = "standard input" if path == "-" else one_line(path)
         try:
             with click.open_file(path, "rb") as source:
-                ingested = ingesting.ingest(
-                    engine, source, "stdin" if path == "-" else Path(path).name
-                )
+                ingested = ingest_file(engine, source, "stdin" if path == "-" else Path(path).name)
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
             errors.append(f"{shown}: {error.strerror}. Give a file that you can read.")
         except LoopdError as error:
@@ -48,7 +47,7 @@ def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> No
             taken += ingested.taken
             errors += [f"{shown}: {fault}" for fault in ingested.faults]
             scopes |= ingested.scopes
-    ingesting.publish_ingested(engine, scopes)
+    publish_ingested(engine, scopes)
 
     if as_json:
         emit_json({"records": [record._asdict() for record in taken], "errors": errors})

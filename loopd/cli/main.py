@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 from loopd import __version__
-from loopd.cli import import_ as importing
 from loopd.cli.analyze import analyze
 from loopd.cli.bootstrap import bootstrap
 from loopd.cli.brief import brief
@@ -18,6 +17,7 @@ from loopd.cli.export import export
 from loopd.cli.forget import forget
 from loopd.cli.help import Sectioned, examples
 from loopd.cli.hook import hook
+from loopd.cli.import_ import home_beside, import_, mention_old_database
 from loopd.cli.ingest import ingest
 from loopd.cli.init import init
 from loopd.cli.insights import insights
@@ -44,7 +44,7 @@ from loopd.errors import LoopdError, explained
 from loopd.home import Home
 
 SECTIONS = {
-    "Telling it": (importing.import_, ingest, note),
+    "Telling it": (import_, ingest, note),
     "Asking it": (brief, query, show, runs, patterns, insights, report),
     "The daemon": (start, stop, status, run, service, init, version),
     "Agents": (setup, hook, mcp),
@@ -93,7 +93,7 @@ def _home_of(context: click.Context) -> Home:
     if folder and database:
         raise click.UsageError("--home and --db each choose a home. Give one of them.")
     if database:
-        return importing.home_beside(database)
+        return home_beside(database)
     home = Home(folder)
     nearest = next(filter(os.path.lexists, (home.root, *home.root.parents)))
     if not os.path.isdir(nearest):
@@ -101,8 +101,8 @@ def _home_of(context: click.Context) -> Home:
             f"The home cannot be {home.root}, because {nearest} is not a folder",
             cure="Move that away, or name a folder with --home or LOOP_HOME",
         )
-    if context.command is not importing.import_:
-        importing.mention_old_database(home)
+    if context.command is not import_:
+        mention_old_database(home)
     return home
 
 

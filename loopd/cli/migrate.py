@@ -17,10 +17,10 @@ from loopd.text import counted
 @click.pass_obj
 def migrate(home: Home, as_json: bool) -> None:
     """Move to the `database` in config.toml, or upgrade its schema."""
-    from loopd.engine import open as opening
+    from loopd.engine.open import migrate_home
     from loopd.locks import daemon_pid
 
-    migrated = opening.migrate(home, progress)
+    migrated = migrate_home(home, progress)
     # It may still be using the database from before.
     if pid := daemon_pid(home):
         with suppress(ProcessLookupError):

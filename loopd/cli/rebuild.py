@@ -13,9 +13,9 @@ from loopd.text import counted
 @click.pass_obj
 def rebuild(home: Home, as_json: bool) -> None:
     """Make the database and the published files again from the archive."""
-    from loopd.engine import open as opening
+    from loopd.engine.open import rebuild_home
 
-    rebuilt = opening.rebuild(home, progress)
+    rebuilt = rebuild_home(home, progress)
     if rebuilt.missing:
         lost = counted(rebuilt.missing, "record")
         say(

@@ -15,7 +15,7 @@ from loopd.errors import LoopdError
 from loopd.home import Home
 
 if TYPE_CHECKING:
-    from loopd.agents.setup.changes import Plan
+    from loopd.agents.setup.changes import SetupPlan
 
 CLIENTS = agents_with("setup")
 
@@ -70,7 +70,7 @@ def setup(home: Home, agent: str, dry_run: bool, undo: bool, as_json: bool) -> N
     )
 
 
-def _client_plan(home: Home, agent: str, undo: bool) -> Plan:
+def _client_plan(home: Home, agent: str, undo: bool) -> SetupPlan:
     from loopd.agents.setup.planning import plan_setup, plan_undo
     from loopd.agents.setup.skill import skill_text
     from loopd.agents.setup.wanted import loopd_command
@@ -81,7 +81,7 @@ def _client_plan(home: Home, agent: str, undo: bool) -> Plan:
     return plan_undo(wanted) if undo else plan_setup(wanted, skill_text(program, home))
 
 
-def _agents_md_plan(home: Home, undo: bool) -> Plan:
+def _agents_md_plan(home: Home, undo: bool) -> SetupPlan:
     from loopd.agents.setup import agents_md
 
     path = agents_md.path_for(Path.cwd())
@@ -92,7 +92,7 @@ def _agents_md_plan(home: Home, undo: bool) -> Plan:
     )
 
 
-def _describe(plan: Plan, dry_run: bool, undo: bool) -> str:
+def _describe(plan: SetupPlan, dry_run: bool, undo: bool) -> str:
     lines = []
     for change in plan.changes:
         verb = f"Would {change.action}" if dry_run else f"{change.action.title()}d"

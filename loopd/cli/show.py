@@ -25,9 +25,9 @@ LISTED = 20
 @click.pass_obj
 def show(home: Home, name: str, as_json: bool) -> None:
     """Show a run, by its id or key, or the evidence for a lesson."""
-    from loopd.engine import runs as asking
+    from loopd.engine.runs import run_or_lesson
 
-    found = asking.show(opened(home), name)
+    found = run_or_lesson(opened(home), name)
     if as_json:
         emit_json(found)
     else:

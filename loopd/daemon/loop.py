@@ -18,7 +18,7 @@ from loopd.daemon.logs import configure_logs
 from loopd.daemon.notify import EXIT_BAD_CONFIG, Notifier
 from loopd.daemon.scheduler import Scheduler
 from loopd.engine.core import Engine, aliases_of
-from loopd.engine.ingest.backlog import Step
+from loopd.engine.ingest.backlog import IntakeResult
 from loopd.engine.ingest.loop import Intake
 from loopd.engine.rebuild import make_current
 from loopd.engine.refresh.briefs import Publisher
@@ -63,7 +63,7 @@ class Daemon:
             intake = Intake(self._engine)
             self._wake = intake.wake
             stack.callback(intake.stop_watching)
-            scheduler = Scheduler(jobs_of(self._engine), intake.mender.heed)
+            scheduler = Scheduler(jobs_of(self._engine), intake.repair.heed)
             stack.callback(scheduler.stop)
             # The thread that copies new files must get its turn within a millisecond.
             sys.setswitchinterval(0.0005)
@@ -126,7 +126,7 @@ class Daemon:
             self._reload(intake)
         with self._attempt("events"):
             intake.keep_watching()
-        with self._attempt("intake"), intake.mender.noticing():
+        with self._attempt("intake"), intake.repair.noticing():
             log_step(intake.step())
             self._busy_since = None
             scheduler.run_pending()
@@ -193,7 +193,7 @@ class Daemon:
         self._wake()
 
 
-def log_step(step: Step) -> None:
+def log_step(step: IntakeResult) -> None:
     if step.verdicts:
         log.info("took in", **{name.replace(" ", "_"): n for name, n in step.verdicts.items()})
     for name, reason in step.rejections:

@@ -13,7 +13,7 @@ from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.held_notes import reason_to_hold
 from loopd.learn.lessons.kinds import learn
 from loopd.learn.lessons.notes import note_id
-from loopd.learn.lessons.overrides import Given, custom_patterns, guidance_of
+from loopd.learn.lessons.overrides import StoredDirective, custom_patterns, overrides_of
 from loopd.record.conditions import CustomPattern
 from loopd.record.copies import as_copy
 from loopd.record.directives import Accept, Directive, Dismiss, Note, Pin, Restore
@@ -28,7 +28,7 @@ from loopd.store.lookup import Selection, StoredRun, each_facts, each_run, newes
 COPY_LAG, STAND_IN_LAG = 1, 100
 
 
-class Subject(NamedTuple):
+class ExportedLesson(NamedTuple):
     """A lesson of the selection: its id once home folders are gone, and when it was last seen."""
 
     id: str
@@ -47,14 +47,14 @@ def exported(
     # An acceptance is this home's own decision.
     given = [g for g in standing_directives(engine) if not isinstance(g.directive, Accept)]
     given = _without_accepting_pins(engine, given)
-    shared = [*_patterns(given, selection, matched), *_guidance(engine, given, selection, homes)]
+    shared = [*_patterns(given, selection, matched), *_overrides(engine, given, selection, homes)]
     for key, at, directive in sorted(shared, key=lambda one: (one.at, one.key)):
         fields = anonymous(msgspec.to_builtins(directive), homes)
         record = {name: value for name, value in fields.items() if value}
         yield as_copy(record, Identity(key, "", ""), at=at + COPY_LAG, dropped=at + COPY_LAG)
 
 
-def _without_accepting_pins(engine: Engine, given: list[Given]) -> list[Given]:
+def _without_accepting_pins(engine: Engine, given: list[StoredDirective]) -> list[StoredDirective]:
     """To pin a note that would be held back is to accept it."""
     pinned = {g.directive.id for g in given if isinstance(g.directive, Pin)}
     texts = [g.directive.text for g in given if isinstance(g.directive, Note)]
@@ -75,7 +75,9 @@ def _record(stored: StoredRun, homes: Sequence[str]) -> dict[str, Any]:
     return record
 
 
-def _patterns(given: list[Given], selection: Selection, matched: set[str]) -> Iterator[Given]:
+def _patterns(
+    given: list[StoredDirective], selection: Selection, matched: set[str]
+) -> Iterator[StoredDirective]:
     """One that no exported run matches may speak of other work."""
     latest = {g.directive.name: g for g in given if isinstance(g.directive, CustomPattern)}
     for pattern in custom_patterns(given):
@@ -84,12 +86,12 @@ def _patterns(given: list[Given], selection: Selection, matched: set[str]) -> It
             yield latest[pattern.name]
 
 
-def _guidance(
-    engine: Engine, given: list[Given], selection: Selection, homes: Sequence[str]
-) -> Iterator[Given]:
+def _overrides(
+    engine: Engine, given: list[StoredDirective], selection: Selection, homes: Sequence[str]
+) -> Iterator[StoredDirective]:
     """The notes that stand, and the last word on each lesson."""
     rules, since = engine.rules(), selection.since or 0
-    dismissed = guidance_of(given, rules).dismissed
+    dismissed = overrides_of(given, rules).dismissed
     notes = [
         (one, note)
         for one in given
@@ -99,12 +101,12 @@ def _guidance(
     rulings = _rulings(given, dismissed)
     ruled = {ruling.id for _, ruling in rulings} | {n.replaces for _, n in notes if n.replaces}
     subjects = _subjects(engine, selection, ruled, homes) | {
-        note_id(note.text): Subject(note_id(anonymous(note.text, homes)), one.at)
+        note_id(note.text): ExportedLesson(note_id(anonymous(note.text, homes)), one.at)
         for one, note in notes
     }
 
-    def subject(name: str) -> Subject:
-        return subjects.get(name, Subject(name, 0))
+    def subject(name: str) -> ExportedLesson:
+        return subjects.get(name, ExportedLesson(name, 0))
 
     sent = set()
     for one, note in notes:
@@ -115,14 +117,14 @@ def _guidance(
         belongs = ruling.id in subjects or not _names(selection)
         if belongs and one.key not in sent and max(one.at, subject(ruling.id).at) >= since:
             at = one.at + STAND_IN_LAG * isinstance(one.directive, Note)
-            yield Given(one.key, at, replace(ruling, id=subject(ruling.id).id))
+            yield StoredDirective(one.key, at, replace(ruling, id=subject(ruling.id).id))
 
 
 def _rulings(
-    given: list[Given], dismissed: set[str]
-) -> list[tuple[Given, Pin | Dismiss | Restore]]:
+    given: list[StoredDirective], dismissed: set[str]
+) -> list[tuple[StoredDirective, Pin | Dismiss | Restore]]:
     """A restore is one too: the other home may hold the dismissal that it undid."""
-    last: dict[str, tuple[Given, Pin | Dismiss | Restore]] = {}
+    last: dict[str, tuple[StoredDirective, Pin | Dismiss | Restore]] = {}
     for one in given:
         directive: Directive = one.directive
         if isinstance(directive, Pin | Dismiss | Restore) and directive.id:
@@ -152,9 +154,9 @@ def _is_for(note: Note, selection: Selection) -> bool:
 
 def _subjects(
     engine: Engine, selection: Selection, wanted: set[str], homes: Sequence[str]
-) -> dict[str, Subject]:
+) -> dict[str, ExportedLesson]:
     """Those of the `wanted` lessons that come from the selection's runs, however old."""
-    found: dict[str, Subject] = {}
+    found: dict[str, ExportedLesson] = {}
     newest: list[Facts] = []
     for facts in each_facts(engine.db, selection._replace(since=None)):
         if len(found) == len(wanted):
@@ -163,13 +165,15 @@ def _subjects(
             newest.append(facts)
         if ours := wanted.intersection(name for kind in _ids(facts) for name in kind) - set(found):
             renamed = _renamed(engine, facts, homes)
-            found |= {name: Subject(renamed.get(name, name), facts.at) for name in ours}
+            found |= {name: ExportedLesson(renamed.get(name, name), facts.at) for name in ours}
     times = {facts.key: facts.at for facts in newest}
     for scope in sorted({scope for facts in newest for scope in facts.scopes}):
         if len(found) < len(wanted):
             for lesson in learn([f for f in newest if scope in f.scopes], engine.rules()).lessons:
                 if lesson.id in wanted:
-                    found.setdefault(lesson.id, Subject(lesson.id, times[lesson.evidence[0]]))
+                    found.setdefault(
+                        lesson.id, ExportedLesson(lesson.id, times[lesson.evidence[0]])
+                    )
     return found
 
 

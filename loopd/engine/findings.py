@@ -11,16 +11,16 @@ from loopd.engine.core import Engine
 from loopd.errors import LoopdError
 from loopd.home import Home
 from loopd.learn.lessons.notes import note_id
-from loopd.learn.lessons.overrides import Given
+from loopd.learn.lessons.overrides import StoredDirective
 from loopd.project import checkout_of, project_of
 from loopd.record.directives import Finding
 from loopd.settings import Settings, load_settings
 from loopd.store.lookup import ids_of
 
-MOST_BYTES = 4 * 2**20
+MAX_BYTES = 4 * 2**20
 
 
-def latest_findings(given: Iterable[Given]) -> dict[str, Finding]:
+def latest_findings(given: Iterable[StoredDirective]) -> dict[str, Finding]:
     """By their keys, those that no later one has repeated or superseded."""
     latest: dict[str, Finding] = {}
     named: dict[str, list[str]] = {}
@@ -76,7 +76,7 @@ def digest(data: bytes) -> str:
 
 def digest_of(path: str) -> str | None:
     stamp = _stamp(path, follow=False)
-    return _digest_of(path, stamp) if stamp and stamp[0] <= MOST_BYTES else None
+    return _digest_of(path, stamp) if stamp and stamp[0] <= MAX_BYTES else None
 
 
 @lru_cache(maxsize=4096)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from loopd.engine.core import Engine, at_one_moment
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.refresh.lessons import window_of
 from loopd.home import GENERAL
 from loopd.learn.extract.facts import Facts, Rules
 from loopd.learn.lessons.held_notes import reason_to_hold
 from loopd.learn.lessons.kinds import FADE_RUNS, with_fit_notes
 from loopd.learn.lessons.notes import note_id
-from loopd.learn.lessons.overrides import Guidance, scopes_of
+from loopd.learn.lessons.overrides import Overrides, scopes_of
 from loopd.store.index import SCOPE, totals
 from loopd.store.lookup import newest_facts
 
@@ -32,7 +32,7 @@ def how_to_accept(name: str) -> str:
 @at_one_moment
 def held_back(engine: Engine) -> list[dict[str, Any]]:
     """Those that nobody has ruled on, as `status --json` gives them."""
-    told = guidance(engine)
+    told = current_overrides(engine)
     held = held_among(told, _runs_with_notes(engine), engine.rules())
     return [
         {"id": note.id, "text": note.text, "reason": note.reason}
@@ -41,7 +41,7 @@ def held_back(engine: Engine) -> list[dict[str, Any]]:
     ]
 
 
-def held_among(told: Guidance, runs: Sequence[Facts], rules: Rules) -> list[HeldNote]:
+def held_among(told: Overrides, runs: Sequence[Facts], rules: Rules) -> list[HeldNote]:
     """Those left directly and then those of the runs, each newest first, dismissed or not."""
     held: dict[str, HeldNote] = {}
 

@@ -14,7 +14,7 @@ from loopd.inbox.forgotten import forgotten_keys
 from loopd.inbox.past_limits import limits_when_stored
 from loopd.inbox.rejected import reject_file
 from loopd.record.copies import as_copy
-from loopd.record.drop import Told, read_drop
+from loopd.record.drop import ParsedRecord, read_drop
 from loopd.record.erasing import lifted
 from loopd.record.identity import Identity, microseconds
 from loopd.record.run import Run
@@ -77,7 +77,7 @@ def _stored_only(engine: Engine) -> Iterator[dict[str, Any]]:
         limits = lifted(limits_when_stored(archive, origin, engine.limits))
         with open(archive / archive_name(origin), "rb") as file:
             for told in read_drop(file, origin, limits):
-                if isinstance(told, Told):
+                if isinstance(told, ParsedRecord):
                     is_run = isinstance(told.record, Run)
                     kept.add(told.identity.content if is_run else told.identity.key)
         engine.progress("Checking the archive", 1)

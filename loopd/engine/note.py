@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from loopd.engine.core import Engine, Progress
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.held_back import how_to_accept
 from loopd.engine.ingest.file import ingest
 from loopd.engine.open import open_engine
@@ -70,7 +70,7 @@ def leave_note(
         with closing((engine := open_engine(home, progress)).db):
             note = _in_place_of_the_old(engine, note) if note.replaces else note
             direct(engine, note)
-            reason = "" if reason and name in guidance(engine).accepted else reason
+            reason = "" if reason and name in current_overrides(engine).accepted else reason
     except (OSError, UnavailableError) as error:
         # The server may be away, and an agent's sandbox lets it write to the inbox alone.
         if isinstance(error, OSError) and error.errno not in MAY_NOT_WRITE:
@@ -86,7 +86,9 @@ def _in_place_of_the_old(engine: Engine, note: Note) -> Note:
     if note.tags or not old["briefs"]:
         return note
     narrower = [scope for scope in old["briefs"] if scope != GENERAL]
-    everywhere = any(each.id == old["id"] for each in guidance(engine).notes.get(GENERAL, []))
+    everywhere = any(
+        each.id == old["id"] for each in current_overrides(engine).notes.get(GENERAL, [])
+    )
     tags = () if everywhere else tuple(narrower[: engine.limits.tags])
     return replace(note, tags=tags, project="")
 
@@ -94,7 +96,7 @@ def _in_place_of_the_old(engine: Engine, note: Note) -> Note:
 def rule_on(engine: Engine, ruling: str, *names: str, text: str = "") -> list[str]:
     """Pin, dismiss, accept or restore all of these lessons, or else none. Returns their ids."""
     ids = list(dict.fromkeys(map(lesson_name, names)))
-    told = guidance(engine)
+    told = current_overrides(engine)
     for name in ids:
         if ruling == "restore" and name in {*told.pinned, *told.dismissed, *told.accepted}:
             continue

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from loopd.engine.analysis.schedule import CADENCES, analyze
+from loopd.engine.analysis.schedule import CADENCES, run_cadence
 from loopd.engine.core import Engine, Progress
 from loopd.engine.rebuild import (
     DAMAGE,
@@ -38,7 +38,7 @@ def open_engine(home: Home, progress: Progress) -> Engine:
     return engine
 
 
-def migrate(home: Home, progress: Progress) -> Migrated:
+def migrate_home(home: Home, progress: Progress) -> Migrated:
     """Bring the schema up to date, and if this home is new to the database, store its archive."""
     engine = Engine(home, load_settings(home.config), progress)
     with engine.writing():
@@ -50,7 +50,7 @@ def migrate(home: Home, progress: Progress) -> Migrated:
     return Migrated(engine.db.name, all_runs(engine.db).runs, own_runs(engine.db))
 
 
-def rebuild(home: Home, progress: Progress) -> Rebuilt:
+def rebuild_home(home: Home, progress: Progress) -> Rebuilt:
     """Make the database and every published file again from the archive."""
     engine = Engine(home, load_settings(home.config), progress)
     with engine.writing():
@@ -59,7 +59,7 @@ def rebuild(home: Home, progress: Progress) -> Rebuilt:
         publisher = Publisher(engine)
         publisher.forget_what_is_published()
         for cadence in CADENCES:
-            analyze(engine, cadence)
+            run_cadence(engine, cadence)
         publisher.catch_up()
     return rebuilt
 

@@ -8,7 +8,7 @@ import orjson
 from msgspec.structs import replace
 
 from loopd.engine.core import Engine, at_one_moment
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.runs import run_json
 from loopd.files import read_if_present
 from loopd.home import GENERAL
@@ -18,7 +18,7 @@ from loopd.learn.extract.patterns import BUILT_IN
 from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.kinds import learn, with_fit_notes
 from loopd.learn.lessons.model import Lesson
-from loopd.learn.lessons.overrides import Guidance
+from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.pitfalls import pitfalls_of
 from loopd.learn.lessons.sharing import Setting, as_told_to, pitfall_lesson
 from loopd.learn.search.similarity import Hit, errors_quoted, similar_runs, tags_named
@@ -35,8 +35,8 @@ USUAL_RUNS, CANDIDATES = 10, 100
 QUESTION_CHARACTERS = 20_000
 # A pitfall is judged from this many of its newest runs, whatever their age.
 RUNS_BEHIND = 200
-MOST_QUOTED, MOST_MET, MOST_NEARBY, MOST_LESSONS = 3, 4, 4, 8
-LEAST_NEARBY_WORTH = 0.1
+MAX_QUOTED, MAX_MET, MAX_NEARBY, MAX_LESSONS = 3, 4, 4, 8
+MIN_NEARBY_SCORE = 0.1
 ANY_TASKS_KINDS = ("pitfall", "command", "task")
 # Of all that a few similar runs could teach, these need no more runs to be sure.
 NEARBY_KINDS = ("note", "failure", "files", "task")
@@ -81,12 +81,12 @@ def answer(engine: Engine, question: Question, most: int) -> Answer:
     for custom in rules.patterns:
         is_habit = custom.impact == "low" and custom.name not in rules.uncomparable
         kinds[custom.name] = Kind(custom.description, custom.impact, is_habit)
-    told = guidance(engine)
+    told = current_overrides(engine)
     lessons: dict[str, Lesson] = {}
     for lesson in _lessons(engine, question, runs, told):
         if lesson.id not in told.dismissed:
             lessons.setdefault(lesson.id, lesson)
-        if len(lessons) == MOST_LESSONS:
+        if len(lessons) == MAX_LESSONS:
             break
     title = question.text or ", ".join(name for names in question.scopes for name in names)
     return Answer(title, runs, list(lessons.values()), all_runs(engine.db), kinds)
@@ -126,13 +126,13 @@ def _without_raw_text(run: dict[str, Any]) -> dict[str, Any]:
 
 
 def _lessons(
-    engine: Engine, question: Question, runs: list[Facts], told: Guidance
+    engine: Engine, question: Question, runs: list[Facts], told: Overrides
 ) -> Iterator[Lesson]:
     """The most useful first: the errors quoted, what similar runs met, and then their briefs."""
     project = question.project or (runs[0].project if runs else "")
     names = (lesson_id("pitfall", signature) for signature in _quoted(engine, question))
     quoted = (_pitfall(engine, name, question, question.project, told) for name in names)
-    met = Counter(error.signature for run in runs for error in run.errors).most_common(MOST_MET)
+    met = Counter(error.signature for run in runs for error in run.errors).most_common(MAX_MET)
     pitfalls = [_pitfall(engine, lesson_id("pitfall", s), question, project, told) for s, _ in met]
     recurring = [lesson for lesson in pitfalls if lesson and lesson.runs > 1]
 
@@ -146,7 +146,7 @@ def _lessons(
     yield from [
         *filter(None, quoted),
         *(lesson for lesson in recurring if lesson.fix),
-        *(note for scope in scopes for note in told.notes.get(scope, [])[:MOST_NEARBY]),
+        *(note for scope in scopes for note in told.notes.get(scope, [])[:MAX_NEARBY]),
         *(fuller.get(lesson.id, lesson) for lesson in _nearby(engine, runs, told)),
         *recurring,
         *told.notes.get(GENERAL, []),
@@ -173,26 +173,26 @@ def _quoted(engine: Engine, question: Question) -> list[str]:
     parts = (question.text, backwards, stated.text if stated else "")
     terms = [term for part in parts for term in terms_of(part)]
     hits = search(engine.db, list(dict.fromkeys(terms)), [], CANDIDATES, "errors")
-    held = errors_quoted(question.text, (hit.run for hit in hits))[:MOST_QUOTED]
+    held = errors_quoted(question.text, (hit.run for hit in hits))[:MAX_QUOTED]
     return list(dict.fromkeys([stated.signature, *held] if stated else held))
 
 
-def _nearby(engine: Engine, runs: list[Facts], told: Guidance) -> list[Lesson]:
+def _nearby(engine: Engine, runs: list[Facts], told: Overrides) -> list[Lesson]:
     window = sorted(runs, key=lambda run: (run.at, run.key), reverse=True)
     place = {run.key: index for index, run in enumerate(runs)}
     lessons = learn(window, engine.rules(), told.dismissed, accepted=told.accepted).lessons
-    nearby = [x for x in lessons if x.kind in NEARBY_KINDS and x.worth >= LEAST_NEARBY_WORTH]
-    nearby.sort(key=lambda x: -x.worth / (2 + min(map(place.__getitem__, x.evidence))))
-    return nearby[:MOST_NEARBY]
+    nearby = [x for x in lessons if x.kind in NEARBY_KINDS and x.score >= MIN_NEARBY_SCORE]
+    nearby.sort(key=lambda x: -x.score / (2 + min(map(place.__getitem__, x.evidence))))
+    return nearby[:MAX_NEARBY]
 
 
 def _published(engine: Engine, scope: str) -> list[Lesson]:
     brief = orjson.loads(read_if_present(engine.home.brief_lessons(scope)) or b"{}")
-    return [Lesson(worth=0, **lesson) for lesson in brief.get("lessons", [])]
+    return [Lesson(score=0, **lesson) for lesson in brief.get("lessons", [])]
 
 
 def _pitfall(
-    engine: Engine, name: str, question: Question, project: str, told: Guidance
+    engine: Engine, name: str, question: Question, project: str, told: Overrides
 ) -> Lesson | None:
     """The evidence of `project` comes first. Another's cure is labelled as another's.
 

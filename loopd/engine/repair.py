@@ -15,7 +15,7 @@ from loopd.store.database import REBUILD, DamagedError
 PAUSE_SECONDS = 300
 
 
-class Mender:
+class DatabaseRepair:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._damaged = self._doubted = False

@@ -63,7 +63,7 @@ def list_runs(engine: Engine, selection: Selection, *, last: int) -> list[dict[s
     return list(map(run_json, newest_runs(engine.db, selection, most=last or None)))
 
 
-def show(engine: Engine, name: str) -> dict[str, Any]:
+def run_or_lesson(engine: Engine, name: str) -> dict[str, Any]:
     found = runs_named(engine.db, name)
     if not found:
         return explain(engine, name)

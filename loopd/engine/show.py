@@ -7,7 +7,7 @@ import orjson
 from msgspec.structs import replace
 
 from loopd.engine.core import Engine, at_one_moment
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.findings import latest_findings, supported
 from loopd.engine.held_back import HeldNote, held_among, how_to_accept
 from loopd.engine.refresh.lessons import window_of
@@ -18,7 +18,7 @@ from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.kinds import learn
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.notes import note_id
-from loopd.learn.lessons.overrides import Guidance, finding_lesson, place_of
+from loopd.learn.lessons.overrides import Overrides, finding_lesson, place_of
 from loopd.learn.lessons.pitfalls import Pitfall
 from loopd.learn.lessons.sharing import Setting, pitfall_lesson
 from loopd.publish.brief import lesson_json
@@ -32,7 +32,7 @@ from loopd.store.lookup import ids_of, newest_facts, runs_named
 @at_one_moment
 def explain(engine: Engine, name: str) -> dict[str, Any]:
     """A pitfall is explained from all its runs, any other lesson from a brief that holds it."""
-    name, told, rules = lesson_name(name), guidance(engine), engine.rules()
+    name, told, rules = lesson_name(name), current_overrides(engine), engine.rules()
     briefs = _briefs_with(engine, name)
     state = "in use" if briefs else "in no brief"
     state = "pinned" if name in told.pinned else "dismissed" if name in told.dismissed else state
@@ -71,7 +71,7 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
     )
 
 
-def _held_json(held: HeldNote, told: Guidance) -> dict[str, Any]:
+def _held_json(held: HeldNote, told: Overrides) -> dict[str, Any]:
     return {
         "state": "dismissed" if held.id in told.dismissed else "held back",
         "reason": held.reason,
@@ -96,10 +96,10 @@ def _briefs_with(engine: Engine, name: str) -> list[str]:
 
 
 def _record(engine: Engine, pitfall: Pitfall) -> dict[str, Any]:
-    sightings = (sighting for run in pitfall.runs for sighting in run.errors)
+    occurrences = (occurrence for run in pitfall.runs for occurrence in run.errors)
     commands = Counter(
         s.command
-        for s in sightings
+        for s in occurrences
         if s.command and lesson_id("pitfall", s.signature) == pitfall.id
     )
     warned = {run.key for run in window_of(engine, GENERAL) if pitfall.id in run.lessons_seen}

@@ -12,7 +12,7 @@ from loopd.text import code, counted, plain, quoted
 
 LISTED = 3
 # A success pattern is shown if this many similar runs had it, and it beats the base rate by this.
-LEAST_RUNS, LEAST_GAP = 3, 0.1
+MIN_RUNS, MIN_GAP = 3, 0.1
 
 
 class Kind(NamedTuple):
@@ -44,7 +44,7 @@ class Answer(NamedTuple):
         base = self.everything.success_rate
         for name in (name for name, kind in self.patterns.items() if kind.is_habit):
             had = Totals.sum(Totals.of(run) for run in self.runs if name in run.patterns)
-            if had.decided >= LEAST_RUNS and had.success_rate >= base + LEAST_GAP:
+            if had.decided >= MIN_RUNS and had.success_rate >= base + MIN_GAP:
                 yield (
                     f"{plain(self.patterns[name].description)} ({name}): "
                     f"{percent(had.success_rate)} succeeded ({had.successes} of {had.decided}), "

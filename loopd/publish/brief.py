@@ -15,7 +15,7 @@ HEADINGS = list(dict.fromkeys(SECTIONS.values()))
 TAG_LIST_CHARACTERS = 160
 
 
-class Subject(NamedTuple):
+class BriefHeader(NamedTuple):
     """What a brief's first lines say. `learned_from` is how many of the runs gave lessons."""
 
     scope: str
@@ -31,7 +31,7 @@ class Brief(NamedTuple):
     lessons: list[Lesson]
 
 
-def write_brief(subject: Subject, ranked: Sequence[Lesson], characters: int) -> Brief:
+def write_brief(subject: BriefHeader, ranked: Sequence[Lesson], characters: int) -> Brief:
     head = _head(subject, characters)
     return fitted(head, ranked, characters)
 
@@ -75,7 +75,7 @@ def lesson_json(lesson: Lesson) -> dict[str, Any]:
     return shown | ({"error": lesson.error, "fix": lesson.fix} if lesson.kind == "pitfall" else {})
 
 
-def brief_json(subject: Subject, brief: Brief) -> dict[str, Any]:
+def brief_json(subject: BriefHeader, brief: Brief) -> dict[str, Any]:
     return {
         "tag": subject.scope,
         "runs": subject.totals.runs,
@@ -96,7 +96,7 @@ def percent(share: float) -> str:
     return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
 
 
-def _head(subject: Subject, characters: int) -> str:
+def _head(subject: BriefHeader, characters: int) -> str:
     scope, totals, learned_from, newest, tags, has_inferred = subject
     name = "All runs" if scope == GENERAL else plain(scope, 80)
     summary = "No runs yet"

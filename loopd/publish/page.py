@@ -30,7 +30,7 @@ from loopd.text import code, counted, plain
 
 CHART = "reports/trend.svg"
 PITFALLS, CHORES, NOTES, FAILURES, CHANGES, PATTERNS = 6, 5, 5, 3, 3, 12
-FEWEST_FOR_A_CHORE = 3
+MIN_FOR_A_CHORE = 3
 NO_SUCH_PROGRAM = re.compile(r"command not found|\w: not found$|not found in \$PATH")
 
 
@@ -110,7 +110,7 @@ def _pitfall_lessons(overview: Overview) -> Iterator[Lesson]:
 def _chores(pitfalls: list[Pitfall]) -> Iterator[str]:
     """What no brief can mend, and a person can."""
     set_up: set[str] = set()
-    for pitfall in (each for each in pitfalls if len(each.runs) >= FEWEST_FOR_A_CHORE):
+    for pitfall in (each for each in pitfalls if len(each.runs) >= MIN_FOR_A_CHORE):
         cure, runs = pitfall.cure, counted(len(pitfall.runs), "run")
         if cure and cure.is_set_up:
             if cure.fix in set_up:

@@ -15,7 +15,7 @@ from loopd.record.names import project_name, tag_name
 from loopd.record.run import OUTCOMES, Run
 from loopd.record.text import safe_line
 
-MOST_CONDITIONS, CONDITION_CHARACTERS, DESCRIPTION_CHARACTERS = 16, 200, 120
+MAX_CONDITIONS, CONDITION_CHARACTERS, DESCRIPTION_CHARACTERS = 16, 200, 120
 IMPACTS = ("low", "medium", "high")
 NAME = r"[a-z0-9][a-z0-9._-]{0,39}"
 NUMBER = r"[-+]?[0-9]{1,18}(?:\.[0-9]{1,18})?"
@@ -116,10 +116,10 @@ def _conditions(value: object) -> tuple[str, ...]:
             "the pattern's `when` is not a list of conditions",
             cure=f"Give at least one, such as {EXAMPLE}",
         )
-    if len(texts) > MOST_CONDITIONS or max(map(len, texts)) > CONDITION_CHARACTERS:
+    if len(texts) > MAX_CONDITIONS or max(map(len, texts)) > CONDITION_CHARACTERS:
         raise LoopdError(
             "the pattern is too long",
-            cure=f"Give up to {MOST_CONDITIONS} conditions of {CONDITION_CHARACTERS} characters",
+            cure=f"Give up to {MAX_CONDITIONS} conditions of {CONDITION_CHARACTERS} characters",
         )
     when = tuple(dict.fromkeys(safe_line(text, CONDITION_CHARACTERS) for text in texts))
     for text in when:

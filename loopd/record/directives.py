@@ -11,7 +11,7 @@ from loopd.record.text import safe_text
 from loopd.record.values import read_tags
 
 RESERVED_KEY = "loopd"
-MOST_CITED = 100
+MAX_CITED = 100
 # File times are coarse, so an honest timestamp may be a little later than its file's.
 MAX_LEAD_MICROSECONDS = 2 * 10**6
 
@@ -113,12 +113,12 @@ def lesson_name(text: str) -> str:
 def _tidy_finding(finding: Finding) -> Finding:
     names = [*finding.runs, *(name for x in finding.lines for name in (x.repository, x.path))]
     leaves = any(x.path.startswith("/") or ".." in x.path.split("/") for x in finding.lines)
-    if leaves or not 0 < len(names) <= MOST_CITED or not all(map(str.isprintable, names)):
+    if leaves or not 0 < len(names) <= MAX_CITED or not all(map(str.isprintable, names)):
         raise LoopdError(
             "the finding does not cite a few runs, or lines of files inside a repository",
             cure="Leave findings to `loopd study`, and write a note",
         )
-    others = tuple(map(project_name, finding.other_projects[:MOST_CITED]))
+    others = tuple(map(project_name, finding.other_projects[:MAX_CITED]))
     return msgspec.structs.replace(finding, other_projects=others)
 
 

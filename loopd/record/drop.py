@@ -23,7 +23,7 @@ SPLIT_FIELDS = ("tags", "files_touched", "tools_used", "lessons_seen")
 EXAMPLE = '{"task": "...", "outcome": "success"}'
 
 
-class Told(NamedTuple):
+class ParsedRecord(NamedTuple):
     """One record of a drop, with its defaults filled in."""
 
     record: Run | Directive
@@ -38,7 +38,7 @@ class Told(NamedTuple):
         return self.identity.key in keys or self.unredacted_key in keys
 
 
-def read_drop(file: IO[bytes], origin: Origin, limits: Limits) -> Iterator[Told | Fault]:
+def read_drop(file: IO[bytes], origin: Origin, limits: Limits) -> Iterator[ParsedRecord | Fault]:
     position = faults = 0
     for position, frame in records(file, origin.name, limits):
         item = frame if isinstance(frame, Fault) else read_record(frame, origin, position, limits)
@@ -99,7 +99,9 @@ def records(file: IO[bytes], name: str, limits: Limits) -> Iterator[tuple[int, F
                 yield position, frame
 
 
-def read_record(frame: Frame, origin: Origin, position: int, limits: Limits) -> Told | Fault:
+def read_record(
+    frame: Frame, origin: Origin, position: int, limits: Limits
+) -> ParsedRecord | Fault:
     raw = frame.value
     try:
         record, warnings = understand(raw, origin.utc_offset, limits)
@@ -124,7 +126,7 @@ def read_record(frame: Frame, origin: Origin, position: int, limits: Limits) -> 
         )
     else:
         time = read_time(raw.get("timestamp"), utc_offset=origin.utc_offset) or dropped
-    return Told(record, identity, time, dropped, frame.line, warnings, other_key)
+    return ParsedRecord(record, identity, time, dropped, frame.line, warnings, other_key)
 
 
 def _items_in_text(value: Any, *, is_split: bool = False) -> int:

@@ -6,7 +6,7 @@ from typing import IO
 
 import orjson
 
-from loopd.record.drop import Told, read_record, records
+from loopd.record.drop import ParsedRecord, read_record, records
 from loopd.record.framing import Fault, Frame, Limits
 from loopd.record.identity import Origin
 
@@ -22,7 +22,7 @@ def without(
     last = 0
     for position, frame in records(file, origin.name, limits):
         item = frame if isinstance(frame, Fault) else read_record(frame, origin, position, limits)
-        if isinstance(item, Told) and item.is_among(keys):
+        if isinstance(item, ParsedRecord) and item.is_among(keys):
             yield None
         else:
             yield (b"" if last == position - 1 else gap(position - 1)) + _line(frame, item)
@@ -42,9 +42,11 @@ def gap(position: int) -> bytes:
     return orjson.dumps({"loopd": "gap", "after": position}) + b"\n"
 
 
-def _line(frame: Frame | Fault, item: Told | Fault) -> bytes:
+def _line(frame: Frame | Fault, item: ParsedRecord | Fault) -> bytes:
     """What could not be read is kept as one JSON string."""
-    if isinstance(frame, Frame) and (isinstance(item, Told) or isinstance(frame.value, str)):
+    if isinstance(frame, Frame) and (
+        isinstance(item, ParsedRecord) or isinstance(frame.value, str)
+    ):
         return orjson.dumps(frame.value) + b"\n"
     assert isinstance(item, Fault)
     return orjson.dumps(item.text.encode(errors="backslashreplace").decode()) + b"\n"

@@ -32,7 +32,7 @@ BETWEEN_VALUES = " \t\n,\ufeff"
 # Agents put JSON in a Markdown fence out of habit.
 NO_VALUE = rf"(?:[{BETWEEN_VALUES}]++|```\w*+)*+"
 # A megabyte of gzip can hold a billion empty lines, and one line millions of tiny values.
-MOST_EMPTY_LINES, MANY_VALUES = 1_000_000, 100_000
+MAX_EMPTY_LINES, MANY_VALUES = 1_000_000, 100_000
 
 
 class Limits(NamedTuple):
@@ -184,7 +184,7 @@ def _lines(text: IO[str], limits: Limits) -> Iterator[Frame | Fault]:
     for number, line in enumerate(iter(lambda: text.readline(limits.record_bytes + 1), ""), 1):
         opens = line.startswith(("{", "\ufeff{"))
         empty += not opens and (skipping or not line.strip(BETWEEN_VALUES + "[]"))
-        if empty > MOST_EMPTY_LINES and empty > 0.9 * number:
+        if empty > MAX_EMPTY_LINES and empty > 0.9 * number:
             cause = "too many lines held no record, so the rest was not read"
             yield from _values(begun.getvalue(), first_line, limits)
             yield Fault(cause, "Check that this is a file of runs", number)

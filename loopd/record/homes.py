@@ -10,7 +10,7 @@ from loopd.record.accounts import account_ids, without_accounts
 
 # Where `~` would make no sense, as in the middle of a path.
 SOMEONE = "user"
-MOST_NAMES = 50
+MAX_NAMES = 50
 
 # As it is, escaped any number of times, or URL-encoded.
 _SLASH = r"(?:\\{0,8}/|%(?:25)?2[fF]|\\{1,4}(?:u00|x)2[fF])"
@@ -57,7 +57,7 @@ def anonymous(value: Any, own: Collection[str] = ()) -> Any:
     homes = [home.rstrip("/") for home in own if home.strip("/")]
     # A name that is known for one is also found where its place alone would not give it away.
     names = dict.fromkeys((*(home.rpartition("/")[2] for home in homes), *_names_in(value)))
-    known = tuple(names)[:MOST_NAMES]
+    known = tuple(names)[:MAX_NAMES]
     # As JSON, so that a key can show its value to be one.
     accounts = account_ids(json.dumps(value, default=str))
 

@@ -12,7 +12,7 @@ LONGEST_ACTION, LONGEST_MESSAGE, LONGEST_COMPARED = 300, 300, 4000
 VARYING = r"\b(?:\d[\d.]* ?(?:m?s|sec(?:ond)?s?)|0x[0-9a-f]+|[0-9a-f-]{12,})\b|\d\d:\d\d:[\d.]+"
 
 
-class Step:
+class RecordedAction:
     """One action. `call` and `result` are digests of what was too long to keep."""
 
     __slots__ = ("action", "call", "effect", "message", "ok", "result")
@@ -23,7 +23,7 @@ class Step:
         self.action, self.ok, self.message = action, ok, message
         self.effect, self.call, self.result = effect, call, result
 
-    def repeats(self, other: "Step") -> bool:
+    def repeats(self, other: "RecordedAction") -> bool:
         same = (self.call, self.ok, self.result) == (other.call, other.ok, other.result)
         return same and self.effect != CLIPPED
 
@@ -33,14 +33,14 @@ class Step:
         return self.effect in (EDIT, CLIPPED) or (self.ok and self.effect != LOOK)
 
 
-def step_of(action: str, ok: bool, message: str, data: object, task: str) -> Step:
+def recorded_action(action: str, ok: bool, message: str, data: object, task: str) -> RecordedAction:
     given = "" if data is None or data == {} else _as_text(data)
     steady = re.sub(VARYING, "…", message.strip()[-LONGEST_COMPARED:])
     keys = frozenset(map(str, data)) if isinstance(data, dict) else frozenset()
     action = action.strip()
     # A tool's name alone does not tell the reader which call is meant.
     name = action if " " in action else f"{action} {task or given[:LONGEST_ACTION]}".strip()
-    return Step(
+    return RecordedAction(
         action=name[:LONGEST_ACTION],
         ok=ok,
         message=steady[-LONGEST_MESSAGE:],
@@ -50,7 +50,7 @@ def step_of(action: str, ok: bool, message: str, data: object, task: str) -> Ste
     )
 
 
-def circles_in(steps: list[Step]) -> list[str]:
+def circles_in(steps: list[RecordedAction]) -> list[str]:
     """The circles that the newest steps are in. Each keeps its words for as long as it lasts."""
     failures, pair = _repeated_failures(steps), _alternation(steps)
     if not (failures or pair):
@@ -71,8 +71,8 @@ def circles_in(steps: list[Step]) -> list[str]:
     return list(dict.fromkeys(warnings))
 
 
-def _repeated_failures(steps: list[Step]) -> list[Step]:
-    since_change: dict[str, list[Step]] = {}
+def _repeated_failures(steps: list[RecordedAction]) -> list[RecordedAction]:
+    since_change: dict[str, list[RecordedAction]] = {}
     for step in steps:
         before = since_change.pop(step.call, [])
         if step.may_have_changed_something:
@@ -82,7 +82,7 @@ def _repeated_failures(steps: list[Step]) -> list[Step]:
     return [same[-1] for same in since_change.values() if len(same) >= SAME_FAILURES]
 
 
-def _alternation(steps: list[Step]) -> list[Step]:
+def _alternation(steps: list[RecordedAction]) -> list[RecordedAction]:
     if len(steps) < 4:
         return []
     a, b, a_again, b_again = steps[-4:]
@@ -90,7 +90,7 @@ def _alternation(steps: list[Step]) -> list[Step]:
     return [a, b] if is_circle and not (_may_be_progress(a) or _may_be_progress(b)) else []
 
 
-def _may_be_progress(step: Step) -> bool:
+def _may_be_progress(step: RecordedAction) -> bool:
     # Two looks at one file whose answers are not known may have been at different pages.
     unknown_answer = step.effect == LOOK and not step.message
     return step.ok and (step.effect in (BLIND_EDIT, WAIT) or unknown_answer)

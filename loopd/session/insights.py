@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from loopd.errors import LoopdError
-from loopd.session.circles import Step, circles_in, step_of
+from loopd.session.circles import RecordedAction, circles_in, recorded_action
 from loopd.session.task_status import (
     CLOSED,
     COMPLETED,
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 STATE_VERSION = 1
-RECENT_ACTIONS, COUNTED_NAMES, MOST_TASKS = 50, 100, 1000
-LISTED_CHARACTERS, MOST_WARNINGS = 600, 5
+RECENT_ACTIONS, COUNTED_NAMES, MAX_TASKS = 50, 100, 1000
+LISTED_CHARACTERS, MAX_WARNINGS = 600, 5
 OTHER_NAMES = "(other)"
 TASK_LINES = {CLOSED: "CLOSED tasks (don't retry)", COMPLETED: "COMPLETED tasks"}
 
@@ -39,7 +39,7 @@ class ActionInsights:
         self._closed, self._passing = _wordings(closed_wordings), _wordings(passing_wordings)
         # Each of these is oldest first.
         self._tasks: dict[str, str] = {}
-        self._recent: list[Step] = []
+        self._recent: list[RecordedAction] = []
         self._older: dict[str, dict[str, int]] = {}
 
     @property
@@ -65,13 +65,13 @@ class ActionInsights:
             )
             if status:
                 self._note(task, status)
-        self._recent.append(step_of(action, bool(ok), message, data, task))
+        self._recent.append(recorded_action(action, bool(ok), message, data, task))
         while len(self._recent) > RECENT_ACTIONS:
             self._count(self._recent.pop(0))
 
     def circles(self) -> list[str]:
         """The circles that the agent is in now. Each keeps its words for as long as it lasts."""
-        return circles_in(self._recent)[-MOST_WARNINGS:]
+        return circles_in(self._recent)[-MAX_WARNINGS:]
 
     def render(self) -> str:
         """Markdown for the next prompt, or "" with nothing to say."""
@@ -94,7 +94,8 @@ class ActionInsights:
             # Pairs, since their order matters and a JSON object's may be lost.
             "tasks": [list(pair) for pair in self._tasks.items()],
             "recent": [
-                {key: getattr(step, key) for key in Step.__slots__} for step in self._recent
+                {key: getattr(step, key) for key in RecordedAction.__slots__}
+                for step in self._recent
             ],
             "older": {name: dict(counts) for name, counts in self._older.items()},
         }
@@ -109,7 +110,9 @@ class ActionInsights:
                 )
             tasks = {_typed(task, str): _typed(status, str) for task, status in state["tasks"]}
             recent = [
-                Step(**{key: _typed(step[key], bool if key == "ok" else str) for key in step})
+                RecordedAction(
+                    **{key: _typed(step[key], bool if key == "ok" else str) for key in step}
+                )
                 for step in state["recent"]
             ]
             older = {
@@ -131,11 +134,11 @@ class ActionInsights:
         # A task is closed to the agent that completed it, too, and that is no news.
         is_news = status != TRIED and (known, status) != (COMPLETED, CLOSED)
         self._tasks[task] = (TRIED if status == OPEN else status) if is_news else known
-        if len(self._tasks) > MOST_TASKS:
+        if len(self._tasks) > MAX_TASKS:
             merely_tried = (name for name in self._having(TRIED) if name != task)
             del self._tasks[next(merely_tried, next(iter(self._tasks)))]
 
-    def _count(self, step: Step) -> None:
+    def _count(self, step: RecordedAction) -> None:
         name = step.action.partition(" ")[0][:40]
         if name not in self._older and len(self._older) >= COUNTED_NAMES:
             name = OTHER_NAMES

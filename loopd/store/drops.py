@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Iterable
 import msgspec
 from peewee import EXCLUDED
 
-from loopd.learn.lessons.overrides import Given
+from loopd.learn.lessons.overrides import StoredDirective
 from loopd.record.directives import Directive
 from loopd.store.database import Database, insert_into
 from loopd.store.holders import note_holders, other_holders
@@ -26,7 +26,7 @@ def committed_among(db: Database, names: Collection[str]) -> set[str]:
     return {name for (name,) in db.rows(ours.where(db.among(DropRow.name, names)))}
 
 
-def put_directive(db: Database, given: Given) -> bool:
+def put_directive(db: Database, given: StoredDirective) -> bool:
     """False if it was there already."""
     known = db.rows(DirectiveRow.select(DirectiveRow.home).where(DirectiveRow.key == given.key))
     if known:
@@ -59,7 +59,10 @@ def keep_directives(db: Database, keys: Container[str]) -> None:
     remove_directives(db, [key for key in gone if key not in heirs])
 
 
-def directives(db: Database, *, kind: str | None = None) -> list[Given]:
+def directives(db: Database, *, kind: str | None = None) -> list[StoredDirective]:
     """Oldest first."""
     rows = db.rows(DIRECTIVES_OF_A_KIND, kind) if kind else db.rows(DIRECTIVES)
-    return [Given(key, at, msgspec.json.decode(body, type=Directive)) for key, at, body in rows]
+    return [
+        StoredDirective(key, at, msgspec.json.decode(body, type=Directive))
+        for key, at, body in rows
+    ]

@@ -11,7 +11,7 @@ ABSORBED = "absorbed"
 NEAR = 10 * 60 * 10**6
 
 
-def twins_of(db: Database, added: list[Facts]) -> list[str]:
+def duplicates_of(db: Database, added: list[Facts]) -> list[str]:
     """The keys of the stored runs that a logged one stands in for, whichever came first."""
     tasks = {run.task_key for run in added} | {task for run in added for task, *_ in run.claims}
     claiming = Entry.select(RunRow.facts).join(RunRow, on=RunRow.key == Entry.key)

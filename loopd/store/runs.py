@@ -12,7 +12,7 @@ from loopd.learn.search.terms import document
 from loopd.record.identity import Identity
 from loopd.record.run import UNSUCCESSFUL, Run
 from loopd.store.database import DamagedError, Database, insert_into
-from loopd.store.duplicates import twins_of
+from loopd.store.duplicates import duplicates_of
 from loopd.store.encoding import decode_facts, decode_run, encode
 from loopd.store.holders import are_kin, note_holders, other_holders
 from loopd.store.index import Indexed, reindex
@@ -63,9 +63,9 @@ def put_runs(
     db.run_many(insert_into(RunRow, without="number"), rows)
     reindex(db, removed, added)
     index_runs(db, {key: document(new.run, new.facts) for key, new in winners.items()})
-    twins = _take_out(db, twins_of(db, [run.facts for run in added]))
-    reindex(db, twins, [])
-    return verdicts, _mark_retries(db, [run.facts for run in removed + added + twins])
+    duplicates = _take_out(db, duplicates_of(db, [run.facts for run in added]))
+    reindex(db, duplicates, [])
+    return verdicts, _mark_retries(db, [run.facts for run in removed + added + duplicates])
 
 
 def remove_runs(db: Database, keys: list[str]) -> list[Facts]:

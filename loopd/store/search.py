@@ -20,7 +20,7 @@ COLUMNS = {"task": 1.0, "errors": 0.7, "notes": 0.7, "labels": 1.0}
 RANKED_RUNS = 12_000
 # A word that this many runs hold is common.
 COMMON = 3_000
-MOST_COMMON_TERMS = 8
+MAX_COMMON_TERMS = 8
 
 
 def index_runs(db: Database, documents: dict[str, Sequence[str]]) -> None:
@@ -99,7 +99,7 @@ def _rare_and_common(holders: dict[str, list[int]]) -> tuple[list[str], list[str
         budget -= len(holders[phrase])
         if budget >= 0 and len(holders[phrase]) < COMMON:
             rare.append(phrase)
-    return rare, [phrase for phrase in holders if phrase not in rare][:MOST_COMMON_TERMS]
+    return rare, [phrase for phrase in holders if phrase not in rare][:MAX_COMMON_TERMS]
 
 
 def _shared_terms(holders: dict[str, list[int]], numbers: Set[int]) -> Counter[int]:

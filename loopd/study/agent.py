@@ -24,7 +24,7 @@ PRESETS = {
     "gemini": "gemini --output-format json --approval-mode default --policy gemini-policy.toml "
     "--extensions none --allowed-mcp-server-names none --skip-trust --prompt {prompt}",
 }
-MOST_OUTPUT = 8 * 2**20
+MAX_OUTPUT = 8 * 2**20
 GRACE_SECONDS = 2
 # Its input ends when loopd does, even by SIGKILL.
 KEEPER = "import os, sys; os.read(0, 1); os.killpg(int(sys.argv[1]), 9)"
@@ -107,7 +107,7 @@ def call(study: Study, cwd: Path, variables: dict[str, str], attempt: Path) -> i
                 keeper.kill()
                 keeper.communicate()
             for file in filter(_is_too_long, (stdout, log)):
-                file.truncate(MOST_OUTPUT)
+                file.truncate(MAX_OUTPUT)
 
 
 def _wait(
@@ -118,13 +118,13 @@ def _wait(
         with suppress(subprocess.TimeoutExpired):
             agent.wait(0.05)
         if any(map(_is_too_long, files)):
-            raise AgentError("validation", f"it printed over {MOST_OUTPUT >> 20} MiB", attempt)
+            raise AgentError("validation", f"it printed over {MAX_OUTPUT >> 20} MiB", attempt)
         if agent.returncode is not None or time.monotonic() > deadline:
             return agent.returncode
 
 
 def _is_too_long(file: IO[bytes]) -> bool:
-    return os.fstat(file.fileno()).st_size > MOST_OUTPUT
+    return os.fstat(file.fileno()).st_size > MAX_OUTPUT
 
 
 def _end(agent: subprocess.Popen[bytes]) -> None:

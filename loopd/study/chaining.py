@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from loopd.engine.findings import MOST_BYTES, digest
+from loopd.engine.findings import MAX_BYTES, digest
 from loopd.errors import LoopdError
 from loopd.files import make_folder
 from loopd.record.identity import short_hash
@@ -18,7 +18,7 @@ from loopd.study.workflows import workflow_named
 from loopd.text import counted
 
 
-class Source(NamedTuple):
+class SourceText(NamedTuple):
     name: str
     text: str
 
@@ -29,23 +29,21 @@ class Result(NamedTuple):
     schema: dict[str, Any]
 
 
-def source_of(name: str, file: IO[bytes]) -> Source:
-    data = file.read(MOST_BYTES + 1)
-    if len(data) > MOST_BYTES:
-        raise LoopdError(
-            f"{name} is over {MOST_BYTES >> 20} MiB", cure="Give the part that matters"
-        )
+def source_of(name: str, file: IO[bytes]) -> SourceText:
+    data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise LoopdError(f"{name} is over {MAX_BYTES >> 20} MiB", cure="Give the part that matters")
     text = decoded(data)
     if "\0" in text or not text.strip():
         raise LoopdError(f"{name} is empty, or is not text", cure="Give a text file")
-    return Source(name, safe_text(text))
+    return SourceText(name, safe_text(text))
 
 
 def run_workflow(
     folder: Folder,
     study: Study,
     name: str,
-    source: Source,
+    source: SourceText,
     say: Callable[[str], None],
     wanted_by: tuple[str, ...] = (),
 ) -> Result:

@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 
 from loopd.engine.core import Engine
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.findings import latest_findings, repositories
 from loopd.engine.refresh.lessons import window_of
 from loopd.learn.extract.facts import Facts
@@ -32,7 +32,7 @@ class Cited(msgspec.Struct):
     last: int | None = None
 
 
-class Claim(msgspec.Struct):
+class ModelClaim(msgspec.Struct):
     text: str
     runs: Annotated[list[str], msgspec.Meta(max_length=20)] = []
     lines: Annotated[list[Cited], msgspec.Meta(max_length=10)] = []
@@ -41,8 +41,8 @@ class Claim(msgspec.Struct):
 
 class TopicAnswer(msgspec.Struct):
     name: str
-    findings: list[Claim] = []
-    contradictions: list[Claim] = []
+    findings: list[ModelClaim] = []
+    contradictions: list[ModelClaim] = []
     answered: list[str] = []
     questions: list[str] = []
     needed_sources: list[str] = []
@@ -55,7 +55,7 @@ class Proposal(msgspec.Struct):
     questions: tuple[str, ...] = ()
 
 
-class Learned(msgspec.Struct):
+class LearnerAnswer(msgspec.Struct):
     """What loopd reads of schemas/learner.json."""
 
     topics: list[TopicAnswer]
@@ -80,7 +80,7 @@ class _RefusedError(Exception):
     pass
 
 
-def new_topics(learned: Learned) -> list[Topic]:
+def new_topics(learned: LearnerAnswer) -> list[Topic]:
     named = (x for x in learned.new_topics if slug(without_homes(x.name)))
     return [
         Topic(slug(without_homes(x.name), 60), x.priority, questions=x.questions) for x in named
@@ -95,7 +95,7 @@ class Checker:
         given = directives(engine.db)
         self._ever = [g.directive for g in given if isinstance(g.directive, Finding)]
         self._latest = list(latest_findings(given).values())
-        self._dismissed = guidance(engine).dismissed
+        self._dismissed = current_overrides(engine).dismissed
 
     def check(self, topic: Topic, answers: Sequence[TopicAnswer]) -> Checked:
         checked, fresh, claimed = Checked(topic.name, topic.confidence, 0), 0, None
@@ -120,7 +120,7 @@ class Checker:
         checked.after = confidence_after(topic.confidence, fresh, against, claimed)
         return checked
 
-    def _finding(self, topic: Topic, claim: Claim) -> Finding:
+    def _finding(self, topic: Topic, claim: ModelClaim) -> Finding:
         text = one_line(self._without_places(claim.text), NOTE_CHARACTERS)
         if reason := reason_to_hold(claim.text) or reason_to_hold(text):
             raise _RefusedError(reason)

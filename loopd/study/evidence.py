@@ -15,8 +15,8 @@ from loopd.store.index import LESSON
 from loopd.store.lookup import newest_facts, runs_named
 from loopd.study.plan import Topic
 
-MOST_TROUBLED, MOST_SMOOTH = 15, 5
-MOST_ACTIONS = 30
+MAX_TROUBLED, MAX_SMOOTH = 15, 5
+MAX_ACTIONS = 30
 RUN_KEYS = (
     "key id timestamp task outcome project tags agent model duration_seconds error_message notes "
     "files_touched tests_passed lint_passed".split()
@@ -36,16 +36,16 @@ def runs_of(engine: Engine, topic: Topic) -> list[Facts]:
     runs += [run for name in topic.pitfalls for run in newest_facts(engine.db, LESSON, name, most)]
     if not runs:
         question = question_of(engine, topic.name.replace("-", " "), [], "")
-        runs = nearest(engine, question, MOST_TROUBLED)
+        runs = nearest(engine, question, MAX_TROUBLED)
     return sorted({run.key: run for run in runs}.values(), key=lambda run: (-run.at, run.key))
 
 
 def sample(runs: Sequence[Facts], seen: set[str]) -> list[Facts]:
     """The newest that went wrong, and a few to set beside them. Those not yet cited come first."""
     ordered = sorted(runs, key=lambda run: (not run.failed, run.key in seen))
-    troubled = [run for run in ordered if run.failed or run.errors][:MOST_TROUBLED]
+    troubled = [run for run in ordered if run.failed or run.errors][:MAX_TROUBLED]
     smooth = [run for run in ordered if not run.failed and run not in troubled]
-    return troubled + smooth[:MOST_SMOOTH]
+    return troubled + smooth[:MAX_SMOOTH]
 
 
 def told_briefly(engine: Engine, run: Facts) -> dict[str, Any]:
@@ -58,7 +58,7 @@ def told_briefly(engine: Engine, run: Facts) -> dict[str, Any]:
     failed += [n for n, x in enumerate(actions) if x.get("ok") is False or x.get("exit_code")]
     near = [n for at in failed for n in range(at, min(at + 3, len(actions)))]
     last = range(len(actions) - 1, -1, -1)
-    kept = sorted(list(dict.fromkeys((*last[:3], *near)))[:MOST_ACTIONS])
+    kept = sorted(list(dict.fromkeys((*last[:3], *near)))[:MAX_ACTIONS])
     told = {name: whole[name] for name in RUN_KEYS if name in whole}
     told["errors"] = [error.text for error in run.errors]
     told["actions"] = [{"step": n + 1} | actions[n] for n in kept]

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loopd.engine.core import Engine
-from loopd.engine.findings import MOST_BYTES, digest, repositories, sources_of
+from loopd.engine.findings import MAX_BYTES, digest, repositories, sources_of
 from loopd.errors import LoopdError
 from loopd.record.text import safe_text
 from loopd.study.folder import decoded
 from loopd.text import one_line
 
-MOST_FILES, MOST_FILE_BYTES = 20_000, 256 * 2**10
-MOST_GIVEN, MOST_GIVEN_BYTES = 40, 2**20
+MAX_FILES, MAX_FILE_BYTES = 20_000, 256 * 2**10
+MAX_GIVEN, MAX_GIVEN_BYTES = 40, 2**20
 SECRET = re.compile(
     r"(?:^|/)(?:\.(?:ssh|aws|gnupg|kube|docker)|\.?secrets?)/"
     r"|(?:^|/)(?:\.env[^/]*|[^/]*\.env|id_(?:rsa|dsa|ecdsa|ed25519)[^/]*|kubeconfig"
@@ -59,7 +59,7 @@ def name_of(repository: str, path: str) -> str:
 def files_of(engine: Engine, words: Set[str] = frozenset()) -> dict[str, File]:
     found, wanted = {}, {word.encode() for word in words}
     for repository, top, path in _candidates(engine):
-        data = _text_bytes(top, path, MOST_FILE_BYTES if repository else MOST_BYTES)
+        data = _text_bytes(top, path, MAX_FILE_BYTES if repository else MAX_BYTES)
         if data:
             lowered, lowered_path = data.lower(), path.lower().encode()
             matches = sum((word in lowered) + 3 * (word in lowered_path) for word in wanted)
@@ -80,14 +80,14 @@ def chosen(
         known = before.get(file.name)
         return "relevant" if known == file.digest else "changed" if known else "new"
 
-    def worth(file: File) -> int:
+    def score(file: File) -> int:
         is_fresh = why(file) != "relevant"
         relevance = file.matches + 12 * (file.path in endings)
         return relevance + is_fresh * (1000 if not file.repository else 6 if before else 1)
 
-    given, room = 0, {True: MOST_GIVEN_BYTES, False: 2 * MOST_BYTES}
-    for file in sorted(files.values(), key=lambda file: (-worth(file), file.name)):
-        if given == MOST_GIVEN or not worth(file):
+    given, room = 0, {True: MAX_GIVEN_BYTES, False: 2 * MAX_BYTES}
+    for file in sorted(files.values(), key=lambda file: (-score(file), file.name)):
+        if given == MAX_GIVEN or not score(file):
             return
         if file.size <= room[bool(file.repository)] and (text := text_of(file)):
             given += 1
@@ -97,7 +97,7 @@ def chosen(
 
 def text_of(file: File) -> str:
     """Redacted. Empty if it has changed since, or if a secret spans lines, which would move."""
-    data = _text_bytes(file.place.parent, file.place.name, MOST_BYTES)
+    data = _text_bytes(file.place.parent, file.place.name, MAX_BYTES)
     text = decoded(data).replace("\r", " ")
     safe = safe_text(text)
     return safe if digest(data) == file.digest and safe.count("\n") == text.count("\n") else ""
@@ -140,9 +140,9 @@ def _not_ignored(folder: Path, top: Path) -> list[str]:
             _git(folder, "init", "--quiet", "--bare", scratch)
             places = f"--git-dir={scratch}", "--work-tree=."
             paths = _git(folder, *places, "ls-files", "-z", "--exclude-standard", "--others")
-    if len(paths) > MOST_FILES:
+    if len(paths) > MAX_FILES:
         raise LoopdError(
-            f"{folder} has over {MOST_FILES:,} files",
+            f"{folder} has over {MAX_FILES:,} files",
             cure="Name the folders in it that matter, in `repositories` under [study]",
         )
     return sorted(paths)

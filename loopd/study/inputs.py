@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from loopd.engine.core import Engine
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.findings import latest_findings, supported
 from loopd.learn.extract.facts import Facts
 from loopd.learn.lessons.notes import note_id
@@ -23,7 +23,7 @@ from loopd.study.gathering import chosen, files_of, name_of
 from loopd.study.plan import Topic, key
 
 PATH = re.compile(r"[\w./@-]{1,200}\.[A-Za-z]\w{0,5}\b")
-MOST_WORDS = 30
+MAX_WORDS = 30
 
 
 class Hashes(msgspec.Struct):
@@ -76,7 +76,7 @@ def findings_on(engine: Engine, topic: str) -> list[tuple[Finding, bool]]:
     """Each with whether it still has its evidence."""
     latest = latest_findings(directives(engine.db))
     ours = {name: x for name, x in latest.items() if key(x.topic) == key(topic)}
-    standing, dismissed = supported(engine, ours), guidance(engine).dismissed
+    standing, dismissed = supported(engine, ours), current_overrides(engine).dismissed
     return [(x, name in standing) for name, x in ours.items() if note_id(x.text) not in dismissed]
 
 
@@ -86,7 +86,7 @@ def _clues(focus: Sequence[Topic], runs: list[Facts], feedback: str) -> tuple[se
     names = " ".join(name for topic in focus for name in (topic.name, *topic.tags))
     words = dict.fromkeys(re.findall(r"[^\W\d]\w{2,40}", f"{names} {errors}".lower()))
     paths = {*PATH.findall(f"{errors} {feedback[:20_000]}"), *(p for x in runs for p in x.files)}
-    return set([word for word in words if word not in EMPTY_WORDS][:MOST_WORDS]), paths
+    return set([word for word in words if word not in EMPTY_WORDS][:MAX_WORDS]), paths
 
 
 def _topic_json(engine: Engine, topic: Topic) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from loopd.study.plan import LISTS, Topic
 from loopd.study.rendering import bullets, paragraphs
 from loopd.text import code, counted, plain, quoted
 
-MOST_ERRORS = 8
+MAX_ERRORS = 8
 EVIDENCE = ": the evidence"
 FINDINGS = "## Findings, as of the last round"
 LISTED = re.compile(r'^- ".*\) \[\w+\]\n', re.MULTILINE)
@@ -100,7 +100,7 @@ def _run_lines(run: Facts, met: Counter[str]) -> str:
 
 
 def _counts(counts: Counter[str]) -> str:
-    common = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:MOST_ERRORS]
+    common = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:MAX_ERRORS]
     return "\n".join(f"- {code(text)} ({counted(runs, 'run')})" for text, runs in common)
 
 

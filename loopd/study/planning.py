@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from loopd.engine.core import Engine
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.refresh.lessons import window_of
 from loopd.home import GENERAL
 from loopd.learn.extract.facts import Facts
@@ -23,7 +23,7 @@ from loopd.study.folder import Folder, slug
 from loopd.study.plan import Plan, Priority, Topic, key
 from loopd.text import code, counted
 
-MOST_OF_A_KIND, MOST_HIGH = 5, 2
+MAX_OF_A_KIND, MAX_HIGH = 5, 2
 LOOSE_END = re.compile(r"(?:-(?:a|an|and|at|for|in|its|of|on|or|the|to|with))+$")
 
 
@@ -37,7 +37,7 @@ def replan(engine: Engine, folder: Folder, say: Callable[[str], None]) -> None:
     """Adds what has newly become costly. Each is offered once, so a deleted topic stays deleted."""
     plan, receipt = Plan(folder.plan), folder.root / ".offered.json"
     topics, offered = plan.topics, load_state(receipt, set[str])
-    window, dismissed = window_of(engine, GENERAL), guidance(engine).dismissed
+    window, dismissed = window_of(engine, GENERAL), current_overrides(engine).dismissed
     pitfalls = learn(window, engine.rules(), dismissed).pitfalls
     uncured = [p for p in pitfalls if p.recurs and not (p.cure or p.faded or p.id in dismissed)]
     costly = {(*topic.tags, *topic.pitfalls)[0]: topic for topic in _costliest(window, uncured)}
@@ -60,7 +60,7 @@ def replan(engine: Engine, folder: Folder, say: Callable[[str], None]) -> None:
 def _costliest(window: Sequence[Facts], uncured: Sequence[Pitfall]) -> list[Topic]:
     found: dict[str, _Candidate] = {}
     for candidates in (_costly_tags(window), map(_pitfall_topic, uncured)):
-        best = sorted(candidates, key=lambda x: (-x.cost, x.topic.name))[:MOST_OF_A_KIND]
+        best = sorted(candidates, key=lambda x: (-x.cost, x.topic.name))[:MAX_OF_A_KIND]
         for place, (topic, cost, runs) in enumerate(best):
             name = topic.name + f"-{place + 1}" * (key(topic.name) in found)
             topic = replace(topic, name=name, priority=_priority(place, cost / best[0].cost))
@@ -98,7 +98,7 @@ def _pitfall_topic(pitfall: Pitfall) -> _Candidate:
 
 
 def _priority(place: int, share_of_worst: float) -> Priority:
-    if place < MOST_HIGH and share_of_worst >= 0.5:
+    if place < MAX_HIGH and share_of_worst >= 0.5:
         return "HIGH"
     return "MEDIUM" if share_of_worst >= 0.2 else "LOW"
 

@@ -12,7 +12,7 @@ from loopd.record.text import clean_text
 from loopd.study.agent import SANDBOX_FAULT, Kind
 
 OBJECT_START = re.compile(r'\{\s*["}]')
-MOST_FALSE_STARTS = 200
+MAX_FALSE_STARTS = 200
 ANSWER_KEYS = ("structured_output", "result", "response")
 TOKEN_KEYS = (
     "input_tokens output_tokens cache_creation_input_tokens cache_read_input_tokens "
@@ -100,7 +100,7 @@ def objects_in(text: str) -> Iterator[dict[str, Any]]:
     """Whatever is around them: chatter, code fences or other lines."""
     text, decoder = clean_text(text), json.JSONDecoder()
     at = false_starts = 0
-    while false_starts < MOST_FALSE_STARTS and (found := OBJECT_START.search(text, at)):
+    while false_starts < MAX_FALSE_STARTS and (found := OBJECT_START.search(text, at)):
         try:
             value, at = decoder.raw_decode(text, found.start())
             # This mends half an emoji, and refuses NaN and nesting too deep to be saved.

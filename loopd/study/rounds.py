@@ -15,7 +15,7 @@ from loopd.engine.note import direct
 from loopd.errors import LoopdError
 from loopd.state import load_state
 from loopd.study import pages
-from loopd.study.checking import Checked, Checker, Learned, new_topics
+from loopd.study.checking import Checked, Checker, LearnerAnswer, new_topics
 from loopd.study.folder import Folder, read_edited, write_json, write_text
 from loopd.study.gathering import name_of
 from loopd.study.inputs import Hashes, findings_on, for_synthesizer, write_for_learner
@@ -28,7 +28,7 @@ from loopd.study.workflows import workflow_of_role
 from loopd.text import counted
 
 T = TypeVar("T")
-EARLIER_FEEDBACK, MOST_QUESTIONS = 5, 12
+EARLIER_FEEDBACK, MAX_QUESTIONS = 5, 12
 
 
 class RoundStatus(Status):
@@ -84,7 +84,7 @@ class Round:
         with tracked(self.status, self.place / "status.json"):
             if not output_of(self.place / "learner"):
                 self._gather()
-            learned = self._ask("learner", Learned)
+            learned = self._ask("learner", LearnerAnswer)
             checked = self._check(learned)
             self._apply(checked, self._synthesize(checked), new_topics(learned))
 
@@ -142,7 +142,7 @@ class Round:
                 cure="Correct it, or delete it to get the shipped one",
             ) from None
 
-    def _check(self, learned: Learned) -> list[Checked]:
+    def _check(self, learned: LearnerAnswer) -> list[Checked]:
         """Once: after its findings are stored, none of them would count as new."""
         path, hashes = self.place / "checked.json", _hashes_of(self.place)
         if not (checked := load_state(path, list[Checked])):
@@ -220,7 +220,7 @@ def _update(plan: Plan, topic: Topic, checked: Checked, unknowns: list[str], hel
     if topic.confidence == checked.before != checked.after:
         plan.set_confidence(topic.name, checked.after)
     plan.settle(topic.name, "questions", checked.answered)
-    room = max(MOST_QUESTIONS - len(topic.questions) + len(checked.answered), 0)
+    room = max(MAX_QUESTIONS - len(topic.questions) + len(checked.answered), 0)
     plan.extend(topic.name, "questions", [*checked.questions, *unknowns][:room])
     if helped:
         wanted = set(map(key, checked.needed_sources))

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 
 from loopd.study.plan import PRIORITIES, Topic, key
 
-MOST_IN_FOCUS = 3
-COMPLETE_ABOVE, MOST_ROUNDS, LEAST_GAIN, MOST_NEW_TOPICS = 80, 5, 5, 3
-RISE, MOST_RISE, FALL, MOST_FALL = 10, 25, 15, 30
+MAX_IN_FOCUS = 3
+COMPLETE_ABOVE, MAX_ROUNDS, MIN_GAIN, MAX_NEW_TOPICS = 80, 5, 5, 3
+RISE, MAX_RISE, FALL, MAX_FALL = 10, 25, 15, 30
 REASONS = {
     "PLAN_COMPLETE": f"every topic of the highest priority is over {COMPLETE_ABOVE}%",
-    "MAX_RUNS": f"{MOST_ROUNDS} rounds have gone by since you last gave input",
+    "MAX_RUNS": f"{MAX_ROUNDS} rounds have gone by since you last gave input",
     "BLOCKED": "every topic of the highest priority needs a source from you",
-    "DIMINISHING_RETURNS": f"two rounds running gained under {LEAST_GAIN} points",
-    "DOMAIN_RESTRUCTURE": f"the last round added more than {MOST_NEW_TOPICS} topics",
+    "DIMINISHING_RETURNS": f"two rounds running gained under {MIN_GAIN} points",
+    "DOMAIN_RESTRUCTURE": f"the last round added more than {MAX_NEW_TOPICS} topics",
     "TOKEN_BUDGET": "the token budget is spent",
     "ONCE": "one round was asked for",
     "NO_AGENT": "no agent is configured, so nothing was studied",
@@ -35,14 +35,14 @@ def focus_of(topics: Sequence[Topic], feedback: str, studied: Counter[str]) -> l
     first, lead = ordered[0], (asked or ordered)[0]
     related = [t for t in ordered if not is_done(t) and _are_related(t, lead)]
     peers = [t for t in ordered if urgency(t)[:3] == urgency(first)[:3]]
-    return list(dict.fromkeys((*asked, first, *related, *peers)))[:MOST_IN_FOCUS]
+    return list(dict.fromkeys((*asked, first, *related, *peers)))[:MAX_IN_FOCUS]
 
 
 def confidence_after(before: int, fresh: int, contradictions: int, claimed: int | None) -> int:
     """`fresh` counts the checked findings that cite something new. A claim only holds it back."""
     if contradictions:
-        return max(before - min(FALL * contradictions, MOST_FALL), 0)
-    earned = min(before + min(RISE * fresh, MOST_RISE), 100)
+        return max(before - min(FALL * contradictions, MAX_FALL), 0)
+    earned = min(before + min(RISE * fresh, MAX_RISE), 100)
     return earned if claimed is None else max(before, min(earned, claimed))
 
 
@@ -53,10 +53,10 @@ def stop_of(
     left = unfinished(topics)
     conditions = {
         "PLAN_COMPLETE": not left,
-        "MAX_RUNS": len(gains) >= MOST_ROUNDS,
+        "MAX_RUNS": len(gains) >= MAX_ROUNDS,
         "BLOCKED": all(topic.needs for topic in left),
-        "DIMINISHING_RETURNS": len(gains) >= 2 and max(gains[-2:]) < LEAST_GAIN,
-        "DOMAIN_RESTRUCTURE": added > MOST_NEW_TOPICS,
+        "DIMINISHING_RETURNS": len(gains) >= 2 and max(gains[-2:]) < MIN_GAIN,
+        "DOMAIN_RESTRUCTURE": added > MAX_NEW_TOPICS,
         "TOKEN_BUDGET": is_spent,
     }
     return next((stop for stop, holds in conditions.items() if holds), None)

@@ -21,7 +21,7 @@ from loopd.study.workflows import Workflow, completed, faults_of, without_misquo
 from loopd.text import one_line
 
 BYTES_A_TOKEN = 4
-MOST_CANDIDATES = 10
+MAX_CANDIDATES = 10
 COMPLAINT = re.compile(r"^.*(?:error|fail|retry|reconnect).*", re.IGNORECASE | re.MULTILINE)
 
 
@@ -95,7 +95,7 @@ class Runner:
         for is_last in (False, True):
             attempt, reply = self._ask(prompt)
             faults = {-1: "it holds no complete JSON object"}
-            for found in reversed(reply.answers[-MOST_CANDIDATES:]):
+            for found in reversed(reply.answers[-MAX_CANDIDATES:]):
                 whole = completed(workflow, _safe(found) | given)
                 # One misquote is not worth the loss of all that was paid for twice.
                 kept, dropped = (

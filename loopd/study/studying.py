@@ -14,7 +14,7 @@ from loopd.study.folder import Folder, bootstrap
 from loopd.study.plan import PRIORITIES, Plan, Topic, key
 from loopd.study.planning import replan
 from loopd.study.replies import Usage
-from loopd.study.rules import MOST_ROUNDS, REASONS, stop_of, unfinished
+from loopd.study.rules import MAX_ROUNDS, REASONS, stop_of, unfinished
 from loopd.study.staging import feedback_in, stage, staged_sources
 from loopd.text import one_line
 
@@ -72,7 +72,7 @@ def _rounds(
         done = [x for x in map(rounds.status_of, rounds.places_of(folder)) if x.status == "done"]
         current, plan = rounds.Round(engine, folder, say), Plan(folder.plan)
         has_input = plan.is_edited or feedback_in(folder.feedback) or staged_sources(folder)
-        if len(_gains(done)) >= MOST_ROUNDS and not (has_input or current.place.exists()):
+        if len(_gains(done)) >= MAX_ROUNDS and not (has_input or current.place.exists()):
             report.stop = "MAX_RUNS" if unfinished(plan.topics) else "PLAN_COMPLETE"
             return
         report.rounds.append(current.place.name)

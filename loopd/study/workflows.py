@@ -18,7 +18,7 @@ from loopd.text import one_line
 
 STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 WORDS_A_MINUTE = 230
-MOST_FAULTS = 8
+MAX_FAULTS = 8
 
 
 class Workflow(NamedTuple):
@@ -63,7 +63,7 @@ def completed(workflow: Workflow, answer: dict[str, Any]) -> dict[str, Any]:
 
 def faults_of(workflow: Workflow, answer: object, source: str) -> str:
     """Empty if the answer fits the schema, and its quotes are in the source."""
-    errors = _errors(workflow, answer, source)[:MOST_FAULTS]
+    errors = _errors(workflow, answer, source)[:MAX_FAULTS]
     return "; ".join(f"{error.json_path}: {_shortened(error.message)}" for error in errors)
 
 

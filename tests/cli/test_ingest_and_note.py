@@ -11,7 +11,7 @@ from contextlib import suppress
 import pytest
 from click.testing import CliRunner
 
-from loopd.cli import telling
+from loopd.cli import ingest
 from loopd.cli.main import cli
 from tests.inbox.watching import HURRY, patched, prepare, stored
 from tests.making import dated
@@ -129,7 +129,7 @@ def test_a_note_waits_in_the_inbox_when_nothing_else_can_be_written(loopd, monke
     def sandboxed(home):
         raise OSError(errno.EROFS, "Read-only file system")
 
-    monkeypatch.setattr(telling, "opened", sandboxed)
+    monkeypatch.setattr(ingest, "opened", sandboxed)
     done = CliRunner().invoke(
         cli, ["--home", str(loopd.home), "note", "Use pnpm.", "--tags", "web"]
     )

@@ -92,7 +92,7 @@ def test_what_the_archive_lacks_is_gone_after_a_rebuild(loopd, lost):
 def test_a_new_mask_regroups_past_runs(loopd):
     loopd.ingest(*dated({"error_message": f"shelf {name} is locked"} for name in ("a", "b")))
     assert "Errors you may hit" not in loopd.brief()
-    source = (ROOT / "loopd" / "learn" / "masks.py").read_text()
+    source = (ROOT / "loopd" / "learn/errors/masks.py").read_text()
     row = 'MASKS = (\n    Rewrite(r"shelf \\w+", "shelf <name>", "", ""),'
     changed = source.replace("MASKS = (", row)
     patched(loopd, f"import loopd.learn.errors.masks as m; exec({changed!r}, vars(m))\n")("init")

@@ -13,10 +13,10 @@ from loopd.engine.core import aliases_of
 from loopd.errors import LoopdError
 from loopd.learn.errors.find import diagnose_message, diagnose_output
 from loopd.learn.extract.facts import Rules, facts_of
-from loopd.learn.shell.command import calls_of
+from loopd.learn.shell.command import commands_of
 from loopd.learn.shell.parse import simple_commands
 from loopd.record.conditions import matches, read_pattern
-from loopd.record.drop import Told, read_drop
+from loopd.record.drop import ParsedRecord, read_drop
 from loopd.record.framing import Limits, finished_length
 from loopd.record.identity import Origin
 from loopd.record.run import Action, Run
@@ -88,7 +88,7 @@ def mangled_value(chance, value):
 
 def told_by(data, name):
     items = read_drop(io.BytesIO(data), Origin(0, 0, "host", 0, "0" * 16, name), Limits())
-    return [item for item in items if isinstance(item, Told)]
+    return [item for item in items if isinstance(item, ParsedRecord)]
 
 
 def framing(chance, _):
@@ -118,7 +118,7 @@ def conditions(chance, _):
 def shell(chance, _):
     command = mangled(chance, chance.choice(COMMANDS))
     simple_commands(command)
-    calls_of(Action(tool="bash", input=command))
+    commands_of(Action(tool="bash", input=command))
 
 
 def diagnosis(chance, _):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from loopd.engine.analysis import schedule as analysis
-from loopd.engine.analysis.schedule import CADENCES, analyze, seconds_until_due
+from loopd.engine.analysis.schedule import CADENCES, run_cadence, seconds_until_due
 from loopd.engine.remove.retention import expire
 from tests.inbox.watching import await_log
 from tests.making import dated
@@ -22,7 +22,7 @@ def test_homes_that_fall_due_together_run_each_cadence_once(open_home, monkeypat
     def work(home):
         home.engine.is_scheduled = True
         for cadence in CADENCES:
-            analyze(home.engine, cadence)
+            run_cadence(home.engine, cadence)
         home.db.close()
 
     with ThreadPoolExecutor(3) as pool:
@@ -32,7 +32,7 @@ def test_homes_that_fall_due_together_run_each_cadence_once(open_home, monkeypat
 
     monkeypatch.setattr(time, "time", lambda real=time.time: real() - 600)
     assert all(seconds_until_due(home.engine, c) > 3000 for home in homes for c in CADENCES)
-    analyze(open_home("by hand").engine, "daily")
+    run_cadence(open_home("by hand").engine, "daily")
     assert ran["daily"] == 2
 
 
@@ -53,7 +53,7 @@ def test_retention_removes_a_homes_own_runs_alone(open_home):
         name = home.home.root.name
         records = [{"task": f"{name} old"}, {"task": f"{name} new"}]
         home.ingest(*dated(records, step=timedelta(days=60)))
-    analyze(brief.engine, "daily")
+    run_cadence(brief.engine, "daily")
     assert lasting.tasks() == ["brief new", "lasting new", "lasting old"]
     assert not brief.files_with("brief old")
 

@@ -65,7 +65,7 @@ def test_a_new_way_of_reading_runs_is_an_upgrade_too(open_home, monkeypatch):
         newer.setattr(facts, "MINER_VERSION", facts.MINER_VERSION + 1)
         with pytest.raises(LoopdError, match="`loopd migrate`"):
             open_home("newer").tasks()
-        opening.migrate(open_home("newer").home, quietly)
+        opening.migrate_home(open_home("newer").home, quietly)
     with pytest.raises(LoopdError, match="Upgrade loopd"):
         older.briefs()
 

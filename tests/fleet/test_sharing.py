@@ -9,7 +9,7 @@ from peewee import SQL, fn
 
 from loopd.engine.analysis.schedule import renew
 from loopd.engine.analysis.weekly import keep_reports
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.ingest import commit as committing
 from loopd.engine.patterns import list_patterns
 from loopd.engine.query import Question, answer
@@ -122,7 +122,10 @@ def test_a_rebuild_hides_no_run_and_neither_stops_nor_touches_another_home(
 
     def meanwhile(work, _):
         if work == "Rebuilding":
-            assert all_runs(theirs.db).runs == 9 + len(later) and guidance(theirs.engine).notes
+            assert (
+                all_runs(theirs.db).runs == 9 + len(later)
+                and current_overrides(theirs.engine).notes
+            )
             later.extend(runs(f"later {len(later)}", 1))
             theirs.ingest(later[-1])
 
@@ -143,7 +146,7 @@ def test_a_rebuild_removes_what_only_its_own_archive_had(open_home):
     assert "Seed the pool" in one.briefs()["db"] and "Only here" not in one.briefs()["db"]
     shutil.rmtree(other.home.archive)
     other.rebuild()
-    assert other.tasks() == [] and not guidance(other.engine).notes
+    assert other.tasks() == [] and not current_overrides(other.engine).notes
     assert totals(other.db, SCOPE) == {}
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from loopd.record.drop import FAULTS_IN_A_ROW, Told, read_drop
+from loopd.record.drop import FAULTS_IN_A_ROW, ParsedRecord, read_drop
 from loopd.record.framing import Fault, Limits
 from loopd.record.identity import Origin
 
@@ -47,7 +47,7 @@ def test_what_is_no_record_is_shown_one(values):
 
 def test_depth_is_limited():
     within, beyond, far_beyond = read(nested(64), nested(65), [nested(300)])
-    assert isinstance(within, Told)
+    assert isinstance(within, ParsedRecord)
     assert "max_depth" in beyond.cure
     assert "max_depth" in far_beyond.cure
 

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 
 from loopd.record.conditions import TESTS
 from loopd.record.copies import COPY_KEY, as_copy
-from loopd.record.drop import Told, read_record
+from loopd.record.drop import ParsedRecord, read_record
 from loopd.record.framing import Frame, Limits, frames
 from loopd.record.identity import Origin, microseconds
 from loopd.record.run import Action, Run
@@ -105,7 +105,7 @@ def test_whatever_it_accepts_is_read_with_no_warning_and_no_loss():
     chance, accepted = random.Random(1), set()
     for raw in filter(VALIDATOR.is_valid, (any_record(chance) for _ in range(4000))):
         told = read(raw)
-        assert isinstance(told, Told), raw
+        assert isinstance(told, ParsedRecord), raw
         assert told.warnings == (), raw
         is_run = isinstance(told.record, Run)
         kept = as_record(told.record) if is_run else msgspec.to_builtins(told.record)
@@ -125,7 +125,7 @@ def test_the_copy_of_any_run_is_valid_and_is_read_as_that_run():
     chance = random.Random(2)
     for told in map(read, (any_record(chance) for _ in range(1500))):
         if (
-            isinstance(told, Told)
+            isinstance(told, ParsedRecord)
             and isinstance(told.record, Run)
             and COPY_KEY not in told.record.extra
         ):

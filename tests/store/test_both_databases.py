@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from loopd.engine.analysis.insights import insights_of
-from loopd.engine.analysis.schedule import CADENCES, analyze
+from loopd.engine.analysis.schedule import CADENCES, run_cadence
 from loopd.engine.export import exported
 from loopd.engine.patterns import list_patterns
 from loopd.engine.query import nearest, question_of
@@ -33,7 +33,7 @@ TEXTS = [
 
 def all_that_is_said(home):
     for cadence in CADENCES:
-        analyze(home.engine, cadence)
+        run_cadence(home.engine, cadence)
     return (
         home.briefs(),
         home.home.learnings.read_text(),

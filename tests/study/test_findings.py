@@ -8,7 +8,7 @@ from loopd.engine.show import explain
 from loopd.errors import LoopdError
 from loopd.learn.extract.facts import Rules
 from loopd.learn.lessons.model import Lesson
-from loopd.learn.lessons.overrides import guidance_of
+from loopd.learn.lessons.overrides import overrides_of
 from loopd.learn.lessons.ranking import ranked
 from loopd.publish.brief import fitted
 from loopd.record.directives import read_directive
@@ -29,7 +29,7 @@ def test_a_finding_is_a_marked_note_in_its_own_projects_briefs(desk):
     assert desk.notes("blog") == desk.notes("_general") == []
     shown = explain(desk.engine(), note["id"])
     assert (shown["evidence"][0]["id"], shown["lines"]) == ("auth-0", ["shop/auth/clock.py:1-3"])
-    opening.rebuild(desk.home, lambda *_: None)
+    opening.rebuild_home(desk.home, lambda *_: None)
     assert desk.notes() == [note]
 
 
@@ -120,14 +120,14 @@ def test_forgetting_a_run_removes_what_study_made_of_it(desk):
 
 
 def test_it_may_take_a_warnings_room_but_never_a_cures_even_when_pinned():
-    guidance = guidance_of([], Rules())
-    guidance.pinned.add("m0")
+    overrides = overrides_of([], Rules())
+    overrides.pinned.add("m0")
     cures = [Lesson(f"c{n}", "pitfall", "x" * 60, 2, 0.04, fix="y") for n in range(3)]
     models = [Lesson(f"m{n}", "note", "z" * 20, 1, 0.3, model_written=True) for n in range(9)]
     warning = Lesson("w", "pitfall", "x" * 60, 2, 0.1)
 
     def shown(lessons, room):
-        return fitted("", ranked([warning, *lessons], guidance), room).lessons
+        return fitted("", ranked([warning, *lessons], overrides), room).lessons
 
     for room in range(600):
         without, with_models = shown(cures, room), shown(models + cures, room)

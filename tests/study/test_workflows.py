@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from loopd.errors import LoopdError
 from loopd.settings import load_settings
 from loopd.study import folder
-from loopd.study.agent import MOST_OUTPUT, AgentError
+from loopd.study.agent import MAX_OUTPUT, AgentError
 from loopd.study.chaining import run_workflow, source_of
 from loopd.study.rendering import markdown, paragraphs
 from loopd.study.replies import Usage, read_reply
@@ -177,7 +177,7 @@ def test_a_failure_names_its_kind(desk, step, kind, attempts):
         run(desk, summarize=[step, step, GOOD])
     assert str(caught.value).isprintable()
     assert (record(desk)["failure"], len(desk.calls())) == (kind, attempts)
-    assert all(path.stat().st_size <= MOST_OUTPUT for path in desk.folder.runs.rglob("*"))
+    assert all(path.stat().st_size <= MAX_OUTPUT for path in desk.folder.runs.rglob("*"))
 
 
 @pytest.mark.parametrize(

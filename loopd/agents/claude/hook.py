@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 STARTS, ENDS = ("SessionStart", "SubagentStart"), ("Stop", "SessionEnd")
 EVENTS: tuple[str, ...] = (*STARTS, "PostToolUse", "PostToolUseFailure", *ENDS)
-MOST_BYTES = 10_000
+MAX_BYTES = 10_000
 SILENCE = ""
 
 

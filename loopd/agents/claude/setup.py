@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from loopd.agents.claude.hook import EVENTS
-from loopd.agents.setup.wanted import Entry, Wanted, folder_from, hooks
+from loopd.agents.setup.wanted import SettingsEntry, Wanted, folder_from, hooks
 from loopd.home import Home
 
 TIMEOUT_SECONDS = 5
@@ -22,7 +22,7 @@ def wanted(home: Home, loopd: str) -> Wanted:
         entries={
             "settings.json": [
                 *hooks(EVENTS, f"{loopd} hook claude", timeout=TIMEOUT_SECONDS),
-                Entry(("permissions", "allow"), f"Edit(/{inbox}/**)"),
+                SettingsEntry(("permissions", "allow"), f"Edit(/{inbox}/**)"),
             ]
         },
         steps=("Restart Claude Code, if it is open.",),

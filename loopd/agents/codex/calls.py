@@ -5,7 +5,7 @@ from datetime import datetime
 from loopd.agents import steps
 from loopd.agents.codex import scripts
 from loopd.agents.codex.hook import KILLED
-from loopd.agents.codex.results import Result, unwrap
+from loopd.agents.codex.results import ToolOutput, unwrap
 from loopd.agents.events import Step
 from loopd.agents.fields import (
     Json,
@@ -179,7 +179,7 @@ class Calls:
         elif handle := scripts.polled(script):
             self._polls[call] = handle
 
-    def _script_output(self, call: str, result: Result, printed: list[str]) -> None:
+    def _script_output(self, call: str, result: ToolOutput, printed: list[str]) -> None:
         if result.running:
             self._running[result.running] = call
         count = self._scripts.get(call, 0)
@@ -191,9 +191,9 @@ class Calls:
         for each, text in zip(calls, printed, strict=True):
             own = unwrap(text)
             if is_refused and each == calls[-1]:
-                own = Result("", refused=True)
+                own = ToolOutput("", refused=True)
             elif own.code is None and not own.running:
-                own = Result(
+                own = ToolOutput(
                     own.output or text,
                     failed=result.failed and len(calls) == 1,
                     running=result.running,
@@ -201,7 +201,7 @@ class Calls:
                 )
             self._finish(each, own, keep_handle=bool(result.running))
 
-    def _finish(self, call: str, result: Result, *, keep_handle: bool = False) -> None:
+    def _finish(self, call: str, result: ToolOutput, *, keep_handle: bool = False) -> None:
         if not (step := self._timeline.waiting(call)):
             return
         output = step.output + result.output

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 STARTS, ENDS = ("SessionStart", "SubagentStart"), ("Stop", "SessionEnd")
 EVENTS: tuple[str, ...] = (*STARTS, "PostToolUse", *ENDS)
 # Its cap is 2,500 tokens.
-MOST_BYTES = 8_000
+MAX_BYTES = 8_000
 SILENCE = ""
 CODE_LINES = ("Exit code: ", "Process exited with code ")
 REFUSALS = ("aborted by user", "rejected by user")

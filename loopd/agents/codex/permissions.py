@@ -6,14 +6,14 @@ from typing import Any
 
 from loopd.agents.setup.changes import decode, read
 from loopd.agents.setup.document import by_hand
-from loopd.agents.setup.wanted import Entry
+from loopd.agents.setup.wanted import SettingsEntry
 
 FULL_ACCESS = ":danger-full-access"
 
 
-def inbox_entries(config: Path, inbox: Path) -> list[Entry]:
+def inbox_entries(config: Path, inbox: Path) -> list[SettingsEntry]:
     # `--sandbox workspace-write` goes by this one, whatever `default_permissions` says.
-    entries = [Entry(("sandbox_workspace_write", "writable_roots"), str(inbox))]
+    entries = [SettingsEntry(("sandbox_workspace_write", "writable_roots"), str(inbox))]
     settings = _settings(config)
     if (name := _own_profile(settings)) and _rule(settings, name, inbox) in (None, "write"):
         entries.append(_profile_entry(name, inbox))
@@ -56,8 +56,8 @@ def _cure(name: str, inbox: Path) -> str:
     return f"give that profile this rule:\n\n{lines}\n"
 
 
-def _profile_entry(name: str, inbox: Path) -> Entry:
-    return Entry(("permissions", name, "filesystem", str(inbox)), "write", in_list=False)
+def _profile_entry(name: str, inbox: Path) -> SettingsEntry:
+    return SettingsEntry(("permissions", name, "filesystem", str(inbox)), "write", in_list=False)
 
 
 def _own_profile(settings: dict[str, Any]) -> str | None:

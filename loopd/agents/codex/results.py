@@ -27,7 +27,7 @@ _REFUSAL = re.compile(
 )
 
 
-class Result(NamedTuple):
+class ToolOutput(NamedTuple):
     output: str
     code: int | None = None
     failed: bool = False
@@ -38,10 +38,10 @@ class Result(NamedTuple):
     incomplete: bool = False
 
 
-def unwrap(text: str) -> Result:
+def unwrap(text: str) -> ToolOutput:
     if header := _HEADER.match(text):
         code, running = _CODE.search(header[0]), _RUNNING.search(header[0])
-        return Result(
+        return ToolOutput(
             _own_text(text[header.end() :]),
             int(code[1]) if code else None,
             failed=text.startswith("Script failed"),
@@ -54,10 +54,10 @@ def unwrap(text: str) -> Result:
             number = integer((mapping(body, "metadata") or body).get("exit_code"))
             process = f"session {integer(body.get('session_id'))}" if "session_id" in body else ""
             output = _own_text(string(body.get("output")))
-            return Result(output, number, running=process if number is None else "")
+            return ToolOutput(output, number, running=process if number is None else "")
     if _REFUSAL.match(text):
-        return Result("", refused=True)
-    return Result(_own_text(text), failed=bool(_FAILURE.match(text)))
+        return ToolOutput("", refused=True)
+    return ToolOutput(_own_text(text), failed=bool(_FAILURE.match(text)))
 
 
 def _own_text(output: str) -> str:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from loopd.agents.setup.changes import Change, Plan, decode, is_read_only
+from loopd.agents.setup.changes import FileChange, SetupPlan, decode, is_read_only
 from loopd.agents.setup.document import Document
 from loopd.record.text import safe_text
 from loopd.text import one_line
@@ -28,7 +28,7 @@ class Hook(NamedTuple):
     handler: object
 
 
-def with_trust_moved(plan: Plan, path: Path, text: str) -> str:
+def with_trust_moved(plan: SetupPlan, path: Path, text: str) -> str:
     """The text of config.toml, to go with the change to hooks.json that `plan` holds."""
     change = next((c for c in plan.changes if c.path == path.with_name("hooks.json")), None)
     if path.name != "config.toml" or not change:
@@ -57,7 +57,7 @@ def with_trust_moved(plan: Plan, path: Path, text: str) -> str:
     return text if edited is None else edited
 
 
-def _moves(change: Change) -> list[tuple[Hook, str | None]]:
+def _moves(change: FileChange) -> list[tuple[Hook, str | None]]:
     """Each hook that does not stay where it is, with its new position if it has one."""
     before, after = (_hooks(change.path, data) for data in (change.before, change.after))
     moves = []

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 STARTS, ENDS = ("SessionStart",), ("AfterAgent", "SessionEnd")
 EVENTS: tuple[str, ...] = (*STARTS, "AfterTool", *ENDS)
-MOST_BYTES = 12_000
+MAX_BYTES = 12_000
 SILENCE = "{}"
 SHELL = "run_shell_command"
 # The history that a compaction keeps comes after its summary, and may be long.

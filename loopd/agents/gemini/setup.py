@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from loopd.agents.gemini.hook import EVENTS
-from loopd.agents.setup.wanted import Entry, Wanted, folder_from, hooks
+from loopd.agents.setup.wanted import SettingsEntry, Wanted, folder_from, hooks
 from loopd.home import Home
 
 TIMEOUT_MILLISECONDS = 5000
@@ -19,7 +19,7 @@ def wanted(home: Home, loopd: str) -> Wanted:
         entries={
             "settings.json": [
                 *hooks(EVENTS, f"{loopd} hook gemini", timeout=TIMEOUT_MILLISECONDS),
-                Entry(("context", "includeDirectories"), str(home.inbox)),
+                SettingsEntry(("context", "includeDirectories"), str(home.inbox)),
             ]
         },
         steps=("Restart Gemini CLI, if it is open, and trust your project's folder when it asks.",),

@@ -62,9 +62,9 @@ def _failed_unseen(call: ToolCall, folder: str) -> bool:
         call.command and call.output and (call.ok is None or (call.ok and "|" in call.command))
     ):
         return False
-    from loopd.agents.hooks.verdict import move_in
+    from loopd.agents.hooks.verdict import result_of_call
 
-    return not move_in(call, folder).passed
+    return not result_of_call(call, folder).passed
 
 
 def _label(call: ToolCall) -> str:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
         EVENTS: tuple[str, ...]
         STARTS: tuple[str, ...]
         ENDS: tuple[str, ...]
-        MOST_BYTES: int
+        MAX_BYTES: int
         SILENCE: str
 
         def call_of(self, event: dict[str, Any]) -> ToolCall | None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 PATIENCE_SECONDS = 1
-MOST_SAID, MOST_SESSIONS = 500, 500
+MAX_SAID, MAX_SESSIONS = 500, 500
 KEPT_SECONDS = 7 * 86400
 
 
@@ -60,7 +60,7 @@ class Memory:
         return self
 
     def __exit__(self, *_: object) -> None:
-        saved = self.folder, self.project, self.compaction, self.said[-MOST_SAID:], self.insights
+        saved = self.folder, self.project, self.compaction, self.said[-MAX_SAID:], self.insights
         with self._file as file:
             file.seek(0)
             file.write(json.dumps(saved).encode())
@@ -87,5 +87,5 @@ def remove_old_sessions(places: Places) -> None:
     with suppress(FileNotFoundError):
         files = sorted((-file.stat().st_mtime, file.path) for file in os.scandir(places.sessions))
         for place, (negated_time, path) in enumerate(files):
-            if place >= MOST_SESSIONS or time.time() + negated_time > KEPT_SECONDS:
+            if place >= MAX_SESSIONS or time.time() + negated_time > KEPT_SECONDS:
                 os.unlink(path)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from loopd.agents.hooks.dialect import Dialect
 
-STDIN_SECONDS, MOST_INPUT_BYTES = 1, 64 * 2**20
+STDIN_SECONDS, MAX_INPUT_BYTES = 1, 64 * 2**20
 
 
 def run_hook(agent: str, home: str | None) -> None:
@@ -45,7 +45,7 @@ def _respond(agent: str, places: Places, faults: list[str]) -> None:
         # Only now: a client that cannot write the whole event reports a failed hook.
         if _is_off(places, text_at(event, "cwd")):
             return
-        if text := _fitted(answer(places, dialect, event, faults), dialect.MOST_BYTES):
+        if text := _fitted(answer(places, dialect, event, faults), dialect.MAX_BYTES):
             context = {"hookEventName": event["hook_event_name"], "additionalContext": text}
             reply = json.dumps({"hookSpecificOutput": context})
     finally:
@@ -60,7 +60,7 @@ def _is_off(places: Places, folder: str) -> bool:
 def _read_event() -> dict[str, Any]:
     """It does not wait for the end of the input, which a client may leave open."""
     data, deadline = bytearray(), time.monotonic() + STDIN_SECONDS
-    while len(data) < MOST_INPUT_BYTES and (
+    while len(data) < MAX_INPUT_BYTES and (
         select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]
         and (chunk := os.read(0, 2**20))
     ):

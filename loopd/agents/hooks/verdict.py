@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from loopd.agents.hooks.dialect import ToolCall
-from loopd.learn.extract.actions import PASSIVE, Move, move_of
+from loopd.learn.extract.actions import PASSIVE, ActionResult, result_of_action
 from loopd.learn.ids import lesson_id
-from loopd.learn.shell.command import calls_of
+from loopd.learn.shell.command import commands_of
 from loopd.project import checkout_of
 from loopd.record.run import Action
 from loopd.record.text import safe_text
@@ -14,7 +14,7 @@ from loopd.record.text import safe_text
 KEPT_END = 20_000
 
 
-def move_in(call: ToolCall, folder: str) -> Move:
+def result_of_call(call: ToolCall, folder: str) -> ActionResult:
     root = str(checkout_of(Path(folder)) or folder) if folder else ""
 
     def as_recorded(text: str) -> str:
@@ -26,13 +26,15 @@ def move_in(call: ToolCall, folder: str) -> Move:
     tool, command = "bash" if call.command else call.tool, as_recorded(call.command)
     ok = call.ok
     # With no exit code, a short log that was read would pass for a complaint of the reader's.
-    if ok is None and all(c.role in PASSIVE for c in calls_of(Action(tool, command))):
+    if ok is None and all(c.role in PASSIVE for c in commands_of(Action(tool, command))):
         ok = True
     output = as_recorded(call.output)
-    return move_of(Action(tool, command, ok, call.exit_code, output, incomplete=call.incomplete))
+    return result_of_action(
+        Action(tool, command, ok, call.exit_code, output, incomplete=call.incomplete)
+    )
 
 
 def pitfall_in(call: ToolCall, folder: str) -> str:
     """The lesson id of the call's error, if it has one."""
-    error = move_in(call, folder).error
+    error = result_of_call(call, folder).error
     return lesson_id("pitfall", error.signature) if error else ""

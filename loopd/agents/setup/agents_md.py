@@ -4,7 +4,7 @@ import codecs
 import re
 from pathlib import Path
 
-from loopd.agents.setup.changes import Change, Plan, decode, encode, is_read_only, read
+from loopd.agents.setup.changes import FileChange, SetupPlan, decode, encode, is_read_only, read
 from loopd.errors import LoopdError
 from loopd.files import file_name
 from loopd.home import Home
@@ -38,7 +38,7 @@ def path_for(folder: Path) -> Path:
     )
 
 
-def plan_setup(path: Path, home: Home, project: str) -> Plan:
+def plan_setup(path: Path, home: Home, project: str) -> SetupPlan:
     before, text = _read(path)
     block = f"{BEGIN}\n## Lessons from earlier runs\n\n{_lines(home, project)}{END}"
     if BEGIN in text:
@@ -48,19 +48,19 @@ def plan_setup(path: Path, home: Home, project: str) -> Plan:
     else:
         # The file ends as it did, so undoing needs no record of that.
         text += f"\n{block}\n" if text.endswith("\n") else f"\n\n{block}"
-    plan = Plan(steps=[step.format(home=home) for step in _STEPS])
-    plan.include(Change(path, before, encode(text, like=before), _SUMMARY, mode_if_new=0o644))
+    plan = SetupPlan(steps=[step.format(home=home) for step in _STEPS])
+    plan.include(FileChange(path, before, encode(text, like=before), _SUMMARY, mode_if_new=0o644))
     return plan
 
 
-def plan_undo(path: Path) -> Plan:
+def plan_undo(path: Path) -> SetupPlan:
     before, text = _read(path)
-    plan = Plan()
+    plan = SetupPlan()
     if found := _BLOCK.search(text):
         head, tail = text[: found.start()], text[found.end() :]
         rest = head.removesuffix("\n\n") + tail if head.endswith("\n\n") else head + tail.lstrip()
         after = encode(rest, like=before) if head or rest else None
-        plan.include(Change(path, before, after, _SUMMARY))
+        plan.include(FileChange(path, before, after, _SUMMARY))
     return plan
 
 

@@ -14,7 +14,7 @@ from loopd.files import make_folder, private
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     """None stands for no file."""
 
     path: Path
@@ -46,15 +46,15 @@ class Change:
 
 
 @dataclass
-class Plan:
-    changes: list[Change] = field(default_factory=list)
+class SetupPlan:
+    changes: list[FileChange] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     """What was left alone, and why."""
     steps: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     folders_to_prune: list[Path] = field(default_factory=list)
 
-    def include(self, change: Change) -> None:
+    def include(self, change: FileChange) -> None:
         if change.before != change.after:
             self.changes.append(change)
 
@@ -84,7 +84,7 @@ def is_read_only(path: Path) -> bool:
     return path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222)
 
 
-def apply(plan: Plan) -> None:
+def apply(plan: SetupPlan) -> None:
     with ExitStack() as way_back:
         for change in plan.changes:
             way_back.callback(_prune, missing_folders(change.path))

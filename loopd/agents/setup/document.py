@@ -6,7 +6,7 @@ from typing import Any
 
 from loopd.agents import agents_with
 from loopd.agents.setup import json_text, toml_text
-from loopd.agents.setup.wanted import Entry, Place, nested
+from loopd.agents.setup.wanted import Place, SettingsEntry, nested
 
 _LOOPD_HOOK = re.compile(rf"\bloopd?['\"]?\s(.*\s)?hook\s+({'|'.join(agents_with('hook'))})\b")
 
@@ -29,7 +29,7 @@ class Document:
             return None
         return value
 
-    def find(self, entry: Entry) -> Place | None:
+    def find(self, entry: SettingsEntry) -> Place | None:
         """A hook is known by its command, so that one with an edited time-out is still found."""
         if not entry.in_list:
             return entry.keys if self.get(entry.keys) == entry.item else None
@@ -39,11 +39,11 @@ class Document:
             found = [at for at, item in self.items(entry.keys) if item == entry.item]
         return found[-1] if found else None
 
-    def rival(self, entry: Entry) -> str | None:
+    def rival(self, entry: SettingsEntry) -> str | None:
         """Another command that already calls loopd's hook on this entry's event."""
         return next((text for _, text in self._hooks(entry) if _LOOPD_HOOK.search(text)), None)
 
-    def add(self, entry: Entry) -> list[tuple[str, ...]]:
+    def add(self, entry: SettingsEntry) -> list[tuple[str, ...]]:
         """Returns the places of the objects and the list that had to be made for it."""
         keys = entry.keys
         containers = len(keys) if entry.in_list else len(keys) - 1
@@ -59,7 +59,7 @@ class Document:
         self.text = self._syntax.add(self.text, keys, None, entry.item)
         return []
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: SettingsEntry) -> None:
         if place := self.find(entry):
             if entry.command and len(self.get(place[:-1])) == 1:
                 place = place[:-2]
@@ -75,7 +75,7 @@ class Document:
             return []
         return [((*place, index), item) for index, item in enumerate(items)]
 
-    def _hooks(self, entry: Entry) -> list[tuple[Place, str]]:
+    def _hooks(self, entry: SettingsEntry) -> list[tuple[Place, str]]:
         return [
             (place, str(handler.get("command")))
             for group, _ in self.items(entry.keys)
@@ -84,7 +84,7 @@ class Document:
         ]
 
 
-def by_hand(path: Path, entries: list[Entry]) -> str:
+def by_hand(path: Path, entries: list[SettingsEntry]) -> str:
     """The entries as a file of their own, for the user to copy from."""
     document = Document(path, "")
     for entry in entries:

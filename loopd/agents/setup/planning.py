@@ -6,8 +6,8 @@ from pathlib import Path
 
 from loopd.agents.setup import receipt as receipts
 from loopd.agents.setup.changes import (
-    Change,
-    Plan,
+    FileChange,
+    SetupPlan,
     decode,
     encode,
     is_read_only,
@@ -15,8 +15,8 @@ from loopd.agents.setup.changes import (
     read,
 )
 from loopd.agents.setup.document import Document, by_hand
-from loopd.agents.setup.receipt import Added, Receipt
-from loopd.agents.setup.wanted import Entry, Wanted
+from loopd.agents.setup.receipt import Added, SetupReceipt
+from loopd.agents.setup.wanted import SettingsEntry, Wanted
 from loopd.errors import LoopdError
 from loopd.text import counted
 
@@ -24,36 +24,36 @@ SKILL = "skills/loopd/SKILL.md"
 _RECEIPT = "the list that --undo goes by"
 
 
-def plan_setup(wanted: Wanted, skill: str) -> Plan:
+def plan_setup(wanted: Wanted, skill: str) -> SetupPlan:
     path = wanted.folder / receipts.NAME
     before = read(path)
     receipt = receipts.parse(path, before)
-    plan = Plan(steps=list(wanted.steps), warnings=list(wanted.warnings))
+    plan = SetupPlan(steps=list(wanted.steps), warnings=list(wanted.warnings))
     for name, entries in wanted.entries.items():
         _plan_settings(plan, receipt, wanted, name, entries)
     _plan_skill(plan, receipt, wanted.folder / SKILL, skill.encode())
     made = (os.path.relpath(f, wanted.folder) for f in missing_folders(wanted.folder / SKILL))
     receipt.folders = sorted({*receipt.folders, *made})
-    plan.include(Change(path, before, receipts.serialise(receipt), _RECEIPT, is_loopds=True))
+    plan.include(FileChange(path, before, receipts.serialise(receipt), _RECEIPT, is_loopds=True))
     return plan
 
 
-def plan_undo(wanted: Wanted) -> Plan:
+def plan_undo(wanted: Wanted) -> SetupPlan:
     folder = wanted.folder
     path = folder / receipts.NAME
     before = read(path)
     receipt = receipts.parse(path, before)
-    plan = Plan(folders_to_prune=[Path(os.path.normpath(folder / f)) for f in receipt.folders])
+    plan = SetupPlan(folders_to_prune=[Path(os.path.normpath(folder / f)) for f in receipt.folders])
     for name in list(receipt.files):
         _plan_settings(plan, receipt, wanted, name, [])
     if receipt.skill_sha256:
         _plan_skill(plan, receipt, folder / SKILL, None)
-    plan.include(Change(path, before, None, _RECEIPT, is_loopds=True))
+    plan.include(FileChange(path, before, None, _RECEIPT, is_loopds=True))
     return plan
 
 
 def _plan_settings(
-    plan: Plan, receipt: Receipt, wanted: Wanted, name: str, entries: list[Entry]
+    plan: SetupPlan, receipt: SetupReceipt, wanted: Wanted, name: str, entries: list[SettingsEntry]
 ) -> None:
     path = wanted.folder / name
     before = read(path)
@@ -86,17 +86,17 @@ def _plan_settings(
     text = document.text if entries else _as_it_was(document.text, added)
     gone = added.created and not text
     after = None if gone else encode(text, like=before)
-    plan.include(Change(path, before, after, " and ".join(filter(None, summary))))
+    plan.include(FileChange(path, before, after, " and ".join(filter(None, summary))))
 
 
-def _summary(entries: list[Entry]) -> str:
+def _summary(entries: list[SettingsEntry]) -> str:
     hooks = sum(bool(entry.command) for entry in entries)
     places = (e.keys if e.in_list else e.keys[:-1] for e in entries if not e.command)
     others = [f"the inbox in {'.'.join(keys)}" for keys in places]
     return " and ".join([counted(hooks, "hook")] * bool(hooks) + others)
 
 
-def _reconcile(document: Document, added: Added, entries: list[Entry]) -> list[str]:
+def _reconcile(document: Document, added: Added, entries: list[SettingsEntry]) -> list[str]:
     """Leave just `entries` of loopd's in the document. Returns remarks on any held back."""
     for stale in [entry for entry in added.entries if entry not in entries]:
         document.remove(stale)
@@ -129,10 +129,10 @@ def _is_blank(text: str) -> bool:
     return not text.strip("{} \t\r\n")
 
 
-def _plan_skill(plan: Plan, receipt: Receipt, path: Path, skill: bytes | None) -> None:
+def _plan_skill(plan: SetupPlan, receipt: SetupReceipt, path: Path, skill: bytes | None) -> None:
     before = read(path)
     if before is None or sha256(before).hexdigest() == receipt.skill_sha256:
-        plan.include(Change(path, before, skill, "the skill", is_loopds=True))
+        plan.include(FileChange(path, before, skill, "the skill", is_loopds=True))
         receipt.skill_sha256 = sha256(skill or b"").hexdigest()
     elif before != skill:
         plan.kept.append(f"{path}: it has text that loopd did not write.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from loopd.agents.setup.wanted import Entry
+from loopd.agents.setup.wanted import SettingsEntry
 from loopd.errors import LoopdError
 
 NAME = "loopd-setup.json"
@@ -21,20 +21,20 @@ class Added(msgspec.Struct):
     """The file's text, if it held no settings."""
     ending: str
     """The white space that it ended in."""
-    entries: list[Entry] = []
+    entries: list[SettingsEntry] = []
     containers: list[tuple[str, ...]] = []
 
 
-class Receipt(msgspec.Struct):
+class SetupReceipt(msgspec.Struct):
     files: dict[str, Added] = {}
     skill_sha256: str = ""
     folders: list[str] = []
     """Relative to the client's folder, which may move."""
 
 
-def parse(path: Path, data: bytes | None) -> Receipt:
+def parse(path: Path, data: bytes | None) -> SetupReceipt:
     try:
-        return Receipt() if data is None else msgspec.json.decode(data, type=Receipt)
+        return SetupReceipt() if data is None else msgspec.json.decode(data, type=SetupReceipt)
     except msgspec.DecodeError as error:
         raise LoopdError(
             f"Cannot read {path}, the list of what loopd added ({error})",
@@ -42,5 +42,5 @@ def parse(path: Path, data: bytes | None) -> Receipt:
         ) from None
 
 
-def serialise(receipt: Receipt) -> bytes:
+def serialise(receipt: SetupReceipt) -> bytes:
     return msgspec.json.format(msgspec.json.encode(receipt)) + b"\n"

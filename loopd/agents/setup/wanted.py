@@ -9,13 +9,13 @@ from typing import Any
 
 import msgspec
 
-from loopd.agents.setup.changes import Plan
+from loopd.agents.setup.changes import SetupPlan
 from loopd.home import Home
 
 Place = tuple[str | int, ...]
 
 
-class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+class SettingsEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     """One item in the list that `keys` lead to, or if not `in_list`, the value that they do."""
 
     keys: tuple[str, ...]
@@ -30,12 +30,12 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
 @dataclass(frozen=True)
 class Wanted:
     folder: Path
-    entries: dict[str, list[Entry]]
+    entries: dict[str, list[SettingsEntry]]
     """By the name of their file in `folder`."""
     steps: tuple[str, ...]
     """What only the user can do."""
     warnings: tuple[str, ...] = ()
-    follow: Callable[[Plan, Path, str], str] = lambda _plan, _path, text: text
+    follow: Callable[[SetupPlan, Path, str], str] = lambda _plan, _path, text: text
     """Brings a file's text into line with the changes planned for the files before it."""
 
 
@@ -51,6 +51,6 @@ def loopd_command(program: Sequence[str], home: Home) -> str:
     return shlex.join([*program, "--home", str(home.root)])
 
 
-def hooks(events: Iterable[str], command: str, *, timeout: int) -> list[Entry]:
+def hooks(events: Iterable[str], command: str, *, timeout: int) -> list[SettingsEntry]:
     handler = {"type": "command", "command": command, "timeout": timeout}
-    return [Entry(("hooks", event), {"hooks": [handler]}) for event in events]
+    return [SettingsEntry(("hooks", event), {"hooks": [handler]}) for event in events]

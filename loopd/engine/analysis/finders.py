@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from loopd.engine.core import Engine
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.refresh.history import busiest, history_of, now
 from loopd.engine.refresh.lessons import window_of
 from loopd.home import GENERAL
@@ -25,15 +25,15 @@ from loopd.store.history import count_during, facts_during, first_seen
 from loopd.store.index import LESSON, SCOPE, first_and_last, totals
 from loopd.text import plain
 
-MOST_TAGS = 200
-MOST_RECENT_RUNS, MOST_RECENT_ERRORS = 10_000, 200
+MAX_TAGS = 200
+MAX_RECENT_RUNS, MAX_RECENT_ERRORS = 10_000, 200
 BASELINE = 28 * DAY
 # Another machine's clock may be a little ahead.
 SKEW = HOUR // 12
 
 
 def _pitfalls(engine: Engine) -> Iterator[Insight]:
-    window, told = window_of(engine, GENERAL), guidance(engine)
+    window, told = window_of(engine, GENERAL), current_overrides(engine)
     pitfalls = learn(window, engine.rules(), told.dismissed, accepted=told.accepted).pitfalls
     return pitfall_insights(pitfalls, Setting.of(window))
 
@@ -41,8 +41,8 @@ def _pitfalls(engine: Engine) -> Iterator[Insight]:
 def _new_and_surging(engine: Engine) -> Iterator[Insight]:
     db, moment = engine.db, now()
     last_day = range(moment - DAY, moment + SKEW)
-    errors = errors_among(facts_during(db, last_day, MOST_RECENT_RUNS))
-    repeated = [error for error in errors[:MOST_RECENT_ERRORS] if len(error.runs) > 1]
+    errors = errors_among(facts_during(db, last_day, MAX_RECENT_RUNS))
+    repeated = [error for error in errors[:MAX_RECENT_ERRORS] if len(error.runs) > 1]
     if not repeated:
         return
     spans = {}
@@ -76,7 +76,7 @@ def _compared_and_graded(engine: Engine) -> Iterator[Insight]:
 def _comparisons(engine: Engine) -> Iterable[Insight]:
     uncomparable = engine.rules().uncomparable
     found: dict[str, Insight] = {}
-    for scope in (GENERAL, *busiest(totals(engine.db, SCOPE), MOST_TAGS)):
+    for scope in (GENERAL, *busiest(totals(engine.db, SCOPE), MAX_TAGS)):
         window = window_of(engine, scope)
         where, tags = ("", ()) if scope == GENERAL else (f"In {plain(scope, 80)}: ", (scope,))
         for each in comparisons_of(window, uncomparable):
@@ -98,7 +98,7 @@ def _comparisons(engine: Engine) -> Iterable[Insight]:
 
 
 def _trends(engine: Engine) -> Iterable[Insight]:
-    history = history_of(engine, totals(engine.db, SCOPE), MOST_TAGS)
+    history = history_of(engine, totals(engine.db, SCOPE), MAX_TAGS)
     return trend_insights(history) if history else ()
 
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from loopd.engine.analysis.finders import FINDERS
-from loopd.engine.analysis.schedule import CADENCES, LastRun, analyze, is_stale, renew
+from loopd.engine.analysis.schedule import CADENCES, LastRun, is_stale, renew, run_cadence
 from loopd.engine.core import Engine
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.refresh.history import now
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.patterns import BUILT_IN
@@ -28,7 +28,7 @@ PATIENCE = 1.0
 
 def insights_of(engine: Engine, *, active: bool = True) -> list[StoredInsight]:
     """A dismissed lesson's are stored all the same, ready for its `restore`."""
-    dismissed = guidance(engine).dismissed
+    dismissed = current_overrides(engine).dismissed
     stored = stored_insights(engine.db, now(), active=active)
     shown = (each for each in stored if each.insight.lesson not in dismissed)
     return sorted(shown, key=lambda stored: urgency(stored.insight))
@@ -56,7 +56,7 @@ def analyze_and_sum_up(engine: Engine, cadence: str | None) -> dict[str, Any]:
     seen = all_runs(engine.db)
     summary = _summary(engine, last_stored(engine.db, seen.runs - last.runs))
     for each in [cadence] if cadence else CADENCES:
-        analyze(engine, each)
+        run_cadence(engine, each)
     with engine.writing():
         engine.db.remember(mark, LastRun(time.time(), seen.runs, seen.checksum))
     asked_for = {cadence, "run"} if cadence else set(FINDERS)

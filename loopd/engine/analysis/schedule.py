@@ -7,7 +7,7 @@ from typing import NamedTuple
 from loopd.engine.analysis.finders import FINDERS
 from loopd.engine.analysis.weekly import keep_reports
 from loopd.engine.core import Engine
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.refresh.briefs import Publisher
 from loopd.engine.refresh.history import now
 from loopd.engine.remove.retention import expire
@@ -56,7 +56,7 @@ def is_stale(engine: Engine, cadence: str) -> bool:
     return not last or has_new_runs(engine, cadence) or last.dismissed != _dismissed(engine)
 
 
-def analyze(engine: Engine, cadence: str) -> None:
+def run_cadence(engine: Engine, cadence: str) -> None:
     db = engine.db
     if cadence in CHORES:
         CHORES[cadence](engine)
@@ -101,5 +101,5 @@ def _until(engine: Engine, cadence: str, last: float | None) -> float:
 
 
 def _dismissed(engine: Engine) -> str:
-    told = guidance(engine)
+    told = current_overrides(engine)
     return short_hash(sorted(told.dismissed), *sorted(told.accepted.items()))

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from loopd.engine.analysis.finders import MOST_TAGS
+from loopd.engine.analysis.finders import MAX_TAGS
 from loopd.engine.core import Engine, at_one_moment
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.refresh.history import history_of, times_of
 from loopd.engine.refresh.page import shown, week_of
 from loopd.files import replace_if_changed
@@ -30,7 +30,7 @@ from loopd.store.lookup import newest_facts
 @at_one_moment
 def keep_reports(engine: Engine) -> Week | None:
     """Write the newest run's week, which is returned, and finish the report before it."""
-    history = history_of(engine, totals(engine.db, SCOPE), MOST_TAGS)
+    history = history_of(engine, totals(engine.db, SCOPE), MAX_TAGS)
     if history is None:
         return None
     newest = calendar_week(history.last_day)
@@ -47,7 +47,7 @@ def rewrite_reports(engine: Engine, *, since: str) -> None:
     scopes = totals(engine.db, SCOPE)
     for path in sorted(engine.home.reports.glob("*-W*.md")):
         if path.stem >= since and (days := week_named(path.stem)):
-            history = history_of(engine, scopes, MOST_TAGS, last_day=days[-1])
+            history = history_of(engine, scopes, MAX_TAGS, last_day=days[-1])
             if history and history.last_day in days:
                 _write(engine, history, days)
             else:
@@ -72,7 +72,7 @@ def weekly_report(engine: Engine) -> dict[str, Any] | None:
 def _write(engine: Engine, history: History, days: range) -> Week:
     most, until = engine.settings.recent_runs, times_of(days).stop - 1
     window = newest_facts(engine.db, SCOPE, GENERAL, most, until=until)
-    told = guidance(engine)
+    told = current_overrides(engine)
     pitfalls = learn(window, engine.rules(), told.dismissed, accepted=told.accepted).pitfalls
     week = week_of(engine, history, days, shown(engine, pitfalls, len(window)))
     replace_if_changed(_path(engine, week), write_report(week, Setting.of(window)).encode())

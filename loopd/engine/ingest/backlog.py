@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from loopd.engine.core import Engine
 from loopd.engine.ingest.commit import BATCH_RECORDS, Batch, Reading, commit_batch
-from loopd.engine.ingest.crash_guard import guarded, keep_suspects, suspects_of
+from loopd.engine.ingest.crash_guard import crash_records, guarded, keep_crash_records
 from loopd.engine.ingest.reject import reject
 from loopd.engine.rebuild import uncommitted
 from loopd.inbox.archive import Part
@@ -20,7 +20,7 @@ from loopd.inbox.snapshot import IN_MEMORY_BYTES
 PROMPT_RECORDS = 30
 
 
-class Step(NamedTuple):
+class IntakeResult(NamedTuple):
     """What became of the records and drops that were read."""
 
     verdicts: Counter[str]
@@ -75,9 +75,9 @@ class Backlog:
         missed = (Reading(engine, each, is_new=each.time_ns > yesterday) for each in origins)
         self._older.extend(reading for reading in missed if reading.name not in known)
         # A kill just after a commit leaves suspects that will never be read again.
-        keep_suspects(engine.home, known | {reading.name for reading in self._older})
+        keep_crash_records(engine.home, known | {reading.name for reading in self._older})
 
-    def commit_new(self, step: Step) -> Batch:
+    def commit_new(self, step: IntakeResult) -> Batch:
         """Store one batch of the new drops, smallest first, since one may be a backlog itself."""
         by_size = sorted(self._new, key=self._new.__getitem__)
         batch = self._commit(step, by_size, self._new.pop)
@@ -86,14 +86,14 @@ class Backlog:
             self._demote([r for r in self._new if r in long or self._new[r].size > IN_MEMORY_BYTES])
         return batch
 
-    def commit_older(self, step: Step) -> Batch:
+    def commit_older(self, step: IntakeResult) -> Batch:
         return self._commit(step, list(islice(self._older, BATCH_RECORDS)), self._older.remove)
 
-    def is_suspect_next(self) -> bool:
-        return bool(self._older) and self._older[0].name in suspects_of(self._engine.home)
+    def has_crashed_on_next(self) -> bool:
+        return bool(self._older) and self._older[0].name in crash_records(self._engine.home)
 
     def _commit(
-        self, step: Step, turns: list[Reading], strike: Callable[[Reading], object]
+        self, step: IntakeResult, turns: list[Reading], strike: Callable[[Reading], object]
     ) -> Batch:
         """Store one batch, and reject what the finished drops had of faults."""
         engine = self._engine

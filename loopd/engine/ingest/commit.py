@@ -10,9 +10,9 @@ from loopd.inbox.archive import archive_name
 from loopd.inbox.forgotten import erase, forgotten_keys
 from loopd.inbox.past_limits import limits_when_stored, note_raised, note_refusal
 from loopd.learn.extract.facts import facts_of
-from loopd.learn.lessons.overrides import Given
+from loopd.learn.lessons.overrides import StoredDirective
 from loopd.record.directives import given_at
-from loopd.record.drop import Told, read_drop
+from loopd.record.drop import ParsedRecord, read_drop
 from loopd.record.framing import Fault, Limits
 from loopd.record.identity import Origin, microseconds
 from loopd.record.run import Run
@@ -63,7 +63,7 @@ class Reading:
             too_much = self._kept_text > self._engine.limits.record_bytes
             self.faults.append(fault._replace(text="") if too_much else fault)
 
-    def _read(self) -> Generator[Told | Fault]:
+    def _read(self) -> Generator[ParsedRecord | Fault]:
         try:
             with open(f"{self._engine.home.archive}/{self.name}", "rb") as file:
                 yield from read_drop(file, self.origin, self.limits)
@@ -73,7 +73,7 @@ class Reading:
 
 
 class Receipt(NamedTuple):
-    told: Told
+    told: ParsedRecord
     verdict: Verdict
 
 
@@ -126,7 +126,9 @@ def _note_limits(engine: Engine, readings: Sequence[Reading]) -> None:
 
 def _next_records(
     engine: Engine, readings: Sequence[Reading]
-) -> tuple[list[tuple[Told, Incoming]], list[tuple[Told, Given]], list[Receipt]]:
+) -> tuple[
+    list[tuple[ParsedRecord, Incoming]], list[tuple[ParsedRecord, StoredDirective]], list[Receipt]
+]:
     runs, directives, refused = [], [], []
     forgotten = forgotten_keys(engine.home.archive)
     rules = engine.rules()
@@ -149,7 +151,7 @@ def _next_records(
                 else:
                     stated, dropped = microseconds(told.time), microseconds(told.dropped)
                     at = given_at(stated, dropped=dropped, line=told.line)
-                    directives.append((told, Given(identity.key, at, record)))
+                    directives.append((told, StoredDirective(identity.key, at, record)))
                 reading.good += 1
                 count = len(runs) + len(directives) + len(refused)
                 if count >= BATCH_RECORDS or time.monotonic() > deadline:

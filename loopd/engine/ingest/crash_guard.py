@@ -19,14 +19,14 @@ IN_HAND = "reading.json"
 SUSPECTS = "suspects.json"
 
 
-class Suspect(NamedTuple):
+class CrashRecord(NamedTuple):
     strikes: int
     reached: int
 
 
-def suspects_of(home: Home) -> dict[str, Suspect]:
+def crash_records(home: Home) -> dict[str, CrashRecord]:
     """The drops that were in hand at a crash, and have not been read through since."""
-    suspects = load_state(home.state / SUSPECTS, dict[str, Suspect])
+    suspects = load_state(home.state / SUSPECTS, dict[str, CrashRecord])
     if in_hand := load_state(home.state / IN_HAND, dict[str, int]):
         (home.state / IN_HAND).unlink()
         for name, reached in in_hand.items():
@@ -35,14 +35,14 @@ def suspects_of(home: Home) -> dict[str, Suspect]:
             if known and 0 <= known.reached - reached < BATCH_RECORDS:
                 suspects[name] = known._replace(strikes=known.strikes + 1)
             else:
-                suspects[name] = Suspect(0, reached)
+                suspects[name] = CrashRecord(0, reached)
         save_state(home.state / SUSPECTS, suspects)
     return suspects
 
 
-def keep_suspects(home: Home, names: Container[str]) -> None:
+def keep_crash_records(home: Home, names: Container[str]) -> None:
     """Clear all but these."""
-    suspects = suspects_of(home)
+    suspects = crash_records(home)
     kept = {name: suspect for name, suspect in suspects.items() if name in names}
     if kept != suspects:
         save_state(home.state / SUSPECTS, kept)
@@ -51,7 +51,7 @@ def keep_suspects(home: Home, names: Container[str]) -> None:
 @contextmanager
 def guarded(home: Home, readings: Sequence[Reading]) -> Iterator[list[Reading]]:
     """Those at the front that may share a batch. A suspect goes alone, and a killer unread."""
-    suspects, first = suspects_of(home), readings[0]
+    suspects, first = crash_records(home), readings[0]
     chosen = list(takewhile(lambda reading: reading.name not in suspects, readings)) or [first]
     is_killer = first.name in suspects and suspects[first.name].strikes >= STRIKES
     if is_killer:
@@ -70,4 +70,4 @@ def guarded(home: Home, readings: Sequence[Reading]) -> Iterator[list[Reading]]:
     # A killer that was only passed over stays known, for intake to reject.
     is_at_large = is_killer and (home.archive / first.name).exists()
     if first.name in suspects and first.finished and not is_at_large:
-        keep_suspects(home, suspects.keys() - {first.name})
+        keep_crash_records(home, suspects.keys() - {first.name})

@@ -10,7 +10,7 @@ from typing import IO, Literal, NamedTuple
 from loopd.engine.core import Engine
 from loopd.engine.ingest.commit import Reading, commit_batch
 from loopd.engine.ingest.in_progress import being_ingested
-from loopd.engine.ingest.legacy_duplicates import imported_twin
+from loopd.engine.ingest.legacy_duplicates import imported_duplicate
 from loopd.engine.ingest.reject import reasons, reject
 from loopd.engine.rebuild import make_current
 from loopd.engine.refresh.briefs import Publisher
@@ -62,8 +62,10 @@ def ingest(engine: Engine, source: IO[bytes], name: str, *, may_wait: bool = Tru
             with engine.writing():
                 make_current(engine)
                 # It is not archived: with no time of its own, a rebuild would make a second run.
-                if twin := _twin(engine, snapshot):
-                    ingested.taken.append(Taken(twin.run.id, twin.facts.key, "already stored", ()))
+                if duplicate := _twin(engine, snapshot):
+                    ingested.taken.append(
+                        Taken(duplicate.run.id, duplicate.facts.key, "already stored", ())
+                    )
                     return ingested
                 keep(engine.home.archive, [part])
                 held.enter_context(being_ingested(archived))
@@ -107,7 +109,7 @@ def _twin(engine: Engine, snapshot: Snapshot) -> StoredRun | None:
         return None
     text = b"".join(snapshot.blocks(0, size)).decode("latin-1")
     is_too_many = has_more_values(text, limits.values)
-    return None if is_too_many else imported_twin(engine, snapshot.data, size)
+    return None if is_too_many else imported_duplicate(engine, snapshot.data, size)
 
 
 def _leave_in_inbox(home: Home, snapshot: Snapshot) -> None:

@@ -11,7 +11,7 @@ from loopd.record.run import Run
 from loopd.store.lookup import StoredRun, runs_with_ids
 
 
-def imported_twin(engine: Engine, drop: IO[bytes], size: int) -> StoredRun | None:
+def imported_duplicate(engine: Engine, drop: IO[bytes], size: int) -> StoredRun | None:
     """The imported run of which this drop is the original: one JSON object, as 0.1.0 took."""
     if size > engine.limits.record_bytes or not engine.home.imports.exists():
         return None

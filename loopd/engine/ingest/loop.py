@@ -7,11 +7,11 @@ from contextlib import suppress
 from itertools import islice
 
 from loopd.engine.core import Engine
-from loopd.engine.ingest.backlog import Backlog, Step
+from loopd.engine.ingest.backlog import Backlog, IntakeResult
 from loopd.engine.ingest.commit import BATCH_RECORDS, BATCH_SECONDS, Batch
 from loopd.engine.rebuild import make_current
 from loopd.engine.refresh.briefs import Publisher
-from loopd.engine.repair import Mender
+from loopd.engine.repair import DatabaseRepair
 from loopd.errors import LoopdError
 from loopd.inbox.catcher import PROMPT_FILES
 from loopd.inbox.folder import Inbox
@@ -35,7 +35,7 @@ class Intake:
     """Its caller holds the daemon's lock."""
 
     def __init__(self, engine: Engine) -> None:
-        self.mender = Mender(engine)
+        self.repair = DatabaseRepair(engine)
         self.inbox = Inbox(
             engine.home,
             host=engine.host,
@@ -52,12 +52,12 @@ class Intake:
         self._scan_at = self._catch_up_at = self._tidy_at = 0.0
         self._generation: int | None = None
 
-    def step(self) -> Step:
+    def step(self) -> IntakeResult:
         """Do a bounded amount of whatever is due. A new drop goes before a backlog.
 
         Archiving is outside the write lock, so no other process can hold it up.
         """
-        step = Step(Counter(), [])
+        step = IntakeResult(Counter(), [])
 
         announced = self._archive_caught()
         with self._engine.writing(patience=PATIENCE):
@@ -82,10 +82,10 @@ class Intake:
         self._remove_if_due()
         return step
 
-    def finish(self) -> Step:
+    def finish(self) -> IntakeResult:
         """Archive all that was caught, since its files may be overwritten, and store a batch."""
         self.stop_watching()
-        step = Step(Counter(), [])
+        step = IntakeResult(Counter(), [])
         while self.inbox.catcher.oldest(1):
             self._archive_caught()
         with self._engine.writing(patience=PATIENCE):
@@ -142,7 +142,7 @@ class Intake:
         return len(parts)
 
     def _make_database_current(self) -> None:
-        self._settings_are_new |= self.mender.mend()
+        self._settings_are_new |= self.repair.mend()
         make_current(self._engine, adopt_settings=self._settings_are_new)
         self._settings_are_new = False
 
@@ -156,7 +156,7 @@ class Intake:
         self._generation = self._engine.db.generation
         self._tidy_at = time.monotonic() + TIDY_EVERY
 
-    def _commit_new(self, step: Step) -> None:
+    def _commit_new(self, step: IntakeResult) -> None:
         if self._backlog.has_new:
             batch = self._backlog.commit_new(step)
             self._heed(step, batch)
@@ -165,11 +165,11 @@ class Intake:
             else:
                 self._owes_briefs = True
 
-    def _heed(self, step: Step, batch: Batch) -> None:
+    def _heed(self, step: IntakeResult, batch: Batch) -> None:
         if batch.directed or step.rejections:
             self._catch_up_at = 0.0
 
-    def _scan_if_due(self, step: Step) -> None:
+    def _scan_if_due(self, step: IntakeResult) -> None:
         began = time.monotonic()
         is_time = began >= self._scan_at
         self._owes_removal |= is_time
@@ -182,20 +182,20 @@ class Intake:
             if len(found) <= PROMPT_FILES:
                 step.rejections.extend(self.inbox.catch_waiting(found))
 
-    def _archive_found(self, step: Step) -> None:
+    def _archive_found(self, step: IntakeResult) -> None:
         is_their_turn = not self._backlog.has_older or len(self.inbox.waiting) < PROMPT_FILES
         crowd = list(islice(self.inbox.waiting, BATCH_RECORDS if is_their_turn else 0))
         step.rejections.extend(self.inbox.catch_waiting(crowd))
         self._archive_caught(crowd=set(crowd))
 
-    def _commit_backlog(self, step: Step) -> None:
+    def _commit_backlog(self, step: IntakeResult) -> None:
         if not self._backlog.has_older:
             return
         self._owes_briefs = True
         deadline = time.monotonic() + BATCH_SECONDS
         self._heed(step, self._backlog.commit_older(step))
         # A kill may leave hundreds of suspects, and a whole step for each would take minutes.
-        while time.monotonic() < deadline and self._backlog.is_suspect_next():
+        while time.monotonic() < deadline and self._backlog.has_crashed_on_next():
             self._heed(step, self._backlog.commit_older(step))
 
     def _catch_up_if_due(self) -> None:

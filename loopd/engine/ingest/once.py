@@ -10,14 +10,14 @@ from msgspec.structs import replace
 
 from loopd.engine.analysis.schedule import (
     CADENCES,
-    analyze,
     has_new_runs,
     is_stale,
     renew,
+    run_cadence,
     seconds_until_due,
 )
 from loopd.engine.core import Engine
-from loopd.engine.ingest.backlog import Step
+from loopd.engine.ingest.backlog import IntakeResult
 from loopd.engine.ingest.loop import Intake
 from loopd.engine.rebuild import DAMAGE, replace_database, uncommitted
 from loopd.engine.refresh.briefs import Publisher
@@ -26,11 +26,11 @@ from loopd.inbox.survey import survey
 from loopd.locks import BusyError, sole_daemon
 
 
-def run_once(engine: Engine, stopping: Callable[[], bool]) -> Step:
+def run_once(engine: Engine, stopping: Callable[[], bool]) -> IntakeResult:
     """Take in what is waiting, or if a daemon is up, wait for it to. Then analyze and publish."""
     # Cron may start this on every machine, and each cadence is still to run once.
     engine.is_scheduled = True
-    done = Step(Counter(), [])
+    done = IntakeResult(Counter(), [])
     try:
         _run(engine, done, stopping)
     except DAMAGE:
@@ -39,7 +39,7 @@ def run_once(engine: Engine, stopping: Callable[[], bool]) -> Step:
     return done
 
 
-def _run(engine: Engine, done: Step, stopping: Callable[[], bool]) -> None:
+def _run(engine: Engine, done: IntakeResult, stopping: Callable[[], bool]) -> None:
     waits = _waits_for_daemon(engine)
     # `closing` keeps an error from the lock, which would take it for the death of a daemon.
     with closing(ExitStack()) as held:
@@ -70,7 +70,7 @@ def _waits_for_daemon(engine: Engine) -> Iterator[bool]:
         archived &= set(uncommitted(engine, recently=True))
 
 
-def _drain(engine: Engine, done: Step, stopping: Callable[[], bool]) -> None:
+def _drain(engine: Engine, done: IntakeResult, stopping: Callable[[], bool]) -> None:
     # With no timed scans, drops that keep coming cannot keep it from ending.
     engine.settings = replace(engine.settings, scan_seconds=math.inf)
     intake = Intake(engine)
@@ -84,7 +84,7 @@ def _drain(engine: Engine, done: Step, stopping: Callable[[], bool]) -> None:
             _scan_and_store(intake, done, stopping)
 
 
-def _scan_and_store(intake: Intake, done: Step, stopping: Callable[[], bool]) -> None:
+def _scan_and_store(intake: Intake, done: IntakeResult, stopping: Callable[[], bool]) -> None:
     intake.scan_next()
     while not stopping():
         with suppress(BusyError):
@@ -98,7 +98,7 @@ def _scan_and_store(intake: Intake, done: Step, stopping: Callable[[], bool]) ->
 def _analyze(engine: Engine) -> None:
     for cadence in CADENCES:
         if has_new_runs(engine, cadence) or not seconds_until_due(engine, cadence):
-            analyze(engine, cadence)
+            run_cadence(engine, cadence)
     # Where the cadences keep to the clock, this one still follows the runs.
     if engine.db.is_shared and is_stale(engine, "run"):
         renew(engine, "run")

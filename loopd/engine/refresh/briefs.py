@@ -25,7 +25,7 @@ from loopd.engine.refresh.page import publish_page
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL, Home
 from loopd.inbox.rejected import rejected_names
-from loopd.learn.lessons.overrides import Guidance, guidance_of
+from loopd.learn.lessons.overrides import Overrides, overrides_of
 from loopd.learn.lessons.sharing import Shared
 from loopd.learn.stats.totals import Totals
 from loopd.publish.brief import brief_json, write_brief
@@ -41,7 +41,7 @@ class _Sources(NamedTuple):
     """All that published files are made from, but for the runs themselves."""
 
     totals: dict[str, Totals]
-    guidance: Guidance
+    overrides: Overrides
     # Stamps of what bears on learning, and of what bears only on the text.
     learning: str
     wording: str
@@ -124,18 +124,18 @@ class Publisher:
     def _sources(self, names: list[str] | None) -> _Sources:
         engine, settings = self._engine, self._engine.settings
         given, rules = standing_directives(engine), engine.rules()
-        guidance = guidance_of(given, rules)
+        overrides = overrides_of(given, rules)
         counted = totals(engine.db, SCOPE, None if names is None else [GENERAL, *names])
-        overruled = sorted(guidance.pinned), sorted(guidance.dismissed), guidance.accepted
+        overruled = sorted(overrides.pinned), sorted(overrides.dismissed), overrides.accepted
         return _Sources(
-            dict.fromkeys((GENERAL, *guidance.notes), Totals()) | counted,
-            guidance,
+            dict.fromkeys((GENERAL, *overrides.notes), Totals()) | counted,
+            overrides,
             short_hash(__version__, repr(rules), overruled, settings.recent_runs, engine.host),
             short_hash(settings.brief_characters, [(g.key, g.at) for g in given]),
         )
 
     def _learned(self, scope: str, sources: _Sources) -> ScopeLessons:
-        return self._kept.of(scope, sources.totals[scope], sources.guidance, sources.stamp(scope))
+        return self._kept.of(scope, sources.totals[scope], sources.overrides, sources.stamp(scope))
 
     def _replan(self, written: Stamps) -> _Plan:
         self._engine.home.create()
@@ -176,11 +176,11 @@ class Publisher:
                 break
 
     def _brief(self, scope: str, plan: _Plan) -> None:
-        home, guidance = self._engine.home, plan.sources.guidance
+        home, overrides = self._engine.home, plan.sources.overrides
         learned = self._learned(scope, plan.sources)
-        ranked = learned.ranked(plan.shared, guidance)
+        ranked = learned.ranked(plan.shared, overrides)
         brief = write_brief(learned.subject, ranked, self._engine.settings.brief_characters)
-        publish_for_hooks(self._engine, learned, brief, plan.shared, guidance)
+        publish_for_hooks(self._engine, learned, brief, plan.shared, overrides)
         replace_if_changed(
             home.brief_lessons(scope), orjson.dumps(brief_json(learned.subject, brief))
         )
@@ -191,7 +191,7 @@ class Publisher:
         rejected = rejected_names(home.rejected)
         wanted = stamp + short_hash(sources.wording, ascii(rejected))
         if written.get(PAGE) != wanted or not home.learnings.exists():
-            general = self._kept.of_all_runs(sources.totals[GENERAL], sources.guidance, stamp)
+            general = self._kept.of_all_runs(sources.totals[GENERAL], sources.overrides, stamp)
             publish_page(self._engine, sources.totals, general, rejected)
             written[PAGE] = wanted
 

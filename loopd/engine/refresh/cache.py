@@ -11,7 +11,7 @@ from loopd.engine.core import Engine
 from loopd.engine.refresh.lessons import FreshScope, ScopeLessons, learn_scope
 from loopd.files import file_name
 from loopd.home import GENERAL
-from loopd.learn.lessons.overrides import Guidance
+from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.sharing import Shared
 from loopd.learn.stats.totals import Totals
 from loopd.state import load_state, save_state
@@ -30,19 +30,19 @@ class KeptScopes:
         self._folder = engine.home.state / "scopes"
         self._general: tuple[str, FreshScope] | None = None
 
-    def of(self, scope: str, totals: Totals, guidance: Guidance, stamp: str) -> ScopeLessons:
+    def of(self, scope: str, totals: Totals, overrides: Overrides, stamp: str) -> ScopeLessons:
         if scope == GENERAL and self._general and self._general[0] == stamp:
             return self._general[1].learned
         kept = load_state(self._path(scope), _Kept)
         if kept.learned and kept.stamp == stamp:
             return kept.learned
-        return self._learn(scope, totals, guidance, stamp).learned
+        return self._learn(scope, totals, overrides, stamp).learned
 
-    def of_all_runs(self, totals: Totals, guidance: Guidance, stamp: str) -> FreshScope:
+    def of_all_runs(self, totals: Totals, overrides: Overrides, stamp: str) -> FreshScope:
         """With the pitfalls whole, which are too large to keep on disk."""
         if self._general and self._general[0] == stamp:
             return self._general[1]
-        return self._learn(GENERAL, totals, guidance, stamp)
+        return self._learn(GENERAL, totals, overrides, stamp)
 
     def last_shared(self) -> list[Shared] | None:
         learned = load_state(self._path(GENERAL), _Kept).learned
@@ -58,8 +58,8 @@ class KeptScopes:
         self._general = None
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _learn(self, scope: str, totals: Totals, guidance: Guidance, stamp: str) -> FreshScope:
-        fresh = learn_scope(self._engine, scope, totals, guidance)
+    def _learn(self, scope: str, totals: Totals, overrides: Overrides, stamp: str) -> FreshScope:
+        fresh = learn_scope(self._engine, scope, totals, overrides)
         save_state(self._path(scope), _Kept(stamp, fresh.learned))
         if scope == GENERAL:
             self._general = stamp, fresh

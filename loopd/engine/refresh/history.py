@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 
 from loopd.engine.core import Engine
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.home import GENERAL
 from loopd.learn.insights.surges import errors_of
 from loopd.learn.insights.trends import History, kept_days
@@ -49,7 +49,7 @@ def _repeats(engine: Engine, daily: dict[int, Totals], checksum: int) -> dict[in
     """A day's figure is kept until a run of that day or an earlier one changes."""
     path = engine.home.state / "repeats.json"
     kept = load_state(path, dict[str, Share])
-    dismissed = guidance(engine).dismissed
+    dismissed = current_overrides(engine).dismissed
     rules = short_hash(sorted(dismissed), SAMPLED_A_DAY)
     stamps = {}
     for day in sorted(daily, reverse=True):

@@ -12,10 +12,10 @@ from loopd.files import file_name, replace_if_changed
 from loopd.home import GENERAL, Home
 from loopd.hook_files import Places
 from loopd.learn.lessons.hook_cures import joint_remedies
-from loopd.learn.lessons.overrides import Guidance
+from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.ranking import ranked
 from loopd.learn.lessons.sharing import Setting, Shared, borrowed
-from loopd.publish.brief import Brief, Subject, write_brief
+from loopd.publish.brief import Brief, BriefHeader, write_brief
 
 NEW_PROJECT = Setting(0, frozenset(), frozenset())
 
@@ -35,23 +35,23 @@ def publish_for_hooks(
     learned: ScopeLessons,
     brief: Brief,
     shared: Sequence[Shared],
-    guidance: Guidance,
+    overrides: Overrides,
 ) -> None:
     subject = learned.subject
     if not learned.is_home_ground:
         # These runs are other projects', so only what holds anywhere may be said.
-        lessons = [*guidance.notes_for(subject.scope), *borrowed(shared, {}, NEW_PROJECT)]
+        lessons = [*overrides.notes_for(subject.scope), *borrowed(shared, {}, NEW_PROJECT)]
         is_general = subject.scope == GENERAL
-        head = subject._replace(tags=()) if is_general else Subject(subject.scope)
-        has_its_own = is_general or subject.scope in guidance.notes
-        chosen = ranked(lessons, guidance) if has_its_own else []
+        head = subject._replace(tags=()) if is_general else BriefHeader(subject.scope)
+        has_its_own = is_general or subject.scope in overrides.notes
+        chosen = ranked(lessons, overrides) if has_its_own else []
         brief = write_brief(head, chosen, engine.settings.brief_characters)
     remedies = dict(learned.remedies)
     joint = joint_remedies(shared, subject.scope) if learned.is_home_ground else {}
     for name, remedy in joint.items():
         is_proven = name in remedies and remedies[name].proven
         is_refuted = name in learned.own and remedy.change in learned.own[name].refuted
-        if not (is_proven or is_refuted or name in guidance.dismissed):
+        if not (is_proven or is_refuted or name in overrides.dismissed):
             remedies[name] = remedy
     published = {
         "brief": brief.text if brief.lessons else "",

@@ -1,7 +1,7 @@
 """Gathers what LEARNINGS.md shows, at a cost that does not grow with the runs."""
 
 from loopd.engine.core import Engine
-from loopd.engine.directives import guidance
+from loopd.engine.directives import current_overrides
 from loopd.engine.refresh.history import busiest, history_of, times_of
 from loopd.engine.refresh.lessons import FreshScope
 from loopd.files import replace_if_changed
@@ -35,7 +35,7 @@ def publish_page(
         week=week_of(engine, history, history.this_week, pitfalls) if history else None,
         has_chart=bool(chart),
         pitfalls=pitfalls,
-        lessons=general.ranked([], guidance(engine)),
+        lessons=general.ranked([], current_overrides(engine)),
         tags={scope: scopes[scope] for scope in busiest(scopes, TAGS_LISTED)},
         tag_count=sum(bool(each.runs) for each in scopes.values()) - 1,
         patterns=totals(engine.db, PATTERN),
@@ -52,7 +52,7 @@ def publish_page(
 
 
 def shown(engine: Engine, pitfalls: list[Pitfall], among: int) -> list[Pitfall]:
-    dismissed = guidance(engine).dismissed
+    dismissed = current_overrides(engine).dismissed
     return [pitfall for pitfall in live(pitfalls, among) if pitfall.id not in dismissed]
 
 

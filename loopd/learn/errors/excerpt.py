@@ -4,7 +4,7 @@ The line comes from a stranger's program, and agents will read it. So a later cl
 if it plainly goes on describing the fault, and any clause ends where it starts to give orders.
 """
 
-from loopd.learn.errors import rules as diagnostics
+from loopd.learn.errors import rules
 from loopd.learn.errors.signature import compiled
 
 NOT_QUOTED = "(instructions, not quoted)"
@@ -118,9 +118,9 @@ def _first_digression(line: str) -> int:
 
 
 def _names_a_cause(clause: str) -> bool:
-    return any(compiled(rule.pattern).search(clause) for rule in diagnostics.CAUSES)
+    return any(compiled(rule.pattern).search(clause) for rule in rules.CAUSES)
 
 
 def _names_a_fault(clause: str) -> bool:
-    complains = compiled(f"{diagnostics.COMPLAINT}|{_FAULT}").search(clause)
+    complains = compiled(f"{rules.COMPLAINT}|{_FAULT}").search(clause)
     return bool(complains) or _names_a_cause(clause)

@@ -5,10 +5,10 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from loopd.learn.errors import rules as diagnostics
+from loopd.learn.errors import rules
 from loopd.learn.errors.excerpt import identifying_part
 from loopd.learn.errors.masks import LOCATION, SEVERITY
-from loopd.learn.errors.rules import Rule
+from loopd.learn.errors.rules import LineShape
 from loopd.learn.errors.signature import (
     MAX_LINE,
     compiled,
@@ -82,37 +82,37 @@ def is_only_a_complaint(output: str) -> bool:
     if output.count("\n") > _COMPLAINT_LINES:
         return False
     lines = _lines(output[:_HEAD])
-    suspect = _judge(lines[0]) if lines and _mentions(lines[0].lower(), diagnostics.CUES) else None
-    if not suspect or suspect.routine or any(map(_any(diagnostics.RECOVERIES).match, lines)):
+    suspect = _judge(lines[0]) if lines and _mentions(lines[0].lower(), rules.CUES) else None
+    if not suspect or suspect.routine or any(map(_any(rules.RECOVERIES).match, lines)):
         return False
-    return bool(compiled(f"{diagnostics.SPEAKER}|{diagnostics.OPENING_REFUSAL}").match(lines[0]))
+    return bool(compiled(f"{rules.SPEAKER}|{rules.OPENING_REFUSAL}").match(lines[0]))
 
 
 def shows_failure(output: str) -> bool:
     """Whether the output says that tests, a build or a program failed."""
     output = _ends(output)
-    if not _mentions(output.lower(), diagnostics.FAILURE_CUES):
+    if not _mentions(output.lower(), rules.FAILURE_CUES):
         return False
     for line in reversed(_lines(output)):
-        if _is_verdict(line) and not _any(diagnostics.BYSTANDERS).match(line.removeprefix("# ")):
+        if _is_verdict(line) and not _any(rules.BYSTANDERS).match(line.removeprefix("# ")):
             return True
-        if _any(diagnostics.BREAKDOWNS).search(line):
+        if _any(rules.BREAKDOWNS).search(line):
             return True
-        if _any(diagnostics.RECOVERIES).match(line):
+        if _any(rules.RECOVERIES).match(line):
             # Passing tests may log tracebacks; only another suite's verdict still counts.
             return any(map(_is_verdict, _lines(output)))
     return False
 
 
 @cache
-def _any(rules: tuple[Rule, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{rule.pattern})" for rule in rules))
+def _any(shapes: tuple[LineShape, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{rule.pattern})" for rule in shapes))
 
 
 @cache
-def _phrases(rules: tuple[Rule, ...]) -> re.Pattern[str]:
+def _phrases(shapes: tuple[LineShape, ...]) -> re.Pattern[str]:
     # Trying only where a word starts is three times as fast.
-    return re.compile("(?<![a-z])(?:{})".format("|".join(rule.pattern for rule in rules)))
+    return re.compile("(?<![a-z])(?:{})".format("|".join(rule.pattern for rule in shapes)))
 
 
 def _mentions(text: str, words: tuple[str, ...]) -> bool:
@@ -120,9 +120,7 @@ def _mentions(text: str, words: tuple[str, ...]) -> bool:
 
 
 def _is_alarming(text: str) -> bool:
-    return _mentions(text, diagnostics.ALARMS) or (
-        ": " in text and _mentions(text, diagnostics.CUES)
-    )
+    return _mentions(text, rules.ALARMS) or (": " in text and _mentions(text, rules.CUES))
 
 
 def _ends(output: str) -> str:
@@ -138,14 +136,14 @@ def _lines(output: str) -> list[str]:
 
 def _is_verdict(line: str) -> bool:
     return _mentions(line.lower(), ("fail", "error", "exception", "not ok")) and bool(
-        _any(diagnostics.VERDICTS).search(line)
+        _any(rules.VERDICTS).search(line)
     )
 
 
 def _suspects(lines: list[str]) -> dict[int, _Suspect]:
     """The lines that may be the error, by position."""
     suspects = {}
-    cues = tuple(filter("\n".join(lines).lower().__contains__, diagnostics.CUES))
+    cues = tuple(filter("\n".join(lines).lower().__contains__, rules.CUES))
     for position, line in enumerate(lines):
         if position and _is_header(lines[position - 1]):
             suspect = _judge_explanation(lines[position - 1], line)
@@ -183,9 +181,9 @@ def _judge_explanation(header: str, line: str) -> _Suspect | None:
         return None
     if kind := compiled(r"\w+(?:Error|Exception):$").search(header):
         explanation = f"{kind[0]} {explanation}"
-    if _phrases(diagnostics.ROUTINE).search(explanation.lower()):
+    if _phrases(rules.ROUTINE).search(explanation.lower()):
         return _Suspect(_Rank.ROUTINE, explanation, routine=True, unmistakable=True)
-    is_cause = header.endswith("by:") or _phrases(diagnostics.CAUSES).search(line.lower())
+    is_cause = header.endswith("by:") or _phrases(rules.CAUSES).search(line.lower())
     rank = _Rank.CAUSE if is_cause else _Rank.ANNOUNCEMENT
     return _Suspect(rank, explanation, routine=False, unmistakable=True)
 
@@ -195,40 +193,40 @@ def _judge(printed: str) -> _Suspect | None:
     line = without_noise(printed)
     # pytest's summary repeats the error after the name of the test.
     line = compiled(r"^(?:FAILED|ERROR) \S+ - (?=[\w.]+: .*(?<!\.\.)$)").sub("", line)
-    if _any(diagnostics.BYSTANDERS).match(line):
+    if _any(rules.BYSTANDERS).match(line):
         return None
     lowered = line.lower()
-    announced = printed.startswith("[ERROR]") or bool(_any(diagnostics.ANNOUNCEMENTS).match(line))
+    announced = printed.startswith("[ERROR]") or bool(_any(rules.ANNOUNCEMENTS).match(line))
     message = compiled(f"^(?:{SEVERITY})+").sub("", line + " ").strip().lower()
-    names_cause = bool(_phrases(diagnostics.CAUSES).search(lowered))
+    names_cause = bool(_phrases(rules.CAUSES).search(lowered))
 
-    if _phrases(diagnostics.ROUTINE).search(lowered):
-        spoken = announced or bool(compiled(diagnostics.SPEAKER).match(line))
+    if _phrases(rules.ROUTINE).search(lowered):
+        spoken = announced or bool(compiled(rules.SPEAKER).match(line))
         return _Suspect(_Rank.ROUTINE, line, routine=True, unmistakable=spoken)
     if _is_verdict(line):
         return _Suspect(_Rank.VERDICT, line, routine=True, unmistakable=True)
-    if not message or _is_header(line) or _any(diagnostics.EMPTY_WRAPPERS).match(message):
+    if not message or _is_header(line) or _any(rules.EMPTY_WRAPPERS).match(message):
         return _Suspect(_Rank.EMPTY_WRAPPER, line, routine=True, unmistakable=announced)
     if _is_finding(line, names_cause=names_cause):
         return _Suspect(_Rank.ROUTINE, line, routine=True, unmistakable=announced)
-    if not names_cause and _any(diagnostics.WRAPPERS).match(message):
+    if not names_cause and _any(rules.WRAPPERS).match(message):
         return _Suspect(_Rank.WRAPPER, line, routine=False, unmistakable=announced)
     if announced:
         rank = _Rank.CAUSE if names_cause or printed.startswith("Caused by") else _Rank.ANNOUNCEMENT
         return _Suspect(rank, line, routine=False, unmistakable=True)
 
     from_shell = bool(compiled(r"\S*sh: |\S+: line \d+: ").match(printed))
-    spoken = from_shell or bool(compiled(f"{diagnostics.SPEAKER}|{LOCATION}").match(line))
+    spoken = from_shell or bool(compiled(f"{rules.SPEAKER}|{LOCATION}").match(line))
     if names_cause:
         rank = _Rank.CAUSE if spoken else _Rank.LOOSE_CAUSE
         return _Suspect(rank, line, routine=False, unmistakable=spoken)
-    if compiled(diagnostics.TRAILER).match(line):
+    if compiled(rules.TRAILER).match(line):
         return _Suspect(_Rank.COMPLAINT, line, routine=False, unmistakable=True)
     if compiled(r"\w+Warning: ").match(line):
         # Raised, not printed: a printed warning starts with its place.
         return _Suspect(_Rank.WRAPPER, line, routine=False, unmistakable=False)
-    if compiled(diagnostics.COMPLAINT).search(lowered):
-        refuses = spoken and bool(compiled(diagnostics.REFUSAL).match(line))
+    if compiled(rules.COMPLAINT).search(lowered):
+        refuses = spoken and bool(compiled(rules.REFUSAL).match(line))
         rank = _Rank.WRAPPER if spoken else _Rank.COMPLAINT
         return _Suspect(rank, line, routine=False, unmistakable=from_shell or refuses)
     return None
@@ -236,11 +234,11 @@ def _judge(printed: str) -> _Suspect | None:
 
 def _is_finding(line: str, *, names_cause: bool) -> bool:
     """Whether the line faults the code being edited."""
-    if not compiled(diagnostics.FINDING).match(line):
+    if not compiled(rules.FINDING).match(line):
         return False
     if names_cause:
         return "does not exist on" in line  # A type's member, not a file.
-    return not compiled(diagnostics.TEST_SET_UP).match(line)
+    return not compiled(rules.TEST_SET_UP).match(line)
 
 
 def _unrecovered(suspects: dict[int, _Suspect], lines: list[str]) -> dict[int, _Suspect]:
@@ -250,7 +248,7 @@ def _unrecovered(suspects: dict[int, _Suspect], lines: list[str]) -> dict[int, _
         return {}
     if any(suspect.rank is _Rank.VERDICT for suspect in suspects.values()):
         return suspects
-    recovery = _any(diagnostics.RECOVERIES)
+    recovery = _any(rules.RECOVERIES)
     recovered = max((at for at, line in enumerate(lines) if recovery.match(line)), default=-1)
     if certain[-1] < recovered:
         return {}
@@ -281,21 +279,21 @@ def _may_be_cut(first: _Suspect) -> bool:
 def _last_words(lines: list[str]) -> Error | None:
     """The end of an explanation or a usage text whose start is lost."""
     for line in reversed(lines[-2:]):
-        if compiled(diagnostics.PROGRESS).search(line):
+        if compiled(rules.PROGRESS).search(line):
             continue
         words = line.split()
         is_option = compiled(r"--?[a-zA-Z].*\s\s[a-zA-Z]|(?i:usage): ").match(line)
         is_prose = (
-            line.endswith(".") or len(lines) == 1 or compiled(diagnostics.SPEAKER).match(line)
+            line.endswith(".") or len(lines) == 1 or compiled(rules.SPEAKER).match(line)
         ) and sum(map(str.isalpha, words)) >= max(4, len(words) / 2)
-        if is_option or (is_prose and not _any(diagnostics.BYSTANDERS).match(line)):
+        if is_option or (is_prose and not _any(rules.BYSTANDERS).match(line)):
             return _error(without_noise(line), routine=False)
     return None
 
 
 def _plain(line: str) -> Error:
     line = without_noise(line) or line
-    is_routine = bool(_phrases(diagnostics.ROUTINE).search(line.lower()))
+    is_routine = bool(_phrases(rules.ROUTINE).search(line.lower()))
     return _error(line, routine=is_routine or _is_finding(line, names_cause=False))
 
 

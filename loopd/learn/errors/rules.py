@@ -5,7 +5,7 @@ from typing import NamedTuple
 from loopd.learn.errors.masks import LOCATION, SEVERITY
 
 
-class Rule(NamedTuple):
+class LineShape(NamedTuple):
     pattern: str
     example: str
 
@@ -25,46 +25,56 @@ ALARMS = ("err", "fail", "exception", "killed", "segmentation", "abort", "no mod
 
 # Lines that mention errors without being one.
 BYSTANDERS = (
-    Rule(r"(?i:\[?(?:warn|info|debug|notice)\w*[\]:]|npm (?:warn|notice))|W: ", "warning: no x"),
-    Rule(rf"(?:{LOCATION})(?:warning|note|\w*Warning)\b", "a.c:3:1: warning: unknown pragma"),
-    Rule(r"(?:raise|throw|except|catch|return|if|elif|def|class|import|from|with) ", "raise X"),
-    Rule(r"at \S+ ?\(|at \S+:\d|File \"|Traceback \(", 'File "errors.py", line 3, in fail'),
-    Rule(r"\w+\??: \S+[;,]$", "error: string;"),
-    Rule(r"[\[(<. ]*(?i:output (?:exceeded|truncated|too l))", "[Output exceeded the limit]"),
-    Rule(r"[+#\"']|- |//|\d+[:\t-]|\d+ +\|", '+    log("error: no such file")'),
-    Rule(r"[\w.\[\]]+(?: [+:]?= |\((?!\d+,\d+\)|s\)))", 'print("connection refused")'),
-    Rule(r"[^\s:]+\.\w+[:-]\d+[:-](?:\s\s|\t|[^\s\d])", "a.py:3:    raise OSError('denied')"),
-    Rule(
+    LineShape(
+        r"(?i:\[?(?:warn|info|debug|notice)\w*[\]:]|npm (?:warn|notice))|W: ", "warning: no x"
+    ),
+    LineShape(rf"(?:{LOCATION})(?:warning|note|\w*Warning)\b", "a.c:3:1: warning: unknown pragma"),
+    LineShape(
+        r"(?:raise|throw|except|catch|return|if|elif|def|class|import|from|with) ", "raise X"
+    ),
+    LineShape(r"at \S+ ?\(|at \S+:\d|File \"|Traceback \(", 'File "errors.py", line 3, in fail'),
+    LineShape(r"\w+\??: \S+[;,]$", "error: string;"),
+    LineShape(r"[\[(<. ]*(?i:output (?:exceeded|truncated|too l))", "[Output exceeded the limit]"),
+    LineShape(r"[+#\"']|- |//|\d+[:\t-]|\d+ +\|", '+    log("error: no such file")'),
+    LineShape(r"[\w.\[\]]+(?: [+:]?= |\((?!\d+,\d+\)|s\)))", 'print("connection refused")'),
+    LineShape(r"[^\s:]+\.\w+[:-]\d+[:-](?:\s\s|\t|[^\s\d])", "a.py:3:    raise OSError('denied')"),
+    LineShape(
         r".*(?:\.\.\. (?:ok|skipped|expected)| PASSED| SKIPPED)\b|[✓✔]|SKIPPED", "test_error ... ok"
     ),
-    Rule(r".*(?:\(ignored\)|, continuing|; continuing|falling back)", "make: Error 1 (ignored)"),
+    LineShape(
+        r".*(?:\(ignored\)|, continuing|; continuing|falling back)", "make: Error 1 (ignored)"
+    ),
 )
 
 # What the system or a tool says when the fault lies outside the code being edited. Lower case.
 CAUSES = (
-    Rule(
+    LineShape(
         r"command not found|(?<=: )not found$|is not recognized as|file not found", "rg: not found"
     ),
-    Rule(r"no such \w+|no module named|does not exist|doesn't exist", "no such table: users"),
-    Rule(
+    LineShape(r"no such \w+|no module named|does not exist|doesn't exist", "no such table: users"),
+    LineShape(
         r"(?:cannot|can't|could not|couldn't|unable to) (?:find (?!symbol|name|value|function|type"
         r"|macro|struct|trait)|load|locate|open|connect|resolve|access|get lock|read \w+ from)",
         "cannot find -lssl",
     ),
-    Rule(r"permission denied|not permitted|access (?:is )?denied|read-only file", "access denied"),
-    Rule(r"connection (?:refused|reset)|unreachable|name resolution", "connection refused"),
-    Rule(r"timed out|deadline exceeded|i/o timeout", "context deadline exceeded"),
-    Rule(
+    LineShape(
+        r"permission denied|not permitted|access (?:is )?denied|read-only file", "access denied"
+    ),
+    LineShape(r"connection (?:refused|reset)|unreachable|name resolution", "connection refused"),
+    LineShape(r"timed out|deadline exceeded|i/o timeout", "context deadline exceeded"),
+    LineShape(
         r"already (?:in use|allocated)|no space left|out of memory|too many open", "out of memory"
     ),
-    Rule(r"\be(?:noent|acces|perm|conn[a-z]+|addrinuse|notfound|timedout|nospc)\b", "open: eacces"),
-    Rule(
+    LineShape(
+        r"\be(?:noent|acces|perm|conn[a-z]+|addrinuse|notfound|timedout|nospc)\b", "open: eacces"
+    ),
+    LineShape(
         r"(?:unrecognized|unknown|invalid|illegal|bad|unexpected) (?:\w+ )?(?:option|flag|argument"
         r"|command)|provided but not defined",
         "unknown flag: --all",
     ),
-    Rule(r"is not (?:set|installed)|unbound variable|must be set", "token is not set"),
-    Rule(
+    LineShape(r"is not (?:set|installed)|unbound variable|must be set", "token is not set"),
+    LineShape(
         r"no (?:rule to make|required module|matching (?:version|distribution))|missing (?:script"
         r"|go\.sum)|undefined reference|(?:class|library|package) \S+ (?:was )?not found",
         'missing script: "lint"',
@@ -76,24 +86,30 @@ _EXCEPTION = rf"{_KIND}(?:[A-Z]\w*)?(?:Error|Exception)"
 
 # Lines that are errors by their form, whatever the exit code says.
 ANNOUNCEMENTS = (
-    Rule(rf"{_KIND}[A-Z]\w*(?:Error|Exception)(?: \[\w+\]| \(\w+\))?(?::|$)", "OSError: full"),
-    Rule(r"(?:\w+(?:\.|::))+[A-Z][a-z]\w+: \w|Exception: ", "db.NotReady: not loaded"),
-    Rule(rf".* \({_EXCEPTION}\)$", "cannot load such file -- pg (LoadError)"),
-    Rule(SEVERITY, "fatal: not a git repository"),
-    Rule(r"(?i:error) ?(?:\[\w+\]|[A-Z]*\d+(?: \(\w+\))?)(?: at line \d+)?:", "error[E0463]: x"),
-    Rule(r"\S+ ?: (?i:fatal error|error|fatal)(?: [A-Z]+\d+)? ?: ", "psql: error: no server"),
-    Rule(rf"(?:{LOCATION})(?:fatal )?error\b", "a.c:1:10: fatal error: z.h: No such file"),
-    Rule(r"[a-z]+: \(\d+\) ", "curl: (7) Failed to connect"),
-    Rule(r"panic: |thread '.*panicked|Parse error: ", "panic: no config"),
-    Rule(r"(?:ERR_[A-Z_]+|YN\d{4}:.*rror) ", "ERR_PNPM_NO_SCRIPT Missing script: lint"),
-    Rule(r"(?:\w+ )?Error (?:at|response|from) [^:]*:", "Error response from daemon: no image"),
-    Rule(r"g?make(?:\[\d+\])?: \*\*\* ", "make: *** No rule to make target 'x'.  Stop."),
-    Rule(
+    LineShape(rf"{_KIND}[A-Z]\w*(?:Error|Exception)(?: \[\w+\]| \(\w+\))?(?::|$)", "OSError: full"),
+    LineShape(r"(?:\w+(?:\.|::))+[A-Z][a-z]\w+: \w|Exception: ", "db.NotReady: not loaded"),
+    LineShape(rf".* \({_EXCEPTION}\)$", "cannot load such file -- pg (LoadError)"),
+    LineShape(SEVERITY, "fatal: not a git repository"),
+    LineShape(
+        r"(?i:error) ?(?:\[\w+\]|[A-Z]*\d+(?: \(\w+\))?)(?: at line \d+)?:", "error[E0463]: x"
+    ),
+    LineShape(r"\S+ ?: (?i:fatal error|error|fatal)(?: [A-Z]+\d+)? ?: ", "psql: error: no server"),
+    LineShape(rf"(?:{LOCATION})(?:fatal )?error\b", "a.c:1:10: fatal error: z.h: No such file"),
+    LineShape(r"[a-z]+: \(\d+\) ", "curl: (7) Failed to connect"),
+    LineShape(r"panic: |thread '.*panicked|Parse error: ", "panic: no config"),
+    LineShape(r"(?:ERR_[A-Z_]+|YN\d{4}:.*rror) ", "ERR_PNPM_NO_SCRIPT Missing script: lint"),
+    LineShape(
+        r"(?:\w+ )?Error (?:at|response|from) [^:]*:", "Error response from daemon: no image"
+    ),
+    LineShape(r"g?make(?:\[\d+\])?: \*\*\* ", "make: *** No rule to make target 'x'.  Stop."),
+    LineShape(
         r"(?:\d+ +)?(?:Segmentation fault|Killed|Bus error|Aborted)(?:$| +\(core|  )",
         "Segmentation fault (core dumped)",
     ),
-    Rule(r"\S+: command not found|command not found: |\S+: not found$", "rg: command not found"),
-    Rule(r"No module named |'\S+' is not recognized as", "No module named pytest"),
+    LineShape(
+        r"\S+: command not found|command not found: |\S+: not found$", "rg: command not found"
+    ),
+    LineShape(r"No module named |'\S+' is not recognized as", "No module named pytest"),
 )
 
 # `program: message`, which is an error only if the message is a complaint.
@@ -113,26 +129,26 @@ COMPLAINT = (
 
 # Lines that only pass on the news of a failure. Lower case, with any severity cut off.
 EMPTY_WRAPPERS = (
-    Rule(r"g?make(?:\[\d+\])?: \*\*\* (?:\[.*error \d+|waiting)", "make: *** [all] error 1"),
-    Rule(
+    LineShape(r"g?make(?:\[\d+\])?: \*\*\* (?:\[.*error \d+|waiting)", "make: *** [all] error 1"),
+    LineShape(
         r"(?:elifecycle +)?(?:\S+ ){0,2}?(?:failed with |exited with |returned |completed with )?"
         r"(?:a )?(?:non-zero )?(?:exit (?:code|status)|(?<=with )(?:code|status)):? (?!12[4-7]"
         r"|13\d)"
         r"\d+\.?$|elifecycle|\w+: error: (?:ld returned|linker command)",
         "command failed with exit code 1.",
     ),
-    Rule(
+    LineShape(
         r"(?:code|errno|syscall|path|command|cwd|signal|location|workspace) \S*(?:$| -c )"
         r"|a complete log|lifecycle script|command failed\.?$",
         "code elifecycle",
     ),
-    Rule(
+    LineShape(
         r"(?:failure: )?(?:build|compilation|tests?) (?:failed|failure|error|terminated)\b[^:]*:?$"
         r"|there (?:are|were) (?:test failures|failing)|could not compile|aborting due to"
         r"|execution failed for task|ninja: build stopped",
         "could not compile `app` (bin) due to 2 previous errors",
     ),
-    Rule(
+    LineShape(
         r"-> \[help|\[help \d|to see |re-run |for more info|see above|hint: see above|please "
         r"|(?:note: )?this (?:error originates|is an issue with)|subprocess-exited-with-error"
         r"|.*finished with status|metadata-generation-failed|encountered error while"
@@ -146,13 +162,15 @@ TRAILER = r"hint: See (?!above)"
 PROGRESS = r"\.\.\.$|\bno (?:issues|problems|errors)\b|[Ss]uccess|^\["
 # These at least say which step failed.
 WRAPPERS = (
-    Rule(r"(?:calledprocesserror: )?command .*(?:failed|non-zero)", "command 'gcc' failed"),
-    Rule(r"failed (?:to (?:build|solve|execute goal|run|push)|building)", "failed to build lxml"),
-    Rule(r"could not build|.* did(?: no|n')t \w+ successfully", "could not build wheels"),
-    Rule(
+    LineShape(r"(?:calledprocesserror: )?command .*(?:failed|non-zero)", "command 'gcc' failed"),
+    LineShape(
+        r"failed (?:to (?:build|solve|execute goal|run|push)|building)", "failed to build lxml"
+    ),
+    LineShape(r"could not build|.* did(?: no|n')t \w+ successfully", "could not build wheels"),
+    LineShape(
         r"(?:importerror:? )?(?:failed to import test|while (?:importing|loading))", "while loading"
     ),
-    Rule(
+    LineShape(
         r"exiting with failure|\w+: (?:exiting with|error is not rec)", "tar: exiting with failure"
     ),
 )
@@ -160,70 +178,80 @@ WRAPPERS = (
 # A report that tests or the build failed.
 FAILURE_CUES = ("fail", "err", "exception", "traceback", "panic", "***", "not ok", "ninja", "elife")
 VERDICTS = (
-    Rule(
+    LineShape(
         r"(?<![\w.])[1-9]\d* (?:(?:tests?|specs?|examples?) )?(?:failed|failing|failures?)"
         r"(?=[.)\]]|[,;](?: +\d| in |$)|$| in \d| out of| \|| \(|  | =)",
         "== 2 failed, 5 passed in 0.3s ==",
     ),
-    Rule(
+    LineShape(
         r"(?:^|[=,(] ?|[Ff]ound |with )[1-9]\d* (?:errors?|exceptions?|Error\(s\))"
         r"(?=[,.)]|$| in \d| in the| during| generated| =)",
         "Found 3 errors in 2 files.",
     ),
-    Rule(r"\b(?:Failures|Errors|Failed): +[1-9]|^[#ℹ] fail [1-9]", "Tests run: 4, Failures: 1"),
-    Rule(r"^(?:--- )?FAIL(?:ED|URES?)?\b|^not ok \d|^(?:ERROR|FAIL): \w+ \(", "--- FAIL: TestSum"),
-    Rule(
+    LineShape(
+        r"\b(?:Failures|Errors|Failed): +[1-9]|^[#ℹ] fail [1-9]", "Tests run: 4, Failures: 1"
+    ),
+    LineShape(
+        r"^(?:--- )?FAIL(?:ED|URES?)?\b|^not ok \d|^(?:ERROR|FAIL): \w+ \(", "--- FAIL: TestSum"
+    ),
+    LineShape(
         r"(?:\.\.\. |: |::\S+ |> .{1,150} |\[)FAIL(?:ED)?\b|^ERROR \S+\.py\b", "test a ... FAILED"
     ),
-    Rule(r"\bBUILD FAIL|^(?:Build FAILED|Failed to compile|Test Run Failed)", "BUILD FAILURE"),
+    LineShape(r"\bBUILD FAIL|^(?:Build FAILED|Failed to compile|Test Run Failed)", "BUILD FAILURE"),
 )
 BREAKDOWNS = (
-    Rule(r"^Traceback \(most recent call last\)", "Traceback (most recent call last):"),
-    Rule(r"^panic: |^thread '.*panicked|^Exception in thread ", "panic: no config"),
-    Rule(r"^g?make(?:\[\d+\])?: \*\*\* |^ninja: build stopped", "make: *** [all] Error 2"),
-    Rule(r"^npm (?:ERR!|error) |^ELIFECYCLE|^error Command failed", "npm error code 1"),
-    Rule(r"^error(?:\[E\d+\]: |: could not compile)|: error (?:TS|CS)\d", "error[E0308]: types"),
+    LineShape(r"^Traceback \(most recent call last\)", "Traceback (most recent call last):"),
+    LineShape(r"^panic: |^thread '.*panicked|^Exception in thread ", "panic: no config"),
+    LineShape(r"^g?make(?:\[\d+\])?: \*\*\* |^ninja: build stopped", "make: *** [all] Error 2"),
+    LineShape(r"^npm (?:ERR!|error) |^ELIFECYCLE|^error Command failed", "npm error code 1"),
+    LineShape(
+        r"^error(?:\[E\d+\]: |: could not compile)|: error (?:TS|CS)\d", "error[E0308]: types"
+    ),
 )
 RECOVERIES = (
-    Rule(r"Switched to |HEAD is now at ", "Switched to a new branch 'fix'"),
-    Rule(r"OK(?: \(.*\))?$|ok\s+\S+\s+[\d(]|PASS$|test result: ok", "OK (skipped=2)"),
-    Rule(r"[= ]*(?:Tests:? +)?\d+ pass(?:ed|ing)\b|.*\b0 failures", "== 5 passed in 0.3s =="),
-    Rule(r"(?:\[INFO\] )?BUILD SUCCESS|Build succeeded|Finished \S+ ", "BUILD SUCCESSFUL in 2s"),
-    Rule(r"Successfully |added \d+ packages|Done in \d", "Successfully installed six-1.16"),
-    Rule(r"(?i:connected\b|all (?:\w+ )?(?:tests|checks) passed|success\b)", "Connected to db"),
+    LineShape(r"Switched to |HEAD is now at ", "Switched to a new branch 'fix'"),
+    LineShape(r"OK(?: \(.*\))?$|ok\s+\S+\s+[\d(]|PASS$|test result: ok", "OK (skipped=2)"),
+    LineShape(r"[= ]*(?:Tests:? +)?\d+ pass(?:ed|ing)\b|.*\b0 failures", "== 5 passed in 0.3s =="),
+    LineShape(
+        r"(?:\[INFO\] )?BUILD SUCCESS|Build succeeded|Finished \S+ ", "BUILD SUCCESSFUL in 2s"
+    ),
+    LineShape(r"Successfully |added \d+ packages|Done in \d", "Successfully installed six-1.16"),
+    LineShape(
+        r"(?i:connected\b|all (?:\w+ )?(?:tests|checks) passed|success\b)", "Connected to db"
+    ),
 )
 
 # Failures that are part of the work. Lower case, against the line before anything is cut off.
 ROUTINE = (
-    Rule(
+    LineShape(
         r"^assert|^failure/error: |assertion ?(?:error|fail|`)|comparisonfailure"
         r"|^expect(?:ed)?\b(?!.* to be (?:set|installed|running))|(?<=: )expect\("
         r"|failed: did not raise",
         "assertionerror: 1 != 2",
     ),
-    Rule(
+    LineShape(
         r"^(?:syntax|indentation|tab|name|unboundlocal|reference|index|zerodivision)error\b"
         r"(?!: (?:cannot use import|unexpected token 'export|f-string"
         r"|(?:window|document|fetch|require|__dirname) is))|^parse error: ",
         "nameerror: name 'x' is not defined",
     ),
-    Rule(
+    LineShape(
         r"'nonetype' object|properties of (?:undefined|null)|nullpointerexception|for nil\b"
         r"|nil pointer|index out of (?:range|bounds)",
         "typeerror: cannot read properties of undefined (reading 'id')",
     ),
-    Rule(
+    LineShape(
         r"(?:string|text|lines?)(?: to replace)? (?:was )?not found|old_str|no changes to make"
         r"|matches of the string|failed to find (?:expected lines|context)|has not been read yet"
         r"|modified since read|no replacement was performed|occurrences? (?:of|to replace)",
         "string to replace not found in file.",
     ),
-    Rule(
+    LineShape(
         r"user (?:doesn't want|rejected|denied|declined|cancel)|keyboardinterrupt"
         r"|(?:interrupted|rejected|aborted|cancell?ed) by (?:the )?user|sibling tool call",
         "[request interrupted by user]",
     ),
-    Rule(
+    LineShape(
         r"^(?:\S*/)?(?:cat|ls|sed|e?grep|rg|head|tail|wc|find|rm|nl|stat|diff|awk|mv): "
         r"(?!.*\.env\b).*(?:no such file|is a directory|not a directory)"
         r"|^(?:error: )?file (?:does not exist|not found: )(?!.*\.env\b)"

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from loopd.learn.errors.find import Error, diagnose_output, is_only_a_complaint, shows_failure
 from loopd.learn.errors.signature import signature
-from loopd.learn.shell.command import Call, calls_of
+from loopd.learn.shell.command import Command, commands_of
 from loopd.learn.shell.programs import INTERPRETERS, PART_FLAGS
 from loopd.record.run import Action
 
@@ -20,27 +20,27 @@ SCRIPT_ENDINGS = (".py", ".js", ".mjs", ".ts", ".rb", ".sh")
 UNRUNNABLE = re.compile(r"(?i)no such file|not found|denied|cannot find")
 
 
-class Move(NamedTuple):
-    calls: tuple[Call, ...]
+class ActionResult(NamedTuple):
+    calls: tuple[Command, ...]
     passed: bool
     error: Error | None
     # The command that is to blame for the error.
-    culprit: Call | None
+    failed_command: Command | None
     # It ran, and neither passed nor failed as far as anyone saw.
     unknown: bool = False
 
 
-def move_of(action: Action) -> Move:
-    calls = calls_of(action)
+def result_of_action(action: Action) -> ActionResult:
+    calls = commands_of(action)
     if not (action.incomplete or any(call.simple.background for call in calls[-1:])):
         return _judged(action, calls)
     # Its last words are not its end, so only an error that it plainly shows counts.
     has_failed = action.ok is False or bool(action.exit_code)
-    move = _judged(replace(action, ok=None, exit_code=None), calls)
-    return move._replace(passed=False, unknown=move.passed and not has_failed)
+    result = _judged(replace(action, ok=None, exit_code=None), calls)
+    return result._replace(passed=False, unknown=result.passed and not has_failed)
 
 
-def _judged(action: Action, calls: tuple[Call, ...]) -> Move:
+def _judged(action: Action, calls: tuple[Command, ...]) -> ActionResult:
     output = action.output
     failed = None if action.ok is None else not action.ok
     if action.exit_code is not None:
@@ -51,16 +51,16 @@ def _judged(action: Action, calls: tuple[Call, ...]) -> Move:
         error = diagnose_output(output, failed=failed) if brief else None
         if error and failed is False and not any(_is_named(call, error) for call in calls):
             error = None
-        return Move(calls, error is None, error, error and _culprit(calls, error))
+        return ActionResult(calls, error is None, error, error and _failed_command(calls, error))
     unknown = failed is None or any(call.simple.piped for call in calls[-1:])
     failed = failed or shows_failure(output) or (unknown and is_only_a_complaint(output)) or failed
     error = diagnose_output(output, failed=failed)
     if error is None:
-        return Move(calls, not failed, None, None)
-    return Move(calls, False, _without_targets(error, calls), _culprit(calls, error))
+        return ActionResult(calls, not failed, None, None)
+    return ActionResult(calls, False, _without_targets(error, calls), _failed_command(calls, error))
 
 
-def _culprit(calls: tuple[Call, ...], error: Error) -> Call | None:
+def _failed_command(calls: tuple[Command, ...], error: Error) -> Command | None:
     """The command that the error points at, or else the last one that does any work."""
     if named := [call for call in calls if _is_named(call, error)]:
         return named[-1]
@@ -80,7 +80,7 @@ def _culprit(calls: tuple[Call, ...], error: Error) -> Call | None:
     return next((call for call in suspects if _maker(call) in words), last)
 
 
-def _without_targets(error: Error, calls: tuple[Call, ...]) -> Error:
+def _without_targets(error: Error, calls: tuple[Command, ...]) -> Error:
     """The files that a command was pointed at vary from run to run, and are not the cause."""
     line = error.line
     for call in calls:
@@ -92,7 +92,7 @@ def _without_targets(error: Error, calls: tuple[Call, ...]) -> Error:
     return error if line == error.line else error._replace(signature=signature(line))
 
 
-def _targets(call: Call, error: str) -> list[str]:
+def _targets(call: Command, error: str) -> list[str]:
     targets = []
     if call.role in ("test", "build", "lint"):
         flags = (flag.partition(" ") for flag in call.flags)
@@ -106,13 +106,13 @@ def _targets(call: Call, error: str) -> list[str]:
     return targets
 
 
-def _maker(call: Call) -> str:
+def _maker(call: Command) -> str:
     """The name under which a program signs its files and messages: `apt` for `apt-get`."""
     name = re.split("[- ]", call.operation)[0]
     return "" if name in INTERPRETERS else name
 
 
-def _is_named(call: Call, error: Error) -> bool:
+def _is_named(call: Command, error: Error) -> bool:
     program = call.program.partition(" ")[0].rpartition("/")[2]
     speaker, speaks, _ = error.line.partition(": ")
     return bool(program and speaks) and " " not in speaker and speaker.split("/")[-1] == program

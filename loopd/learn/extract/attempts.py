@@ -7,12 +7,12 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from loopd.learn.extract.actions import PASSIVE, Move
-from loopd.learn.shell.command import INLINE, Call
+from loopd.learn.extract.actions import PASSIVE, ActionResult
+from loopd.learn.shell.command import INLINE, Command
 from loopd.learn.shell.diff import (
     TOKENS,
-    Change,
-    ChangeKind,
+    Difference,
+    DifferenceKind,
     added_lines,
     differences,
     manner,
@@ -38,9 +38,9 @@ from loopd.learn.shell.same_work import tries_again
 
 # How many actions later a command still counts as another try, and as its passing at last.
 NEAR, FAR = 20, 60
-MOST_TRIALS = 24
+MAX_ATTEMPTS = 24
 # After more set-up steps than this there is no telling which of them mattered.
-MOST_STEPS = 5
+MAX_STEPS = 5
 LONGEST_TEXT = 300
 SAVES = re.compile(r" (?:-[a-zA-Z]*[oO]|--output)\b")
 REWRITES = re.compile(r"\.write_text\(|\.write(?:lines)?\(|writeFile")
@@ -55,8 +55,8 @@ LACKS_SOMETHING = re.compile(
 PREPARING = ("install", "set-up", "build")
 
 
-class Trial(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    kind: ChangeKind
+class Attempt(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    kind: DifferenceKind
     key: int
     what: str
     text: str
@@ -65,11 +65,11 @@ class Trial(msgspec.Struct, frozen=True, array_like=True, gc=False):
     bare: str = ""
 
 
-class Episode(NamedTuple):
+class Aftermath(NamedTuple):
     command: str = ""
     # The actions spent on the error.
     cost: int = 1
-    trials: tuple[Trial, ...] = ()
+    attempts: tuple[Attempt, ...] = ()
     # The keys of the changes that were in place when the error came all the same.
     despite: tuple[int, ...] = ()
     # The command passed when it was simply run again.
@@ -78,36 +78,36 @@ class Episode(NamedTuple):
 
 class _Retry(NamedTuple):
     at: int
-    call: Call
-    between: list[Call]
+    call: Command
+    between: list[Command]
 
 
-def episode(moves: Sequence[Move], start: int) -> Episode:
+def aftermath(results: Sequence[ActionResult], start: int) -> Aftermath:
     """What came of the error at `moves[start]`."""
-    error, failed = moves[start].error, moves[start].culprit
+    error, failed = results[start].error, results[start].failed_command
     if error is None or failed is None:
-        return Episode()
+        return Aftermath()
     despite = {change.key for change in manner(failed)}
-    despite.update(c.key for call in _prepared(moves[: start + 1], failed) for c in steps(call))
+    despite.update(c.key for call in _prepared(results[: start + 1], failed) for c in steps(call))
     quoted = without_echoes(error.text, failed.text)
     command = failed.text or " ".join((failed.operation, *failed.operands))
     command = without_credentials(command, quoted)[:LONGEST_TEXT]
-    found = Episode(command, despite=tuple(sorted(despite))[:60])
-    trials: dict[int, Trial] = {}
+    found = Aftermath(command, despite=tuple(sorted(despite))[:60])
+    attempts: dict[int, Attempt] = {}
 
-    retries = list(_retries(moves, start, failed, error.line))
+    retries = list(_retries(results, start, failed, error.line))
     last, last_index = failed, start
     for position, retry in enumerate(retries):
         if retry.at - last_index > NEAR:
             break
-        move = moves[retry.at]
-        changes = _changes(moves[: last_index + 1], last, retry, error.line)
+        result = results[retry.at]
+        changes = _changes(results[: last_index + 1], last, retry, error.line)
         found = found._replace(cost=found.cost + 1)
-        if move.error and move.error.signature == error.signature:
-            trials |= {change.key: _trial(change, quoted) for change in changes or ()}
+        if result.error and result.error.signature == error.signature:
+            attempts |= {change.key: _attempt(change, quoted) for change in changes or ()}
             last, last_index = retry.call, retry.at
             continue
-        passing = next((r.call for r in retries[position:] if _passed(moves[r.at], r.call)), None)
+        passing = next((r.call for r in retries[position:] if _passed(results[r.at], r.call)), None)
         if passing and changes is not None and not _removes_anew(last, passing):
             # The words to show are those of the command that passed.
             kept = {change.key: change for change in manner(passing)}
@@ -118,68 +118,72 @@ def episode(moves: Sequence[Move], start: int) -> Episode:
                         (kept[change.key], passing) if change.key in kept else (change, retry.call)
                     )
                     bare = bare_form(shown, made, call, quoted)[:LONGEST_TEXT]
-                    trials[change.key] = replace(_trial(shown, quoted), worked=True, bare=bare)
+                    attempts[change.key] = replace(_attempt(shown, quoted), worked=True, bare=bare)
             idle = all(other.role in PASSIVE for other in retry.between)
             same = (retry.call.text, retry.call.operands) == (last.text, last.operands)
             found = found._replace(flaky=idle and same and not changes)
-        elif move.error and not move.error.routine:
-            trials |= {change.key: _trial(change, quoted) for change in changes or ()}
+        elif result.error and not result.error.routine:
+            attempts |= {change.key: _attempt(change, quoted) for change in changes or ()}
         break
-    ordered = sorted(trials.values(), key=lambda trial: not trial.worked)
-    return found._replace(trials=tuple(ordered[:MOST_TRIALS]))
+    ordered = sorted(attempts.values(), key=lambda attempt: not attempt.worked)
+    return found._replace(attempts=tuple(ordered[:MAX_ATTEMPTS]))
 
 
-def _trial(change: Change, error: str) -> Trial:
+def _attempt(change: Difference, error: str) -> Attempt:
     """No credential gets past here into a run's facts, so nothing that reads them can leak one."""
     if change.kind == "line":
         what, text = change.what, line_without_credentials(change.text, error)
     else:
         what = part_without_credentials(change.what, change.text, error)
         text = without_credentials(change.text, error)
-    return Trial(change.kind, change.key, what[:120], text[:LONGEST_TEXT], worked=False)
+    return Attempt(change.kind, change.key, what[:120], text[:LONGEST_TEXT], worked=False)
 
 
-def _removes_anew(last: Call, call: Call) -> bool:
+def _removes_anew(last: Command, call: Command) -> bool:
     return removes_more_than_a_build(call) or not removing_words(call) <= removing_words(last)
 
 
-def _passed(move: Move, call: Call) -> bool:
+def _passed(result: ActionResult, call: Command) -> bool:
     """A command also passed if the one after it got to fail."""
-    blamed = move.culprit
-    got_further = blamed is not None and _position(move, call) < _position(move, blamed)
-    return (move.passed or got_further) and not call.simple.swallowed
+    blamed = result.failed_command
+    got_further = blamed is not None and _position(result, call) < _position(result, blamed)
+    return (result.passed or got_further) and not call.simple.swallowed
 
 
-def _retries(moves: Sequence[Move], start: int, failed: Call, error: str) -> Iterator[_Retry]:
-    between: list[Call] = []
-    for index in range(start + 1, min(start + 1 + FAR, len(moves))):
-        move = moves[index]
-        blamed = move.culprit
-        again = [call for call in move.calls if tries_again(failed, call, error)]
-        for call in move.calls:
+def _retries(
+    results: Sequence[ActionResult], start: int, failed: Command, error: str
+) -> Iterator[_Retry]:
+    between: list[Command] = []
+    for index in range(start + 1, min(start + 1 + FAR, len(results))):
+        result = results[index]
+        blamed = result.failed_command
+        again = [call for call in result.calls if tries_again(failed, call, error)]
+        for call in result.calls:
             if again and call is (blamed if blamed in again else again[-1]):
-                if move.unknown:
+                if result.unknown:
                     break
                 yield _Retry(index, call, between)
                 between = []
                 break
             if call is blamed and call.role != "edit":
                 break
-            stays = call.role != "cd" or len(move.calls) == 1
-            if stays and (move.passed or move.unknown or move.error or again):
+            stays = call.role != "cd" or len(result.calls) == 1
+            if stays and (result.passed or result.unknown or result.error or again):
                 between.append(call)
 
 
-def _prepared(moves: Sequence[Move], failed: Call) -> Iterator[Call]:
-    for move in moves[-NEAR:]:
-        for call in move.calls:
-            if call is failed and move is moves[-1]:
+def _prepared(results: Sequence[ActionResult], failed: Command) -> Iterator[Command]:
+    for result in results[-NEAR:]:
+        for call in result.calls:
+            if call is failed and result is results[-1]:
                 return
-            if call.role in PREPARING and (move.passed or move is moves[-1]):
+            if call.role in PREPARING and (result.passed or result is results[-1]):
                 yield call
 
 
-def _changes(before: Sequence[Move], last: Call, retry: _Retry, error: str) -> list[Change] | None:
+def _changes(
+    before: Sequence[ActionResult], last: Command, retry: _Retry, error: str
+) -> list[Difference] | None:
     """None if nothing can be concluded, because an edit or something forbidden may have done it."""
     call = retry.call
     if (is_forbidden(call.text) and not is_forbidden(last.text)) or _removes_anew(last, call):
@@ -192,14 +196,14 @@ def _changes(before: Sequence[Move], last: Call, retry: _Retry, error: str) -> l
     if last.role in ("look", "search"):
         # No edit and no build mends a command that only reads.
         between = [other for other in between if other.role in ("install", "set-up")]
-    if any(map(_taints, between)) or sum(c.role in PREPARING for c in between) > MOST_STEPS:
+    if any(map(_taints, between)) or sum(c.role in PREPARING for c in between) > MAX_STEPS:
         return None
 
     edits = [other for other in between if other.role == "edit"]
     if edits:
         if not all(_writes(edit, call) for edit in edits):
             return None
-        earlier = [c.script for move in before for c in move.calls if _writes(c, call)]
+        earlier = [c.script for result in before for c in result.calls if _writes(c, call)]
         written = "\n".join(edit.script for edit in edits)
         lines = added_lines("\n".join(earlier[-1:]), written, error)
         return _safe(lines) or None
@@ -218,7 +222,7 @@ def _changes(before: Sequence[Move], last: Call, retry: _Retry, error: str) -> l
     return _safe(changes)
 
 
-def _could_mend(step: Call, error: str) -> bool:
+def _could_mend(step: Command, error: str) -> bool:
     """A step that always comes before a lucky rerun would otherwise look like its cure."""
     if step.role not in PREPARING:
         return step.role == "run" and not set(TOKENS.findall(error)).isdisjoint(step.operands)
@@ -230,11 +234,11 @@ def _could_mend(step: Call, error: str) -> bool:
     return not adds or bool(LACKS_SOMETHING.search(error))
 
 
-def _position(move: Move, call: Call) -> int:
-    return move.calls.index(call) if call in move.calls else 0
+def _position(result: ActionResult, call: Command) -> int:
+    return result.calls.index(call) if call in result.calls else 0
 
 
-def _taints(call: Call) -> bool:
+def _taints(call: Command) -> bool:
     saves = call.operation == "curl" and (call.simple.writes or SAVES.search(call.text))
     downloads = (
         saves or call.operation == "wget" or (call.simple.piped and call.operation in SHELLS)
@@ -244,12 +248,12 @@ def _taints(call: Call) -> bool:
     return bool(downloads) or (call.role not in ("look", "search") and is_forbidden(call.text))
 
 
-def _writes(edit: Call, script: Call) -> bool:
+def _writes(edit: Command, script: Command) -> bool:
     """Whether `edit` is to the very script that `script` runs."""
     name = script.operation
     return edit.role == "edit" and "." in name and any(name in path for path in edit.operands)
 
 
-def _safe(changes: list[Change]) -> list[Change]:
+def _safe(changes: list[Difference]) -> list[Difference]:
     lines = [change.text for change in changes if change.kind == "line"]
     return [] if any(is_forbidden(line) or line_removes(line) for line in lines) else changes

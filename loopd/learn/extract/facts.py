@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from loopd.home import GENERAL
 from loopd.learn.errors.find import diagnose_message
 from loopd.learn.errors.masks import MASKS_CHECKSUM
-from loopd.learn.extract.mine import Pass, Sighting, mine
+from loopd.learn.extract.mine import ErrorOccurrence, PassedCommand, mine
 from loopd.learn.extract.patterns import BUILT_IN, built_in_matches
 from loopd.learn.extract.targets import task_statuses
 from loopd.learn.words import plain_task
@@ -21,7 +21,7 @@ from loopd.text import one_line
 # Raise it when a run would be read or reduced differently: every home then rebuilds itself.
 # A shared database keeps other homes' facts meanwhile, so older ones must stay readable.
 MINER_VERSION = 2
-MOST_FILES, MOST_NOTES = 40, 20
+MAX_FILES, MAX_NOTES = 40, 20
 DAY = 86400 * 10**6
 BUILT_IN_NAMES = frozenset(pattern.name for pattern in BUILT_IN)
 
@@ -43,8 +43,8 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     patterns: tuple[str, ...] = ()
     lessons_seen: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    errors: tuple[Sighting, ...] = ()
-    passes: tuple[Pass, ...] = ()
+    errors: tuple[ErrorOccurrence, ...] = ()
+    passes: tuple[PassedCommand, ...] = ()
     ways: tuple[int, ...] = ()
     tasks: tuple[tuple[str, str], ...] = ()
     from_log: bool = False
@@ -111,12 +111,12 @@ def facts_of(run: Run, key: str, warnings: tuple[str, ...], rules: Rules) -> Fac
         model=run.model,
         host=run.host,
         seconds=run.duration_seconds,
-        files=tuple(path[:300] for path in run.files_touched[:MOST_FILES]),
-        tools=run.tools_used[:MOST_FILES],
+        files=tuple(path[:300] for path in run.files_touched[:MAX_FILES]),
+        tools=run.tools_used[:MAX_FILES],
         lessons_seen=run.lessons_seen[:100],
         patterns=built_in_matches(run, ran_tests=mined.ran_tests),
-        notes=tuple(one_line(note, 400) for note in run.notes[:MOST_NOTES]),
-        errors=_errors(run, mined.sightings),
+        notes=tuple(one_line(note, 400) for note in run.notes[:MAX_NOTES]),
+        errors=_errors(run, mined.occurrences),
         passes=mined.passes,
         ways=mined.ways,
         tasks=task_statuses(run.actions),
@@ -150,10 +150,10 @@ def relabelled(facts: Facts, run: Run, rules: Rules) -> Facts:
     )
 
 
-def _errors(run: Run, sightings: dict[str, Sighting]) -> tuple[Sighting, ...]:
+def _errors(run: Run, occurrences: dict[str, ErrorOccurrence]) -> tuple[ErrorOccurrence, ...]:
     """The error that the run states comes first."""
     stated = diagnose_message(run.error_message)
     if not stated:
-        return tuple(sightings.values())
-    seen = sightings.pop(stated.signature, None) or Sighting(stated.signature, stated.text)
-    return replace(seen, stated=True, routine=stated.routine), *sightings.values()
+        return tuple(occurrences.values())
+    seen = occurrences.pop(stated.signature, None) or ErrorOccurrence(stated.signature, stated.text)
+    return replace(seen, stated=True, routine=stated.routine), *occurrences.values()

@@ -7,7 +7,7 @@ from loopd.learn.shell.programs import SHELL_TOOL
 from loopd.record.run import Action
 from loopd.session.task_status import LONGEST_ID, SUBJECTS, TRIED, status_of, words_of
 
-MOST_TASKS = 100
+MAX_TASKS = 100
 FILE_TOOLS = frozenset("edit multiedit write read view patch replace file grep glob".split())
 # A slash alone proves nothing: `owner/repo#12` and `suite/12` are tasks.
 PATH = re.compile(r"^(?:[/~]|\.\.?/|[A-Za-z]:\\)|\.[A-Za-z]{1,5}$|/$")
@@ -26,7 +26,7 @@ def task_statuses(actions: Sequence[Action]) -> tuple[tuple[str, str], ...]:
         if status and status != TRIED:
             statuses.pop(task, None)
             statuses[task] = status
-    return tuple(statuses.items())[-MOST_TASKS:]
+    return tuple(statuses.items())[-MAX_TASKS:]
 
 
 def _is_aimed_at_a_file(action: Action) -> bool:

@@ -13,7 +13,7 @@ from loopd.learn.stats.shares import Share
 from loopd.text import code, counted
 
 KINDS = ("surge", "new", "trend", "grade", "retired", "pitfall", "comparison", "faded")
-MOST_TAGS = 100
+MAX_TAGS = 100
 ERROR_CHARACTERS = 140
 # Below this share of runs, an error met along the way, with no fix, is one task's own bug.
 RAREST = 0.01
@@ -42,7 +42,7 @@ def urgency(insight: Insight) -> tuple[int, float, int, str]:
 
 def tags_of(runs: Iterable[Facts]) -> tuple[str, ...]:
     counts = Counter(scope for run in runs for scope in sorted(run.scopes) if scope != GENERAL)
-    return tuple(sorted(scope for scope, _ in counts.most_common(MOST_TAGS)))
+    return tuple(sorted(scope for scope, _ in counts.most_common(MAX_TAGS)))
 
 
 def live(pitfalls: Iterable[Pitfall], among: int) -> list[Pitfall]:

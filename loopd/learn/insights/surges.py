@@ -15,7 +15,7 @@ from loopd.text import code, counted
 SPANS = {"24 hours": DAY, "hour": HOUR}
 # It is strict because the test is made again every hour.
 SIGNIFICANCE = 0.01
-FEWEST_IN_A_SURGE = 3
+MIN_IN_A_SURGE = 3
 
 
 class RecentError(NamedTuple):
@@ -63,7 +63,7 @@ def surge(error: RecentError, rates: Sequence[Rates], errors_seen: int) -> Itera
     rises = [
         (chance_of_rise(each.now, each.before) * errors_seen * len(SPANS), each)
         for each in rates
-        if each.now.hits >= FEWEST_IN_A_SURGE and each.now.rate >= 2 * each.before.rate
+        if each.now.hits >= MIN_IN_A_SURGE and each.now.rate >= 2 * each.before.rate
     ]
     if rises and min(rises)[0] < SIGNIFICANCE:
         chance, (span, now, before) = min(rises)

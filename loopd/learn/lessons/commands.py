@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from loopd.learn.extract.facts import Facts
-from loopd.learn.extract.mine import Pass
+from loopd.learn.extract.mine import PassedCommand
 from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.cures import occasions
 from loopd.learn.lessons.model import Lesson
@@ -15,7 +15,7 @@ from loopd.text import code, counted, plain
 # A part of the command is kept if this share of the runs used it.
 USUAL = 0.6
 NEWEST_RUNS = 40
-WORTH = {"test": 0.8, "build": 0.4, "lint": 0.3}
+SCORE = {"test": 0.8, "build": 0.4, "lint": 0.3}
 LABELS = {"test": "Tests", "build": "Build", "lint": "Lint"}
 LONGEST = 160
 # A few tasks in a row work on the same files, so it takes more to make one part of the command.
@@ -30,7 +30,7 @@ REWRITES = re.compile(r"(?:^| )(?:-w|-i|--write|--in-place|--fix|--autocorrect)(
 
 def command_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
     """The commonest command of each role in each project."""
-    uses: dict[tuple[str, str], dict[str, list[tuple[Facts, Pass]]]] = defaultdict(dict)
+    uses: dict[tuple[str, str], dict[str, list[tuple[Facts, PassedCommand]]]] = defaultdict(dict)
     for run in window:
         for passed in run.passes:
             if not _rewrites(passed):
@@ -47,12 +47,12 @@ def command_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
             kind="command",
             text=f"{label}: {code(command)} passed in {counted(len(runs), 'run')}.",
             runs=len(runs),
-            worth=WORTH[role] * (len(runs) / len(window)) ** 0.5,
+            score=SCORE[role] * (len(runs) / len(window)) ** 0.5,
             evidence=tuple(run.key for run in runs),
         )
 
 
-def _rewrites(passed: Pass) -> bool:
+def _rewrites(passed: PassedCommand) -> bool:
     """A formatter passes whatever it is given, so it checks nothing."""
     if passed.role != "lint":
         return False
@@ -61,7 +61,7 @@ def _rewrites(passed: Pass) -> bool:
     return bool(formats or REWRITES.search(text))
 
 
-def _reusable(uses: list[tuple[Facts, Pass]]) -> tuple[str, list[Facts]]:
+def _reusable(uses: list[tuple[Facts, PassedCommand]]) -> tuple[str, list[Facts]]:
     """The usual parts of a command, with `…` for what varies, and the runs that used them all."""
     recent: dict[str, set[str]] = {}
     for run, passed in uses:

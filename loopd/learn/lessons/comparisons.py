@@ -13,14 +13,14 @@ from loopd.text import code
 # The chance of any false claim at one look. Files tied to failure have a share of their own.
 LEVEL = 0.035
 # Most scopes make far fewer comparisons, and what they leave unspent pays for repeated looks.
-LEAST_FAMILY = 50
-LEAST_RUNS, LEAST_TASKS, LEAST_GAP = 10, 5, 0.1
-MOST_OF_A_KIND, MOST_FOUND, MOST_LESSONS = 60, 6, 3
+MIN_FAMILY = 50
+MIN_RUNS, MIN_TASKS, MIN_GAP = 10, 5, 0.1
+MAX_OF_A_KIND, MAX_FOUND, MAX_LESSONS = 60, 6, 3
 # A further finding must show this clearly among runs that are alike in the stronger ones.
 OWN_EFFECT = 0.01
 PATTERNS = {pattern.name: pattern for pattern in BUILT_IN}
 # An agent can change its tools and habits, but not what it is.
-WORTH = {"model": 0.1, "agent": 0.1, "pattern": 0.6, "tool": 0.6}
+SCORE = {"model": 0.1, "agent": 0.1, "pattern": 0.6, "tool": 0.6}
 
 
 class Comparison(NamedTuple):
@@ -43,7 +43,7 @@ class Comparison(NamedTuple):
         return self.successes / self.size - self.other_successes / self.other_size
 
 
-class Question(NamedTuple):
+class Hypothesis(NamedTuple):
     """Do the runs `inside` differ from the rest of `among`? `rival` names the rest, if one can."""
 
     kind: str
@@ -58,29 +58,29 @@ def comparisons_of(
     window: Sequence[Facts], uncomparable: frozenset[str] = frozenset()
 ) -> list[Comparison]:
     """The differences that chance does not explain, the surest first."""
-    if len(window) < 2 * LEAST_RUNS or not (sample := Sample(window)).is_mixed:
+    if len(window) < 2 * MIN_RUNS or not (sample := Sample(window)).is_mixed:
         return []
     tested = _tested(sample, _questions(sample, uncomparable))
-    correction = max(len(tested), LEAST_FAMILY) * sample.looks
-    clear = [(q, c) for q, c in tested if c.p * correction <= LEVEL and c.differs_by(LEAST_GAP)]
-    found: list[tuple[Question, Contrast]] = []
-    for question, contrast in sorted(clear, key=lambda pair: pair[1].p)[: 2 * MOST_FOUND]:
+    correction = max(len(tested), MIN_FAMILY) * sample.looks
+    clear = [(q, c) for q, c in tested if c.p * correction <= LEVEL and c.differs_by(MIN_GAP)]
+    found: list[tuple[Hypothesis, Contrast]] = []
+    for question, contrast in sorted(clear, key=lambda pair: pair[1].p)[: 2 * MAX_FOUND]:
         tasks = min(sample.tasks(contrast.inside), sample.tasks(contrast.outside))
-        if tasks >= LEAST_TASKS and all(_is_apart(sample, question, q) for q, _ in found):
+        if tasks >= MIN_TASKS and all(_is_apart(sample, question, q) for q, _ in found):
             found.append((question, contrast))
-    return [_comparison(sample, q, c, 1 - c.p * correction) for q, c in found[:MOST_FOUND]]
+    return [_comparison(sample, q, c, 1 - c.p * correction) for q, c in found[:MAX_FOUND]]
 
 
 def comparison_lessons(
     window: Sequence[Facts], uncomparable: frozenset[str] = frozenset()
 ) -> Iterator[Lesson]:
-    for found in comparisons_of(window, uncomparable)[:MOST_LESSONS]:
-        worth = WORTH[found.kind] * abs(found.gap)
+    for found in comparisons_of(window, uncomparable)[:MAX_LESSONS]:
+        score = SCORE[found.kind] * abs(found.gap)
         runs = found.size + found.other_size
-        yield Lesson(found.id, "comparison", found.text, runs, worth, found.evidence)
+        yield Lesson(found.id, "comparison", found.text, runs, score, found.evidence)
 
 
-def _questions(sample: Sample, uncomparable: frozenset[str]) -> Iterator[Question]:
+def _questions(sample: Sample, uncomparable: frozenset[str]) -> Iterator[Hypothesis]:
     """A run that does not report a thing is in neither of its groups."""
     runs = sample.runs
     by_project, by_model = sample.strata(by_model=False), sample.strata(by_model=True)
@@ -89,7 +89,7 @@ def _questions(sample: Sample, uncomparable: frozenset[str]) -> Iterator[Questio
         among = union(named.values())
         for name in _commonest(named):
             rival = "".join(named.keys() - {name}) if len(named) == 2 else ""
-            yield Question(kind, name, named[name], among, by_project, rival)
+            yield Hypothesis(kind, name, named[name], among, by_project, rival)
 
     matched = holders(run.patterns for run in runs)
     reporting = {
@@ -101,37 +101,37 @@ def _questions(sample: Sample, uncomparable: frozenset[str]) -> Iterator[Questio
         built_in = PATTERNS.get(name)
         if name not in uncomparable and not (built_in and built_in.restates_outcome):
             among = reporting[built_in.needs if built_in else ""]
-            yield Question("pattern", name, matched[name], among, by_model)
+            yield Hypothesis("pattern", name, matched[name], among, by_model)
 
     tools = holders(run.tools for run in runs)
     among = union(tools.values())
     for name in _commonest(tools):
-        yield Question("tool", name, tools[name], among, by_model)
+        yield Hypothesis("tool", name, tools[name], among, by_model)
 
 
 def _commonest(named: dict[str, int]) -> list[str]:
-    common = [name for name, group in named.items() if group.bit_count() >= LEAST_RUNS]
+    common = [name for name, group in named.items() if group.bit_count() >= MIN_RUNS]
     # In order of name, so that of two mirror images the same one is always kept.
-    return sorted(sorted(common, key=lambda n: (-named[n].bit_count(), n))[:MOST_OF_A_KIND])
+    return sorted(sorted(common, key=lambda n: (-named[n].bit_count(), n))[:MAX_OF_A_KIND])
 
 
-def _tested(sample: Sample, questions: Iterator[Question]) -> list[tuple[Question, Contrast]]:
-    splits: dict[frozenset[int], tuple[Question, Contrast]] = {}
+def _tested(sample: Sample, questions: Iterator[Hypothesis]) -> list[tuple[Hypothesis, Contrast]]:
+    splits: dict[frozenset[int], tuple[Hypothesis, Contrast]] = {}
     for question in questions:
         contrast = sample.contrast(question.inside, question.among, question.strata)
-        if contrast and min(contrast.size, contrast.other_size) >= LEAST_RUNS:
+        if contrast and min(contrast.size, contrast.other_size) >= MIN_RUNS:
             splits.setdefault(frozenset((contrast.inside, contrast.outside)), (question, contrast))
     return list(splits.values())
 
 
-def _is_apart(sample: Sample, question: Question, stronger: Question) -> bool:
+def _is_apart(sample: Sample, question: Hypothesis, stronger: Hypothesis) -> bool:
     sides = (stronger.inside, ~stronger.inside)
     strata = (stratum & side for stratum in question.strata for side in sides)
     contrast = sample.contrast(question.inside, question.among, strata)
     return contrast is not None and contrast.p <= OWN_EFFECT
 
 
-def _comparison(sample: Sample, question: Question, found: Contrast, sure: float) -> Comparison:
+def _comparison(sample: Sample, question: Hypothesis, found: Contrast, sure: float) -> Comparison:
     kind, name = question.kind, question.name
     rest = code(question.rival, 60) if question.rival else "the rest"
     text = (

@@ -5,27 +5,27 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from loopd.learn.extract.attempts import Trial
+from loopd.learn.extract.attempts import Attempt
 from loopd.learn.extract.facts import Facts
-from loopd.learn.extract.mine import Sighting
-from loopd.learn.shell.diff import IMPORT, TOKENS, ChangeKind
+from loopd.learn.extract.mine import ErrorOccurrence
+from loopd.learn.shell.diff import IMPORT, TOKENS, DifferenceKind
 from loopd.learn.shell.hide_values import HIDDEN
 from loopd.learn.shell.portable import shared_form
 from loopd.learn.shell.programs import FLAGS_WITH_VALUES, QUIET_FLAGS
 from loopd.learn.shell.safety import is_forbidden, overrides_a_safeguard
 from loopd.text import code, one_line
 
-Seen = Sequence[tuple[Facts, Sighting]]
+Seen = Sequence[tuple[Facts, ErrorOccurrence]]
 
-LEAST_OCCASIONS = 2
-LEAST_SUCCESS = 0.6
+MIN_OCCASIONS = 2
+MIN_SUCCESS = 0.6
 # Of the runs that got past the error: a change that few of them made was probably a bystander.
-LEAST_SHARE = 0.2
+MIN_SHARE = 0.2
 FAILURES_TO_RETIRE = 3
 FIX_CHARACTERS = 110
 NEWEST_EXAMPLES = 40
 # Where changes are equally well proven, the kind that comes first is likelier to be the cause.
-WORDING: dict[ChangeKind, str] = {
+WORDING: dict[DifferenceKind, str] = {
     "no-flag": "without {what}: {fix}",
     "wrapper": "{fix}",
     "variable": "{fix}",
@@ -53,11 +53,11 @@ class Cure(NamedTuple):
     is_bare: bool = False
 
 
-class Record(NamedTuple):
+class TrackRecord(NamedTuple):
     """How one change has fared against one error, newest first."""
 
     outcomes: list[bool]
-    successes: list[tuple[Facts, Trial]]
+    successes: list[tuple[Facts, Attempt]]
 
     @property
     def places(self) -> frozenset[str]:
@@ -70,7 +70,7 @@ class Record(NamedTuple):
         )
 
 
-class Verdict(NamedTuple):
+class Cures(NamedTuple):
     best: Cure | None = None
     # The best of those that other projects may be told. One that has worked in several comes first.
     bare: Cure | None = None
@@ -84,23 +84,23 @@ def occasions(runs: Sequence[Facts]) -> int:
     return len({(run.task_key, run.day) for run in runs})
 
 
-def judge(seen: Seen, error: str) -> Verdict:
-    if not any(sighting.trials for _, sighting in seen):
-        return Verdict()
+def judge(seen: Seen, error: str) -> Cures:
+    if not any(occurrence.attempts for _, occurrence in seen):
+        return Cures()
     records = _records(seen)
-    got_past = sum(any(trial.worked for trial in sighting.trials) for _, sighting in seen)
-    flaky = sum(sighting.flaky for _, sighting in seen)
+    got_past = sum(any(attempt.worked for attempt in occurrence.attempts) for _, occurrence in seen)
+    flaky = sum(occurrence.flaky for _, occurrence in seen)
 
-    def strength(record: Record) -> tuple[float, bool, int, bool, int]:
-        trial = record.successes[0][1]
-        named = _is_named(trial, error) and not IMPORT.match(trial.text)
+    def strength(record: TrackRecord) -> tuple[float, bool, int, bool, int]:
+        attempt = record.successes[0][1]
+        named = _is_named(attempt, error) and not IMPORT.match(attempt.text)
         wins = len(record.successes)
         return (
             wins * wins / len(record.outcomes),
             named,
-            -list(WORDING).index(trial.kind),
-            bool(INSTALLS.search(trial.text)),
-            trial.key,
+            -list(WORDING).index(attempt.kind),
+            bool(INSTALLS.search(attempt.text)),
+            attempt.key,
         )
 
     supported = [r for r in records.values() if _is_supported(r, error, got_past, flaky)]
@@ -111,10 +111,10 @@ def judge(seen: Seen, error: str) -> Verdict:
     bares = filter(None, (_bare_cure(record, proven) for record in proven))
     bare = min(bares, key=lambda cure: len(cure.places) < 2, default=None)
     refuted = (key for key, record in records.items() if not _is_proven(record))
-    return Verdict(best, bare, retired, frozenset(refuted), _cures_by_place(proven))
+    return Cures(best, bare, retired, frozenset(refuted), _cures_by_place(proven))
 
 
-def _cures_by_place(proven: list[Record]) -> dict[str, Cure]:
+def _cures_by_place(proven: list[TrackRecord]) -> dict[str, Cure]:
     """For each project that helped to prove a cure, that cure in its own runs' words."""
     found: dict[str, Cure] = {}
     for record in (record for record in proven if len(record.places) > 1):
@@ -125,104 +125,110 @@ def _cures_by_place(proven: list[Record]) -> dict[str, Cure]:
     return found
 
 
-def _records(seen: Seen) -> dict[int, Record]:
-    records: dict[int, Record] = defaultdict(lambda: Record([], []))
-    tried = {trial.key for _, sighting in seen for trial in sighting.trials}
-    for run, sighting in seen:
-        for trial in sighting.trials:
-            records[trial.key].outcomes.append(trial.worked)
-            if trial.worked:
-                records[trial.key].successes.append((run, trial))
-        for key in tried.intersection(sighting.despite):
+def _records(seen: Seen) -> dict[int, TrackRecord]:
+    records: dict[int, TrackRecord] = defaultdict(lambda: TrackRecord([], []))
+    tried = {attempt.key for _, occurrence in seen for attempt in occurrence.attempts}
+    for run, occurrence in seen:
+        for attempt in occurrence.attempts:
+            records[attempt.key].outcomes.append(attempt.worked)
+            if attempt.worked:
+                records[attempt.key].successes.append((run, attempt))
+        for key in tried.intersection(occurrence.despite):
             records[key].outcomes.append(False)
     return records
 
 
-def _is_named(trial: Trial, error: str) -> bool:
-    return not set(TOKENS.findall(error.lower())).isdisjoint(TOKENS.findall(trial.what.lower()))
+def _is_named(attempt: Attempt, error: str) -> bool:
+    return not set(TOKENS.findall(error.lower())).isdisjoint(TOKENS.findall(attempt.what.lower()))
 
 
-def _is_supported(record: Record, error: str, got_past: int, flaky: int) -> bool:
+def _is_supported(record: TrackRecord, error: str, got_past: int, flaky: int) -> bool:
     wins = len(record.successes)
-    if wins < max(LEAST_OCCASIONS, LEAST_SHARE * got_past) or wins <= flaky:
+    if wins < max(MIN_OCCASIONS, MIN_SHARE * got_past) or wins <= flaky:
         return False
     # Scripts change in many ways at once, so a line needs more to stand out.
-    trial = record.successes[0][1]
-    least = LEAST_OCCASIONS + (trial.kind == "line" and not _is_named(trial, error))
+    attempt = record.successes[0][1]
+    least = MIN_OCCASIONS + (attempt.kind == "line" and not _is_named(attempt, error))
     return occasions([run for run, _ in record.successes]) >= least and bool(_examples(record))
 
 
-def _is_proven(record: Record) -> bool:
+def _is_proven(record: TrackRecord) -> bool:
     rate = len(record.successes) / len(record.outcomes)
-    return rate >= LEAST_SUCCESS and not record.has_stopped_working
+    return rate >= MIN_SUCCESS and not record.has_stopped_working
 
 
-def _examples(record: Record) -> list[Trial]:
-    trials = {trial.text: trial for _, trial in record.successes if "[...]" not in trial.text}
-    shortest = sorted(trials.values(), key=lambda trial: (len(trial.text), trial.text))[:5]
-    return [trial for trial in shortest if trial.text != HIDDEN and not is_forbidden(trial.text)]
+def _examples(record: TrackRecord) -> list[Attempt]:
+    attempts = {
+        attempt.text: attempt for _, attempt in record.successes if "[...]" not in attempt.text
+    }
+    shortest = sorted(attempts.values(), key=lambda attempt: (len(attempt.text), attempt.text))[:5]
+    return [
+        attempt for attempt in shortest if attempt.text != HIDDEN and not is_forbidden(attempt.text)
+    ]
 
 
-def _cure(record: Record, proven: list[Record]) -> Cure:
+def _cure(record: TrackRecord, proven: list[TrackRecord]) -> Cure:
     return _with_evidence(record, *_wording(record, proven))
 
 
-def _wording(record: Record, proven: list[Record]) -> tuple[Trial, str, str]:
-    trial = _examples(record)[0]
-    text = trial.text if trial.kind in ("step", "line") else _shared_start(trial, record)
-    fix = _bounded(text, trial.what)
-    is_cut = text != trial.text and fix == text and not fix.endswith(" …")
+def _wording(record: TrackRecord, proven: list[TrackRecord]) -> tuple[Attempt, str, str]:
+    attempt = _examples(record)[0]
+    text = attempt.text if attempt.kind in ("step", "line") else _shared_start(attempt, record)
+    fix = _bounded(text, attempt.what)
+    is_cut = text != attempt.text and fix == text and not fix.endswith(" …")
     fix += "…)" if fix.endswith("(") else " …" if is_cut else ""
-    advice = WORDING[trial.kind].format(what=code(trial.what), fix=code(fix))
+    advice = WORDING[attempt.kind].format(what=code(attempt.what), fix=code(fix))
     for step in _partners(record, proven):
-        if step.what not in fix and step.text != trial.text:
-            return trial, fix, f"{advice}, along with {code(_bounded(step.text, step.what))}"
-    return trial, fix, advice
+        if step.what not in fix and step.text != attempt.text:
+            return attempt, fix, f"{advice}, along with {code(_bounded(step.text, step.what))}"
+    return attempt, fix, advice
 
 
-def _partners(record: Record, proven: list[Record]) -> list[Trial]:
+def _partners(record: TrackRecord, proven: list[TrackRecord]) -> list[Attempt]:
     """The steps that only ever came with this change. They are not known to work apart."""
     runs = {run.key for run, _ in record.successes}
     others = (r for r in proven if r is not record and {x.key for x, _ in r.successes} == runs)
     return [step for other in others if (step := _examples(other)[0]).kind == "step"]
 
 
-def _bare_cure(record: Record, proven: list[Record]) -> Cure | None:
-    forms = {run.place: trial.bare for run, trial in record.successes if trial.bare}
+def _bare_cure(record: TrackRecord, proven: list[TrackRecord]) -> Cure | None:
+    forms = {run.place: attempt.bare for run, attempt in record.successes if attempt.bare}
     if len(forms) < min(len(record.places), 2) or _partners(record, proven):
         return None
-    trial = _examples(record)[0]
+    attempt = _examples(record)[0]
     fix = one_line(shared_form(list(forms.values())))
-    if len(forms) == 1 and trial.kind == "program" and "/" in fix:
+    if len(forms) == 1 and attempt.kind == "program" and "/" in fix:
         # One project's own script is of no use to another.
         return None
-    what = trial.what if trial.what in fix else re.split("[= ]", trial.what)[0]
-    advice = WORDING[trial.kind].format(what=code(what), fix=code(fix))
-    return _with_evidence(record, trial, fix, advice)._replace(is_bare=True)
+    what = attempt.what if attempt.what in fix else re.split("[= ]", attempt.what)[0]
+    advice = WORDING[attempt.kind].format(what=code(what), fix=code(fix))
+    return _with_evidence(record, attempt, fix, advice)._replace(is_bare=True)
 
 
-def _with_evidence(record: Record, trial: Trial, fix: str, advice: str) -> Cure:
+def _with_evidence(record: TrackRecord, attempt: Attempt, fix: str, advice: str) -> Cure:
     advice += " (overrides a safeguard)" if overrides_a_safeguard(advice) else ""
     worked, tried = len(record.successes), len(record.outcomes)
     advice += f"; worked in {worked} of {tried}"
-    return Cure(fix, advice, worked, tried, trial.kind == "step", trial.key, record.places)
+    return Cure(fix, advice, worked, tried, attempt.kind == "step", attempt.key, record.places)
 
 
-def _shared_start(trial: Trial, record: Record) -> str:
+def _shared_start(attempt: Attempt, record: TrackRecord) -> str:
     """The real command, up to where it goes on with one run's own arguments."""
-    if trial.kind == "program" and INSTALLS.search(trial.text):
+    if attempt.kind == "program" and INSTALLS.search(attempt.text):
         # Another installer has its own names for the packages.
-        return trial.text
+        return attempt.text
     texts = [other.text for _, other in record.successes[:NEWEST_EXAMPLES]]
     counts = Counter(word for text in texts for word in set(WORD.findall(text)))
-    words = list(WORD.finditer(trial.text))
-    needed = max(trial.text.find(trial.what), 0) + len(trial.what) * (trial.what in trial.text)
+    words = list(WORD.finditer(attempt.text))
+    needed = max(attempt.text.find(attempt.what), 0) + len(attempt.what) * (
+        attempt.what in attempt.text
+    )
     first = max(sum(word.start() < needed for word in words), 1)
     # What a wrapper, a variable or a folder is for comes after it.
-    first += {"wrapper": 1, "variable": 1, "folder": 2}.get(trial.kind, 0)
+    first += {"wrapper": 1, "variable": 1, "folder": 2}.get(attempt.kind, 0)
     # Another program, or folder, may want its target spelled another way: show one project's own.
     is_local = len(record.places) == 1
-    shows_target = is_local and trial.kind in ("program", "folder")
+    shows_target = is_local and attempt.kind in ("program", "folder")
     end, is_cut = len(words), False
     for at in range(len(words) - 1, first - 1, -1):
         word = words[at][0]
@@ -238,7 +244,7 @@ def _shared_start(trial: Trial, record: Record) -> str:
             end, is_cut = at, True
         elif 2 * uses > len(texts) and not QUIET_FLAGS.match(word):
             break
-    return trial.text[: words[end - 1].end()] if is_cut else trial.text
+    return attempt.text[: words[end - 1].end()] if is_cut else attempt.text
 
 
 def _bounded(text: str, what: str) -> str:

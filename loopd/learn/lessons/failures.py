@@ -5,23 +5,23 @@ from itertools import islice
 from typing import NamedTuple
 
 from loopd.learn.extract.facts import Facts
-from loopd.learn.extract.mine import Sighting
+from loopd.learn.extract.mine import ErrorOccurrence
 from loopd.learn.extract.paths import is_scratch_file
 from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.model import Lesson
-from loopd.learn.lessons.notes import MOST_WORDINGS, note_id, say_the_same
+from loopd.learn.lessons.notes import MAX_WORDINGS, note_id, say_the_same
 from loopd.learn.lessons.retries import retries, same_task
 from loopd.learn.lessons.wording import listed, project_label, spans_projects
 from loopd.text import code, quoted
 
-RECENT_FAILURES, RECENT_TASKS, MOST_LINES, MOST_BARE = 40, 8, 3, 2
+RECENT_FAILURES, RECENT_TASKS, MAX_LINES, MAX_BARE = 40, 8, 3, 2
 ERROR_CHARACTERS, NOTE_CHARACTERS = 140, 200
 BARE, ERROR, DIFFERENCE = 0.02, 0.15, 0.2
 # More than a note's own line is worth, which this line must come before to stand in for it.
 NOTE = 0.32
 
 
-class Episode(NamedTuple):
+class FailedTask(NamedTuple):
     """The failures at one task since it last succeeded, newest first, and what ended them."""
 
     failures: list[Facts]
@@ -33,7 +33,7 @@ class Episode(NamedTuple):
         return [self.retry, *self.failures] if self.retry else self.failures
 
     @property
-    def error(self) -> Sighting | None:
+    def error(self) -> ErrorOccurrence | None:
         return next((error for error in self.failures[0].errors if error.stated), None)
 
 
@@ -42,39 +42,39 @@ def failure_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
         return
     spans = spans_projects(window)
     with_errors = [run for run in window if run.errors] if any(e.error for e in episodes) else []
-    with_notes = list(islice((run for run in window if run.notes), MOST_WORDINGS))
+    with_notes = list(islice((run for run in window if run.notes), MAX_WORDINGS))
     lessons = []
     said: set[str] = set()
     for episode in episodes:
         lesson = _lesson(episode, _is_pitfall(episode, with_errors), with_notes, spans)
         error = episode.error
         is_news = error.signature not in said if error else _keeps_failing(episode)
-        if is_news or lesson.worth > BARE:
+        if is_news or lesson.score > BARE:
             lessons.append(lesson)
         said.update([error.signature] if error else [])
-    best = sorted(range(len(lessons)), key=lambda n: -lessons[n].worth * 0.8**n)[:MOST_LINES]
+    best = sorted(range(len(lessons)), key=lambda n: -lessons[n].score * 0.8**n)[:MAX_LINES]
     for place, n in enumerate(best):
-        if lessons[n].worth > BARE or place < MOST_BARE:
+        if lessons[n].score > BARE or place < MAX_BARE:
             yield lessons[n]
 
 
-def _episodes(window: Sequence[Facts]) -> list[Episode]:
+def _episodes(window: Sequence[Facts]) -> list[FailedTask]:
     retried = retries(window, RECENT_FAILURES)
-    episodes: list[Episode] = []
-    by_task: dict[str, Episode | None] = {}
+    episodes: list[FailedTask] = []
+    by_task: dict[str, FailedTask | None] = {}
     for run in islice((run for run in window if run.failed), RECENT_FAILURES):
         retry = retried.get(run.key)
         if run.task_key not in by_task:
             known = next((e for e in episodes if same_task(e.failures[0], run)), None)
             if not known and len(episodes) < RECENT_TASKS:
-                episodes.append(known := Episode([], retry))
+                episodes.append(known := FailedTask([], retry))
             by_task[run.task_key] = known
         if (episode := by_task[run.task_key]) and episode.retry is retry:
             episode.failures.append(run)
     return [_completed(episode, window) for episode in episodes]
 
 
-def _completed(episode: Episode, window: Sequence[Facts]) -> Episode:
+def _completed(episode: FailedTask, window: Sequence[Facts]) -> FailedTask:
     """With its older failures too, so that a busy brief and a quiet one give the same count."""
     tasks, oldest = {run.task_key for run in episode.failures}, episode.failures[-1]
     for run in window:
@@ -86,11 +86,11 @@ def _completed(episode: Episode, window: Sequence[Facts]) -> Episode:
     return episode
 
 
-def _keeps_failing(episode: Episode) -> bool:
+def _keeps_failing(episode: FailedTask) -> bool:
     return len(episode.failures) > 1 and not episode.retry
 
 
-def _is_pitfall(episode: Episode, with_errors: list[Facts]) -> bool:
+def _is_pitfall(episode: FailedTask, with_errors: list[Facts]) -> bool:
     """A recurring error has a line of its own, which also gives the notes beside it."""
     error = episode.error
     if not error or error.routine:
@@ -104,12 +104,12 @@ def _is_pitfall(episode: Episode, with_errors: list[Facts]) -> bool:
     )
 
 
-def _lesson(episode: Episode, is_pitfall: bool, with_notes: list[Facts], spans: bool) -> Lesson:
+def _lesson(episode: FailedTask, is_pitfall: bool, with_notes: list[Facts], spans: bool) -> Lesson:
     failures, retry = episode.failures, episode.retry
     last, error = failures[0], episode.error
     text = f"{project_label(last.project, spans)}{quoted(last.title)}, {_when(episode)}"
     text += f": {code(error.text, ERROR_CHARACTERS)}." if error else "."
-    worth = ERROR if error and not is_pitfall else 0.0
+    score = ERROR if error and not is_pitfall else 0.0
     noted = None if is_pitfall else _own_note(episode, with_notes)
     reporter, note = (noted[0], quoted(noted[1], NOTE_CHARACTERS)) if noted else (None, "")
     if reporter and reporter is not retry:
@@ -117,20 +117,20 @@ def _lesson(episode: Episode, is_pitfall: bool, with_notes: list[Facts], spans: 
     if retry:
         differences = _differences(failures, retry)
         text += f" A retry{differences} succeeded"
-        worth = worth + DIFFERENCE if differences else worth / 2
+        score = score + DIFFERENCE if differences else score / 2
         text += f", and reported: {note}" if reporter is retry else "."
     return Lesson(
         id=lesson_id("failure", failures[-1].task_key),
         kind="failure",
         text=text,
         runs=len(episode.runs),
-        worth=max(BARE, worth + (NOTE * len(episode.runs) ** 0.5 if noted else 0)),
+        score=max(BARE, score + (NOTE * len(episode.runs) ** 0.5 if noted else 0)),
         evidence=tuple(run.key for run in episode.runs),
         covers=(note_id(noted[1]),) if noted else (),
     )
 
 
-def _when(episode: Episode) -> str:
+def _when(episode: FailedTask) -> str:
     last, tries = episode.failures[0], len(episode.failures)
     if tries > 1:
         since = " since it last succeeded" if episode.once_succeeded else ""
@@ -138,7 +138,7 @@ def _when(episode: Episode) -> str:
     return f"partly done {last.date}" if last.outcome == "partial" else last.date
 
 
-def _own_note(episode: Episode, with_notes: list[Facts]) -> tuple[Facts, str] | None:
+def _own_note(episode: FailedTask, with_notes: list[Facts]) -> tuple[Facts, str] | None:
     """The newest note that only these runs gave. One that others gave too has its own line."""
     notes = [(run, note) for run in episode.runs for note in run.notes][:3]
     if not notes:
@@ -146,7 +146,7 @@ def _own_note(episode: Episode, with_notes: list[Facts]) -> tuple[Facts, str] | 
     ours = {run.key for run in episode.runs}
     others = dict.fromkeys(note for run in with_notes if run.key not in ours for note in run.notes)
     for run, note in notes:
-        if not any(say_the_same(note, other) for other in islice(others, MOST_WORDINGS)):
+        if not any(say_the_same(note, other) for other in islice(others, MAX_WORDINGS)):
             return run, note
     return None
 

@@ -13,22 +13,22 @@ from loopd.learn.lessons.wording import listed, project_label, spans_projects
 from loopd.learn.stats.significance import Sample, holders, union
 from loopd.text import code, counted
 
-RECENT_TASKS, SWEEPING_FILES, MOST_FILES_TRIED = 300, 20, 25
-LEAST_TOGETHER, LEAST_SHARE, NEARLY_EVERY, CHANCE_OF_A_PAIR = 3, 0.7, 0.8, 0.003
-MOST_PAIRS, MOST_COMPANIONS = 3, 3
+RECENT_TASKS, SWEEPING_FILES, MAX_FILES_TRIED = 300, 20, 25
+MIN_TOGETHER, MIN_SHARE, NEARLY_EVERY, CHANCE_OF_A_PAIR = 3, 0.7, 0.8, 0.003
+MAX_PAIRS, MAX_COMPANIONS = 3, 3
 
 # The chance that any file is wrongly tied to failure, shared out as for comparisons.
-LEVEL, LEAST_FAMILY = 0.01, 20
-LEAST_TASKS, LEAST_GAP, MOST_TESTED, MOST_TIED = 5, 0.25, 40, 2
+LEVEL, MIN_FAMILY = 0.01, 20
+MIN_TASKS, MIN_GAP, MAX_TESTED, MAX_TIED = 5, 0.25, 40, 2
 
-LEAST_FOR_USUAL = 5
+MIN_FOR_USUAL = 5
 
 
 def file_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
     spans = spans_projects(window)
     together = [lesson for runs in _tasks_by_project(window) for lesson in _together(runs, spans)]
-    yield from sorted(together, key=lambda lesson: -lesson.worth)[:MOST_PAIRS]
-    yield from islice(_tied_to_failure(window, spans), MOST_TIED)
+    yield from sorted(together, key=lambda lesson: -lesson.score)[:MAX_PAIRS]
+    yield from islice(_tied_to_failure(window, spans), MAX_TIED)
     yield from _usual(window)
 
 
@@ -43,21 +43,19 @@ def _tasks_by_project(window: Sequence[Facts]) -> list[list[Facts]]:
     projects: dict[str, list[Facts]] = {}
     for run in tasks.values():
         projects.setdefault(run.project, []).append(run)
-    return [runs for runs in projects.values() if len(runs) >= LEAST_TOGETHER]
+    return [runs for runs in projects.values() if len(runs) >= MIN_TOGETHER]
 
 
 def _together(runs: list[Facts], spans: bool) -> Iterator[Lesson]:
     touching = holders(run.files for run in runs)
     counts = {path: group.bit_count() for path, group in touching.items()}
-    common = [
-        p for p, count in counts.items() if count >= LEAST_TOGETHER and not is_scratch_file(p)
-    ]
+    common = [p for p, count in counts.items() if count >= MIN_TOGETHER and not is_scratch_file(p)]
     # An agent starts from the source, so that is what a line should start from.
-    paths = sorted(common, key=lambda path: (-counts[path], path))[:MOST_FILES_TRIED]
+    paths = sorted(common, key=lambda path: (-counts[path], path))[:MAX_FILES_TRIED]
     paths.sort(key=is_test_file)
     said: set[str] = set()
     for path in paths:
-        group, least = touching[path], max(LEAST_TOGETHER, LEAST_SHARE * counts[path])
+        group, least = touching[path], max(MIN_TOGETHER, MIN_SHARE * counts[path])
         companions: list[str] = []
         for other in paths:
             both = (group & touching[other]).bit_count()
@@ -68,7 +66,7 @@ def _together(runs: list[Facts], spans: bool) -> Iterator[Lesson]:
             ):
                 companions.append(other)
                 group &= touching[other]
-            if len(companions) == MOST_COMPANIONS:
+            if len(companions) == MAX_COMPANIONS:
                 break
         if companions:
             said.update((path, *companions))
@@ -76,11 +74,11 @@ def _together(runs: list[Facts], spans: bool) -> Iterator[Lesson]:
             project = runs[0].project
             text = (
                 f"{project_label(project, spans)}{code(path, 100)} changed with"
-                f" {listed(companions, MOST_COMPANIONS)} in {len(keys)} of {counts[path]} tasks."
+                f" {listed(companions, MAX_COMPANIONS)} in {len(keys)} of {counts[path]} tasks."
             )
             subject = " ".join(["together", project, *sorted((path, min(companions)))])
-            worth = 0.1 + 0.4 * len(keys) / max(len(runs), 10)
-            yield Lesson(lesson_id("files", subject), "files", text, len(keys), worth, keys)
+            score = 0.1 + 0.4 * len(keys) / max(len(runs), 10)
+            yield Lesson(lesson_id("files", subject), "files", text, len(keys), score, keys)
 
 
 def _is_telling(both: int, ours: int, theirs: int, tasks: int, files: int) -> bool:
@@ -93,11 +91,11 @@ def _is_telling(both: int, ours: int, theirs: int, tasks: int, files: int) -> bo
 
 
 def _tied_to_failure(window: Sequence[Facts], spans: bool) -> Iterator[Lesson]:
-    if sum(run.failed for run in window) < LEAST_TASKS - 1:
+    if sum(run.failed for run in window) < MIN_TASKS - 1:
         return
     sample = Sample([run for run in window if run.files])
     counts = Counter(chain.from_iterable(run.files for run in sample.runs))
-    paths = [p for p, n in counts.most_common(MOST_TESTED) if n >= LEAST_TASKS]
+    paths = [p for p, n in counts.most_common(MAX_TESTED) if n >= MIN_TASKS]
     is_tested = set(paths).__contains__
     touching = holders(tuple(filter(is_tested, run.files)) for run in sample.runs)
     # One path in two projects is two files.
@@ -105,22 +103,22 @@ def _tied_to_failure(window: Sequence[Facts], spans: bool) -> Iterator[Lesson]:
         (project, path, touching[path] & among, among)
         for project, among in sample.projects().items()
         for path in paths
-        if (touching[path] & among).bit_count() >= LEAST_TASKS and not is_scratch_file(path)
+        if (touching[path] & among).bit_count() >= MIN_TASKS and not is_scratch_file(path)
     ]
     # Only one direction is claimed, so half of the two-sided p-value counts.
-    bar = 2 * LEVEL / (max(len(candidates), LEAST_FAMILY) * sample.looks)
+    bar = 2 * LEVEL / (max(len(candidates), MIN_FAMILY) * sample.looks)
     strata = sample.strata(by_model=True)
     tied = []
     for project, path, group, among in candidates:
-        if (group & ~sample.successes).bit_count() < LEAST_TASKS - 1:
+        if (group & ~sample.successes).bit_count() < MIN_TASKS - 1:
             continue
         found = sample.contrast(group, among, strata)
-        if found and found.p <= bar and found.gap < 0 and found.differs_by(LEAST_GAP):
+        if found and found.p <= bar and found.gap < 0 and found.differs_by(MIN_GAP):
             tied.append((found.p, is_test_file(path), path, project, found))
     said: list[int] = []
     for *_, path, project, found in sorted(tied):
         is_new = 2 * (found.inside & union(said)).bit_count() < found.size
-        if is_new and min(map(sample.tasks, (found.inside, found.outside))) >= LEAST_TASKS:
+        if is_new and min(map(sample.tasks, (found.inside, found.outside))) >= MIN_TASKS:
             said.append(found.inside)
             text = (
                 f"{project_label(project, spans)}Runs that changed {code(path, 100)} succeeded in"
@@ -129,8 +127,8 @@ def _tied_to_failure(window: Sequence[Facts], spans: bool) -> Iterator[Lesson]:
             )
             keys = tuple(run.key for run in sample.members(found.inside))
             subject = f"failure {project} {path}"
-            worth = 0.5 * -found.gap
-            yield Lesson(lesson_id("files", subject), "files", text, len(keys), worth, keys)
+            score = 0.5 * -found.gap
+            yield Lesson(lesson_id("files", subject), "files", text, len(keys), score, keys)
 
 
 def _usual(window: Sequence[Facts]) -> Iterator[Lesson]:
@@ -149,7 +147,7 @@ def _usual(window: Sequence[Facts]) -> Iterator[Lesson]:
 
 
 def _middle_half(values: list[int]) -> tuple[int, int] | None:
-    if len(values) < LEAST_FOR_USUAL:
+    if len(values) < MIN_FOR_USUAL:
         return None
     values.sort()
     return values[len(values) // 4], values[-1 - len(values) // 4]

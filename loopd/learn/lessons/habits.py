@@ -9,7 +9,7 @@ from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.model import Lesson
 from loopd.text import code
 
-LEAST_RUNS, LEAST_SHARE, MOST_COUNTED = 3, 0.2, 3
+MIN_RUNS, MIN_SHARE, MAX_COUNTED = 3, 0.2, 3
 # A count of these names nothing that the next run should do differently. A comparison may.
 UNHELPFUL = ("error-retry", "success-with-errors", "tests-skipped", "no-test-files")
 PROBLEMS = {
@@ -26,9 +26,9 @@ def pattern_lessons(
     counts: Counter[str] = Counter()
     for names, runs in Counter(run.patterns for run in window).items():
         counts.update({n: runs for n in names if n in PROBLEMS or n in custom_problems})
-    least = max(LEAST_RUNS, LEAST_SHARE * len(window))
+    least = max(MIN_RUNS, MIN_SHARE * len(window))
     frequent = sorted((n for n in counts if counts[n] >= least), key=lambda n: (-counts[n], n))
-    if shown := frequent[:MOST_COUNTED]:
+    if shown := frequent[:MAX_COUNTED]:
         parts = (f"{counts[n]:,} {PROBLEMS.get(n) or f'matched {code(n)}'}" for n in shown)
         wanted = frozenset(shown)
         keys = tuple(run.key for run in window if not wanted.isdisjoint(run.patterns))

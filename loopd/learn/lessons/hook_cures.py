@@ -51,7 +51,7 @@ def _remedy(pitfall: Pitfall, cure: Cure | None, where: str = "") -> Iterator[tu
     if not cure and (pitfall.retired or not pitfall.reported):
         return
     # What mended one red test says nothing of the next.
-    if not cure and pitfall.sightings[0].routine and not pitfall.recurs:
+    if not cure and pitfall.occurrences[0].routine and not pitfall.recurs:
         return
     lesson = pitfall_lesson(pitfall, cure, UNLABELLED, where=where)
     change = cure.key if cure else None

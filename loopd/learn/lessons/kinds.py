@@ -69,7 +69,7 @@ def learn(
         age = ages[lesson.evidence[0]]
         applies = age <= FADE_RUNS and not any(_retells(lesson, p) for p in elsewhere)
         fading = 0.5 ** (age / HALF_LIFE_RUNS) if applies else 0
-        lessons.append(replace(lesson, worth=lesson.worth * fading))
+        lessons.append(replace(lesson, score=lesson.score * fading))
     reworded = {note_id(text): name for name, text in accepted.items() if text}
     return Learned(
         [_under_first_id(x, reworded) for x in lessons] if reworded else lessons, pitfalls

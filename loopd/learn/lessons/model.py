@@ -10,13 +10,13 @@ HALF_LIFE_RUNS = 100
 
 
 class Lesson(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """`text` is Markdown, and `worth` is roughly the actions that it should save the next run."""
+    """`text` is Markdown, and `score` is roughly the actions that it should save the next run."""
 
     id: str
     kind: Kind
     text: str
     runs: int
-    worth: float
+    score: float
     # The keys of the runs behind it, newest first.
     evidence: tuple[str, ...] = ()
     error: str | None = None

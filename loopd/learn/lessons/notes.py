@@ -13,7 +13,7 @@ from loopd.learn.words import content_words
 from loopd.record.homes import without_homes
 from loopd.text import counted, quoted
 
-MOST_WORDINGS, MOST_RIVALS = 150, 40
+MAX_WORDINGS, MAX_RIVALS = 150, 40
 NOTE_CHARACTERS = 300
 # Adding one of these to a note may turn it around.
 TURNING = frozenset(
@@ -27,7 +27,7 @@ TURNING = frozenset(
 HARMLESS = frozenset(
     content_words("important really still again all any every tip fyi now because")
 )
-LEAST_WORDS_TO_ADD_TO = 4
+MIN_WORDS_TO_ADD_TO = 4
 # The only changes of order that keep a note's meaning: a reason or a time may come first or last.
 REASON = re.compile(r"(.+?)(?:: | because )(.+)")
 TIME_FIRST = re.compile(r"((?:after|before|when|if) [^,]+), (.+?)((?:[;.] .*)?)", re.IGNORECASE)
@@ -67,7 +67,7 @@ def _only_adds(shorter: tuple[str, ...], longer: tuple[str, ...]) -> bool:
         return True
     added = set(longer).difference(shorter)
     return (
-        len(shorter) >= LEAST_WORDS_TO_ADD_TO
+        len(shorter) >= MIN_WORDS_TO_ADD_TO
         and len(longer) <= 1.5 * len(shorter)
         and tuple(word for word in longer if word not in added) == shorter
         and all(map(str.isalpha, added))
@@ -83,7 +83,7 @@ def merged(notes: Iterable[tuple[str, Facts]]) -> list[tuple[list[str], list[Fac
         wordings.setdefault(text, []).append(run)
     groups: list[tuple[list[str], dict[str, Facts]]] = []
     by_end: dict[str, list[int]] = {}
-    for text, runs in islice(wordings.items(), MOST_WORDINGS):
+    for text, runs in islice(wordings.items(), MAX_WORDINGS):
         # Notes that say the same begin and end alike.
         ends = [" ".join(order[:1] + order[-1:]) for order in _readings(text)[1]]
         near = sorted({index for end in ends for index in by_end.get(end, ())})
@@ -103,7 +103,7 @@ def merged(notes: Iterable[tuple[str, Facts]]) -> list[tuple[list[str], list[Fac
 def note_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
     groups = merged((text, run) for run in window for text in run.notes)
     spans = bool(groups) and spans_projects(window)
-    for (texts, runs), worth in zip(groups, _worths(groups), strict=True):
+    for (texts, runs), score in zip(groups, _scores(groups), strict=True):
         project = runs[0].project
         label = project_label(project, spans and all(run.project == project for run in runs))
         backing = f"{counted(len(runs), 'run')}, {runs[0].date}"
@@ -112,23 +112,23 @@ def note_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
             kind="note",
             text=f"{label}{_quoted(texts[0])} ({backing})",
             runs=len(runs),
-            worth=worth,
+            score=score,
             evidence=tuple(run.key for run in runs),
             covers=tuple(map(note_id, texts)),
         )
 
 
-def _worths(groups: list[tuple[list[str], list[Facts]]]) -> list[float]:
+def _scores(groups: list[tuple[list[str], list[Facts]]]) -> list[float]:
     """A newer note on the same subject may overrule an older one, so it must rank above it."""
-    worths = [0.3 * len(runs) ** 0.5 * 0.9**newer for newer, (_, runs) in enumerate(groups)]
+    scores = [0.3 * len(runs) ** 0.5 * 0.9**newer for newer, (_, runs) in enumerate(groups)]
     words = [_readings(texts[0])[0] for texts, _ in groups]
-    for older in reversed(range(min(len(groups), MOST_RIVALS))):
+    for older in reversed(range(min(len(groups), MAX_RIVALS))):
         for newer in range(older):
-            if worths[newer] <= worths[older]:
+            if scores[newer] <= scores[older]:
                 a, b = words[newer], words[older]
                 if len(a & b) >= max(2, 0.6 * min(len(a), len(b))):
-                    worths[newer] = 1.001 * worths[older]
-    return worths
+                    scores[newer] = 1.001 * scores[older]
+    return scores
 
 
 @lru_cache(maxsize=2048)

@@ -17,17 +17,17 @@ from loopd.record.identity import moment
 from loopd.text import code, counted, plain, quoted
 
 # A note that someone took the trouble to leave outranks all but the costliest pitfalls.
-NOTE_WORTH = 2.0
-FINDING_WORTH = 0.3
+NOTE_SCORE = 2.0
+FINDING_SCORE = 0.3
 
 
-class Given(NamedTuple):
+class StoredDirective(NamedTuple):
     key: str
     at: int
     directive: Directive
 
 
-class Guidance(NamedTuple):
+class Overrides(NamedTuple):
     notes: dict[str, list[Lesson]]
     pinned: set[str]
     dismissed: set[str]
@@ -42,30 +42,30 @@ class Guidance(NamedTuple):
         return [*self.notes.get(scope, []), *everywhere, *self.findings.get(scope, [])]
 
 
-def guidance_of(directives: Iterable[Given], rules: Rules) -> Guidance:
+def overrides_of(directives: Iterable[StoredDirective], rules: Rules) -> Overrides:
     """The directives come oldest first, and the last word on a lesson stands."""
     given = list(directives)
-    guidance = Guidance({}, set(), set(), {}, _acceptances(given), [])
+    overrides = Overrides({}, set(), set(), {}, _acceptances(given), [])
     for order, (_, at, directive) in enumerate(given):
         if isinstance(directive, Ruling):
-            _add_ruling(guidance, directive)
+            _add_ruling(overrides, directive)
         elif isinstance(directive, Note):
             name = note_id(directive.text)
             if not isinstance(directive, Finding):
-                guidance.dismissed.discard(name)
-            if name not in guidance.accepted and reason_to_hold(directive.text):
-                guidance.held.append(directive)
+                overrides.dismissed.discard(name)
+            if name not in overrides.accepted and reason_to_hold(directive.text):
+                overrides.held.append(directive)
                 continue
-            note = replace(directive, text=guidance.accepted.get(name) or directive.text)
+            note = replace(directive, text=overrides.accepted.get(name) or directive.text)
             if isinstance(note, Finding):
-                _add_finding(guidance, name, note, FINDING_WORTH + order / 1e6, rules)
+                _add_finding(overrides, name, note, FINDING_SCORE + order / 1e6, rules)
                 continue
             text = f"{quoted(note.text, NOTE_CHARACTERS)} (noted {moment(at).date()})"
-            lesson = Lesson(name, "note", text, 0, NOTE_WORTH + order / 1e6)
-            guidance.dismissed.update({note.replaces} - {"", name})
+            lesson = Lesson(name, "note", text, 0, NOTE_SCORE + order / 1e6)
+            overrides.dismissed.update({note.replaces} - {"", name})
             for scope in scopes_of(note, rules):
-                guidance.notes.setdefault(scope, []).insert(0, lesson)
-    return guidance
+                overrides.notes.setdefault(scope, []).insert(0, lesson)
+    return overrides
 
 
 def scopes_of(note: Note, rules: Rules) -> list[str]:
@@ -74,7 +74,7 @@ def scopes_of(note: Note, rules: Rules) -> list[str]:
     return list(dict.fromkeys(map(rules.scope, names or [GENERAL])))
 
 
-def _acceptances(given: list[Given]) -> dict[str, str]:
+def _acceptances(given: list[StoredDirective]) -> dict[str, str]:
     accepted: dict[str, str] = {}
     for _, _, directive in given:
         if isinstance(directive, Accept):
@@ -86,15 +86,15 @@ def _acceptances(given: list[Given]) -> dict[str, str]:
     return accepted
 
 
-def _add_ruling(guidance: Guidance, ruling: Ruling) -> None:
-    guidance.dismissed.discard(ruling.id)
+def _add_ruling(overrides: Overrides, ruling: Ruling) -> None:
+    overrides.dismissed.discard(ruling.id)
     if not isinstance(ruling, Accept):
-        guidance.pinned.discard(ruling.id)
+        overrides.pinned.discard(ruling.id)
     if isinstance(ruling, Pin | Dismiss):
-        (guidance.pinned if isinstance(ruling, Pin) else guidance.dismissed).add(ruling.id)
+        (overrides.pinned if isinstance(ruling, Pin) else overrides.dismissed).add(ruling.id)
 
 
-def finding_lesson(finding: Finding, worth: float = 0, *, labelled: bool = True) -> Lesson:
+def finding_lesson(finding: Finding, score: float = 0, *, labelled: bool = True) -> Lesson:
     cited = [counted(len(finding.runs), "run")] * bool(finding.runs)
     cited += [code(place_of(lines), 80) for lines in finding.lines[:2]]
     where = f" in {plain(', '.join(finding.projects), 60)}" * bool(labelled and finding.projects)
@@ -102,7 +102,7 @@ def finding_lesson(finding: Finding, worth: float = 0, *, labelled: bool = True)
     words = quoted(finding.text, NOTE_CHARACTERS)
     text = f"{words} (model-written, from {', '.join(cited)}{where}{warning})"
     name, runs = note_id(finding.text), finding.runs
-    return Lesson(name, "note", text, len(runs), worth, runs, model_written=True)
+    return Lesson(name, "note", text, len(runs), score, runs, model_written=True)
 
 
 def place_of(lines: Lines) -> str:
@@ -110,18 +110,18 @@ def place_of(lines: Lines) -> str:
 
 
 def _add_finding(
-    guidance: Guidance, name: str, finding: Finding, worth: float, rules: Rules
+    overrides: Overrides, name: str, finding: Finding, score: float, rules: Rules
 ) -> None:
     projects = list(map(rules.scope, finding.projects))
     for project in projects:
         # A project with no runs has a brief only if it is listed here.
-        guidance.notes.setdefault(project, [])
+        overrides.notes.setdefault(project, [])
     for scope in scopes_of(finding, rules):
-        lesson = finding_lesson(finding, worth, labelled=projects != [scope])
-        guidance.findings.setdefault(scope, []).insert(0, replace(lesson, id=name))
+        lesson = finding_lesson(finding, score, labelled=projects != [scope])
+        overrides.findings.setdefault(scope, []).insert(0, replace(lesson, id=name))
 
 
-def custom_patterns(directives: Iterable[Given]) -> tuple[CustomPattern, ...]:
+def custom_patterns(directives: Iterable[StoredDirective]) -> tuple[CustomPattern, ...]:
     """The latest definition of each name."""
     latest = {d.name: d for _, _, d in directives if isinstance(d, CustomPattern)}
     return tuple(latest[name] for name in sorted(latest.keys() - BUILT_IN_NAMES))

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from loopd.learn.extract.facts import Facts
-from loopd.learn.extract.mine import Sighting
+from loopd.learn.extract.mine import ErrorOccurrence
 from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.cures import Cure, Seen, judge, occasions
 from loopd.learn.lessons.notes import merged, note_id
@@ -65,7 +65,7 @@ class Pitfall(NamedTuple):
         return self.bare_cure if self.bare_cure and len(self.bare_cure.places) > 1 else None
 
     @property
-    def sightings(self) -> list[Sighting]:
+    def occurrences(self) -> list[ErrorOccurrence]:
         """In its newest runs."""
         errors = (error for run in self.runs[:20] for error in run.errors)
         return [error for error in errors if lesson_id("pitfall", error.signature) == self.id]
@@ -73,7 +73,7 @@ class Pitfall(NamedTuple):
     @property
     def words(self) -> list[str]:
         """An output that lacks one of these cannot hold the error."""
-        seen = self.sightings
+        seen = self.occurrences
         said = re.findall(r"[a-z]{3,}", re.sub(r"<\w+>", " ", seen[0].signature.lower()))
         steady = {word for word in said if all(word in s.text.lower() for s in seen)} - SHELL_WORDS
         return sorted(steady, key=lambda word: (-len(word), word))[:MAX_WORDS]
@@ -89,10 +89,10 @@ def pitfalls_of(
     window: Sequence[Facts], retries: Mapping[str, Facts] | None = None
 ) -> list[Pitfall]:
     """One for each error in the window. `retries` leads from a failed run to its later success."""
-    groups: dict[str, list[tuple[Facts, Sighting]]] = defaultdict(list)
+    groups: dict[str, list[tuple[Facts, ErrorOccurrence]]] = defaultdict(list)
     for run in window:
-        for sighting in run.errors:
-            groups[sighting.signature].append((run, sighting))
+        for occurrence in run.errors:
+            groups[occurrence.signature].append((run, occurrence))
     ages = {run.key: age for age, run in enumerate(window)}
     warned = Counter(name for run in window if run.lessons_seen for name in set(run.lessons_seen))
     found = []
@@ -122,19 +122,19 @@ def _pitfall(name: str, seen: Seen, retries: Mapping[str, Facts], warned: Counte
     runs = tuple(run for run, _ in seen)
     error = seen[0][1].text
     if len(seen) > 1:
-        [(error, _)] = Counter(sighting.text for _, sighting in seen).most_common(1)
-    stated = any(sighting.stated for _, sighting in seen)
+        [(error, _)] = Counter(occurrence.text for _, occurrence in seen).most_common(1)
+    stated = any(occurrence.stated for _, occurrence in seen)
     verdict = judge(seen, error)
     reports, reporters = _reported_fix(seen, retries)
     # Two passing errors with nothing to be done about them are too little to go on.
     recurs = len(runs) > (1 if stated or verdict.best else 2) and occasions(runs) > 1
-    is_routine = not (stated or verdict.best) and all(sighting.routine for _, sighting in seen)
+    is_routine = not (stated or verdict.best) and all(occurrence.routine for _, occurrence in seen)
     return Pitfall(
         id=name,
         error=error,
         runs=runs,
         recurs=recurs and not is_routine,
-        cost=sum(max(sighting.cost, STATED_COST * sighting.stated) for _, sighting in seen),
+        cost=sum(max(occurrence.cost, STATED_COST * occurrence.stated) for _, occurrence in seen),
         cure=verdict.best,
         retired=verdict.retired,
         reported=reports[0] if reports else "",
@@ -160,7 +160,7 @@ def _common_start(commands: set[str]) -> str:
 
 def _reported_fix(seen: Seen, retries: Mapping[str, Facts]) -> tuple[list[str], list[Facts]]:
     """The note that most runs left beside the error, or a newer one on the same point."""
-    beside = [run for run, sighting in seen if sighting.stated]
+    beside = [run for run, occurrence in seen if occurrence.stated]
     beside += [retries[run.key] for run in beside if run.key in retries]
     if not (noted := [run for run in beside if run.notes]):
         return [], []

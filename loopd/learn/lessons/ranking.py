@@ -3,34 +3,34 @@
 from collections.abc import Iterable
 
 from loopd.learn.lessons.model import Lesson
-from loopd.learn.lessons.overrides import Guidance
+from loopd.learn.lessons.overrides import Overrides
 
-LEAST_WORTH = 0.005
+MIN_SCORE = 0.005
 # A pitfall must be likelier to earn its line, since there are so many that might.
-LEAST_PITFALL_WORTH = 0.03
-MOST_WARNINGS = 4
-MOST_MODEL_WRITTEN = 5
+MIN_PITFALL_SCORE = 0.03
+MAX_WARNINGS = 4
+MAX_MODEL_WRITTEN = 5
 
 
-def ranked(lessons: Iterable[Lesson], guidance: Guidance) -> list[Lesson]:
+def ranked(lessons: Iterable[Lesson], overrides: Overrides) -> list[Lesson]:
     """Best first, without what is dismissed or has faded. Of two with one id, the first counts."""
     distinct: dict[str, Lesson] = {}
     for lesson in sorted(lessons, key=lambda x: x.model_written):
-        if lesson.id not in guidance.dismissed:
+        if lesson.id not in overrides.dismissed:
             distinct.setdefault(lesson.id, lesson)
 
     def is_pinned(lesson: Lesson) -> bool:
         wordings = lesson.covers if lesson.kind == "note" else ()
-        return not guidance.pinned.isdisjoint((lesson.id, *wordings))
+        return not overrides.pinned.isdisjoint((lesson.id, *wordings))
 
     kept, warnings = [], 0
-    for lesson in sorted(distinct.values(), key=lambda x: (not is_pinned(x), -x.worth, x.id)):
+    for lesson in sorted(distinct.values(), key=lambda x: (not is_pinned(x), -x.score, x.id)):
         is_warning = lesson.kind == "pitfall" and lesson.fix is None
-        least = LEAST_PITFALL_WORTH if lesson.kind == "pitfall" else LEAST_WORTH
+        least = MIN_PITFALL_SCORE if lesson.kind == "pitfall" else MIN_SCORE
         if is_pinned(lesson) or (
-            lesson.worth >= least and not (is_warning and warnings >= MOST_WARNINGS)
+            lesson.score >= least and not (is_warning and warnings >= MAX_WARNINGS)
         ):
             kept.append(lesson)
             warnings += is_warning
-    surplus = [lesson.id for lesson in kept if lesson.model_written][MOST_MODEL_WRITTEN:]
+    surplus = [lesson.id for lesson in kept if lesson.model_written][MAX_MODEL_WRITTEN:]
     return [lesson for lesson in kept if lesson.id not in surplus]

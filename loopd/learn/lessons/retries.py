@@ -9,11 +9,11 @@ from loopd.learn.extract.facts import Facts
 from loopd.learn.stats.totals import DAY
 from loopd.learn.words import content_words, plain_task
 
-MOST_FAILURES = 100
+MAX_FAILURES = 100
 # A reworded retry is looked for among this many later successes of the project, and this soon.
 NEAREST, SOON = 30, 14 * DAY
 # The share of a title's words that any rewording of it keeps.
-LEAST_SHARED = 0.4
+MIN_SHARED = 0.4
 VERBS = {
     word: verb
     for verb, words in {
@@ -44,7 +44,7 @@ class Gist(NamedTuple):
     last: str
 
 
-def retries(window: Sequence[Facts], most: int = MOST_FAILURES) -> dict[str, Facts]:
+def retries(window: Sequence[Facts], most: int = MAX_FAILURES) -> dict[str, Facts]:
     """By the key of each of the newest failures, the first later run to succeed at its task."""
     found = {}
     by_task: dict[str, Facts] = {}
@@ -84,7 +84,7 @@ def same_task(one: Facts, other: Facts) -> bool:
         return True
     if shared == fewer:
         if one.files and other.files:
-            return same_files and shared >= LEAST_SHARED * more
+            return same_files and shared >= MIN_SHARED * more
         return shared >= 3 and shared >= 0.6 * more and a.names == b.names
     # A word put in another's place makes a sibling task, so only the ending may have changed.
     short = a if len(a.words) == fewer else b
@@ -97,7 +97,7 @@ def _may_reword(gist: Gist, one: Facts, other: Facts) -> bool:
     kept = map(f"{other.title.lower()} not".__contains__, gist.words)
     if one.files and other.files and set(one.files).isdisjoint(other.files):
         return all(kept)
-    return sum(kept) >= LEAST_SHARED * len(gist.words)
+    return sum(kept) >= MIN_SHARED * len(gist.words)
 
 
 def _reworded(failure: Facts, later_successes: list[Facts]) -> Facts | None:

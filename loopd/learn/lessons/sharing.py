@@ -18,7 +18,7 @@ PRIOR_RUNS = 8
 # The share of an error's cost that a line saves, by what it has to offer.
 PROVEN, REPORTED, WARNING_ONLY = 1.0, 0.7, 0.25
 COSTLIEST = 6
-MOST_SHARED = 60
+MAX_SHARED = 60
 MAX_LABELS = 3
 
 
@@ -59,13 +59,13 @@ class Setting(NamedTuple):
 def own_lessons(pitfalls: Sequence[Pitfall], setting: Setting) -> Iterator[Lesson]:
     for pitfall in pitfalls:
         if pitfall.recurs:
-            worth = _saving(pitfall, pitfall.cure) * len(pitfall.runs) / (setting.runs + 2)
-            worth *= (
+            score = _saving(pitfall, pitfall.cure) * len(pitfall.runs) / (setting.runs + 2)
+            score *= (
                 0
                 if pitfall.faded or pitfall.is_elsewhere
                 else 0.5 ** (pitfall.idle_runs / HALF_LIFE_RUNS)
             )
-            yield pitfall_lesson(pitfall, pitfall.cure, setting, worth=worth)
+            yield pitfall_lesson(pitfall, pitfall.cure, setting, score=score)
 
 
 def as_told_to(pitfalls: Sequence[Pitfall], reader: str = "") -> list[Pitfall]:
@@ -112,7 +112,7 @@ def shared_pitfalls(pitfalls: Sequence[Pitfall], window: Sequence[Facts]) -> lis
             ]
         )
     found.sort(key=lambda each: (-each[0].rate * each[0].saving, each[0].lesson.id))
-    return [shared for each in found[:MOST_SHARED] for shared in each]
+    return [shared for each in found[:MAX_SHARED] for shared in each]
 
 
 def borrowed(shared: Sequence[Shared], own: dict[str, Own], setting: Setting) -> Iterator[Lesson]:
@@ -125,11 +125,11 @@ def borrowed(shared: Sequence[Shared], own: dict[str, Own], setting: Setting) ->
         adds_nothing = has_cure or cure in refuted or (hits > 1 and no_better)
         if not adds_nothing and (not project or {project} in (setting.projects, setting.places)):
             likelihood = (hits + PRIOR_RUNS * rate) / (setting.runs + PRIOR_RUNS)
-            yield replace(lesson, worth=saving * likelihood * (1 if hits else 0.5))
+            yield replace(lesson, score=saving * likelihood * (1 if hits else 0.5))
 
 
 def pitfall_lesson(
-    pitfall: Pitfall, cure: Cure | None, setting: Setting, *, worth: float = 0, where: str = ""
+    pitfall: Pitfall, cure: Cure | None, setting: Setting, *, score: float = 0, where: str = ""
 ) -> Lesson:
     runs = pitfall.runs
     projects, agents = {run.project for run in runs}, {run.agent for run in runs}
@@ -159,7 +159,7 @@ def pitfall_lesson(
         kind="pitfall",
         text=f"{text}." if cure or fix is None else text,
         runs=len(runs),
-        worth=worth,
+        score=score,
         evidence=tuple(run.key for run in runs),
         error=one_line(pitfall.error),
         fix=fix,

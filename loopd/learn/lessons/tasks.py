@@ -8,7 +8,7 @@ from loopd.learn.lessons.model import Lesson
 from loopd.session.task_status import CLOSED
 from loopd.text import code, counted, plain
 
-WORTH = 3.0
+SCORE = 3.0
 # Each further closed task is worth less, so that many of them leave room for other lessons.
 DECLINE = 0.8
 
@@ -32,6 +32,6 @@ def task_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
             kind="task",
             text=f"{code(task)}{where} was found closed ({seen}): don't retry.",
             runs=len(runs),
-            worth=WORTH * DECLINE**rank,
+            score=SCORE * DECLINE**rank,
             evidence=tuple(run.key for run in runs),
         )

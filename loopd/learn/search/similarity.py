@@ -15,7 +15,7 @@ TAG_WEIGHT, FILE_WEIGHT, RECENCY_WEIGHT, TEACHING_WEIGHT = 0.25, 0.5, 0.06, 0.08
 # BM25 alone ranks a short run with most of the words over a long one with all of them.
 ALL_TERMS_WEIGHT = 0.5
 HALF_LIFE_DAYS = 90
-LEAST_SCORE = 0.3
+MIN_SCORE = 0.3
 # A tag this long also matches the words that begin with it: `auth` and "authentication".
 STEM_LENGTH = 4
 
@@ -53,7 +53,7 @@ def similar_runs(text: str, hits: Sequence[Hit], tags: set[str]) -> list[Facts]:
             total += RECENCY_WEIGHT * 0.5 ** ((newest - run.at) / DAY / HALF_LIFE_DAYS)
             scored.setdefault(run.key, (total, run))
     ranked = sorted(scored.values(), key=lambda pair: (-pair[0], -pair[1].at, pair[1].key))
-    return [run for total, run in ranked if total >= LEAST_SCORE * min(ranked[0][0], 1)]
+    return [run for total, run in ranked if total >= MIN_SCORE * min(ranked[0][0], 1)]
 
 
 def errors_quoted(text: str, runs: Iterable[Facts]) -> list[str]:

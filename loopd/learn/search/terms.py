@@ -6,7 +6,7 @@ from loopd.learn.extract.facts import Facts
 from loopd.learn.words import FILLERS, NEGATIONS
 from loopd.record.run import Run
 
-TASK_CHARACTERS, MOST_TERMS = 2000, 60
+TASK_CHARACTERS, MAX_TERMS = 2000, 60
 HUMP = re.compile(r"\b[A-Za-z\d_]*(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})[A-Za-z\d_]*")
 HUMP_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 # Chinese, Japanese and Thai have no spaces, so each pair of characters is a word.
@@ -55,4 +55,4 @@ def ends_of(text: str, characters: int) -> str:
 def terms_of(query: str) -> list[str]:
     words = dict.fromkeys(words_of(query[:TASK_CHARACTERS]))
     telling = [w for w in words if w not in EMPTY_WORDS and (len(w) > 1 or not w.isascii())]
-    return (telling or list(words))[:MOST_TERMS]
+    return (telling or list(words))[:MAX_TERMS]

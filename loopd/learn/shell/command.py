@@ -8,7 +8,7 @@ from typing import NamedTuple
 import orjson
 
 from loopd.learn.shell import programs as known
-from loopd.learn.shell.parse import Simple, simple_commands, unquoted
+from loopd.learn.shell.parse import SimpleCommand, simple_commands, unquoted
 from loopd.learn.shell.programs import Role
 from loopd.record.run import Action
 
@@ -19,7 +19,7 @@ PRINTERS = ("cat", "echo", "printf")
 INLINE = "(inline)"
 
 
-class Call(NamedTuple):
+class Command(NamedTuple):
     role: Role
     # What it does, however it was started: `pytest`, `git status`, `repro.py`.
     operation: str
@@ -33,21 +33,21 @@ class Call(NamedTuple):
     folder: str = ""
     # The inline script that it runs, or the text that it writes.
     script: str = ""
-    simple: Simple = Simple(())
+    simple: SimpleCommand = SimpleCommand(())
 
     @property
     def text(self) -> str:
         return " ".join(self.simple.words)
 
 
-def calls_of(action: Action) -> tuple[Call, ...]:
+def commands_of(action: Action) -> tuple[Command, ...]:
     fields = _fields(action.input)
     is_shell, role = _kind_of_tool(action.tool)
     if not is_shell and (role or action.exit_code is None):
         subject = (action.target or _field(fields, known.PATH_KEYS) or action.input[:200],)
         written = _field(fields, known.NEW_TEXT_KEYS) or action.input
         script = written[:12_000] if role == "edit" else ""
-        return (Call(role or "run", f"{action.tool} tool", operands=subject, script=script),)
+        return (Command(role or "run", f"{action.tool} tool", operands=subject, script=script),)
     text = _field(fields, known.COMMAND_KEYS) or action.input
     return _shell_calls(text[:6000] + text[6000:][-6000:])
 
@@ -70,7 +70,7 @@ def _field(fields: dict[str, object], keys: tuple[str, ...]) -> str:
 
 
 @lru_cache(maxsize=512)
-def _shell_calls(text: str) -> tuple[Call, ...]:
+def _shell_calls(text: str) -> tuple[Command, ...]:
     calls, folder = [], ""
     simples = simple_commands(text)
     ends_well = bool(simples) and simples[-1].words in (("true",), (":",), ("exit", "0"))
@@ -84,7 +84,7 @@ def _shell_calls(text: str) -> tuple[Call, ...]:
     return tuple(calls)
 
 
-def _call(simple: Simple, folder: str) -> Call:
+def _call(simple: SimpleCommand, folder: str) -> Command:
     variables, wrappers, words = _unwrapped(list(simple.words))
     tool = family(words[0])
     program, rest, script = words[0], words[1:], simple.heredoc
@@ -106,7 +106,7 @@ def _call(simple: Simple, folder: str) -> Call:
         operands = [simple.writes] if simple.writes else operands[-1:]
         script = script or "\n".join(map(unquoted, rest))
     operation = f"{tool} {subcommand.removeprefix('run ')}".strip()
-    return Call(
+    return Command(
         *(role, operation, program, subcommand, tuple(variables), tuple(wrappers)),
         *(tuple(flags), tuple(operands), folder, script, simple),
     )
@@ -205,7 +205,7 @@ def _takes_a_value(tool: str, flag: str) -> bool:
 
 
 def _role(
-    tool: str, subcommand: str, flags: list[str], operands: list[str], simple: Simple
+    tool: str, subcommand: str, flags: list[str], operands: list[str], simple: SimpleCommand
 ) -> Role:
     in_place = tool.startswith(("sed", "perl")) and any(re.match(r"-\w?i", flag) for flag in flags)
     if in_place or (simple.writes and tool in PRINTERS) or (tool == "tee" and not simple.piped):

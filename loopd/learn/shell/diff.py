@@ -5,11 +5,13 @@ import zlib
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from loopd.learn.shell.command import INLINE, Call
+from loopd.learn.shell.command import INLINE, Command
 from loopd.learn.shell.hide_values import line_without_credentials, part_without_credentials
 from loopd.learn.shell.programs import QUIET_FLAGS, QUIET_VARIABLES
 
-ChangeKind = Literal["flag", "no-flag", "variable", "wrapper", "program", "folder", "step", "line"]
+DifferenceKind = Literal[
+    "flag", "no-flag", "variable", "wrapper", "program", "folder", "step", "line"
+]
 PACKAGE = re.compile(r"@?[A-Za-z][\w./-]*")
 TOKENS = re.compile(r"[A-Za-z_][\w-]{2,}")
 CALLED_OR_SET = re.compile(r"([A-Za-z_][\w.]*)\(|([A-Za-z_][\w.]*(?:\[[^\]]{1,60}\])?)\s*=(?!=)")
@@ -24,26 +26,26 @@ IMPORT = re.compile(r"(?:import|from|use|require|#include)\b")
 # It binds no name, so it is there for what it does.
 IMPORT_FOR_EFFECT = re.compile(r"""require\(|import ["']|import _ """)
 SED_ADDRESS = re.compile(r"^(?:\d+|\$|/[^/]{1,80}/) ?[ai](?:\\ ?| )")
-MOST_LINES = 12
+MAX_LINES = 12
 
 
-class Change(NamedTuple):
+class Difference(NamedTuple):
     """`key` is the same in every run that makes this change, whatever secret it holds.
 
     `what` and `text` are one run's own words, not yet fit to publish.
     """
 
-    kind: ChangeKind
+    kind: DifferenceKind
     key: int
     what: str
     text: str
 
 
-def _change(kind: ChangeKind, subject: str, what: str, text: str) -> Change:
-    return Change(kind, zlib.crc32(f"{kind} {subject}".encode(errors="replace")), what, text)
+def _change(kind: DifferenceKind, subject: str, what: str, text: str) -> Difference:
+    return Difference(kind, zlib.crc32(f"{kind} {subject}".encode(errors="replace")), what, text)
 
 
-def manner(call: Call) -> list[Change]:
+def manner(call: Command) -> list[Difference]:
     """The ways in which a command was run that another run of it might differ in."""
     text = call.program if INLINE in call.operation else call.text
     if INLINE in call.operation:
@@ -67,7 +69,7 @@ def manner(call: Call) -> list[Change]:
     return found
 
 
-def differences(before: Call, after: Call, error: str) -> list[Change]:
+def differences(before: Command, after: Command, error: str) -> list[Difference]:
     if not after.program:
         return []
     old = {change.key for change in manner(before)}
@@ -86,7 +88,7 @@ def differences(before: Call, after: Call, error: str) -> list[Change]:
     return new
 
 
-def steps(call: Call) -> list[Change]:
+def steps(call: Command) -> list[Difference]:
     """What a set-up command leaves behind. Each package counts for itself."""
     if call.operation == "export":
         return [_variable(variable, f"export {variable}") for variable in call.operands]
@@ -102,11 +104,11 @@ def steps(call: Call) -> list[Change]:
     return [_change("step", f"{operation} {operands}", operation, text)]
 
 
-def added_lines(before: str, after: str, error: str) -> list[Change]:
+def added_lines(before: str, after: str, error: str) -> list[Difference]:
     """The lines that a script gained, known by what they call or set."""
     old = {subject for line in _lines(before) for subject in _subjects(line)}
     mentioned = set(TOKENS.findall(error))
-    found: dict[str, Change] = {}
+    found: dict[str, Difference] = {}
     for line in _lines(after):
         only_names = IMPORT.match(line) and not IMPORT_FOR_EFFECT.match(line)
         if only_names and mentioned.isdisjoint(TOKENS.findall(line)[1:]):
@@ -120,15 +122,15 @@ def added_lines(before: str, after: str, error: str) -> list[Change]:
                 )
                 found.setdefault(subject, _change("line", shown, shown, line))
     # A script that was written anew proves nothing about any one line.
-    return list(found.values()) if len(found) <= MOST_LINES else []
+    return list(found.values()) if len(found) <= MAX_LINES else []
 
 
-def _flag(flag: str, tool: str, text: str) -> Change:
+def _flag(flag: str, tool: str, text: str) -> Difference:
     shown = part_without_credentials(flag, text).replace("=", " ")
     return _change("flag", f"{tool if len(flag) == 2 else ''} {shown}", flag, text)
 
 
-def _variable(assignment: str, text: str) -> Change:
+def _variable(assignment: str, text: str) -> Difference:
     name, _, value = part_without_credentials(assignment, text).partition("=")
     setting = "" if "/" in value else re.sub(r"\W", "", value).lower()
     return _change("variable", f"{name}={setting}", assignment, text)
@@ -145,7 +147,7 @@ def _portable(program: str) -> str:
     return (rest if "/" in rest.partition(" ")[0] else program).removeprefix("./") or first
 
 
-def _packages(call: Call) -> Iterator[str]:
+def _packages(call: Command) -> Iterator[str]:
     for operand in call.operands:
         if (name := PACKAGE.match(operand)) and not operand.startswith(("/", ".")):
             yield name[0].lower()

@@ -8,16 +8,16 @@ from typing import NamedTuple
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-MOST_CHARACTERS = 12_000
+MAX_CHARACTERS = 12_000
 NOISE_CHARACTERS = 1_000
-MOST_COMMANDS = 40
+MAX_COMMANDS = 40
 SHELLS = frozenset({"bash", "sh", "zsh", "dash"})
 STATEMENTS = frozenset({"command", "declaration_command", "unset_command"})
 UNSEEN = frozenset({"comment", "test_command", "function_definition", "variable_assignment"})
 SWALLOWS = re.compile(rb"\s*(?:true|:|echo|exit 0)(?:\s|$)")
 
 
-class Simple(NamedTuple):
+class SimpleCommand(NamedTuple):
     """One command. `words` are as they were typed, quotes and all."""
 
     words: tuple[str, ...]
@@ -30,9 +30,9 @@ class Simple(NamedTuple):
     heredoc: str = ""
 
 
-def simple_commands(text: str) -> list[Simple]:
-    if len(text) > MOST_CHARACTERS:
-        text = f"{text[: MOST_CHARACTERS // 2]}\n{text[-MOST_CHARACTERS // 2 :]}"
+def simple_commands(text: str) -> list[SimpleCommand]:
+    if len(text) > MAX_CHARACTERS:
+        text = f"{text[: MAX_CHARACTERS // 2]}\n{text[-MAX_CHARACTERS // 2 :]}"
     if len(text) > NOISE_CHARACTERS and _is_noise(text):
         text = text[:NOISE_CHARACTERS]
     found = []
@@ -41,7 +41,7 @@ def simple_commands(text: str) -> list[Simple]:
         is_shell = len(words) == 3 and words[0].rpartition("/")[2] in SHELLS
         inner = unquoted(words[2]) if is_shell and words[1] in ("-c", "-lc") else ""
         found += simple_commands(inner) if inner else [simple]
-        if len(found) >= MOST_COMMANDS:
+        if len(found) >= MAX_COMMANDS:
             break
     return found
 
@@ -61,25 +61,25 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_bash.language()))
 
 
-def _walk(root: Node) -> Iterator[Simple]:
-    stack = [(root, Simple(()))]
+def _walk(root: Node) -> Iterator[SimpleCommand]:
+    stack = [(root, SimpleCommand(()))]
     while stack:
         node, context = stack.pop()
         kind = node.type
         if kind in STATEMENTS:
             words = [_text(c) for c in node.children if not c.type.endswith("_redirect")]
-            yield Simple((*words, *context.words), *context[1:])
+            yield SimpleCommand((*words, *context.words), *context[1:])
         elif kind == "redirected_statement":
             stack += reversed(_redirected(node, context))
         elif kind not in UNSEEN:
             stack += reversed(_parts(node, context))
 
 
-def _parts(node: Node, context: Simple) -> list[tuple[Node, Simple]]:
+def _parts(node: Node, context: SimpleCommand) -> list[tuple[Node, SimpleCommand]]:
     """A redirection of a whole list or pipeline belongs to its last command."""
     children = node.children
     kinds = [*(child.type for child in children), ""]
-    inherited = Simple((), context.piped, context.swallowed, context.background)
+    inherited = SimpleCommand((), context.piped, context.swallowed, context.background)
     parts = []
     for index, child in enumerate(children):
         if not child.is_named:
@@ -95,7 +95,7 @@ def _parts(node: Node, context: Simple) -> list[tuple[Node, Simple]]:
     return parts
 
 
-def _redirected(node: Node, context: Simple) -> list[tuple[Node, Simple]]:
+def _redirected(node: Node, context: SimpleCommand) -> list[tuple[Node, SimpleCommand]]:
     following = []
     pending = list(node.children_by_field_name("redirect"))
     while pending:
@@ -111,7 +111,7 @@ def _redirected(node: Node, context: Simple) -> list[tuple[Node, Simple]]:
             if targets and part.children[0].type in (">", ">>") and targets[0] != "/dev/null":
                 context = context._replace(writes=unquoted(targets[0]))
         elif part.type in STATEMENTS or part.type in ("pipeline", "list", "redirected_statement"):
-            following.append((part, Simple(())))
+            following.append((part, SimpleCommand(())))
     body = node.child_by_field_name("body")
     return [*([(body, context)] if body else []), *following]
 

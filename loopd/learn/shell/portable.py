@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from loopd.learn.shell import harmless
-from loopd.learn.shell.command import INLINE, Call, family
-from loopd.learn.shell.diff import Change
+from loopd.learn.shell.command import INLINE, Command, family
+from loopd.learn.shell.diff import Difference
 from loopd.learn.shell.hide_values import HIDDEN, WORD, shown_words, without_credentials
 from loopd.learn.shell.safety import overrides_a_safeguard
 
 NO_SUCH_FLAG = re.compile(r"(?i)unrecogni[sz]ed|unknown|no such|invalid|unexpected|not defined")
 
 
-def bare_form(change: Change, changes: Sequence[Change], call: Call, error: str) -> str:
+def bare_form(change: Difference, changes: Sequence[Difference], call: Command, error: str) -> str:
     """Such as `uv run pytest …`, or "" if it stays at home. `changes` all came in one try."""
     if change.kind == "step":
         return without_credentials(change.text, error) if change.what == "cd" else ""
@@ -43,7 +43,7 @@ def bare_form(change: Change, changes: Sequence[Change], call: Call, error: str)
     return " ".join((folder, *kept)).strip()
 
 
-def _crosses(change: Change, call: Call, error: str) -> bool:
+def _crosses(change: Difference, call: Command, error: str) -> bool:
     if change.kind == "flag":
         return _is_portable(change.what, call)
     if change.kind == "no-flag":
@@ -54,7 +54,7 @@ def _crosses(change: Change, call: Call, error: str) -> bool:
     return change.kind != "line"
 
 
-def _is_portable(flag: str, call: Call) -> bool:
+def _is_portable(flag: str, call: Command) -> bool:
     tool = family(call.operation.partition(" ")[0])
     return bool(harmless.PORTABLE_FLAGS.fullmatch(f"{tool} {flag}"))
 

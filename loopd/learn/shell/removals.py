@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from loopd.learn.shell import harmless
-from loopd.learn.shell.command import Call
+from loopd.learn.shell.command import Command
 from loopd.learn.shell.programs import PART_FLAGS
 from loopd.learn.shell.same_work import NARROWING
 
@@ -32,7 +32,7 @@ REMOVING_CODE = re.compile(
 
 
 @lru_cache(maxsize=1024)
-def removing_words(call: Call) -> frozenset[str]:
+def removing_words(call: Command) -> frozenset[str]:
     """The words in its program, subcommand, flags and variables that speak of removing."""
     tool = call.operation.partition(" ")[0]
     flags = (flag for flag in call.flags if not SPARES.fullmatch(flag))
@@ -51,11 +51,11 @@ def removing_words(call: Call) -> frozenset[str]:
     return frozenset(found)
 
 
-def removes(call: Call) -> bool:
+def removes(call: Command) -> bool:
     return bool(removing_words(call))
 
 
-def removes_more_than_a_build(call: Call) -> bool:
+def removes_more_than_a_build(call: Command) -> bool:
     """`mvn clean test` is how some projects always run their tests."""
     return bool(removing_words(call) - ({"clean"} if call.role in ("test", "build") else set()))
 
@@ -65,7 +65,7 @@ def line_removes(line: str) -> bool:
     return bool(REMOVING_CODE.search(line)) or any(REMOVES.fullmatch(w.lower()) for w in words)
 
 
-def _operands_may_be_verbs(call: Call, tool: str) -> bool:
+def _operands_may_be_verbs(call: Command, tool: str) -> bool:
     """An unknown tool's subcommands look like operands, as does the SQL that a client is given."""
     if call.role in ("look", "search"):
         return tool == "xargs" or "-exec" in call.flags or bool(call.subcommand)

@@ -2,7 +2,7 @@
 
 import re
 
-from loopd.learn.shell.command import INLINE, Call
+from loopd.learn.shell.command import INLINE, Command
 from loopd.learn.shell.diff import PACKAGE, TOKENS
 from loopd.learn.shell.programs import PART_FLAGS
 
@@ -16,7 +16,7 @@ NARROWING = (
 )
 
 
-def tries_again(failed: Call, later: Call, error: str) -> bool:
+def tries_again(failed: Command, later: Command, error: str) -> bool:
     """The same operation or one that does its job, on the same things."""
     if (later.simple.piped and not failed.simple.piped) or later.role == "look" != failed.role:
         return False
@@ -37,7 +37,7 @@ def tries_again(failed: Call, later: Call, error: str) -> bool:
     return _covers(later, failed)
 
 
-def _replaces(later: Call, failed: Call, error: str) -> bool:
+def _replaces(later: Command, failed: Command, error: str) -> bool:
     """A program that is not there can only be replaced: by one that is given the same work."""
     return (
         failed.operands == later.operands
@@ -48,18 +48,18 @@ def _replaces(later: Call, failed: Call, error: str) -> bool:
     )
 
 
-def _is_unknown_suite(failed: Call, later: Call, error: str) -> bool:
+def _is_unknown_suite(failed: Command, later: Command, error: str) -> bool:
     """One named suite stands in for another only if the error is about the name."""
     name = failed.subcommand.rpartition(" ")[2]
     return name in later.subcommand.split() or f'"{name}"' in error.replace("'", '"')
 
 
-def _parts(call: Call) -> set[str]:
+def _parts(call: Command) -> set[str]:
     flags = (re.split("[= ]", flag, maxsplit=1) for flag in call.flags)
     return {flag[-1] for flag in flags if flag[0] in PART_FLAGS and "no:" not in flag[-1]}
 
 
-def _covers(later: Call, failed: Call) -> bool:
+def _covers(later: Command, failed: Command) -> bool:
     if failed.role in JOBS and _parts(later) and not _parts(failed) <= _parts(later):
         return False
     if failed.role == "test" and _selection(later) - _selection(failed):
@@ -73,17 +73,17 @@ def _covers(later: Call, failed: Call) -> bool:
     return all(any(_holds(wide, target) for wide in new) for target in old)
 
 
-def _follows_a_new_flag(operand: str, later: Call, failed: Call) -> bool:
+def _follows_a_new_flag(operand: str, later: Command, failed: Command) -> bool:
     words = later.simple.words
     flag = words[words.index(operand) - 1] if operand in words else ""
     return flag.startswith("--") and flag not in failed.flags and not re.search("[/.]", operand)
 
 
-def _selection(call: Call) -> set[str]:
+def _selection(call: Command) -> set[str]:
     return {flag for flag in call.flags if re.split("[= ]", flag)[0] in NARROWING}
 
 
-def _targets(call: Call) -> list[str]:
+def _targets(call: Command) -> list[str]:
     """As dotted names, so that a path and a module can be compared."""
     dotted = (re.sub(r"[/:.]+", ".", SOURCE_ENDING.sub("", o)).strip(".") for o in call.operands)
     return [target for target in dotted if target not in EVERYTHING]
@@ -94,12 +94,12 @@ def _holds(wide: str, target: str) -> bool:
     return f".{wide}." in f".{target}." or wide.endswith(f".{target}")
 
 
-def _packages(call: Call) -> set[str]:
+def _packages(call: Command) -> set[str]:
     names = (PACKAGE.match(operand) for operand in call.operands)
     return {name[0].lower() if name else "." for name in names}
 
 
-def _sought(call: Call) -> str:
+def _sought(call: Command) -> str:
     return call.operands[0] if call.operands else ""
 
 

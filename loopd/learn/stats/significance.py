@@ -10,7 +10,7 @@ from loopd.learn.extract.facts import Facts
 Key = TypeVar("Key", bound=Hashable)
 
 # A task that is run this often is a job, whose runs are compared only with each other.
-JOB_RUNS, MOST_RUNS_OF_A_JOB = 8, 20
+JOB_RUNS, MAX_RUNS_OF_A_JOB = 8, 20
 # A longer history has been looked at more often, so past this size the bar rises in step.
 RUNS_A_LOOK = 200
 
@@ -151,7 +151,7 @@ def _trials(decided: list[Facts], repeats: Counter[str]) -> list[Facts]:
     for run in decided:
         if repeats[run.task_key] >= JOB_RUNS:
             taken[run.task_key] += 1
-            if taken[run.task_key] <= MOST_RUNS_OF_A_JOB:
+            if taken[run.task_key] <= MAX_RUNS_OF_A_JOB:
                 trials.append(run)
         elif first[run.task_key, run.model, run.agent] is run:
             trials.append(run)

@@ -3,7 +3,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from loopd.engine.analysis.insights import insights_of
-from loopd.engine.analysis.schedule import analyze
+from loopd.engine.analysis.schedule import run_cadence
 from loopd.engine.open import open_engine
 from loopd.home import Home
 from tests.making import START, dated
@@ -83,7 +83,7 @@ def test_hourly_tells_new_and_surging_errors_from_steady_ones(loopd, monkeypatch
     engine, later = open_engine(Home(loopd.home), lambda *_: None), time.time_ns() + 10**14
     monkeypatch.setattr(time, "time_ns", lambda: later)
     assert {each.cadence for each in insights_of(engine)} == {"run"}
-    analyze(engine, "hourly")
+    run_cadence(engine, "hourly")
     engine.db.close()
     inactive = [each["id"] for each in loopd.json("insights", "--all") if not each["active"]]
     assert inactive == [surge["id"], new["id"]]

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loopd.engine.analysis.insights import list_insights
-from loopd.engine.analysis.schedule import CADENCES, analyze
+from loopd.engine.analysis.schedule import CADENCES, run_cadence
 from loopd.engine.ingest.file import ingest
-from loopd.engine.open import open_engine, rebuild
+from loopd.engine.open import open_engine, rebuild_home
 from loopd.engine.refresh.briefs import Publisher
 from loopd.home import Home
 from tests.engine.refresh.test_lessons import cured, without_python
@@ -65,12 +65,12 @@ def test_incremental_results_equal_rebuilt_ones(tmp_path_factory, drops):
         assert not ingested.faults
         publisher.publish(ingested.scopes)
         if number % 3 == 0:
-            analyze(engine, "daily")
+            run_cadence(engine, "daily")
     for cadence in CADENCES:
-        analyze(engine, cadence)
+        run_cadence(engine, cadence)
     publisher.catch_up()
     engine.db.close()
 
     incremental = results(home)
-    rebuild(home, quietly)
+    rebuild_home(home, quietly)
     assert results(home) == incremental

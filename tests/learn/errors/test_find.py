@@ -3,15 +3,15 @@ import time
 
 import pytest
 
-from loopd.learn.errors import rules as diagnostics
+from loopd.learn.errors import rules
 from loopd.learn.errors.find import Error, diagnose_message, diagnose_output, shows_failure
 
 RULES = [
     rule
-    for table in vars(diagnostics).values()
+    for table in vars(rules).values()
     if isinstance(table, tuple)
     for rule in table
-    if isinstance(rule, diagnostics.Rule)
+    if isinstance(rule, rules.LineShape)
 ]
 
 

@@ -32,7 +32,7 @@ def test_a_note_is_reported_and_outranks_its_own_line():
         ' Reported: "Freeze the clock."'
     )
     assert lesson.covers == (note_id("Freeze the clock."),) == (note.id,)
-    assert lesson.worth > note.worth
+    assert lesson.score > note.score
 
 
 def test_a_note_that_other_runs_gave_keeps_its_own_line():
@@ -78,7 +78,7 @@ def test_failures_with_nothing_to_act_on_are_left_out():
 
 def test_an_error_that_many_tasks_share_is_given_once():
     failure = {"outcome": "error", "error_message": "ModuleNotFoundError: No module named 'yaml'"}
-    assert [lesson.worth for lesson in failure_lessons(window([failure] * 4))] == [0.02]
+    assert [lesson.score for lesson in failure_lessons(window([failure] * 4))] == [0.02]
 
 
 def test_the_project_is_named_only_among_several():

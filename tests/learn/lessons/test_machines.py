@@ -21,7 +21,7 @@ def hit(host):
 
 def told(records, reader):
     lessons = learn(window(records), Rules(), host=reader).lessons
-    return [lesson.text for lesson in lessons if lesson.worth and "libssl" in lesson.text]
+    return [lesson.text for lesson in lessons if lesson.score and "libssl" in lesson.text]
 
 
 TIED = [hit("old"), clean("new")] * 6

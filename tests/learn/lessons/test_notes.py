@@ -50,12 +50,12 @@ def test_notes_that_may_differ_stay_apart(one, other):
 def test_a_newer_note_outranks_the_often_repeated_one_that_it_contradicts():
     newer, older = lessons(*["Run the tests in parallel"] * 4, "Never run the tests in parallel")
     assert (newer.runs, older.runs) == (1, 4)
-    assert newer.worth > older.worth
+    assert newer.score > older.score
 
 
 def test_a_repeated_note_outranks_a_newer_one_on_another_subject():
     newer, older = lessons(*["Run the tests in parallel"] * 4, "Money is in cents")
-    assert older.worth > newer.worth
+    assert older.score > newer.score
 
 
 def test_one_projects_note_is_labelled_among_several():

@@ -4,12 +4,12 @@ from hypothesis import strategies as st
 
 from loopd.learn.extract.mine import mine
 from loopd.learn.shell import safety
-from loopd.learn.shell.command import calls_of
+from loopd.learn.shell.command import commands_of
 from loopd.record.run import Action
 
 
 def calls(text):
-    return calls_of(Action("bash", text))
+    return commands_of(Action("bash", text))
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_any_text_can_be_mined(parts):
     mined = mine(
         [Action("bash", "".join(parts), False, 127, error), Action("bash", "".join(parts))]
     )
-    assert [sighting.text for sighting in mined.sightings.values()] == ["zz: not found"]
+    assert [occurrence.text for occurrence in mined.occurrences.values()] == ["zz: not found"]
 
 
 @pytest.mark.parametrize("rule", safety.RULES, ids=lambda rule: rule.example)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from loopd.learn.extract.actions import move_of
+from loopd.learn.extract.actions import result_of_action
 from loopd.learn.extract.mine import mine
 from loopd.record.run import Action
 
@@ -11,9 +11,9 @@ FAILS, CHANGED = Action("bash", "pytest", False, 1, NO_YAML), "PYTHONPATH=src py
 
 
 def cures(*actions):
-    (sighting,) = mine([FAILS, *actions]).sightings.values()
-    assert not sighting.flaky
-    return [trial.text for trial in sighting.trials if trial.worked]
+    (occurrence,) = mine([FAILS, *actions]).occurrences.values()
+    assert not occurrence.flaky
+    return [attempt.text for attempt in occurrence.attempts if attempt.worked]
 
 
 @pytest.mark.parametrize(
@@ -40,8 +40,8 @@ def test_it_may_be_the_step_that_a_later_pass_proves():
 
 
 def test_only_an_error_that_it_plainly_shows_counts():
-    assert mine([Action("bash", "./check", output=NO_YAML, incomplete=True)]).sightings
+    assert mine([Action("bash", "./check", output=NO_YAML, incomplete=True)]).occurrences
     output = "the orders table is checked\nNow going on to the users table."
-    assert move_of(Action("bash", "./check", False, 1, output)).error
-    cut = move_of(Action("bash", "./check", False, 1, output, incomplete=True))
+    assert result_of_action(Action("bash", "./check", False, 1, output)).error
+    cut = result_of_action(Action("bash", "./check", False, 1, output, incomplete=True))
     assert (cut.error, cut.passed, cut.unknown) == (None, False, False)
