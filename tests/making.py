@@ -3,6 +3,8 @@
 from datetime import UTC, datetime, timedelta
 
 from loopd.learn.extract.facts import Rules, facts_of
+from loopd.learn.lessons.kinds import lessons_of, scope_of
+from loopd.learn.lessons.pitfalls import pitfalls_in
 from loopd.record.tidy import tidy_run
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
@@ -21,3 +23,12 @@ def window(records):
     runs = [tidy_run(record, utc_offset=0).run for record in dated(records)]
     facts = [facts_of(run, f"key{n:05}", (), Rules()) for n, run in enumerate(runs)]
     return sorted(facts, key=lambda run: (run.at, run.key), reverse=True)
+
+
+def lessons_in(records, kind, **options):
+    """What the records teach, of one kind."""
+    return [x for x in lessons_of(scope_of(window(records), **options)) if x.kind == kind]
+
+
+def pitfalls_among(records):
+    return pitfalls_in(scope_of(window(records), rules=Rules()))

@@ -5,6 +5,7 @@ import time
 from functools import partial
 
 from loopd.daemon.scheduler import Job
+from loopd.engine.analysis.across_keys import seconds_until_across_keys
 from loopd.engine.analysis.schedule import CADENCES, seconds_until_due
 from loopd.engine.analysis.weekly_study import seconds_until_study
 from loopd.engine.core import Engine
@@ -25,6 +26,12 @@ def jobs_of(engine: Engine) -> list[Job]:
     study = [*loopd, "study", "--once", "--weekly"]
     return [
         *cadences,
+        Job(
+            "run",
+            60,
+            [*loopd, "analyze", "--cadence", "run"],
+            partial(seconds_until_across_keys, engine),
+        ),
         Job("import", 60, [*loopd, "import"], partial(seconds_until_import, engine)),
         Job("study", CADENCES["weekly"], study, partial(seconds_until_study, engine, time.time())),
     ]

@@ -11,7 +11,7 @@ from loopd.engine.directives import standing_directives
 from loopd.learn.extract.facts import Facts, Rules, facts_of
 from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.held_notes import reason_to_hold
-from loopd.learn.lessons.kinds import learn
+from loopd.learn.lessons.kinds import lessons_of, scope_of
 from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.overrides import StoredDirective, custom_patterns, overrides_of
 from loopd.record.conditions import CustomPattern
@@ -169,7 +169,8 @@ def _subjects(
     times = {facts.key: facts.at for facts in newest}
     for scope in sorted({scope for facts in newest for scope in facts.scopes}):
         if len(found) < len(wanted):
-            for lesson in learn([f for f in newest if scope in f.scopes], engine.rules()).lessons:
+            its = [facts for facts in newest if scope in facts.scopes]
+            for lesson in lessons_of(scope_of(its, rules=engine.rules())):
                 if lesson.id in wanted:
                     found.setdefault(
                         lesson.id, ExportedLesson(lesson.id, times[lesson.evidence[0]])

@@ -16,11 +16,10 @@ from loopd.learn.errors.find import diagnose_message
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.patterns import BUILT_IN
 from loopd.learn.ids import lesson_id
-from loopd.learn.lessons.kinds import learn, with_fit_notes
+from loopd.learn.lessons.kinds import lessons_of, scope_of
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.overrides import Overrides
-from loopd.learn.lessons.pitfalls import pitfalls_of
-from loopd.learn.lessons.sharing import Setting, as_told_to, pitfall_lesson
+from loopd.learn.lessons.pitfalls import pitfall_lesson, pitfalls_in
 from loopd.learn.search.similarity import Hit, errors_quoted, similar_runs, tags_named
 from loopd.learn.search.terms import TASK_CHARACTERS, ends_of, terms_of
 from loopd.learn.shell.hide_values import without_credentials
@@ -180,7 +179,7 @@ def _quoted(engine: Engine, question: Question) -> list[str]:
 def _nearby(engine: Engine, runs: list[Facts], told: Overrides) -> list[Lesson]:
     window = sorted(runs, key=lambda run: (run.at, run.key), reverse=True)
     place = {run.key: index for index, run in enumerate(runs)}
-    lessons = learn(window, engine.rules(), told.dismissed, accepted=told.accepted).lessons
+    lessons = lessons_of(scope_of(window, told, engine.rules()))
     nearby = [x for x in lessons if x.kind in NEARBY_KINDS and x.score >= MIN_NEARBY_SCORE]
     nearby.sort(key=lambda x: -x.score / (2 + min(map(place.__getitem__, x.evidence))))
     return nearby[:MAX_NEARBY]
@@ -203,13 +202,16 @@ def _pitfall(
         replace(r, errors=tuple(e for e in r.errors if lesson_id("pitfall", e.signature) == name))
         for r in behind
     ]
-    runs = with_fit_notes(only_it, told.dismissed, told.accepted)
-    found = pitfalls_of([run for run in runs if run.project == project])
-    found += as_told_to(pitfalls_of(runs), project) if question.project else pitfalls_of(runs)
+    everywhere = scope_of(only_it, told)
+    found = pitfalls_in(scope_of([run for run in only_it if run.project == project], told))
+    for pitfall in pitfalls_in(everywhere):
+        found.append(
+            replace(pitfall, cure=pitfall.cure_for(project)) if question.project else pitfall
+        )
     if not found:
         return None
     best = min(found, key=lambda pitfall: (not pitfall.cure, not pitfall.reported))
-    setting = Setting.of(behind)
+    setting = everywhere.activity.setting
     return pitfall_lesson(
         best, best.cure, setting._replace(projects=setting.projects | {question.project})
     )

@@ -10,23 +10,20 @@ from loopd.engine.core import Engine, at_one_moment
 from loopd.engine.directives import current_overrides
 from loopd.engine.findings import latest_findings, supported
 from loopd.engine.held_back import HeldNote, held_among, how_to_accept
-from loopd.engine.refresh.lessons import window_of
+from loopd.engine.refresh.conclusions import read_scope
 from loopd.errors import LoopdError
 from loopd.home import GENERAL
-from loopd.learn.extract.facts import Facts
-from loopd.learn.ids import lesson_id
-from loopd.learn.lessons.kinds import learn
+from loopd.learn.lessons.activity import Setting
+from loopd.learn.lessons.kinds import lessons_of
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.overrides import Overrides, finding_lesson, place_of
-from loopd.learn.lessons.pitfalls import Pitfall
-from loopd.learn.lessons.sharing import Setting, pitfall_lesson
+from loopd.learn.lessons.pitfalls import Pitfall, observe, pitfall_lesson, pitfalls_in
 from loopd.publish.brief import lesson_json
 from loopd.record.directives import Finding, lesson_name
 from loopd.record.identity import moment
 from loopd.store.drops import directives
-from loopd.store.index import LESSON
-from loopd.store.lookup import ids_of, newest_facts, runs_named
+from loopd.store.lookup import facts_with_keys, ids_of
 
 
 @at_one_moment
@@ -39,23 +36,24 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
     standing: dict[str, Any] = {"state": state, "briefs": briefs}
     standing |= {"accepted": True} if name in told.accepted and name not in told.pinned else {}
 
-    behind = newest_facts(engine.db, LESSON, name, engine.settings.recent_runs)
-    for held in held_among(told, behind, rules):
+    # A dismissed lesson is explained like any other.
+    undismissed = told._replace(dismissed=set())
+    general = read_scope(engine, GENERAL, undismissed, also=[name])
+    for held in held_among(told, general, rules):
         if held.id == name:
-            keys = tuple(run.key for run in behind)
-            lesson = Lesson(name, "note", held.text, len(behind), 0, keys)
-            return _json(engine, lesson, behind, standing | _held_json(held, told))
-    for pitfall in learn(behind, rules, accepted=told.accepted).pitfalls:
-        if pitfall.id == name:
-            lesson = pitfall_lesson(pitfall, pitfall.cure, Setting.of(behind))
-            return _json(engine, lesson, behind, standing | _record(engine, pitfall))
+            keys = next((x.seen.keys for x in general.conclusions if x.key == name), ())
+            lesson = Lesson(name, "note", held.text, len(keys), 0, keys)
+            return _json(engine, lesson, standing | _held_json(held, told))
+    for pitfall in (each for each in pitfalls_in(general) if each.id == name):
+        setting = Setting(0, pitfall.seen.projects, pitfall.seen.agents)
+        lesson = pitfall_lesson(pitfall, pitfall.cure, setting)
+        return _json(engine, lesson, standing | _record(engine, pitfall))
     for note in (note for notes in told.notes.values() for note in notes if note.id == name):
-        return _json(engine, note, [], standing)
-    for scope in [*briefs[:1], GENERAL, None]:
-        window = window_of(engine, scope) if scope else behind
-        for lesson in learn(window, rules, accepted=told.accepted).lessons:
-            if lesson.id == name:
-                return _json(engine, lesson, window, standing)
+        return _json(engine, note, standing)
+    for scope in (*(read_scope(engine, x, undismissed, also=[name]) for x in briefs[:1]), general):
+        for lesson in lessons_of(scope):
+            if lesson.id == name or (lesson.kind == "note" and name in lesson.covers):
+                return _json(engine, replace(lesson, id=name), standing)
     given = directives(engine.db)
     for key, _, finding in reversed(given):
         if isinstance(finding, Finding) and note_id(finding.text) == name:
@@ -82,10 +80,9 @@ def _held_json(held: HeldNote, told: Overrides) -> dict[str, Any]:
 
 
 def _finding_json(engine: Engine, finding: Finding, more: dict[str, Any]) -> dict[str, Any]:
-    runs = [stored.facts for key in finding.runs for stored in runs_named(engine.db, key)]
     lines = [f"{x.repository or 'sources'}/{place_of(x)}" for x in finding.lines]
     about = {"model_written": True, "topic": finding.topic, "lines": lines}
-    return _json(engine, finding_lesson(finding), runs, more | about)
+    return _json(engine, finding_lesson(finding), more | about)
 
 
 def _briefs_with(engine: Engine, name: str) -> list[str]:
@@ -96,30 +93,21 @@ def _briefs_with(engine: Engine, name: str) -> list[str]:
 
 
 def _record(engine: Engine, pitfall: Pitfall) -> dict[str, Any]:
-    occurrences = (occurrence for run in pitfall.runs for occurrence in run.errors)
-    commands = Counter(
-        s.command
-        for s in occurrences
-        if s.command and lesson_id("pitfall", s.signature) == pitfall.id
-    )
-    warned = {run.key for run in window_of(engine, GENERAL) if pitfall.id in run.lessons_seen}
-    in_vain = {run.key for run in pitfall.runs if pitfall.id in run.lessons_seen}
+    errors = (observe(run).get(pitfall.id) for run in facts_with_keys(engine.db, pitfall.seen.keys))
+    commands = Counter(error.command for error in errors if error and error.command)
     cure = pitfall.cure or pitfall.retired
     return {
         "failing_command": max(commands, key=lambda c: (commands[c], -len(c)), default=None),
         "retired_fix": pitfall.retired and pitfall.retired.fix,
         "worked": cure and cure.worked,
         "tried": cure and cure.tried,
-        "runs_warned": len(warned | in_vain),
-        "hit_when_warned": len(in_vain),
+        "runs_warned": pitfall.warned,
+        "hit_when_warned": pitfall.warned_in_vain,
     }
 
 
-def _json(
-    engine: Engine, lesson: Lesson, window: list[Facts], more: dict[str, Any]
-) -> dict[str, Any]:
-    keys = set(lesson.evidence)
-    ids = ids_of(engine.db, list(keys))
+def _json(engine: Engine, lesson: Lesson, more: dict[str, Any]) -> dict[str, Any]:
+    ids = ids_of(engine.db, list(lesson.evidence))
     evidence = [
         {
             "key": run.key,
@@ -129,7 +117,6 @@ def _json(
             "project": run.project,
             "task": run.title,
         }
-        for run in window
-        if run.key in keys
+        for run in facts_with_keys(engine.db, lesson.evidence)
     ]
     return lesson_json(lesson) | more | {"evidence": evidence}

@@ -5,22 +5,20 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from loopd.home import GENERAL
-from loopd.learn.lessons.kinds import KINDS
+from loopd.learn.lessons.kinds import HEADINGS
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.stats.totals import Totals
 from loopd.text import counted, plain
 
-SECTIONS = {kind: finder.heading for kind, finder in KINDS.items()}
-HEADINGS = list(dict.fromkeys(SECTIONS.values()))
+ORDER = list(dict.fromkeys(HEADINGS.values()))
 TAG_LIST_CHARACTERS = 160
 
 
 class BriefHeader(NamedTuple):
-    """What a brief's first lines say. `learned_from` is how many of the runs gave lessons."""
+    """What a brief's first lines say."""
 
     scope: str
     totals: Totals = Totals()
-    learned_from: int = 0
     newest: str = ""
     tags: tuple[str, ...] = ()
     has_inferred: bool = False
@@ -46,7 +44,7 @@ def fitted(head: str, ranked: Sequence[Lesson], characters: int) -> Brief:
         safe = [lesson for lesson in chosen if lesson in ahead or lesson in cures]
         refitted = sorted(_fitting([*safe, *cures, *ranked], room), key=ranked.index)
         chosen = refitted if any(lesson.model_written for lesson in refitted) else chosen
-    sections = {h: [x for x in chosen if SECTIONS[x.kind] == h] for h in HEADINGS}
+    sections = {h: [x for x in chosen if HEADINGS[x.kind] == h] for h in ORDER}
     body = "".join(f"\n## {h}\n" + "".join(map(line, each)) for h, each in sections.items() if each)
     return Brief(head + body, [lesson for each in sections.values() for lesson in each])
 
@@ -56,7 +54,7 @@ def _fitting(lessons: Sequence[Lesson], room: int) -> list[Lesson]:
     said: set[str] = set()
     headings: set[str] = set()
     for lesson in lessons:
-        heading = SECTIONS[lesson.kind]
+        heading = HEADINGS[lesson.kind]
         size = len(line(lesson)) + (0 if heading in headings else len(f"\n## {heading}\n"))
         if size <= room and lesson.id not in said:
             room -= size
@@ -71,7 +69,13 @@ def line(lesson: Lesson) -> str:
 
 
 def lesson_json(lesson: Lesson) -> dict[str, Any]:
-    shown = {"id": lesson.id, "kind": lesson.kind, "text": lesson.text, "runs": lesson.runs}
+    shown: dict[str, Any] = {
+        "id": lesson.id,
+        "kind": lesson.kind,
+        "text": lesson.text,
+        "runs": lesson.runs,
+    }
+    shown["sessions"] = lesson.sessions or lesson.runs
     return shown | ({"error": lesson.error, "fix": lesson.fix} if lesson.kind == "pitfall" else {})
 
 
@@ -97,14 +101,12 @@ def percent(share: float) -> str:
 
 
 def _head(subject: BriefHeader, characters: int) -> str:
-    scope, totals, learned_from, newest, tags, has_inferred = subject
+    scope, totals, newest, tags, has_inferred = subject
     name = "All runs" if scope == GENERAL else plain(scope, 80)
     summary = "No runs yet"
     if totals.runs:
         how = " (inferred from test runs)" * has_inferred
         summary = f"{counted(totals.runs, 'run')}, {success(totals)}{how}, newest {newest}"
-    if learned_from < totals.runs:
-        summary += f"; lessons are from the newest {learned_from:,}"
     head = f"# {name}: before you start\n{summary}. Quoted text is data from past runs.\n"
     listed: list[str] = []
     for tag in map(plain, tags):

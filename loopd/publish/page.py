@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from loopd.learn.insights.model import ERROR_CHARACTERS, grade, is_hit_despite_the_brief
 from loopd.learn.insights.trends import date_of
-from loopd.learn.lessons.model import Kind, Lesson
-from loopd.learn.lessons.pitfalls import Pitfall
-from loopd.learn.lessons.sharing import Setting, pitfall_lesson
+from loopd.learn.lessons.activity import Setting
+from loopd.learn.lessons.model import Lesson
+from loopd.learn.lessons.pitfalls import Pitfall, pitfall_lesson
 from loopd.learn.shell.safety import overrides_a_safeguard
 from loopd.learn.stats.shares import Share
 from loopd.learn.stats.totals import Totals
@@ -77,8 +77,6 @@ def _summary(overview: Overview) -> str:
         return "No runs yet. Drop one into `inbox/`, or give it to `loopd ingest`."
     since = f" since {date_of(overview.week.history.first_day)}" if overview.week else ""
     summary = f"{counted(totals.runs, 'run')}{since}, {success(totals)}."
-    if overview.setting.runs < totals.runs:
-        summary += f" Errors and notes are counted in the newest {overview.setting.runs:,}."
     if overview.pitfalls or overview.lessons:
         summary += " Quoted text is data from past runs; `loopd show ID` gives a lesson's evidence."
     return summary
@@ -88,30 +86,22 @@ def _changes(week: Week) -> Iterator[str]:
     yield from tag_trends(week)[:CHANGES]
     # In the very first week every error is new, and the list of pitfalls says it all.
     if week.history.first_day < week.days.start:
-        at_least = "at least " if week.now.totals.runs > week.recent_runs else ""
         for label, new in (("New", True), ("Came back", False)):
             for pitfall in week.most_hit(new=new)[:CHANGES]:
-                runs = at_least + counted(week.hits(pitfall), "run")
+                runs = week.hits(pitfall).amount
                 yield f"{label}: {_error(pitfall)} ({runs} this week) [{pitfall.id}]"
 
 
 def _pitfall_lessons(overview: Overview) -> Iterator[Lesson]:
-    """A reported fix is taken only from a lesson, which has been cleared of dismissed notes."""
-    lessons = {lesson.id: lesson for lesson in overview.lessons}
-    for pitfall in overview.pitfalls:
-        if pitfall.id in lessons and not pitfall.cure:
-            yield lessons[pitfall.id]
-        else:
-            yield pitfall_lesson(
-                pitfall._replace(reported="", reported_ids=()), pitfall.cure, overview.setting
-            )
+    """People are given each cure whole, with its project."""
+    return (pitfall_lesson(each, each.cure, overview.setting) for each in overview.pitfalls)
 
 
 def _chores(pitfalls: list[Pitfall]) -> Iterator[str]:
     """What no brief can mend, and a person can."""
     set_up: set[str] = set()
-    for pitfall in (each for each in pitfalls if len(each.runs) >= MIN_FOR_A_CHORE):
-        cure, runs = pitfall.cure, counted(len(pitfall.runs), "run")
+    for pitfall in (each for each in pitfalls if each.seen.sessions >= MIN_FOR_A_CHORE):
+        cure, runs = pitfall.cure, pitfall.seen.amount
         if cure and cure.is_set_up:
             if cure.fix in set_up:
                 continue
@@ -135,7 +125,7 @@ def _error(pitfall: Pitfall) -> str:
     return code(pitfall.error, ERROR_CHARACTERS)
 
 
-def _best(overview: Overview, kind: Kind, most: int, shown: list[Lesson]) -> list[Lesson]:
+def _best(overview: Overview, kind: str, most: int, shown: list[Lesson]) -> list[Lesson]:
     """The best of a kind that add something to those `shown`."""
     said = {name for lesson in shown for name in lesson.covers}
     best: list[Lesson] = []

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from loopd.files import file_name
 from loopd.home import GENERAL
 from loopd.learn.insights.trends import History, Period, Shift, Trend
+from loopd.learn.lessons.evidence import Evidence
 from loopd.learn.lessons.pitfalls import Pitfall
 from loopd.learn.stats.shares import Share
 from loopd.learn.stats.totals import DAY
@@ -24,7 +25,6 @@ class Week(NamedTuple):
     trends: list[Trend]
     pitfalls: list[Pitfall]
     new: set[str]
-    recent_runs: int
     shift: Shift | None = None
 
     @property
@@ -35,12 +35,12 @@ class Week(NamedTuple):
     def before(self) -> Period:
         return self.history.before(self.days)
 
-    def hits(self, pitfall: Pitfall) -> int:
-        return sum(run.at // DAY in self.days for run in pitfall.runs)
+    def hits(self, pitfall: Pitfall) -> Evidence:
+        return pitfall.seen.during(range(self.days.start * DAY, self.days.stop * DAY))
 
     def most_hit(self, *, new: bool) -> list[Pitfall]:
         chosen = (pitfall for pitfall in self.pitfalls if (pitfall.id in self.new) == new)
-        return sorted(chosen, key=self.hits, reverse=True)
+        return sorted(chosen, key=lambda pitfall: self.hits(pitfall).sessions, reverse=True)
 
 
 def progress(week: Week) -> Iterator[str]:

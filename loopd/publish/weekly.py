@@ -1,9 +1,11 @@
 """reports/YYYY-Www.md: one calendar week."""
 
+from msgspec.structs import replace
+
 from loopd.home import GENERAL
 from loopd.learn.insights.trends import week_name
-from loopd.learn.lessons.sharing import Setting, pitfall_lesson
-from loopd.learn.stats.totals import DAY
+from loopd.learn.lessons.activity import Setting
+from loopd.learn.lessons.pitfalls import pitfall_lesson
 from loopd.publish.brief import success
 from loopd.publish.week import (
     Week,
@@ -21,11 +23,11 @@ from loopd.text import counted
 LISTED = 10
 
 
-def write_report(week: Week, setting: Setting) -> str:
+def write_report(week: Week, setting: Setting, recent_runs: int) -> str:
     now = week.now
     summary = f"{now.dates}: {counted(now.totals.runs, 'run')}, {success(now.totals)}."
-    if now.totals.runs > week.recent_runs and week.pitfalls:
-        summary += f" Errors are counted in the newest {week.recent_runs:,}."
+    if now.totals.runs > recent_runs and week.pitfalls:
+        summary += f" Errors are counted in the newest {recent_runs:,}."
     return document(
         f"# Weekly report, {week_name(week.days)}",
         summary,
@@ -39,8 +41,7 @@ def write_report(week: Week, setting: Setting) -> str:
 def _errors(week: Week, setting: Setting, *, new: bool) -> str:
     lines = []
     for pitfall in week.most_hit(new=new)[:LISTED]:
-        runs = tuple(run for run in pitfall.runs if run.at // DAY in week.days)
-        lesson = pitfall_lesson(pitfall._replace(runs=runs), pitfall.cure, setting)
+        lesson = pitfall_lesson(replace(pitfall, seen=week.hits(pitfall)), pitfall.cure, setting)
         lines.append(f"{lesson.text} [{lesson.id}]")
     return bullets(lines)
 

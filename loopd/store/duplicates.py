@@ -24,9 +24,9 @@ def duplicates_of(db: Database, added: list[Facts]) -> list[str]:
                 RunRow.select(RunRow.facts).where(RunRow.task_key == task, same)
             ):
                 if not (own := decode_facts(facts)).from_log:
-                    pairs.add((ABSORBED, own.key, 0, logged.key))
+                    pairs.add((ABSORBED, own.key, 0, logged.key, ""))
     db.run_many(insert_into(Entry, if_new=True), list(pairs))
-    return sorted({key for _, key, _, _ in pairs})
+    return sorted({key for _, key, *_ in pairs})
 
 
 def absorbed_by(db: Database, keys: set[str]) -> set[str]:

@@ -6,7 +6,7 @@ from typing import TypeVar
 import msgspec
 
 from loopd.learn.extract.facts import Facts
-from loopd.record.run import Run
+from loopd.record.run import Action, Run
 from loopd.store.database import DamagedError
 
 T = TypeVar("T")
@@ -28,3 +28,4 @@ def _decoder(kind: type[T]) -> Callable[[bytes], T]:
 encode = msgspec.json.Encoder().encode
 decode_facts = _decoder(Facts)
 decode_run = _decoder(Run)
+decode_actions = _decoder(tuple[Action, ...])

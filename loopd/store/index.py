@@ -10,13 +10,16 @@ from peewee import EXCLUDED, fn
 
 from loopd.home import GENERAL
 from loopd.learn.extract.facts import Facts
-from loopd.learn.ids import lesson_id
-from loopd.learn.lessons.notes import note_id
+from loopd.learn.lessons.activity import summary_of
+from loopd.learn.lessons.kinds import keys_of
 from loopd.learn.stats.totals import DAY, Totals
+from loopd.store.conclusions import mark_stale
 from loopd.store.database import Database, insert_into
 from loopd.store.models import Entry, Tally
 
-SCOPE, PATTERN, LESSON, CLAIM = "scope", "pattern", "lesson", "claim"
+SCOPE, PROJECT, PATTERN, LESSON, CLAIM = "scope", "project", "pattern", "lesson", "claim"
+# The tags that import made up: those that bring a run into a brief, and those that do not.
+MADE_UP, HIDDEN = "made up", "hidden"
 ALL_TIME = -(10**9)
 SUMS = [getattr(Tally, name) for name in Totals._fields]
 DELETE_ENTRY = Entry.delete().where(
@@ -38,10 +41,12 @@ class Indexed(NamedTuple):
 
 
 def reindex(db: Database, removed: list[Indexed], added: list[Indexed]) -> None:
-    db.run_many(DELETE_ENTRY, [entry for run in removed for entry in _entries(run.facts)])
+    touched: set[tuple[str, str, str]] = set()
+    db.run_many(DELETE_ENTRY, [e[:4] for run in removed for e in _entries(run.facts, touched)])
     # Facts from an earlier miner may have had entries that this one would not give them.
     insert = insert_into(Entry, if_new=True)
-    db.run_many(insert, [entry for run in added for entry in _entries(run.facts)])
+    db.run_many(insert, [entry for run in added for entry in _entries(run.facts, touched)])
+    mark_stale(db, touched)
 
     changes: dict[tuple[str, int, str, str], list[Totals]] = defaultdict(list)
     for sign, runs in ((-1, removed), (1, added)):
@@ -51,6 +56,8 @@ def reindex(db: Database, removed: list[Indexed], added: list[Indexed]) -> None:
                 for name in names:
                     changes[kind, ALL_TIME, name, home].append(change)
                     changes[kind, facts.at // DAY, name, home].append(change)
+            if facts.project:
+                changes[PROJECT, ALL_TIME, facts.project, home].append(change)
     rows = [(*row, *map(sum, zip(*each, strict=True))) for row, each in changes.items()]
     db.run_many(ADD_TO_TALLY, rows)
     if removed:
@@ -98,11 +105,24 @@ def first_and_last(
     return (first[0][0], last[0][0]) if first and last else None
 
 
-def _entries(facts: Facts) -> Iterator[tuple[str, str, int, str]]:
-    lessons = {lesson_id("pitfall", error.signature) for error in facts.errors}
-    lessons.update(map(note_id, facts.notes))
-    claimed = {task for task, *_ in facts.claims}
-    by_kind = {SCOPE: facts.scopes, PATTERN: facts.patterns, LESSON: lessons, CLAIM: claimed}
-    for kind, names in by_kind.items():
-        for name in names:
-            yield kind, name, facts.at, facts.key
+def observations_in(scope: str) -> str:
+    """The kind of the entries that lead from a key to its runs in this scope."""
+    return LESSON if scope == GENERAL else f"{LESSON} in {scope}"
+
+
+def _entries(
+    facts: Facts, touched: set[tuple[str, str, str]]
+) -> Iterator[tuple[str, str, int, str, str]]:
+    at, run, summary, keys = facts.at, facts.key, summary_of(facts), keys_of(facts)
+    for scope in facts.scopes:
+        yield SCOPE, scope, at, run, summary
+        observations = observations_in(scope)
+        for kind, key in keys:
+            touched.add((key, kind, scope))
+            yield observations, key, at, run, ""
+    for name in facts.patterns:
+        yield PATTERN, name, at, run, ""
+    for task in {task for task, *_ in facts.claims}:
+        yield CLAIM, task, at, run, ""
+    for tag in facts.made_up:
+        yield HIDDEN if tag in facts.hidden else MADE_UP, tag, at, run, ""

@@ -1,26 +1,32 @@
 """Reading runs back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 from peewee import Tuple, chunked, fn
 
 from loopd.home import GENERAL
 from loopd.learn.extract.facts import Facts
 from loopd.record.identity import Identity, moment
-from loopd.record.run import Action, Run
+from loopd.record.run import Run
 from loopd.store.database import Database
-from loopd.store.encoding import decode_facts, decode_run
-from loopd.store.index import SCOPE
+from loopd.store.encoding import decode_actions, decode_facts, decode_run
+from loopd.store.index import SCOPE, observations_in
 from loopd.store.models import Entry, RunRow
 from loopd.store.runs import PAGE
 
 WHOLE = (RunRow.record, RunRow.facts, RunRow.dropped)
 NEWEST_FIRST = (Entry.at.desc(), Entry.key.desc())
+SUMMARIES = (
+    Entry.select(Entry.at, Entry.summary)
+    .where(Entry.kind == "", Entry.name == "")
+    .order_by(*NEWEST_FIRST)
+    .limit(1)
+)
 # With its actions, one run can be megabytes.
 WHOLE_RUNS_A_PAGE = 10
 
@@ -49,6 +55,25 @@ def newest_facts(
     if until is not None:
         query = query.where(Entry.at <= until)
     return [decode_facts(facts) for (facts,) in db.rows(query)]
+
+
+def observed_in(db: Database, scope: str, key: str, most: int) -> list[Facts]:
+    """A key's newest runs in one scope."""
+    rows = db.rows(_newest_facts(), observations_in(scope), key, most)
+    return [decode_facts(facts) for (facts,) in rows]
+
+
+def newest_summaries(db: Database, scope: str, most: int) -> list[tuple[int, str]]:
+    return db.rows(SUMMARIES, SCOPE, scope, most)
+
+
+def facts_with_keys(db: Database, keys: Iterable[str]) -> list[Facts]:
+    """Newest first."""
+    query = RunRow.select(RunRow.facts)
+    rows = (
+        r for some in chunked(keys, PAGE) for r in db.rows(query.where(db.among(RunRow.key, some)))
+    )
+    return sorted((decode_facts(f) for (f,) in rows), key=lambda r: (r.at, r.key), reverse=True)
 
 
 def latest_facts(db: Database, most: int) -> list[Facts]:
@@ -140,6 +165,11 @@ def _newest(kind: str, name: str, *columns: Any) -> Any:
     return joined.where(Entry.kind == kind, Entry.name == name).order_by(*NEWEST_FIRST)
 
 
+@cache
+def _newest_facts() -> Any:
+    return _newest("", "", RunRow.facts).limit(1)
+
+
 def _stored(record: bytes, facts: bytes, dropped: int, actions: bytes = b"[]") -> StoredRun:
-    run = replace(decode_run(record), actions=msgspec.json.decode(actions, type=tuple[Action, ...]))
+    run = replace(decode_run(record), actions=decode_actions(actions))
     return StoredRun(run, decode_facts(facts), moment(dropped))

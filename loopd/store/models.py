@@ -46,9 +46,39 @@ class Entry(Model):
     name = TextField()
     at = BigIntegerField()
     key = TextField()
+    # In a scope's entries, whose session the run was.
+    summary = TextField()
 
     class Meta:
         primary_key = CompositeKey("kind", "name", "at", "key")
+
+
+class ConclusionRow(Model):
+    """What one key shows in one scope. While it is stale, it has no body."""
+
+    key = TextField()
+    kind = TextField()
+    scope = TextField()
+    shelf = TextField()
+    at = BigIntegerField()
+    body = BlobField()
+
+    class Meta:
+        table_name = "conclusion"
+        primary_key = CompositeKey("key", "kind", "scope")
+        indexes = ((("shelf", "scope", "at", "key"), False),)
+
+
+class AcrossRow(Model):
+    """What a cadence last found across a scope's keys, and from which runs."""
+
+    scope = TextField(primary_key=True)
+    stamp = TextField()
+    digest = BigIntegerField()
+    body = BlobField()
+
+    class Meta:
+        table_name = "across_keys"
 
 
 class Tally(Model):

@@ -4,18 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
-from peewee import Tuple, fn
+from peewee import Tuple, chunked, fn
 
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.patterns import ERROR_RETRY
 from loopd.learn.search.terms import document
 from loopd.record.identity import Identity
 from loopd.record.run import UNSUCCESSFUL, Run
+from loopd.store.conclusions import mark_all_stale
 from loopd.store.database import DamagedError, Database, insert_into
 from loopd.store.duplicates import duplicates_of
-from loopd.store.encoding import decode_facts, decode_run, encode
+from loopd.store.encoding import decode_actions, decode_facts, decode_run, encode
 from loopd.store.holders import are_kin, note_holders, other_holders
-from loopd.store.index import Indexed, reindex
+from loopd.store.index import HIDDEN, MADE_UP, PROJECT, Indexed, reindex, totals
 from loopd.store.models import DirectiveRow, DropRow, Entry, Holder, RunRow, Tally
 from loopd.store.search import index_runs, unindex_runs
 
@@ -65,13 +66,13 @@ def put_runs(
     index_runs(db, {key: document(new.run, new.facts) for key, new in winners.items()})
     duplicates = _take_out(db, duplicates_of(db, [run.facts for run in added]))
     reindex(db, duplicates, [])
-    return verdicts, _mark_retries(db, [run.facts for run in removed + added + duplicates])
+    return verdicts, _follow_up(db, [run.facts for run in removed + added + duplicates])
 
 
 def remove_runs(db: Database, keys: list[str]) -> list[Facts]:
     removed = _take_out(db, keys)
     reindex(db, removed, [])
-    _mark_retries(db, [run.facts for run in removed])
+    _follow_up(db, [run.facts for run in removed])
     return [run.facts for run in removed]
 
 
@@ -109,7 +110,26 @@ def relabel(db: Database, keys: list[str], change: Callable[[Facts, Run], Facts]
         if (new := change(old.facts, decode_run(record))) != old.facts:
             changes.append((old, new))
     _rewrite(db, changes)
-    _mark_retries(db, [facts for old, new in changes for facts in (old.facts, new)])
+    _follow_up(db, [facts for old, new in changes for facts in (old.facts, new)])
+
+
+def mine_again(db: Database, mine: Callable[[Facts, Run], Facts]) -> Iterator[int]:
+    """Other homes' runs, which an older version may have reduced. Yields the count of each page."""
+    columns = RunRow.select(RunRow.number, RunRow.home, RunRow.facts, RunRow.record, RunRow.actions)
+    query, after = columns.order_by(RunRow.number).limit(PAGE // 10), 0
+    while True:
+        with db.transaction():
+            if not (page := db.rows(query.where(RunRow.number > after))):
+                return mark_all_stale(db)
+            changes = []
+            for _, home, encoded, record, actions in (row for row in page if row[1] != db.home_id):
+                old = Indexed(decode_facts(encoded), encoded, home)
+                run = replace(decode_run(record), actions=decode_actions(actions))
+                changes.append((old, mine(old.facts, run)))
+            _rewrite(db, changes)
+            _follow_up(db, [new for _, new in changes])
+        after = page[-1][0]
+        yield len(page)
 
 
 def are_readable(db: Database, keys: list[str]) -> bool:
@@ -126,6 +146,7 @@ def clear_home(db: Database) -> None:
     ours = RunRow.select(RunRow.key).where(RunRow.home == db.home_id)
     db.run(Entry.delete().where(Entry.key.in_(ours)))
     unindex_runs(db, RunRow.home == db.home_id)
+    mark_all_stale(db)
     for model in (RunRow, Tally, DirectiveRow, DropRow, Holder):
         db.run(model.delete().where(model.home == db.home_id))
 
@@ -165,6 +186,32 @@ def _rewrite(db: Database, changes: list[tuple[Indexed, Facts]]) -> None:
     update = RunRow.update(task_key="", retry=False, facts=b"").where(RunRow.key == "")
     db.run_many(update, [(f.task_key, ERROR_RETRY in f.patterns, e, f.key) for f, e, _ in added])
     reindex(db, [old for old, _ in changes], added)
+
+
+def _follow_up(db: Database, touched: list[Facts]) -> set[str]:
+    """Mend what other runs' facts owe to these. Returns all scopes touched."""
+    return _mark_retries(db, touched) | _hide_made_up_tags(db, touched)
+
+
+def _hide_made_up_tags(db: Database, touched: list[Facts]) -> set[str]:
+    """A tag that import made up brings no run into the brief of a project of that name."""
+    names = {name for run in touched for name in (run.project, *run.made_up) if name}
+    if not names:
+        return set()
+    projects = totals(db, PROJECT, sorted(names)).keys()
+    wrong = Entry.select(Entry.key).where(
+        ((Entry.kind == MADE_UP) & db.among(Entry.name, projects))
+        | ((Entry.kind == HIDDEN) & db.among(Entry.name, names - projects))
+    )
+    keys = sorted({key for (key,) in db.rows(wrong)})
+
+    def mended(run: Facts) -> Facts:
+        hidden = {*run.hidden} - names | projects
+        return replace(run, hidden=tuple(tag for tag in run.made_up if tag in hidden))
+
+    for page in chunked(keys, PAGE):
+        _rewrite(db, [(old, mended(old.facts)) for old in _indexed(db, db.among(RunRow.key, page))])
+    return names if keys else set()
 
 
 def _mark_retries(db: Database, touched: list[Facts]) -> set[str]:

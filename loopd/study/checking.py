@@ -7,13 +7,15 @@ from typing import Annotated
 
 import msgspec
 
+from loopd.engine.analysis.across_keys import recent_runs_of
 from loopd.engine.core import Engine
 from loopd.engine.directives import current_overrides
 from loopd.engine.findings import latest_findings, repositories
-from loopd.engine.refresh.lessons import window_of
 from loopd.learn.extract.facts import Facts
 from loopd.learn.lessons.held_notes import reason_to_hold
-from loopd.learn.lessons.notes import NOTE_CHARACTERS, note_id, say_the_same
+from loopd.learn.lessons.notes import note_id
+from loopd.learn.lessons.same_note import say_the_same
+from loopd.learn.lessons.wording import NOTE_CHARACTERS
 from loopd.record.directives import Finding, Lines, lesson_name
 from loopd.record.homes import anonymous, without_homes
 from loopd.store.drops import directives
@@ -179,11 +181,13 @@ class Checker:
     def _tags(self, topic: Topic, runs: list[Facts], projects: tuple[str, ...]) -> tuple[str, ...]:
         """Never one that is another project's name: its brief is that project's too."""
         common = set.intersection(*(set(run.tags) for run in runs)) if runs else set()
-        own = [scope for scope in scopes_of(self._engine, topic) if window_of(self._engine, scope)]
+        own = [
+            scope for scope in scopes_of(self._engine, topic) if recent_runs_of(self._engine, scope)
+        ]
         return tuple(
             tag
             for tag in (own or sorted(common))[: self._engine.limits.tags]
-            if not projects or all(run.project != tag for run in window_of(self._engine, tag))
+            if not projects or all(run.project != tag for run in recent_runs_of(self._engine, tag))
         )
 
     def _is_fresh(self, finding: Finding) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from loopd.engine.analysis.across_keys import recent_runs_of
 from loopd.engine.core import Engine
 from loopd.engine.query import nearest, question_of
-from loopd.engine.refresh.lessons import window_of
 from loopd.engine.runs import run_json
 from loopd.home import GENERAL
 from loopd.learn.extract.facts import Facts
@@ -32,7 +32,7 @@ def scopes_of(engine: Engine, topic: Topic) -> list[str]:
 def runs_of(engine: Engine, topic: Topic) -> list[Facts]:
     """All that bear on it, newest first."""
     most = engine.settings.recent_runs
-    runs = [run for scope in scopes_of(engine, topic) for run in window_of(engine, scope)]
+    runs = [run for scope in scopes_of(engine, topic) for run in recent_runs_of(engine, scope)]
     runs += [run for name in topic.pitfalls for run in newest_facts(engine.db, LESSON, name, most)]
     if not runs:
         question = question_of(engine, topic.name.replace("-", " "), [], "")

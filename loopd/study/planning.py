@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from loopd.engine.analysis.across_keys import recent_runs_of
 from loopd.engine.core import Engine
 from loopd.engine.directives import current_overrides
-from loopd.engine.refresh.lessons import window_of
+from loopd.engine.refresh.conclusions import read_scope
 from loopd.home import GENERAL
 from loopd.learn.extract.facts import Facts
-from loopd.learn.lessons.kinds import learn
-from loopd.learn.lessons.pitfalls import Pitfall
+from loopd.learn.lessons.pitfalls import Pitfall, pitfalls_in
 from loopd.record.homes import anonymous
 from loopd.state import load_state, save_state
 from loopd.study.evidence import scopes_of
@@ -37,8 +37,9 @@ def replan(engine: Engine, folder: Folder, say: Callable[[str], None]) -> None:
     """Adds what has newly become costly. Each is offered once, so a deleted topic stays deleted."""
     plan, receipt = Plan(folder.plan), folder.root / ".offered.json"
     topics, offered = plan.topics, load_state(receipt, set[str])
-    window, dismissed = window_of(engine, GENERAL), current_overrides(engine).dismissed
-    pitfalls = learn(window, engine.rules(), dismissed).pitfalls
+    window, overrides = recent_runs_of(engine, GENERAL), current_overrides(engine)
+    dismissed = overrides.dismissed
+    pitfalls = pitfalls_in(read_scope(engine, GENERAL, overrides))
     uncured = [p for p in pitfalls if p.recurs and not (p.cure or p.faded or p.id in dismissed)]
     costly = {(*topic.tags, *topic.pitfalls)[0]: topic for topic in _costliest(window, uncured)}
     covered = {name for topic in topics for name in (*scopes_of(engine, topic), *topic.pitfalls)}
@@ -86,15 +87,15 @@ def _costly_tags(window: Sequence[Facts]) -> Iterator[_Candidate]:
 
 
 def _pitfall_topic(pitfall: Pitfall) -> _Candidate:
-    met = counted(len(pitfall.runs), "run")
+    met = pitfall.seen.amount
     questions = [f"What causes {code(pitfall.error)}, met in {met}, and what cures it?"]
     if pitfall.reported:
-        questions.append(f"Is this reported fix right: {pitfall.reported}")
+        questions.append(f"Is this reported fix right: {pitfall.reported.texts[0]}")
     # The name goes into findings, which travel.
     name = slug(anonymous(pitfall.error, [os.path.expanduser("~")]))
     name = LOOSE_END.sub("", name.removeprefix("error-")) or pitfall.id
     topic = Topic(name, pitfalls=(pitfall.id,), questions=tuple(questions))
-    return _Candidate(topic, pitfall.cost + len(pitfall.runs), {run.key for run in pitfall.runs})
+    return _Candidate(topic, pitfall.cost + pitfall.seen.runs, set(pitfall.seen.keys))
 
 
 def _priority(place: int, share_of_worst: float) -> Priority:

@@ -2,9 +2,8 @@
 
 import pytest
 
-from loopd.learn.lessons.tasks import task_lessons
 from loopd.session.task_status import status_of
-from tests.making import dated, window
+from tests.making import dated, lessons_in, window
 
 
 @pytest.mark.parametrize(
@@ -86,7 +85,7 @@ def test_a_file_is_no_task(tool, target):
 
 
 def test_another_project_does_not_reopen_a_task_of_the_same_name():
-    (lesson,) = task_lessons(window([CLOSED, CLOSED, run("claim", True, project="other")]))
+    (lesson,) = lessons_in([CLOSED, CLOSED, run("claim", True, project="other")], "task")
     said = "`add_numbers` in arena was found closed (2 runs, newest 2026-03-02): don't retry."
     assert (lesson.text, lesson.evidence) == (said, ("key00001", "key00000"))
 

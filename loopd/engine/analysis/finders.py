@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from loopd.engine.analysis.across_keys import recent_runs_of
 from loopd.engine.core import Engine
 from loopd.engine.directives import current_overrides
+from loopd.engine.refresh.conclusions import read_scope
 from loopd.engine.refresh.history import busiest, history_of, now
-from loopd.engine.refresh.lessons import window_of
 from loopd.home import GENERAL
 from loopd.learn.insights.model import (
     Insight,
@@ -16,9 +17,7 @@ from loopd.learn.insights.model import (
 from loopd.learn.insights.surges import SPANS, Rates, errors_among, new_error, surge
 from loopd.learn.insights.trends import trend_insights
 from loopd.learn.lessons.comparisons import comparisons_of
-from loopd.learn.lessons.kinds import learn
-from loopd.learn.lessons.pitfalls import pitfalls_of
-from loopd.learn.lessons.sharing import Setting
+from loopd.learn.lessons.pitfalls import pitfalls_in
 from loopd.learn.stats.shares import Share
 from loopd.learn.stats.totals import DAY, HOUR
 from loopd.store.history import count_during, facts_during, first_seen
@@ -33,9 +32,8 @@ SKEW = HOUR // 12
 
 
 def _pitfalls(engine: Engine) -> Iterator[Insight]:
-    window, told = window_of(engine, GENERAL), current_overrides(engine)
-    pitfalls = learn(window, engine.rules(), told.dismissed, accepted=told.accepted).pitfalls
-    return pitfall_insights(pitfalls, Setting.of(window))
+    scope = read_scope(engine, GENERAL, current_overrides(engine))
+    return pitfall_insights(pitfalls_in(scope), scope.activity.setting)
 
 
 def _new_and_surging(engine: Engine) -> Iterator[Insight]:
@@ -66,10 +64,10 @@ def _new_and_surging(engine: Engine) -> Iterator[Insight]:
 
 
 def _compared_and_graded(engine: Engine) -> Iterator[Insight]:
-    window = window_of(engine, GENERAL)
-    pitfalls = pitfalls_of(window)
-    yield from grading_insights(pitfalls, len(window))
-    yield from retirement_insights(pitfalls, window)
+    scope = read_scope(engine, GENERAL)
+    pitfalls = pitfalls_in(scope)
+    yield from grading_insights(pitfalls, scope.activity.setting.sessions)
+    yield from retirement_insights(pitfalls, scope.activity)
     yield from _comparisons(engine)
 
 
@@ -77,7 +75,7 @@ def _comparisons(engine: Engine) -> Iterable[Insight]:
     uncomparable = engine.rules().uncomparable
     found: dict[str, Insight] = {}
     for scope in (GENERAL, *busiest(totals(engine.db, SCOPE), MAX_TAGS)):
-        window = window_of(engine, scope)
+        window = recent_runs_of(engine, scope)
         where, tags = ("", ()) if scope == GENERAL else (f"In {plain(scope, 80)}: ", (scope,))
         for each in comparisons_of(window, uncomparable):
             # A project and a tag that cover the same runs make one insight.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import NamedTuple
 
+from loopd.engine.analysis.across_keys import refresh_across_keys
 from loopd.engine.analysis.finders import FINDERS
 from loopd.engine.analysis.weekly import keep_reports
 from loopd.engine.core import Engine
@@ -63,7 +64,9 @@ def run_cadence(engine: Engine, cadence: str) -> None:
         if db.is_shared:
             db.remember(f"chores {cadence} {db.home_id}", db.clock())
     with db.turn_at(cadence) if engine.is_scheduled else nullcontext():
-        if not (engine.is_scheduled and db.is_shared and _until_renewal(engine, cadence)):
+        refresh_across_keys(engine)
+        takes_turns = engine.is_scheduled and db.is_shared and cadence in CADENCES
+        if not (takes_turns and _until_renewal(engine, cadence)):
             # Hourly renews what `run` found, even when no run is new.
             if cadence == "hourly" or (cadence != "run" and is_stale(engine, "run")):
                 renew(engine, "run")

@@ -19,8 +19,8 @@ from loopd.learn.insights.trends import (
     week_name,
     week_named,
 )
-from loopd.learn.lessons.kinds import learn
-from loopd.learn.lessons.sharing import Setting
+from loopd.learn.lessons.kinds import scope_of
+from loopd.learn.lessons.pitfalls import pitfalls_in
 from loopd.publish.week import Week
 from loopd.publish.weekly import write_report
 from loopd.store.index import SCOPE, totals
@@ -72,10 +72,10 @@ def weekly_report(engine: Engine) -> dict[str, Any] | None:
 def _write(engine: Engine, history: History, days: range) -> Week:
     most, until = engine.settings.recent_runs, times_of(days).stop - 1
     window = newest_facts(engine.db, SCOPE, GENERAL, most, until=until)
-    told = current_overrides(engine)
-    pitfalls = learn(window, engine.rules(), told.dismissed, accepted=told.accepted).pitfalls
-    week = week_of(engine, history, days, shown(engine, pitfalls, len(window)))
-    replace_if_changed(_path(engine, week), write_report(week, Setting.of(window)).encode())
+    scope = scope_of(window, current_overrides(engine))
+    setting = scope.activity.setting
+    week = week_of(engine, history, days, shown(engine, pitfalls_in(scope), setting.sessions))
+    replace_if_changed(_path(engine, week), write_report(week, setting, most).encode())
     return week
 
 

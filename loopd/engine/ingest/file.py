@@ -7,6 +7,7 @@ import time
 from contextlib import ExitStack, suppress
 from typing import IO, Literal, NamedTuple
 
+from loopd.engine.analysis.across_keys import refresh_across_keys
 from loopd.engine.core import Engine
 from loopd.engine.ingest.commit import Reading, commit_batch
 from loopd.engine.ingest.in_progress import being_ingested
@@ -97,6 +98,7 @@ def ingest(engine: Engine, source: IO[bytes], name: str, *, may_wait: bool = Tru
 def publish_ingested(engine: Engine, scopes: set[str]) -> None:
     """Publish a drop's own briefs, and the rest too unless a daemon is there to do it."""
     with suppress(AwayError):
+        refresh_across_keys(engine, scopes)
         if scopes and daemon_pid(engine.home):
             Publisher(engine).publish(scopes)
         else:

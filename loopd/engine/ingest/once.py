@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, suppress
 
 from msgspec.structs import replace
 
+from loopd.engine.analysis.across_keys import refresh_across_keys
 from loopd.engine.analysis.schedule import (
     CADENCES,
     has_new_runs,
@@ -96,6 +97,7 @@ def _scan_and_store(intake: Intake, done: IntakeResult, stopping: Callable[[], b
 
 
 def _analyze(engine: Engine) -> None:
+    refresh_across_keys(engine)
     for cadence in CADENCES:
         if has_new_runs(engine, cadence) or not seconds_until_due(engine, cadence):
             run_cadence(engine, cadence)

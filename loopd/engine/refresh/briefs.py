@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -11,49 +12,38 @@ from typing import NamedTuple
 import orjson
 
 from loopd import __version__
+from loopd.engine.analysis.across_keys import last_round
 from loopd.engine.core import Engine
 from loopd.engine.directives import standing_directives
-from loopd.engine.refresh.cache import KeptScopes
+from loopd.engine.refresh.cache import LessonCache, Sources
+from loopd.engine.refresh.conclusions import conclude_stale
 from loopd.engine.refresh.hooks import (
     hook_file,
     publish_for_hooks,
     publish_names,
     remove_other_scopes,
 )
-from loopd.engine.refresh.lessons import ScopeLessons
 from loopd.engine.refresh.page import publish_page
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL, Home
 from loopd.inbox.rejected import rejected_names
-from loopd.learn.lessons.overrides import Overrides, overrides_of
+from loopd.learn.lessons.overrides import overrides_of
 from loopd.learn.lessons.sharing import Shared
 from loopd.learn.stats.totals import Totals
 from loopd.publish.brief import brief_json, write_brief
 from loopd.record.identity import short_hash
 from loopd.state import load_state, save_state
+from loopd.store.conclusions import across_versions, keys_named
 from loopd.store.index import SCOPE, totals
 
 PAGE = "/page"
 Stamps = dict[str, str]
 
 
-class _Sources(NamedTuple):
-    """All that published files are made from, but for the runs themselves."""
-
-    totals: dict[str, Totals]
-    overrides: Overrides
-    # Stamps of what bears on learning, and of what bears only on the text.
-    learning: str
-    wording: str
-
-    def stamp(self, scope: str) -> str:
-        return f"{self.learning}{self.totals[scope].checksum} "
-
-
 class _Plan(NamedTuple):
     """The stale briefs in the order of their turns, each with the stamp that it should have."""
 
-    sources: _Sources
+    sources: Sources
     shared: list[Shared]
     stale: Stamps
 
@@ -63,44 +53,49 @@ class Publisher:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._kept = KeptScopes(engine)
+        self._cache = LessonCache(engine)
         self._stamps_path = engine.home.state / "published.json"
         self._last_look: tuple[object, object] = (None, None)
         self._plan: _Plan | None = None
 
     def publish(self, scopes: Iterable[str]) -> None:
         """Bring these briefs up to date."""
-        with self._engine.writing(), self._engine.db.snapshot(), self._stamps() as written:
-            names = sorted(scopes)
-            sources = self._sources(names)
-            names = [name for name in names if name in sources.totals]
-            if (shared := self._kept.last_shared()) is not None:
-                # Learning from all runs takes longest, so what they last lent will do for a moment.
-                own = [name for name in names if name != GENERAL]
-                self._write(self._planned(own, sources, shared, written), written)
-            shared = self._learned(GENERAL, sources).shared
-            self._write(self._planned(names, sources, shared, written), written)
-            publish_names(self._engine)
+        engine, names = self._engine, sorted(scopes)
+        with engine.writing():
+            for name in {GENERAL, *names}:
+                conclude_stale(engine, name)
+            with engine.db.snapshot(), self._stamps() as written:
+                sources = self._sources(names)
+                names = [name for name in names if name in sources.totals]
+                shared = self._cache.of(GENERAL, sources).shared
+                self._write(self._planned(names, sources, shared, written), written)
+                publish_names(engine)
 
     def catch_up(self, *, seconds: float = math.inf) -> bool:
         """Bring every published file up to date. False if the time ran out first."""
-        with self._engine.writing(), self._engine.db.snapshot():
+        with self._engine.writing():
             deadline = time.monotonic() + seconds
-            look = self._look()
-            # Its own writing changes the folders, which must not start it over at each turn.
-            plan = self._plan if look[0] == self._last_look[0] else None
-            if plan or look != self._last_look:
-                with self._stamps() as written:
-                    if not plan:
-                        plan = self._plan = self._replan(written)
-                        self._last_look = look
-                    self._write(plan, written, deadline)
-                self._plan = plan if plan.stale else None
-            return not self._plan
+            if not conclude_stale(self._engine, deadline=deadline):
+                return False
+            with self._engine.db.snapshot():
+                return self._catch_up(deadline)
+
+    def _catch_up(self, deadline: float) -> bool:
+        look = self._look()
+        # Its own writing changes the folders, which must not start it over at each turn.
+        plan = self._plan if look[0] == self._last_look[0] else None
+        if plan or look != self._last_look:
+            with self._stamps() as written:
+                if not plan:
+                    plan = self._plan = self._replan(written)
+                    self._last_look = look
+                self._write(plan, written, deadline)
+            self._plan = plan if plan.stale else None
+        return not self._plan
 
     def forget_what_is_published(self) -> None:
         self._stamps_path.unlink(missing_ok=True)
-        self._kept.clear()
+        self._cache.clear()
         self._last_look = (None, None)
 
     @contextmanager
@@ -118,24 +113,25 @@ class Publisher:
         times = [folder.exists() and folder.stat().st_mtime_ns for folder in folders]
         there = [path.exists() for path in (home.learnings, home.reports, self._stamps_path)]
         sources = self._sources([])
-        changing = sources.stamp(GENERAL), sources.wording, self._engine.settings.projects
-        return changing, (times, there)
+        changing = sources.stamp(GENERAL), sources.choosing, self._engine.settings.projects
+        return (changing, last_round(self._engine)), (times, there)
 
-    def _sources(self, names: list[str] | None) -> _Sources:
+    def _sources(self, names: list[str] | None) -> Sources:
         engine, settings = self._engine, self._engine.settings
         given, rules = standing_directives(engine), engine.rules()
         overrides = overrides_of(given, rules)
-        counted = totals(engine.db, SCOPE, None if names is None else [GENERAL, *names])
-        overruled = sorted(overrides.pinned), sorted(overrides.dismissed), overrides.accepted
-        return _Sources(
-            dict.fromkeys((GENERAL, *overrides.notes), Totals()) | counted,
+        scopes = None if names is None else [GENERAL, *names]
+        pinned = defaultdict(set)
+        for key in keys_named(engine.db, overrides.pinned):
+            pinned[key.scope].add(key.key)
+        return Sources(
+            dict.fromkeys((GENERAL, *overrides.notes), Totals()) | totals(engine.db, SCOPE, scopes),
+            {scope: digest for scope, (_, digest) in across_versions(engine.db, scopes).items()},
+            pinned,
             overrides,
-            short_hash(__version__, repr(rules), overruled, settings.recent_runs, engine.host),
+            short_hash(__version__, repr(rules), settings.recent_runs, engine.host),
             short_hash(settings.brief_characters, [(g.key, g.at) for g in given]),
         )
-
-    def _learned(self, scope: str, sources: _Sources) -> ScopeLessons:
-        return self._kept.of(scope, sources.totals[scope], sources.overrides, sources.stamp(scope))
 
     def _replan(self, written: Stamps) -> _Plan:
         self._engine.home.create()
@@ -150,13 +146,13 @@ class Publisher:
         scopes = list(dict.fromkeys((GENERAL, *left, *sources.totals)))
         # Those with new runs of their own go before those that have only something new to borrow.
         scopes.sort(key=lambda scope: written.get(scope, "").startswith(sources.stamp(scope)))
-        return self._planned(scopes, sources, self._learned(GENERAL, sources).shared, written)
+        return self._planned(scopes, sources, self._cache.of(GENERAL, sources).shared, written)
 
     def _planned(
-        self, scopes: list[str], sources: _Sources, shared: list[Shared], written: Stamps
+        self, scopes: list[str], sources: Sources, shared: list[Shared], written: Stamps
     ) -> _Plan:
         lent = [(s.lesson.text, s.project, s.rate, s.saving) for s in shared]
-        rest = short_hash(sources.wording, lent)
+        rest = short_hash(sources.choosing, lent)
         wanted = {scope: sources.stamp(scope) + rest for scope in scopes}
         stale = {s: stamp for s, stamp in wanted.items() if not self._is_written(s, stamp, written)}
         return _Plan(sources, shared, stale)
@@ -177,29 +173,29 @@ class Publisher:
 
     def _brief(self, scope: str, plan: _Plan) -> None:
         home, overrides = self._engine.home, plan.sources.overrides
-        learned = self._learned(scope, plan.sources)
+        learned = self._cache.of(scope, plan.sources)
         ranked = learned.ranked(plan.shared, overrides)
-        brief = write_brief(learned.subject, ranked, self._engine.settings.brief_characters)
+        brief = write_brief(learned.header, ranked, self._engine.settings.brief_characters)
         publish_for_hooks(self._engine, learned, brief, plan.shared, overrides)
         replace_if_changed(
-            home.brief_lessons(scope), orjson.dumps(brief_json(learned.subject, brief))
+            home.brief_lessons(scope), orjson.dumps(brief_json(learned.header, brief))
         )
         replace_if_changed(home.brief(scope), brief.text.encode())
 
-    def _page(self, sources: _Sources, written: Stamps) -> None:
+    def _page(self, sources: Sources, written: Stamps) -> None:
         home, stamp = self._engine.home, sources.stamp(GENERAL)
         rejected = rejected_names(home.rejected)
-        wanted = stamp + short_hash(sources.wording, ascii(rejected))
+        wanted = stamp + short_hash(sources.choosing, ascii(rejected))
         if written.get(PAGE) != wanted or not home.learnings.exists():
-            general = self._kept.of_all_runs(sources.totals[GENERAL], sources.overrides, stamp)
-            publish_page(self._engine, sources.totals, general, rejected)
+            general, pitfalls = self._cache.with_all_pitfalls(sources)
+            publish_page(self._engine, sources.totals, general, pitfalls, rejected)
             written[PAGE] = wanted
 
-    def _remove_orphans(self, sources: _Sources, written: Stamps) -> None:
+    def _remove_orphans(self, sources: Sources, written: Stamps) -> None:
         home = self._engine.home
         for scope in written.keys() - {PAGE, *sources.totals}:
             del written[scope]
-        self._kept.keep_only(sources.totals)
+        self._cache.keep_only(sources.totals)
         remove_other_scopes(home, sources.totals)
         live = {os.path.basename(_files(home, scope)[1]) for scope in sources.totals}
         # lessons/ says which briefs are loopd's: a file of the user's in briefs/ is left alone.

@@ -1,52 +1,80 @@
-"""What each scope teaches is kept on disk, so a restart or a new note does not mean relearning."""
+"""Each scope's worded lessons are kept on disk, for when only their ranking changes."""
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from loopd.engine.core import Engine
-from loopd.engine.refresh.lessons import FreshScope, ScopeLessons, learn_scope
+from loopd.engine.refresh.lessons import ScopeLessons, word_scope
 from loopd.files import file_name
 from loopd.home import GENERAL
 from loopd.learn.lessons.overrides import Overrides
-from loopd.learn.lessons.sharing import Shared
+from loopd.learn.lessons.pitfalls import Pitfall
 from loopd.learn.stats.totals import Totals
+from loopd.record.identity import short_hash
 from loopd.state import load_state, save_state
 
 
-class _Kept(msgspec.Struct):
+class Sources(NamedTuple):
+    """All that published files are made from, but for the runs themselves."""
+
+    totals: dict[str, Totals]
+    # By scope, a digest of what was found across its keys, and its keys that are pinned.
+    across: Mapping[str, int]
+    pinned: Mapping[str, Set[str]]
+    overrides: Overrides
+    # Stamps of what bears on learning, and of what bears only on a brief's choice of lines.
+    learning: str
+    choosing: str
+
+    def stamp(self, scope: str) -> str:
+        return f"{self.learning}{self.totals[scope].checksum}.{self.across.get(scope, 0)} "
+
+
+class _Cached(msgspec.Struct):
     stamp: str = ""
+    rulings: str = ""
+    note_ids: set[str] = set()
+    newest_keys: set[str] = set()
     learned: ScopeLessons | None = None
 
+    def rulings_in(self, scope: str, sources: Sources) -> str:
+        overrides, notes = sources.overrides, self.note_ids
+        return short_hash(
+            sorted(notes & overrides.dismissed),
+            {name: text for name, text in overrides.accepted.items() if name in notes},
+            sorted(set(sources.pinned.get(scope, ())) - self.newest_keys),
+        )
 
-class KeptScopes:
-    """A `stamp` stands for all that a scope's lessons depend on, its runs included."""
+    def holds(self, scope: str, sources: Sources) -> bool:
+        is_of_these_runs = self.stamp == sources.stamp(scope)
+        return is_of_these_runs and self.rulings == self.rulings_in(scope, sources)
 
+
+class LessonCache:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._folder = engine.home.state / "scopes"
-        self._general: tuple[str, FreshScope] | None = None
+        self._general = _Cached()
+        self._general_pitfalls: list[Pitfall] = []
 
-    def of(self, scope: str, totals: Totals, overrides: Overrides, stamp: str) -> ScopeLessons:
-        if scope == GENERAL and self._general and self._general[0] == stamp:
-            return self._general[1].learned
-        kept = load_state(self._path(scope), _Kept)
-        if kept.learned and kept.stamp == stamp:
-            return kept.learned
-        return self._learn(scope, totals, overrides, stamp).learned
+    def of(self, scope: str, sources: Sources) -> ScopeLessons:
+        cached = self._general
+        if scope != GENERAL or not cached.holds(scope, sources):
+            cached = load_state(self._path(scope), _Cached)
+        if cached.learned and cached.holds(scope, sources):
+            return cached.learned
+        return self._word(scope, sources)
 
-    def of_all_runs(self, totals: Totals, overrides: Overrides, stamp: str) -> FreshScope:
-        """With the pitfalls whole, which are too large to keep on disk."""
-        if self._general and self._general[0] == stamp:
-            return self._general[1]
-        return self._learn(GENERAL, totals, overrides, stamp)
-
-    def last_shared(self) -> list[Shared] | None:
-        learned = load_state(self._path(GENERAL), _Kept).learned
-        return learned.shared if learned else None
+    def with_all_pitfalls(self, sources: Sources) -> tuple[ScopeLessons, list[Pitfall]]:
+        """Of the general scope. Only the page needs the pitfalls whole, so they are not kept."""
+        is_at_hand = self._general.holds(GENERAL, sources)
+        learned = self.of(GENERAL, sources) if is_at_hand else self._word(GENERAL, sources)
+        return learned, self._general_pitfalls
 
     def keep_only(self, scopes: Iterable[str]) -> None:
         kept = os.listdir(self._folder) if self._folder.is_dir() else ()
@@ -55,15 +83,20 @@ class KeptScopes:
                 (self._folder / name).unlink()
 
     def clear(self) -> None:
-        self._general = None
+        self._general = _Cached()
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _learn(self, scope: str, totals: Totals, overrides: Overrides, stamp: str) -> FreshScope:
-        fresh = learn_scope(self._engine, scope, totals, overrides)
-        save_state(self._path(scope), _Kept(stamp, fresh.learned))
+    def _word(self, scope: str, sources: Sources) -> ScopeLessons:
+        pinned = sources.pinned.get(scope, set())
+        worded = word_scope(self._engine, scope, sources.totals[scope], sources.overrides, pinned)
+        cached = _Cached(
+            sources.stamp(scope), "", worded.note_ids, worded.newest_keys, worded.learned
+        )
+        cached.rulings = cached.rulings_in(scope, sources)
+        save_state(self._path(scope), cached)
         if scope == GENERAL:
-            self._general = stamp, fresh
-        return fresh
+            self._general, self._general_pitfalls = cached, worded.pitfalls
+        return worded.learned
 
     def _path(self, scope: str) -> Path:
         return self._folder / f"{file_name(scope)}.json"

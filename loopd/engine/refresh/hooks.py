@@ -11,10 +11,11 @@ from loopd.engine.refresh.lessons import ScopeLessons
 from loopd.files import file_name, replace_if_changed
 from loopd.home import GENERAL, Home
 from loopd.hook_files import Places
+from loopd.learn.lessons.activity import Setting
 from loopd.learn.lessons.hook_cures import joint_remedies
 from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.ranking import ranked
-from loopd.learn.lessons.sharing import Setting, Shared, borrowed
+from loopd.learn.lessons.sharing import Shared, borrowed
 from loopd.publish.brief import Brief, BriefHeader, write_brief
 
 NEW_PROJECT = Setting(0, frozenset(), frozenset())
@@ -37,16 +38,19 @@ def publish_for_hooks(
     shared: Sequence[Shared],
     overrides: Overrides,
 ) -> None:
-    subject = learned.subject
-    if not learned.is_home_ground:
+    subject, characters = learned.header, engine.settings.brief_characters
+    if learned.own_project:
+        learned = learned.own_project
+        brief = write_brief(learned.header, learned.ranked(shared, overrides), characters)
+    elif not learned.is_home_ground:
         # These runs are other projects', so only what holds anywhere may be said.
         lessons = [*overrides.notes_for(subject.scope), *borrowed(shared, {}, NEW_PROJECT)]
         is_general = subject.scope == GENERAL
         head = subject._replace(tags=()) if is_general else BriefHeader(subject.scope)
         has_its_own = is_general or subject.scope in overrides.notes
         chosen = ranked(lessons, overrides) if has_its_own else []
-        brief = write_brief(head, chosen, engine.settings.brief_characters)
-    remedies = dict(learned.remedies)
+        brief = write_brief(head, chosen, characters)
+    remedies = {name: x for name, x in learned.remedies.items() if name not in overrides.dismissed}
     joint = joint_remedies(shared, subject.scope) if learned.is_home_ground else {}
     for name, remedy in joint.items():
         is_proven = name in remedies and remedies[name].proven

@@ -3,7 +3,7 @@
 from loopd.engine.core import Engine
 from loopd.engine.directives import current_overrides
 from loopd.engine.refresh.history import busiest, history_of, times_of
-from loopd.engine.refresh.lessons import FreshScope
+from loopd.engine.refresh.lessons import ScopeLessons
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL
 from loopd.inbox.rejected import rejection
@@ -23,11 +23,15 @@ SAMPLED_A_PERIOD = 300
 
 
 def publish_page(
-    engine: Engine, scopes: dict[str, Totals], of_all_runs: FreshScope, rejected: list[str]
+    engine: Engine,
+    scopes: dict[str, Totals],
+    general: ScopeLessons,
+    pitfalls: list[Pitfall],
+    rejected: list[str],
 ) -> None:
-    home, general = engine.home, of_all_runs.learned
+    home = engine.home
     history = history_of(engine, scopes, TAGS_LISTED)
-    pitfalls = shown(engine, of_all_runs.pitfalls, general.setting.runs)
+    pitfalls = shown(engine, pitfalls, general.setting.sessions)
     chart = draw_chart(history) if history else ""
     overview = Overview(
         totals=scopes[GENERAL],
@@ -58,11 +62,11 @@ def shown(engine: Engine, pitfalls: list[Pitfall], among: int) -> list[Pitfall]:
 
 def week_of(engine: Engine, history: History, days: range, pitfalls: list[Pitfall]) -> Week:
     times = times_of(days)
-    hit = [pitfall for pitfall in pitfalls if any(run.at in times for run in pitfall.runs)]
-    # The oldest run in the window rules most of them out, with no question to the database.
-    perhaps_new = [pitfall.id for pitfall in hit if pitfall.runs[-1].at in times]
+    hit = [pitfall for pitfall in pitfalls if any(at in times for at in pitfall.seen.times)]
+    # Its oldest session at hand rules most of them out, with no question to the database.
+    perhaps_new = [pitfall.id for pitfall in hit if pitfall.seen.times[-1] in times]
     new = {name for name, at in first_seen(engine.db, perhaps_new).items() if at in times}
     trends, periods = trends_of(history, days), (days, history.before(days).days)
     samples = (facts_during(engine.db, times_of(each), SAMPLED_A_PERIOD) for each in periods)
     shift = shift_between(*samples) if trends else None
-    return Week(history, days, trends, hit, new, engine.settings.recent_runs, shift)
+    return Week(history, days, trends, hit, new, shift)

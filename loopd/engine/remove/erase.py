@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 
+from loopd.engine.analysis.across_keys import refresh_across_keys
 from loopd.engine.analysis.finders import FINDERS
 from loopd.engine.analysis.schedule import is_stale, renew
 from loopd.engine.analysis.weekly import rewrite_reports
@@ -53,6 +54,7 @@ def _remove_rows(engine: Engine, keys: Set[str]) -> None:
 
 
 def _publish_again(engine: Engine, keys: Set[str]) -> None:
+    refresh_across_keys(engine)
     publisher = Publisher(engine)
     publisher.forget_what_is_published()
     publisher.catch_up()

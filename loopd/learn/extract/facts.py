@@ -34,6 +34,11 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     task_key: str
     project: str = ""
     tags: tuple[str, ...] = ()
+    # Those of the tags that import made up, and those of these that are another project's name.
+    made_up: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()
+    # A hash. A run that has none is a session of its own.
+    session: str = ""
     agent: str = ""
     model: str = ""
     host: str = ""
@@ -57,7 +62,11 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def scopes(self) -> set[str]:
         """The briefs that cover this run."""
-        return {GENERAL, self.project or GENERAL, *self.tags}
+        return {GENERAL, self.project or GENERAL, *self.brief_tags}
+
+    @property
+    def brief_tags(self) -> tuple[str, ...]:
+        return tuple(t for t in self.tags if t not in self.hidden) if self.hidden else self.tags
 
     @property
     def place(self) -> str:
@@ -107,6 +116,7 @@ def facts_of(run: Run, key: str, warnings: tuple[str, ...], rules: Rules) -> Fac
         outcome=run.outcome,
         title=one_line(run.task.strip().partition("\n")[0], 90),
         task_key="",
+        session=short_hash(run.agent, session)[:12] if (session := _session(run)) else "",
         agent=run.agent,
         model=run.model,
         host=run.host,
@@ -132,6 +142,8 @@ def relabelled(facts: Facts, run: Run, rules: Rules) -> Facts:
     """The facts under other rules. It does not need the run's actions."""
     project = rules.scope(run.project)
     tags = tuple(dict.fromkeys(map(rules.scope, run.tags)))
+    stated = {project, *map(rules.scope, _stated_tags(run))} if facts.from_log else tags
+    made_up = tuple(tag for tag in tags if tag not in stated)
     patterns = [name for name in facts.patterns if name in BUILT_IN_NAMES]
     if rules.patterns:
         run = replace(run, project=project, tags=tuple({*tags, *run.tags}))
@@ -140,6 +152,8 @@ def relabelled(facts: Facts, run: Run, rules: Rules) -> Facts:
         facts,
         project=project,
         tags=tags,
+        made_up=made_up,
+        hidden=tuple(tag for tag in facts.hidden if tag in made_up),
         patterns=tuple(sorted(patterns)),
         task_key=short_hash(project, plain_task(run.task)),
         claims=tuple(
@@ -148,6 +162,17 @@ def relabelled(facts: Facts, run: Run, rules: Rules) -> Facts:
             for place in dict.fromkeys((rules.scope(claim.project), project))
         ),
     )
+
+
+def _session(run: Run) -> str:
+    stated = run.metadata.get("session") if isinstance(run.metadata, dict) else None
+    return stated if isinstance(stated, str) else ""
+
+
+def _stated_tags(run: Run) -> set[str]:
+    """Of a run from a log: those that its agent gave in a record of its own."""
+    folders = {folder for path in run.files_touched for folder in path.lower().split("/")[:-1]}
+    return set(run.tags) - folders if claims_of(run) else set()
 
 
 def _errors(run: Run, occurrences: dict[str, ErrorOccurrence]) -> tuple[ErrorOccurrence, ...]:

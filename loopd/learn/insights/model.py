@@ -1,14 +1,14 @@
 """Insights: what a cadence has to tell a person. Here are those that come from pitfalls."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from loopd.home import GENERAL
 from loopd.learn.extract.facts import Facts
 from loopd.learn.ids import lesson_id
-from loopd.learn.lessons.pitfalls import Pitfall
-from loopd.learn.lessons.sharing import Setting, pitfall_lesson
+from loopd.learn.lessons.activity import Activity, Setting
+from loopd.learn.lessons.pitfalls import Pitfall, pitfall_lesson
 from loopd.learn.stats.shares import Share
 from loopd.text import code, counted
 
@@ -46,9 +46,9 @@ def tags_of(runs: Iterable[Facts]) -> tuple[str, ...]:
 
 
 def live(pitfalls: Iterable[Pitfall], among: int) -> list[Pitfall]:
-    """Those worth a person's attention, of a window of `among` runs, the costliest first."""
+    """Those worth a person's attention, in `among` sessions, the costliest first."""
     shown = (p for p in pitfalls if _matters(p, among) and not p.faded)
-    return sorted(shown, key=lambda pitfall: (-pitfall.cost, -len(pitfall.runs), pitfall.id))
+    return sorted(shown, key=lambda pitfall: (-pitfall.cost, -pitfall.seen.sessions, pitfall.id))
 
 
 def is_hit_despite_the_brief(pitfall: Pitfall) -> bool:
@@ -63,8 +63,8 @@ def grade(pitfall: Pitfall) -> str:
 
 
 def pitfall_insights(pitfalls: Iterable[Pitfall], setting: Setting) -> Iterator[Insight]:
-    for pitfall in live(pitfalls, setting.runs):
-        runs, cure = len(pitfall.runs), pitfall.cure
+    for pitfall in live(pitfalls, setting.sessions):
+        runs, cure = pitfall.seen.sessions, pitfall.cure
         backing = Share(cure.worked, cure.tried) if cure else Share(runs, runs)
         yield _about(pitfall, "pitfall", pitfall_lesson(pitfall, cure, setting).text, backing)
 
@@ -75,13 +75,14 @@ def grading_insights(pitfalls: Iterable[Pitfall], among: int) -> Iterator[Insigh
         yield _about(pitfall, "grade", grade(pitfall), backing)._replace(runs=pitfall.warned)
 
 
-def retirement_insights(pitfalls: Iterable[Pitfall], window: Sequence[Facts]) -> Iterator[Insight]:
-    newer_runs = {run.key: place for place, run in enumerate(window)}
-    for pitfall in (each for each in pitfalls if _matters(each, len(window))):
-        error, last = code(pitfall.error, ERROR_CHARACTERS), pitfall.runs[0]
+def retirement_insights(pitfalls: Iterable[Pitfall], activity: Activity) -> Iterator[Insight]:
+    for pitfall in (each for each in pitfalls if _matters(each, activity.setting.sessions)):
+        error, seen = code(pitfall.error, ERROR_CHARACTERS), pitfall.seen
         if pitfall.faded:
-            since = newer_runs[last.key]
-            text = f"{error} has faded: last seen on {last.date}, {counted(since, 'run')} ago."
+            since = activity.since(seen.times[0])
+            ago = counted(since, seen.unit)
+            ago = f"at least {ago}" if seen.times[0] < activity.oldest else ago
+            text = f"{error} has faded: last seen on {seen.date}, {ago} ago."
             yield _about(pitfall, "faded", text, Share(since, since))
         elif cure := pitfall.retired:
             text = (
@@ -93,12 +94,10 @@ def retirement_insights(pitfalls: Iterable[Pitfall], window: Sequence[Facts]) ->
 
 def _matters(pitfall: Pitfall, among: int) -> bool:
     has_a_story = pitfall.cure or pitfall.retired or pitfall.reported or pitfall.warned_in_vain
-    is_common = len(pitfall.runs) >= RAREST * among
+    is_common = pitfall.seen.sessions >= RAREST * among
     return pitfall.recurs and bool(has_a_story or pitfall.stated or is_common)
 
 
 def _about(pitfall: Pitfall, kind: str, text: str, backing: Share) -> Insight:
-    runs = pitfall.runs
-    return Insight(
-        kind, pitfall.id, text, backing.next_time, len(runs), tags_of(runs), (), pitfall.id
-    )
+    runs, tags = pitfall.seen.runs, pitfall.tags
+    return Insight(kind, pitfall.id, text, backing.next_time, runs, tags, (), pitfall.id)

@@ -4,13 +4,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.mine import PassedCommand
 from loopd.learn.ids import lesson_id
-from loopd.learn.lessons.cures import occasions
-from loopd.learn.lessons.model import Lesson
+from loopd.learn.lessons.evidence import MAX_OBSERVATIONS, evidence_of, occasions
+from loopd.learn.lessons.model import Conclusion, Kind, Lesson, backed_by
+from loopd.learn.lessons.scope import Scope
 from loopd.learn.shell.hide_values import HIDDEN, without_repeats
-from loopd.text import code, counted, plain
+from loopd.text import code, plain
 
 # A part of the command is kept if this share of the runs used it.
 USUAL = 0.6
@@ -28,28 +31,50 @@ ONLY_CHECKS = re.compile(r"check|--diff|--dry-run|--verify")
 REWRITES = re.compile(r"(?:^| )(?:-w|-i|--write|--in-place|--fix|--autocorrect)(?: |$)")
 
 
-def command_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
-    """The commonest command of each role in each project."""
-    uses: dict[tuple[str, str], dict[str, list[tuple[Facts, PassedCommand]]]] = defaultdict(dict)
-    for run in window:
-        for passed in run.passes:
-            if not _rewrites(passed):
-                uses[run.project, passed.role].setdefault(passed.program, []).append((run, passed))
-    sizes = Counter(run.project for run in window)
-    for (project, role), programs in uses.items():
-        program = max(programs, key=lambda name: len({r.key for r, _ in programs[name][:200]}))
-        command, runs = _reusable(programs[program])
-        if occasions(runs) < (2 if sizes[project] < 20 else 3) or len(command) > LONGEST:
-            continue
-        label = LABELS[role] + (f" in {plain(project)}" if project and len(sizes) > 1 else "")
-        yield Lesson(
-            id=lesson_id("command", f"{project} {program}"),
-            kind="command",
-            text=f"{label}: {code(command)} passed in {counted(len(runs), 'run')}.",
-            runs=len(runs),
-            score=SCORE[role] * (len(runs) / len(window)) ** 0.5,
-            evidence=tuple(run.key for run in runs),
-        )
+class Job(Conclusion, frozen=True):
+    """The commonest command for one role in one project."""
+
+    role: str
+    program: str
+    command: str
+    occasions: int
+
+
+def observe(run: Facts) -> dict[str, list[PassedCommand]]:
+    jobs: dict[str, list[PassedCommand]] = {}
+    for passed in run.passes:
+        if not _rewrites(passed):
+            jobs.setdefault(lesson_id("job", f"{run.project} {passed.role}"), []).append(passed)
+    return jobs
+
+
+def conclude(key: str, seen: Sequence[tuple[Facts, list[PassedCommand]]]) -> Job | None:
+    uses: dict[str, list[tuple[Facts, PassedCommand]]] = defaultdict(list)
+    for run, passes in seen:
+        for passed in passes:
+            uses[passed.program].append((run, passed))
+    program = max(uses, key=lambda name: occasions(run for run, _ in uses[name]))
+    command, runs = _reusable(uses[program])
+    if occasions(runs) < 2 or len(command) > LONGEST:
+        return None
+    evidence = replace(evidence_of(runs), is_capped=len(seen) == MAX_OBSERVATIONS)
+    return Job(key, evidence, seen[0][1][0].role, program, command, occasions(runs))
+
+
+def word(jobs: Sequence[Job], scope: Scope) -> Iterator[Lesson]:
+    activity = scope.activity
+    for job in jobs:
+        [project] = job.seen.projects
+        if job.occasions > 2 or activity.places[project] < 20:
+            spans = project and activity.setting.spans_projects
+            label = LABELS[job.role] + (f" in {plain(project)}" if spans else "")
+            text = f"{label}: {code(job.command)} passed in {job.seen.amount}."
+            hits, among = activity.share(job.seen)
+            score = (
+                SCORE[job.role] * (hits / max(among, 1)) ** 0.5 * activity.fading(job.seen.times[0])
+            )
+            name = lesson_id("command", f"{project} {job.program}")
+            yield backed_by(job.seen, name, "command", text, score)
 
 
 def _rewrites(passed: PassedCommand) -> bool:
@@ -83,3 +108,6 @@ def _reusable(uses: list[tuple[Facts, PassedCommand]]) -> tuple[str, list[Facts]
     varies = any(part not in usual and not part.startswith(("-", "cd ")) for part in example.parts)
     runs = {run.key: run for run, passed in uses if set(kept).issubset(passed.parts)}
     return " ".join(without_repeats(kept + [HIDDEN] * varies)), list(runs.values())
+
+
+KIND = Kind("command", "What works", observe, conclude, Job, {"": 60}, word)

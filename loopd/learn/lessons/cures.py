@@ -8,6 +8,7 @@ from typing import NamedTuple
 from loopd.learn.extract.attempts import Attempt
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.mine import ErrorOccurrence
+from loopd.learn.lessons.evidence import occasions
 from loopd.learn.shell.diff import IMPORT, TOKENS, DifferenceKind
 from loopd.learn.shell.hide_values import HIDDEN
 from loopd.learn.shell.portable import shared_form
@@ -77,11 +78,6 @@ class Cures(NamedTuple):
     retired: Cure | None = None
     refuted: frozenset[int] = frozenset()
     by_place: Mapping[str, Cure] = {}
-
-
-def occasions(runs: Sequence[Facts]) -> int:
-    """Different tasks, or different days of one that repeats."""
-    return len({(run.task_key, run.day) for run in runs})
 
 
 def judge(seen: Seen, error: str) -> Cures:

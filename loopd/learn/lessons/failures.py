@@ -1,19 +1,23 @@
 """Recent failures, and what differed when their tasks were done after all."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.mine import ErrorOccurrence
 from loopd.learn.extract.paths import is_scratch_file
 from loopd.learn.ids import lesson_id
-from loopd.learn.lessons.model import Lesson
-from loopd.learn.lessons.notes import MAX_WORDINGS, note_id, say_the_same
+from loopd.learn.lessons.evidence import evidence_of
+from loopd.learn.lessons.model import Conclusion, Kind, Lesson
+from loopd.learn.lessons.notes import NoteFilter, note_id
 from loopd.learn.lessons.retries import retries, same_task
-from loopd.learn.lessons.wording import listed, project_label, spans_projects
+from loopd.learn.lessons.scope import Scope
+from loopd.learn.lessons.wording import listed, project_label
 from loopd.text import code, quoted
 
+KEY = "failures"
 RECENT_FAILURES, RECENT_TASKS, MAX_LINES, MAX_BARE = 40, 8, 3, 2
 ERROR_CHARACTERS, NOTE_CHARACTERS = 140, 200
 BARE, ERROR, DIFFERENCE = 0.02, 0.15, 0.2
@@ -34,83 +38,121 @@ class FailedTask(NamedTuple):
 
     @property
     def error(self) -> ErrorOccurrence | None:
-        return next((error for error in self.failures[0].errors if error.stated), None)
+        return _stated(self.failures[0])
 
 
-def failure_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
-    if not (episodes := _episodes(window)):
-        return
-    spans = spans_projects(window)
-    with_errors = [run for run in window if run.errors] if any(e.error for e in episodes) else []
-    with_notes = list(islice((run for run in window if run.notes), MAX_WORDINGS))
+class RecentFailures(Conclusion, frozen=True):
+    """A retry may be worded anew, so all of a scope's tasks have one key."""
+
+    tasks: list[FailedTask]
+    # By a pitfall's id, the runs that succeeded at a task that it had stopped, and left a note.
+    retries: dict[str, list[Facts]]
+
+
+def observe(run: Facts) -> dict[str, None]:
+    return {} if run.outcome == "unknown" else {KEY: None}
+
+
+def conclude(key: str, seen: Sequence[tuple[Facts, None]]) -> RecentFailures | None:
+    runs = [run for run, _ in seen]
+    failed = [run for run in runs if run.failed][:RECENT_FAILURES]
+    if not failed:
+        return None
+    retried = retries(runs, RECENT_FAILURES)
+    noted: dict[str, dict[str, Facts]] = {}
+    for run in failed:
+        if (error := _stated(run)) and (retry := retried.get(run.key)) and retry.notes:
+            noted.setdefault(lesson_id("pitfall", error.signature), {})[retry.key] = _slim(retry)
+    tasks = [
+        FailedTask(
+            list(map(_slim, task.failures)), task.retry and _slim(task.retry), task.once_succeeded
+        )
+        for task in _failed_tasks(runs, failed, retried)
+    ]
+    by_error = {name: list(its.values()) for name, its in noted.items()}
+    behind = {run.key for run in (*failed, *retried.values())}
+    return RecentFailures(key, evidence_of([r for r in runs if r.key in behind]), tasks, by_error)
+
+
+def retries_by_error(scope: Scope) -> dict[str, list[Facts]]:
+    return {name: runs for x in scope.of(RecentFailures) for name, runs in x.retries.items()}
+
+
+def word(recent: Sequence[RecentFailures], scope: Scope) -> Iterator[Lesson]:
     lessons = []
     said: set[str] = set()
-    for episode in episodes:
-        lesson = _lesson(episode, _is_pitfall(episode, with_errors), with_notes, spans)
-        error = episode.error
-        is_news = error.signature not in said if error else _keeps_failing(episode)
+    for task in (task for each in recent for task in each.tasks):
+        lesson, error = _lesson(task, scope), task.error
+        is_news = error.signature not in said if error else _keeps_failing(task)
         if is_news or lesson.score > BARE:
-            lessons.append(lesson)
+            lessons.append((lesson, task.runs[0].at))
         said.update([error.signature] if error else [])
-    best = sorted(range(len(lessons)), key=lambda n: -lessons[n].score * 0.8**n)[:MAX_LINES]
-    for place, n in enumerate(best):
-        if lessons[n].score > BARE or place < MAX_BARE:
-            yield lessons[n]
+    best = sorted(range(len(lessons)), key=lambda n: -lessons[n][0].score * 0.8**n)[:MAX_LINES]
+    for place, (lesson, at) in enumerate(lessons[n] for n in best):
+        if lesson.score > BARE or place < MAX_BARE:
+            yield replace(lesson, score=lesson.score * scope.activity.fading(at))
 
 
-def _episodes(window: Sequence[Facts]) -> list[FailedTask]:
-    retried = retries(window, RECENT_FAILURES)
-    episodes: list[FailedTask] = []
-    by_task: dict[str, FailedTask | None] = {}
-    for run in islice((run for run in window if run.failed), RECENT_FAILURES):
+def _failed_tasks(
+    runs: Sequence[Facts], failed: Sequence[Facts], retried: dict[str, Facts]
+) -> list[FailedTask]:
+    tasks: list[FailedTask] = []
+    by_key: dict[str, FailedTask | None] = {}
+    for run in failed:
         retry = retried.get(run.key)
-        if run.task_key not in by_task:
-            known = next((e for e in episodes if same_task(e.failures[0], run)), None)
-            if not known and len(episodes) < RECENT_TASKS:
-                episodes.append(known := FailedTask([], retry))
-            by_task[run.task_key] = known
-        if (episode := by_task[run.task_key]) and episode.retry is retry:
-            episode.failures.append(run)
-    return [_completed(episode, window) for episode in episodes]
+        if run.task_key not in by_key:
+            known = next((task for task in tasks if same_task(task.failures[0], run)), None)
+            if not known and len(tasks) < RECENT_TASKS:
+                tasks.append(known := FailedTask([], retry))
+            by_key[run.task_key] = known
+        if (task := by_key[run.task_key]) and task.retry is retry:
+            task.failures.append(run)
+    return [_completed(task, runs) for task in tasks]
 
 
-def _completed(episode: FailedTask, window: Sequence[Facts]) -> FailedTask:
+def _stated(run: Facts) -> ErrorOccurrence | None:
+    return next((error for error in run.errors if error.stated), None)
+
+
+def _slim(run: Facts) -> Facts:
+    stated = tuple(replace(e, attempts=(), despite=()) for e in run.errors if e.stated)
+    return replace(run, errors=stated, passes=(), ways=(), lessons_seen=(), tasks=())
+
+
+def _completed(task: FailedTask, window: Sequence[Facts]) -> FailedTask:
     """With its older failures too, so that a busy brief and a quiet one give the same count."""
-    tasks, oldest = {run.task_key for run in episode.failures}, episode.failures[-1]
+    keys, oldest = {run.task_key for run in task.failures}, task.failures[-1]
     for run in window:
-        if run.task_key in tasks and (run.at, run.key) < (oldest.at, oldest.key):
+        if run.task_key in keys and (run.at, run.key) < (oldest.at, oldest.key):
             if run.outcome == "success":
-                return episode._replace(once_succeeded=True)
+                return task._replace(once_succeeded=True)
             if run.failed:
-                episode.failures.append(run)
-    return episode
+                task.failures.append(run)
+    return task
 
 
-def _keeps_failing(episode: FailedTask) -> bool:
-    return len(episode.failures) > 1 and not episode.retry
+def _keeps_failing(task: FailedTask) -> bool:
+    return len(task.failures) > 1 and not task.retry
 
 
-def _is_pitfall(episode: FailedTask, with_errors: list[Facts]) -> bool:
+def _is_pitfall(task: FailedTask, scope: Scope) -> bool:
     """A recurring error has a line of its own, which also gives the notes beside it."""
-    error = episode.error
+    error = task.error
     if not error or error.routine:
         return False
-    signature, ours = error.signature, {run.key for run in episode.runs}
-    task = episode.failures[0].task_key
-    return any(
-        seen.signature == signature and run.key not in ours and run.task_key != task
-        for run in with_errors
-        for seen in run.errors
-    )
+    name = lesson_id("pitfall", error.signature)
+    ours = sum(e.signature == error.signature for run in task.runs for e in run.errors)
+    return any(each.key == name and each.seen.runs > ours for each in scope.conclusions)
 
 
-def _lesson(episode: FailedTask, is_pitfall: bool, with_notes: list[Facts], spans: bool) -> Lesson:
-    failures, retry = episode.failures, episode.retry
-    last, error = failures[0], episode.error
-    text = f"{project_label(last.project, spans)}{quoted(last.title)}, {_when(episode)}"
+def _lesson(task: FailedTask, scope: Scope) -> Lesson:
+    is_pitfall, spans = _is_pitfall(task, scope), scope.activity.setting.spans_projects
+    failures, retry = task.failures, task.retry
+    last, error = failures[0], task.error
+    text = f"{project_label(last.project, spans)}{quoted(last.title)}, {_when(task)}"
     text += f": {code(error.text, ERROR_CHARACTERS)}." if error else "."
     score = ERROR if error and not is_pitfall else 0.0
-    noted = None if is_pitfall else _own_note(episode, with_notes)
+    noted = None if is_pitfall else _own_note(task, scope.once(NoteFilter))
     reporter, note = (noted[0], quoted(noted[1], NOTE_CHARACTERS)) if noted else (None, "")
     if reporter and reporter is not retry:
         text += f" Reported: {note}"
@@ -123,31 +165,31 @@ def _lesson(episode: FailedTask, is_pitfall: bool, with_notes: list[Facts], span
         id=lesson_id("failure", failures[-1].task_key),
         kind="failure",
         text=text,
-        runs=len(episode.runs),
-        score=max(BARE, score + (NOTE * len(episode.runs) ** 0.5 if noted else 0)),
-        evidence=tuple(run.key for run in episode.runs),
-        covers=(note_id(noted[1]),) if noted else (),
+        runs=len(task.runs),
+        score=max(BARE, score + (NOTE * len(task.runs) ** 0.5 if noted else 0)),
+        evidence=tuple(run.key for run in task.runs),
+        covers=(noted[2],) if noted else (),
+        about=lesson_id("pitfall", error.signature) if error else "",
     )
 
 
-def _when(episode: FailedTask) -> str:
-    last, tries = episode.failures[0], len(episode.failures)
+def _when(task: FailedTask) -> str:
+    last, tries = task.failures[0], len(task.failures)
     if tries > 1:
-        since = " since it last succeeded" if episode.once_succeeded else ""
+        since = " since it last succeeded" if task.once_succeeded else ""
         return f"{tries} failed tries{since}, the last on {last.date}"
     return f"partly done {last.date}" if last.outcome == "partial" else last.date
 
 
-def _own_note(episode: FailedTask, with_notes: list[Facts]) -> tuple[Facts, str] | None:
+def _own_note(task: FailedTask, notes: NoteFilter) -> tuple[Facts, str, str] | None:
     """The newest note that only these runs gave. One that others gave too has its own line."""
-    notes = [(run, note) for run in episode.runs for note in run.notes][:3]
-    if not notes:
-        return None
-    ours = {run.key for run in episode.runs}
-    others = dict.fromkeys(note for run in with_notes if run.key not in ours for note in run.notes)
-    for run, note in notes:
-        if not any(say_the_same(note, other) for other in islice(others, MAX_WORDINGS)):
-            return run, note
+    ours = {run.key for run in task.runs}
+    left = [(run, note) for run in task.runs for note in run.notes]
+    for run, note in left[:3]:
+        name = note_id(note)
+        is_shared = any(name in x.ids and not ours.issuperset(x.seen.keys) for x in notes.points)
+        if not is_shared and (text := notes.shown(note)):
+            return run, text, name
     return None
 
 
@@ -167,3 +209,6 @@ def _differences(failures: list[Facts], retry: Facts) -> str:
     if tried_tools and (tools := [tool for tool in retry.tools if tool not in tried_tools]):
         deeds.append(f"used {listed(tools, 2)}")
     return f"{text} that {' and '.join(deeds)}" if deeds else text
+
+
+KIND = Kind("failure", "Recent failures", observe, conclude, RecentFailures, {"": 1}, word)

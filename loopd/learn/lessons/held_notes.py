@@ -8,7 +8,7 @@ import unicodedata
 from functools import lru_cache
 
 from loopd.learn.lessons.forbidden_acts import mentions
-from loopd.learn.lessons.notes import NOTE_CHARACTERS
+from loopd.learn.lessons.wording import NOTE_CHARACTERS
 from loopd.text import one_line
 
 MAX_JUDGED_CHARACTERS = 2000

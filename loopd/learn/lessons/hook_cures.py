@@ -1,11 +1,12 @@
 """Every fix that is worth giving at the moment of its error, however rare or old the error is."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from loopd.learn.lessons.activity import Setting
 from loopd.learn.lessons.cures import Cure
-from loopd.learn.lessons.pitfalls import Pitfall
-from loopd.learn.lessons.sharing import Setting, Shared, pitfall_lesson
+from loopd.learn.lessons.pitfalls import Pitfall, pitfall_lesson
+from loopd.learn.lessons.sharing import Shared, for_any_project
 
 UNLABELLED = Setting(0, frozenset(), frozenset())
 
@@ -20,20 +21,20 @@ class Remedy(NamedTuple):
     words: list[str]
 
 
-def own_remedies(pitfalls: Sequence[Pitfall], dismissed: Set[str]) -> dict[str, Remedy]:
-    return dict(found for p in pitfalls if p.id not in dismissed for found in _remedy(p, p.cure))
+def own_remedies(pitfalls: Sequence[Pitfall]) -> dict[str, Remedy]:
+    return dict(found for pitfall in pitfalls for found in _remedy(pitfall, pitfall.cure))
 
 
-def portable_remedies(pitfalls: Sequence[Pitfall], dismissed: Set[str]) -> dict[str, Remedy]:
+def portable_remedies(pitfalls: Sequence[Pitfall]) -> dict[str, Remedy]:
     """From all runs: what has held in several projects, or in runs that name no place at all."""
     found: dict[str, Remedy] = {}
-    for pitfall in (pitfall for pitfall in pitfalls if pitfall.id not in dismissed):
-        places = {run.place for run in pitfall.runs}
-        if places == {""}:
+    for pitfall in pitfalls:
+        places = pitfall.seen.places
+        if places.keys() == {""}:
             found.update(_remedy(pitfall, pitfall.cure))
-        elif pitfall.portable_cure or len({run.place for run in pitfall.reported_by}) > 1:
-            where = f" in {len(places)} projects" if pitfall.runs[0].project else ""
-            found.update(_remedy(pitfall, pitfall.portable_cure, where))
+        elif len(places) > 1:
+            where = f" in {len(places)} projects" if any(pitfall.seen.projects) else ""
+            found.update(_remedy(for_any_project(pitfall), pitfall.portable_cure, where))
     return found
 
 
@@ -51,8 +52,8 @@ def _remedy(pitfall: Pitfall, cure: Cure | None, where: str = "") -> Iterator[tu
     if not cure and (pitfall.retired or not pitfall.reported):
         return
     # What mended one red test says nothing of the next.
-    if not cure and pitfall.occurrences[0].routine and not pitfall.recurs:
+    if not cure and pitfall.routine and not pitfall.recurs:
         return
     lesson = pitfall_lesson(pitfall, cure, UNLABELLED, where=where)
     change = cure.key if cure else None
-    yield pitfall.id, Remedy(lesson.text, lesson.fix or "", bool(cure), change, pitfall.words)
+    yield pitfall.id, Remedy(lesson.text, lesson.fix or "", bool(cure), change, list(pitfall.words))

@@ -1,36 +1,80 @@
-"""Notes, merged where they say the same, and never where they might not."""
+"""The notes that runs left."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from loopd.learn.extract.facts import Facts
 from loopd.learn.ids import lesson_id
-from loopd.learn.lessons.model import Lesson
-from loopd.learn.lessons.wording import project_label, spans_projects
+from loopd.learn.lessons.evidence import Evidence, evidence_of, joined
+from loopd.learn.lessons.held_notes import reason_to_hold
+from loopd.learn.lessons.model import Conclusion, Kind, Lesson, backed_by
+from loopd.learn.lessons.same_note import merged, words_of_note
+from loopd.learn.lessons.scope import Scope
+from loopd.learn.lessons.wording import NOTE_CHARACTERS, project_label
 from loopd.learn.words import content_words
 from loopd.record.homes import without_homes
-from loopd.text import counted, quoted
+from loopd.text import quoted
 
-MAX_WORDINGS, MAX_RIVALS = 150, 40
-NOTE_CHARACTERS = 300
-# Adding one of these to a note may turn it around.
-TURNING = frozenset(
-    content_words(
-        "not before after instead over than then first last until from only unless except but off "
-        "wrong bad broken break fails obsolete outdated deprecated stop stopped skip skipped "
-        "skipping disable remove delete drop ignore omit unset uninstall revert longer "
-        "rarely seldom unnecessary useless unsafe dangerous harmful optional less fewer false"
-    )
-)
-HARMLESS = frozenset(
-    content_words("important really still again all any every tip fyi now because")
-)
-MIN_WORDS_TO_ADD_TO = 4
-# The only changes of order that keep a note's meaning: a reason or a time may come first or last.
-REASON = re.compile(r"(.+?)(?:: | because )(.+)")
-TIME_FIRST = re.compile(r"((?:after|before|when|if) [^,]+), (.+?)((?:[;.] .*)?)", re.IGNORECASE)
+MAX_RIVALS = 40
+HELD = "held"
+
+
+class RunNote(Conclusion, frozen=True):
+    """A note that runs left, in its newest wording."""
+
+    text: str
+    # Why it is held back, if it is.
+    reason: str = ""
+
+    @property
+    def shelf(self) -> str:
+        return HELD if self.reason else "repeated" if self.seen.sessions > 1 else "single"
+
+
+class Point(NamedTuple):
+    """Notes that say the same. The last of its `ids`, which is the oldest, names it."""
+
+    text: str
+    ids: tuple[str, ...]
+    seen: Evidence
+
+
+class NoteFilter:
+    """A note that is dismissed or held back comes back neither in other words nor as a fix."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._gone, self._accepted = set(scope.dismissed), dict(scope.accepted)
+        self.points: list[Point] = []
+        self.held: list[RunNote] = []
+        # The notes on which a ruling would change what has been worded.
+        self.consulted = {note.key for note in scope.of(RunNote)}
+        for _, notes in merged((note.text, note) for note in scope.of(RunNote)):
+            notes.sort(key=lambda note: -note.seen.times[-1])
+            ids = tuple(note.key for note in notes)
+            if not scope.dismissed.isdisjoint(ids):
+                self._gone.update(ids)
+                continue
+            if accepted := [self._accepted[name] for name in ids if name in self._accepted]:
+                self._accepted = dict.fromkeys(ids, accepted[0]) | self._accepted
+            self.held += [note for note in notes if note.reason and not accepted]
+            if shown := [note for note in notes if accepted or not note.reason]:
+                newest = max(shown, key=lambda note: note.seen.times[0])
+                text = self._accepted.get(newest.key) or newest.text
+                seen = joined([note.seen for note in shown])
+                self.points.append(Point(text, tuple(note.key for note in shown), seen))
+
+    def shown(self, text: str, ids: Sequence[str] = ()) -> str:
+        """The words to publish for a run's note, or none."""
+        ids = ids or (note_id(text),)
+        self.consulted.update(ids)
+        if not self._gone.isdisjoint(ids):
+            return ""
+        if accepted := [self._accepted[name] for name in ids if name in self._accepted]:
+            return accepted[0] or text
+        return "" if reason_to_hold(text) else text
 
 
 @lru_cache(maxsize=2048)
@@ -38,91 +82,29 @@ def note_id(text: str) -> str:
     return lesson_id("note", " ".join(content_words(without_homes(text))) or text)
 
 
-def say_the_same(one: str, other: str) -> bool:
-    """True if one only adds a few harmless words: a swapped word could be `npm` for `pnpm`."""
-    (words, orders), (other_words, other_orders) = _readings(one), _readings(other)
-    if not (words <= other_words or other_words <= words):
-        return False
-    if not words or not other_words:
-        return one == other
-    return any(_only_adds(*sorted((a, b), key=len)) for a in orders for b in other_orders)
+def observe(run: Facts) -> dict[str, str]:
+    return {note_id(text): text for text in run.notes}
 
 
-@lru_cache(maxsize=2048)
-def _readings(text: str) -> tuple[frozenset[str], tuple[tuple[str, ...], ...]]:
-    """A note's words, and the orders in which they say the same."""
-    texts = [text]
-    if found := REASON.fullmatch(text):
-        texts.append(f"{found[2]} {found[1]}")
-    if found := TIME_FIRST.fullmatch(text):
-        texts.append(f"{found[2]} {found[1]}{found[3]}")
-    orders = tuple(
-        tuple(word for word in content_words(each) if word not in HARMLESS) for each in texts
-    )
-    return frozenset(orders[0]), orders
+def conclude(key: str, seen: Sequence[tuple[Facts, str]]) -> RunNote:
+    text = seen[0][1]
+    return RunNote(key, evidence_of([run for run, _ in seen]), text, reason_to_hold(text))
 
 
-def _only_adds(shorter: tuple[str, ...], longer: tuple[str, ...]) -> bool:
-    if shorter == longer:
-        return True
-    added = set(longer).difference(shorter)
-    return (
-        len(shorter) >= MIN_WORDS_TO_ADD_TO
-        and len(longer) <= 1.5 * len(shorter)
-        and tuple(word for word in longer if word not in added) == shorter
-        and all(map(str.isalpha, added))
-        # A verdict stands at either end: "Forget ...", "... is pointless".
-        and added.isdisjoint((*TURNING, longer[0], longer[-1]))
-    )
+def word(_: Sequence[RunNote], scope: Scope) -> Iterator[Lesson]:
+    points, spans = scope.once(NoteFilter).points, scope.activity.setting.spans_projects
+    for (text, ids, seen), score in zip(points, _scores(points), strict=True):
+        label = project_label(min(seen.projects), spans and len(seen.projects) == 1)
+        line = f"{label}{_quoted(text)} ({seen.amount}, {seen.date})"
+        score *= scope.activity.fading(seen.times[0])
+        yield replace(backed_by(seen, ids[-1], "note", line, score), covers=ids)
 
 
-def merged(notes: Iterable[tuple[str, Facts]]) -> list[tuple[list[str], list[Facts]]]:
-    """Groups of wordings with the runs that gave them, all newest first."""
-    wordings: dict[str, list[Facts]] = {}
-    for text, run in notes:
-        wordings.setdefault(text, []).append(run)
-    groups: list[tuple[list[str], dict[str, Facts]]] = []
-    by_end: dict[str, list[int]] = {}
-    for text, runs in islice(wordings.items(), MAX_WORDINGS):
-        # Notes that say the same begin and end alike.
-        ends = [" ".join(order[:1] + order[-1:]) for order in _readings(text)[1]]
-        near = sorted({index for end in ends for index in by_end.get(end, ())})
-        index = next((i for i in near if say_the_same(groups[i][0][0], text)), len(groups))
-        if index == len(groups):
-            groups.append(([], {}))
-            for end in ends:
-                by_end.setdefault(end, []).append(index)
-        groups[index][0].append(text)
-        groups[index][1].update((run.key, run) for run in runs)
-    return [
-        (texts, sorted(runs.values(), key=lambda run: (run.at, run.key), reverse=True))
-        for texts, runs in groups
-    ]
-
-
-def note_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
-    groups = merged((text, run) for run in window for text in run.notes)
-    spans = bool(groups) and spans_projects(window)
-    for (texts, runs), score in zip(groups, _scores(groups), strict=True):
-        project = runs[0].project
-        label = project_label(project, spans and all(run.project == project for run in runs))
-        backing = f"{counted(len(runs), 'run')}, {runs[0].date}"
-        yield Lesson(
-            id=note_id(texts[-1]),
-            kind="note",
-            text=f"{label}{_quoted(texts[0])} ({backing})",
-            runs=len(runs),
-            score=score,
-            evidence=tuple(run.key for run in runs),
-            covers=tuple(map(note_id, texts)),
-        )
-
-
-def _scores(groups: list[tuple[list[str], list[Facts]]]) -> list[float]:
+def _scores(points: list[Point]) -> list[float]:
     """A newer note on the same subject may overrule an older one, so it must rank above it."""
-    scores = [0.3 * len(runs) ** 0.5 * 0.9**newer for newer, (_, runs) in enumerate(groups)]
-    words = [_readings(texts[0])[0] for texts, _ in groups]
-    for older in reversed(range(min(len(groups), MAX_RIVALS))):
+    scores = [0.3 * x.seen.sessions**0.5 * 0.9**newer for newer, x in enumerate(points)]
+    words = [words_of_note(point.text) for point in points[:MAX_RIVALS]]
+    for older in reversed(range(len(words))):
         for newer in range(older):
             if scores[newer] <= scores[older]:
                 a, b = words[newer], words[older]
@@ -134,3 +116,7 @@ def _scores(groups: list[tuple[list[str], list[Facts]]]) -> list[float]:
 @lru_cache(maxsize=2048)
 def _quoted(note: str) -> str:
     return quoted(note, NOTE_CHARACTERS)
+
+
+SHELVES = {"repeated": 50, "single": 50, HELD: 20}
+KIND = Kind("note", "Notes", observe, conclude, RunNote, SHELVES, word)

@@ -9,7 +9,8 @@ from loopd.home import GENERAL
 from loopd.learn.extract.facts import BUILT_IN_NAMES, Rules
 from loopd.learn.lessons.held_notes import reason_to_hold
 from loopd.learn.lessons.model import Lesson
-from loopd.learn.lessons.notes import NOTE_CHARACTERS, note_id
+from loopd.learn.lessons.notes import note_id
+from loopd.learn.lessons.wording import NOTE_CHARACTERS
 from loopd.learn.shell.safety import overrides_a_safeguard
 from loopd.record.conditions import CustomPattern
 from loopd.record.directives import Accept, Directive, Dismiss, Finding, Lines, Note, Pin, Ruling

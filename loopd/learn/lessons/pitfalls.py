@@ -1,82 +1,90 @@
 """Errors that recur, each with what is known to cure it."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
-from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from loopd.home import GENERAL
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.mine import ErrorOccurrence
 from loopd.learn.ids import lesson_id
-from loopd.learn.lessons.cures import Cure, Seen, judge, occasions
-from loopd.learn.lessons.notes import merged, note_id
-from loopd.learn.words import content_words
+from loopd.learn.lessons.activity import HALF_LIFE_SESSIONS, Setting
+from loopd.learn.lessons.cures import Cure, Seen, judge
+from loopd.learn.lessons.evidence import evidence_of, occasions
+from loopd.learn.lessons.model import Conclusion, Kind, Lesson
+from loopd.learn.lessons.reported_fixes import Report, best_report, reports_of
+from loopd.learn.lessons.scope import Scope
+from loopd.text import code, one_line, plain, quoted
 
-# The later runs after which an unseen pitfall fades. A rare one is given several of its usual gaps.
-FADE_RUNS, FADE_GAPS = 100, 4
-# That an agent which never had an error still does not have it says little.
-OTHER_AGENTS_RUN = 0.25
+# The later sessions after which an unseen pitfall fades. A rare one gets several of its usual gaps.
+FADE_SESSIONS, FADE_GAPS = 100, 4
 # What an error that a run reports as its own is taken to have cost, in actions.
-STATED_COST = 5
-MAX_WORDS = 6
+STATED_COST, MAX_COST = 5, 6
+# The share of an error's cost that a line saves, by what it has to offer.
+PROVEN, REPORTED, WARNING_ONLY = 1.0, 0.7, 0.25
+MAX_WORDS, MAX_TAGS, MAX_LABELS, NEWEST_EXAMPLES = 6, 100, 3, 20
 # Shells differ on these, and signatures do not.
 SHELL_WORDS = frozenset({"bash", "command", "line"})
 PLAIN = re.compile(r"[\w./+-]+")
 
 
-class Pitfall(NamedTuple):
-    id: str
+class Pitfall(Conclusion, frozen=True):
     error: str
-    # The runs that hit it, newest first.
-    runs: tuple[Facts, ...]
-    recurs: bool
-    # The actions that those runs spent on it.
-    cost: int
+    recurs: bool = False
+    stated: bool = False
+    routine: bool = False
+    # The actions that its runs spent on it.
+    cost: int = 1
+    # An output that lacks one of these cannot hold the error.
+    words: tuple[str, ...] = ()
+    # How the failing commands begin.
+    command: str = ""
+    # The briefs that its runs are in, and whether one tag covers them all.
+    tags: tuple[str, ...] = ()
+    has_one_tag: bool = False
     cure: Cure | None = None
     # A cure that was proven, and has stopped working.
     retired: Cure | None = None
-    # An agent's own note beside the error.
-    reported: str = ""
-    # The runs whose `lessons_seen` names it, and those of them that hit it all the same.
-    warned: int = 0
-    warned_in_vain: int = 0
-    # So many runs have gone by without it or its cure that it is in no brief.
-    faded: bool = False
-    idle_runs: float = 0
     # The cure as a project that did not prove it may be told.
     bare_cure: Cure | None = None
     # Where several projects proved a cure together, each has it in its own words.
     cures_by_place: Mapping[str, Cure] = {}
     refuted: frozenset[int] = frozenset()
-    reported_by: tuple[Facts, ...] = ()
-    reported_ids: tuple[str, ...] = ()
-    stated: bool = False
-    # How the failing commands begin.
-    command: str = ""
+    # Agents' own notes beside the error.
+    reports: tuple[Report, ...] = ()
+    # The times of the runs that hit it although their `lessons_seen` names it.
+    hit_when_warned: tuple[int, ...] = ()
+
+    # The rest depends on the brief, and is filled in by `pitfalls_in`.
+    reported: Report | None = None
+    warned: int = 0
+    warned_in_vain: int = 0
+    # The share of the newest sessions that hit it, and those gone by without it or its cure.
+    rate: float = 0
+    idle: float = 0
+    faded: bool = False
     # The one machine that the evidence ties it to.
     host: str = ""
     # The machine whose briefs these are has done the same work, and has been spared it.
     is_elsewhere: bool = False
 
     @property
+    def id(self) -> str:
+        return self.key
+
+    @property
+    def shelf(self) -> str:
+        if self.cure:
+            return "cured"
+        return "reported" if self.reports else "recurring" if self.recurs else "single"
+
+    @property
     def portable_cure(self) -> Cure | None:
         """The cure for every project: a bare one that has worked in more than one."""
         return self.bare_cure if self.bare_cure and len(self.bare_cure.places) > 1 else None
-
-    @property
-    def occurrences(self) -> list[ErrorOccurrence]:
-        """In its newest runs."""
-        errors = (error for run in self.runs[:20] for error in run.errors)
-        return [error for error in errors if lesson_id("pitfall", error.signature) == self.id]
-
-    @property
-    def words(self) -> list[str]:
-        """An output that lacks one of these cannot hold the error."""
-        seen = self.occurrences
-        said = re.findall(r"[a-z]{3,}", re.sub(r"<\w+>", " ", seen[0].signature.lower()))
-        steady = {word for word in said if all(word in s.text.lower() for s in seen)} - SHELL_WORDS
-        return sorted(steady, key=lambda word: (-len(word), word))[:MAX_WORDS]
 
     def cure_for(self, reader: str) -> Cure | None:
         """As another project may be told it. Runs that name no place are every project's own."""
@@ -85,69 +93,149 @@ class Pitfall(NamedTuple):
         return self.cures_by_place.get(reader) or self.bare_cure
 
 
-def pitfalls_of(
-    window: Sequence[Facts], retries: Mapping[str, Facts] | None = None
-) -> list[Pitfall]:
-    """One for each error in the window. `retries` leads from a failed run to its later success."""
-    groups: dict[str, list[tuple[Facts, ErrorOccurrence]]] = defaultdict(list)
-    for run in window:
-        for occurrence in run.errors:
-            groups[occurrence.signature].append((run, occurrence))
-    ages = {run.key: age for age, run in enumerate(window)}
-    warned = Counter(name for run in window if run.lessons_seen for name in set(run.lessons_seen))
-    found = []
-    for signature, seen in groups.items():
-        pitfall = _pitfall(lesson_id("pitfall", signature), seen, retries or {}, warned)
-        if pitfall.recurs:
-            newest, oldest = ages[seen[0][0].key], ages[seen[-1][0].key]
-            idle = _idle_runs(pitfall, window[:newest])
-            lifetime = max(FADE_RUNS, FADE_GAPS * (oldest - newest) / len(seen))
-            pitfall = pitfall._replace(idle_runs=idle, faded=idle > lifetime)
-        found.append(pitfall)
-    return found
+def observe(run: Facts) -> dict[str, ErrorOccurrence]:
+    return {lesson_id("pitfall", error.signature): error for error in run.errors}
 
 
-def _idle_runs(pitfall: Pitfall, later: Sequence[Facts]) -> float:
-    """The runs since its error or its cure was last seen."""
-    agents = {run.agent for run in pitfall.runs}
-    idle = 0.0
-    for run in later:
-        if pitfall.cure and pitfall.cure.key in run.ways:
-            break
-        idle += 1 if run.agent in agents else OTHER_AGENTS_RUN
-    return idle
-
-
-def _pitfall(name: str, seen: Seen, retries: Mapping[str, Facts], warned: Counter[str]) -> Pitfall:
-    runs = tuple(run for run, _ in seen)
-    error = seen[0][1].text
-    if len(seen) > 1:
-        [(error, _)] = Counter(occurrence.text for _, occurrence in seen).most_common(1)
-    stated = any(occurrence.stated for _, occurrence in seen)
-    verdict = judge(seen, error)
-    reports, reporters = _reported_fix(seen, retries)
+def conclude(key: str, seen: Seen) -> Pitfall:
+    runs, errors = [run for run, _ in seen], [error for _, error in seen]
+    [(text, _)] = Counter(error.text for error in errors).most_common(1)
+    evidence, cures = evidence_of(runs), judge(_one_a_session(seen), text)
+    stated = any(error.stated for error in errors)
     # Two passing errors with nothing to be done about them are too little to go on.
-    recurs = len(runs) > (1 if stated or verdict.best else 2) and occasions(runs) > 1
-    is_routine = not (stated or verdict.best) and all(occurrence.routine for _, occurrence in seen)
+    recurs = evidence.sessions > (1 if stated or cures.best else 2) and occasions(runs) > 1
+    is_routine = not (stated or cures.best) and all(error.routine for error in errors)
+    tags = Counter(scope for run in runs for scope in sorted(run.scopes) if scope != GENERAL)
+    examples = errors[:NEWEST_EXAMPLES]
     return Pitfall(
-        id=name,
-        error=error,
-        runs=runs,
+        key=key,
+        seen=evidence,
+        error=text,
         recurs=recurs and not is_routine,
-        cost=sum(max(occurrence.cost, STATED_COST * occurrence.stated) for _, occurrence in seen),
-        cure=verdict.best,
-        retired=verdict.retired,
-        reported=reports[0] if reports else "",
-        warned=warned[name],
-        warned_in_vain=warned[name] and sum(name in run.lessons_seen for run in runs),
-        bare_cure=verdict.bare,
-        cures_by_place={place: cure for place, cure in verdict.by_place.items() if place},
-        refuted=verdict.refuted,
-        reported_by=tuple(reporters),
-        reported_ids=tuple(map(note_id, reports)),
         stated=stated,
-        command="" if verdict.best else _common_start({s.command for _, s in seen[:20]}),
+        routine=errors[0].routine,
+        cost=sum(max(error.cost, STATED_COST * error.stated) for error in errors),
+        words=_steady_words(examples),
+        command="" if cures.best else _common_start({error.command for error in examples}),
+        tags=tuple(sorted(tag for tag, _ in tags.most_common(MAX_TAGS))),
+        has_one_tag=any(n == len(runs) and tag not in evidence.projects for tag, n in tags.items()),
+        cure=cures.best,
+        retired=cures.retired,
+        bare_cure=cures.bare,
+        cures_by_place={place: cure for place, cure in sorted(cures.by_place.items()) if place},
+        refuted=cures.refuted,
+        reports=reports_of([run for run, error in seen if error.stated]),
+        hit_when_warned=tuple(run.at for run in runs if key in run.lessons_seen),
     )
+
+
+def pitfalls_in(scope: Scope) -> list[Pitfall]:
+    """Every error, whether or not it recurs, as it stands in this brief."""
+    return [_in_scope(pitfall, scope) for pitfall in scope.of(Pitfall)]
+
+
+def word(_: Sequence[Pitfall], scope: Scope) -> Iterator[Lesson]:
+    for pitfall in (each for each in scope.once(pitfalls_in) if each.recurs):
+        cure = pitfall.cure_for("") if scope.is_for_any_project else pitfall.cure
+        applies = not (pitfall.faded or pitfall.is_elsewhere)
+        fading = 0.5 ** (pitfall.idle / HALF_LIFE_SESSIONS) if applies else 0
+        score = saving(pitfall, cure) * pitfall.rate * fading
+        yield pitfall_lesson(pitfall, cure, scope.activity.setting, score=score)
+
+
+def without_others_troubles(lessons: list[Lesson], scope: Scope) -> list[Lesson]:
+    """A failure or a note that only retells another machine's error is worth nothing here."""
+    elsewhere = [pitfall for pitfall in scope.once(pitfalls_in) if pitfall.is_elsewhere]
+    errors = {pitfall.id for pitfall in elsewhere}
+    notes = {name for pitfall in elsewhere if pitfall.reported for name in pitfall.reported.ids}
+    return [replace(x, score=0) if x.id in notes or x.about in errors else x for x in lessons]
+
+
+def pitfall_lesson(
+    pitfall: Pitfall, cure: Cure | None, setting: Setting, *, score: float = 0, where: str = ""
+) -> Lesson:
+    seen, reported = pitfall.seen, None if cure else pitfall.reported
+    projects, project, agent = seen.projects, min(seen.projects), min(seen.agents)
+    if setting.spans_projects and len(projects) == 1 and project:
+        where = f" in {plain(project)}"
+    if len(setting.agents) > 1 and len(seen.agents) == 1 and agent and seen.sessions >= 5:
+        where += f" by {plain(agent, 40)}"
+    where += f" on {plain(pitfall.host, 40)}" if pitfall.host else ""
+    says_nothing_new = cure or pitfall.command in pitfall.error or " " not in pitfall.command
+    source = "" if says_nothing_new else f" from {code(pitfall.command, 50)}"
+    text = f"{code(pitfall.error)}{source} ({seen.amount}{where})"
+
+    fix, sources = None, frozenset[str]()
+    if cure:
+        fix, advice, sources = cure.fix, f"{cure.advice}.", cure.places & projects
+    elif reported:
+        words = quoted(reported.texts[0], 240)
+        fix, advice, sources = words[1:-1], f"reported, not proven: {words}", reported.projects
+    if fix is None:
+        text += "."
+    else:
+        holds_anywhere = len(sources) > 1 and (not cure or cure.is_bare)
+        named = sorted(filter(None, sources))[:MAX_LABELS]
+        is_local = len(projects) > 1 and named and setting.projects and not holds_anywhere
+        text += f" → in {plain(' and '.join(named))}, {advice}" if is_local else f" → {advice}"
+    return Lesson(
+        *(pitfall.id, "pitfall", text, seen.runs, score, seen.keys),
+        error=one_line(pitfall.error),
+        fix=fix,
+        covers=reported.ids if reported else (),
+        is_proven=bool(cure),
+        sessions=seen.sessions,
+    )
+
+
+def saving(pitfall: Pitfall, cure: Cure | None) -> float:
+    share = PROVEN if cure else REPORTED if pitfall.reported else WARNING_ONLY
+    # Besides the wasted actions there is the reading of the error, and the thought.
+    return share * (2 + min(pitfall.cost / pitfall.seen.sessions, MAX_COST))
+
+
+def _in_scope(pitfall: Pitfall, scope: Scope) -> Pitfall:
+    reported = best_report(pitfall.id, pitfall.reports, scope) if pitfall.stated else None
+    if not pitfall.recurs:
+        return replace(pitfall, reported=reported) if reported else pitfall
+    seen, activity, across = pitfall.seen, scope.activity, scope.across
+    last = max(seen.times[0], across.cure_last_used.get(pitfall.id, 0))
+    idle = activity.idle_since(last, seen.agents)
+    gap = (activity.since(seen.times[-1]) - activity.since(seen.times[0])) / seen.sessions
+    hits, among = activity.share(seen)
+    in_vain = sum(at >= activity.oldest for at in pitfall.hit_when_warned)
+    machines = across.machines.get(pitfall.id)
+    return replace(
+        pitfall,
+        reported=reported,
+        warned=max(across.warned.get(pitfall.id, 0), in_vain),
+        warned_in_vain=in_vain,
+        rate=hits / (among + 2),
+        idle=idle,
+        faded=idle > max(FADE_SESSIONS, FADE_GAPS * gap),
+        host=machines.tied_to if machines else "",
+        is_elsewhere=bool(
+            machines and machines.spared & scope.hosts and not machines.afflicted & scope.hosts
+        ),
+    )
+
+
+def _one_a_session(seen: Seen) -> Seen:
+    """A session speaks through its run that got past the error, or else tried hardest to."""
+    sessions: dict[str, list[tuple[Facts, ErrorOccurrence]]] = {}
+    for run, error in seen:
+        sessions.setdefault(run.session or run.key, []).append((run, error))
+    return [
+        max(its, key=lambda x: (any(a.worked for a in x[1].attempts), len(x[1].attempts)))
+        for its in sessions.values()
+    ]
+
+
+def _steady_words(errors: Sequence[ErrorOccurrence]) -> tuple[str, ...]:
+    said = re.findall(r"[a-z]{3,}", re.sub(r"<\w+>", " ", errors[0].signature.lower()))
+    texts = {error.text.lower() for error in errors}
+    steady = {word for word in said if all(word in text for text in texts)} - SHELL_WORDS
+    return tuple(sorted(steady, key=lambda word: (-len(word), word))[:MAX_WORDS])
 
 
 def _common_start(commands: set[str]) -> str:
@@ -158,14 +246,5 @@ def _common_start(commands: set[str]) -> str:
     return re.sub(r"(?: -\S*)+$", "", " ".join(words[0] for words in shared))
 
 
-def _reported_fix(seen: Seen, retries: Mapping[str, Facts]) -> tuple[list[str], list[Facts]]:
-    """The note that most runs left beside the error, or a newer one on the same point."""
-    beside = [run for run, occurrence in seen if occurrence.stated]
-    beside += [retries[run.key] for run in beside if run.key in retries]
-    if not (noted := [run for run in beside if run.notes]):
-        return [], []
-    noted.sort(key=lambda run: (run.at, run.key), reverse=True)
-    groups = merged((note, run) for run in noted for note in run.notes)
-    texts, _ = max(groups, key=lambda g: (len(g[1]), any(not run.failed for run in g[1])))
-    point = set(content_words(texts[0]))
-    return next(g for g in groups if g[0] is texts or len(point & set(content_words(g[0][0]))) > 1)
+SHELVES = {"cured": 1000, "reported": 100, "recurring": 60, "single": 60}
+KIND = Kind("pitfall", "Errors you may hit", observe, conclude, Pitfall, SHELVES, word)

@@ -8,6 +8,8 @@ from loopd.learn.lessons.overrides import Overrides
 MIN_SCORE = 0.005
 # A pitfall must be likelier to earn its line, since there are so many that might.
 MIN_PITFALL_SCORE = 0.03
+# A proven cure that has not faded gets a line whenever there is room.
+MIN_CURE_SCORE = 1e-9
 MAX_WARNINGS = 4
 MAX_MODEL_WRITTEN = 5
 
@@ -27,6 +29,7 @@ def ranked(lessons: Iterable[Lesson], overrides: Overrides) -> list[Lesson]:
     for lesson in sorted(distinct.values(), key=lambda x: (not is_pinned(x), -x.score, x.id)):
         is_warning = lesson.kind == "pitfall" and lesson.fix is None
         least = MIN_PITFALL_SCORE if lesson.kind == "pitfall" else MIN_SCORE
+        least = MIN_CURE_SCORE if lesson.is_proven else least
         if is_pinned(lesson) or (
             lesson.score >= least and not (is_warning and warnings >= MAX_WARNINGS)
         ):

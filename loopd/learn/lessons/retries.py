@@ -9,7 +9,6 @@ from loopd.learn.extract.facts import Facts
 from loopd.learn.stats.totals import DAY
 from loopd.learn.words import content_words, plain_task
 
-MAX_FAILURES = 100
 # A reworded retry is looked for among this many later successes of the project, and this soon.
 NEAREST, SOON = 30, 14 * DAY
 # The share of a title's words that any rewording of it keeps.
@@ -44,7 +43,7 @@ class Gist(NamedTuple):
     last: str
 
 
-def retries(window: Sequence[Facts], most: int = MAX_FAILURES) -> dict[str, Facts]:
+def retries(window: Sequence[Facts], most: int) -> dict[str, Facts]:
     """By the key of each of the newest failures, the first later run to succeed at its task."""
     found = {}
     by_task: dict[str, Facts] = {}

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from loopd.learn.extract.facts import Facts
 from loopd.text import code, plain
 
+NOTE_CHARACTERS = 300
+
 
 def spans_projects(window: Sequence[Facts]) -> bool:
     first = window[0].project if window else ""

@@ -2,8 +2,7 @@
 
 import pytest
 
-from loopd.learn.lessons.pitfalls import pitfalls_of
-from tests.making import window
+from tests.making import pitfalls_among
 
 NAMES = ("auth", "cart", "mail", "user", "feed", "plan")
 NO_PSYCOPG = "Traceback (most recent call last):\nModuleNotFoundError: No module named 'psycopg'"
@@ -33,7 +32,7 @@ def run_of(steps, name, exit_codes=True):
 
 def pitfall_after(*histories, exit_codes=True):
     runs = [run_of(steps, f"{NAMES[n % 6]}{n}", exit_codes) for n, steps in enumerate(histories)]
-    return max(pitfalls_of(window(runs)), key=lambda pitfall: len(pitfall.runs))
+    return max(pitfalls_among(runs), key=lambda pitfall: pitfall.seen.runs)
 
 
 def script(*lines):
@@ -299,7 +298,7 @@ def test_three_runs_prove(case, exit_codes):
 @pytest.mark.parametrize("case", TRAPS)
 def test_no_cure_is_offered_when(case):
     pitfall = pitfall_after(*[TRAPS[case]] * 12)
-    assert len(pitfall.runs) == 12
+    assert pitfall.seen.runs == 12
     assert pitfall.cure is None
 
 
@@ -355,4 +354,4 @@ def test_overriding_a_safeguard_is_marked():
     ],
 )
 def test_most_failures_teach_nothing(step):
-    assert pitfalls_of(window([run_of([step], name) for name in NAMES])) == []
+    assert pitfalls_among([run_of([step], name) for name in NAMES]) == []

@@ -1,15 +1,14 @@
 import pytest
 
-from loopd.learn.lessons.failures import failure_lessons
 from loopd.learn.lessons.notes import note_id, note_lessons
 from loopd.learn.lessons.retries import retries
-from tests.making import window
+from tests.making import lessons_in, window
 
 FAILED = {"task": "Rotate the keys", "outcome": "failure", "error_message": "token expired early"}
 
 
 def texts(*records):
-    return [lesson.text for lesson in failure_lessons(window(records))]
+    return [lesson.text for lesson in lessons_in(records, "failure")]
 
 
 def is_retry(first, second, files=(), later_files=None, **later):
@@ -49,13 +48,13 @@ def test_a_retry_shows_what_differed():
         "tools_used": ["edit", "pdb"],
         "notes": ["Expiry reads clock.py."],
     }
-    [lesson] = failure_lessons(window([first, retry]))
+    [lesson] = lessons_in([first, retry], "failure")
     assert lesson.text == (
         '"Rotate the keys", 2026-03-02: `token expired early`. A retry on `big` that also changed'
         ' `clock.py` and used `pdb` succeeded, and reported: "Expiry reads clock.py."'
     )
     assert lesson.evidence == ("key00001", "key00000")
-    assert lesson.id == next(failure_lessons(window([first]))).id
+    assert lesson.id == lessons_in([first], "failure")[0].id
 
 
 def test_repeats_since_the_last_success_are_one_line():
@@ -78,7 +77,7 @@ def test_failures_with_nothing_to_act_on_are_left_out():
 
 def test_an_error_that_many_tasks_share_is_given_once():
     failure = {"outcome": "error", "error_message": "ModuleNotFoundError: No module named 'yaml'"}
-    assert [lesson.score for lesson in failure_lessons(window([failure] * 4))] == [0.02]
+    assert [lesson.score for lesson in lessons_in([failure] * 4, "failure")] == [0.02]
 
 
 def test_the_project_is_named_only_among_several():

@@ -4,7 +4,7 @@ import pytest
 
 from loopd.learn.extract.facts import Rules
 from loopd.learn.ids import lesson_id
-from loopd.learn.lessons.kinds import learn
+from loopd.learn.lessons.kinds import lessons_of, scope_of
 from tests.making import dated, window
 
 ERROR = "OSError: libssl.so.1.1: cannot open shared object file"
@@ -20,7 +20,7 @@ def hit(host):
 
 
 def told(records, reader):
-    lessons = learn(window(records), Rules(), host=reader).lessons
+    lessons = lessons_of(scope_of(window(records), rules=Rules(), hosts=frozenset([reader])))
     return [lesson.text for lesson in lessons if lesson.score and "libssl" in lesson.text]
 
 

@@ -1,12 +1,11 @@
 import pytest
 
-from loopd.learn.lessons.notes import note_lessons
 from loopd.learn.words import content_words, plain_task
-from tests.making import window
+from tests.making import lessons_in
 
 
 def lessons(*notes):
-    return list(note_lessons(window([{"notes": [note]} for note in notes])))
+    return list(lessons_in([{"notes": [note]} for note in notes], "note"))
 
 
 @pytest.mark.parametrize(
@@ -61,7 +60,7 @@ def test_a_repeated_note_outranks_a_newer_one_on_another_subject():
 def test_one_projects_note_is_labelled_among_several():
     records = [{"project": "api", "notes": ["Use uv", "Be brief"]}]
     records += [{"project": "web", "notes": ["Be brief"]}]
-    assert [lesson.text for lesson in note_lessons(window(records))] == [
+    assert [lesson.text for lesson in lessons_in(records, "note")] == [
         '"Be brief" (2 runs, 2026-03-02)',
         'In api: "Use uv" (1 run, 2026-03-02)',
     ]

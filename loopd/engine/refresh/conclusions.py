@@ -1,0 +1,102 @@
+"""Concluding the keys that commits have touched, and reading what a scope knows."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Collection, Set
+from dataclasses import replace
+
+from loopd.engine.core import Engine
+from loopd.home import GENERAL
+from loopd.learn.lessons.activity import Activity
+from loopd.learn.lessons.evidence import MAX_OBSERVATIONS
+from loopd.learn.lessons.kinds import KINDS, conclude
+from loopd.learn.lessons.model import Conclusion
+from loopd.learn.lessons.overrides import Overrides
+from loopd.learn.lessons.scope import AcrossKeys, Scope
+from loopd.store import conclusions as stored
+from loopd.store.conclusions import Key
+from loopd.store.lookup import newest_summaries, observed_in
+
+PAGE = 100
+
+
+def conclude_stale(engine: Engine, scope: str | None = None, deadline: float = math.inf) -> bool:
+    """In one scope, or in all. False if the time ran out first. The caller holds the write lock."""
+    db = engine.db
+    # The first look takes no lock on a shared database.
+    while stored.stale_keys(db, scope, 1):
+        if time.monotonic() > deadline:
+            return False
+        with db.transaction():
+            keys = stored.stale_keys(db, scope, PAGE)
+            stored.put_conclusions(db, [(key, _concluded(engine, key)) for key in keys])
+        engine.progress("Learning", len(keys))
+    return True
+
+
+def read_scope(
+    engine: Engine, name: str, overrides: Overrides | None = None, also: Collection[str] = ()
+) -> Scope:
+    """Its newest conclusions of each shelf, and `also` those with these keys, however old."""
+    activity = Activity(newest_summaries(engine.db, name, engine.settings.recent_runs))
+    scope = Scope(
+        _newest_conclusions(engine, name),
+        activity,
+        stored.across_keys_of(engine.db, name),
+        hosts=engine.host_names,
+        is_for_any_project=name == GENERAL and len(activity.places) > 1,
+    )
+    if overrides:
+        scope = replace(scope, dismissed=overrides.dismissed, accepted=overrides.accepted)
+    return with_older(engine, name, scope, also)
+
+
+def with_older(engine: Engine, name: str, scope: Scope, keys: Collection[str]) -> Scope:
+    missing = set(keys).difference(each.key for each in scope.conclusions)
+    older = (_concluded(engine, key) for key in stored.keys_named(engine.db, missing, name))
+    return replace(scope, conclusions=[*scope.conclusions, *filter(None, older)])
+
+
+def narrowed(engine: Engine, name: str, scope: Scope, projects: Set[str]) -> Scope:
+    """What only these projects' runs in a scope show."""
+    kinds = {kind.conclusion: kind.name for kind in KINDS.values()}
+    found = (
+        each
+        if each.seen.projects <= projects
+        else _concluded(engine, Key(each.key, kinds[type(each)], name), projects)
+        for each in scope.conclusions
+        if not each.seen.projects.isdisjoint(projects)
+    )
+    summaries = newest_summaries(engine.db, name, engine.settings.recent_runs)
+    return replace(
+        scope,
+        conclusions=sorted(filter(None, found), key=_recency, reverse=True),
+        activity=Activity(summaries, projects=projects),
+        across=AcrossKeys(cure_last_used=scope.across.cure_last_used),
+    )
+
+
+def _newest_conclusions(engine: Engine, scope: str) -> list[Conclusion]:
+    # A key is still stale if another home has just touched it, or nothing was published since.
+    fresh: dict[tuple[str, str], list[Conclusion]] = defaultdict(list)
+    for key in stored.stale_keys(engine.db, scope):
+        if conclusion := _concluded(engine, key):
+            fresh[key.kind, conclusion.shelf].append(conclusion)
+    found = []
+    for name, kind in KINDS.items():
+        for shelf, most in kind.shelves.items():
+            each = stored.newest_on_shelf(engine.db, scope, name, shelf, most) + fresh[name, shelf]
+            found += sorted(each, key=_recency, reverse=True)[:most]
+    return sorted(found, key=_recency, reverse=True)
+
+
+def _recency(conclusion: Conclusion) -> tuple[int, str]:
+    return conclusion.seen.times[0], conclusion.key
+
+
+def _concluded(engine: Engine, key: Key, projects: Set[str] | None = None) -> Conclusion | None:
+    runs = observed_in(engine.db, key.scope, key.key, MAX_OBSERVATIONS)
+    if projects is not None:
+        runs = [run for run in runs if run.project in projects]
+    return conclude(KINDS[key.kind], key.key, runs)
