@@ -7,13 +7,21 @@ from typing import NamedTuple
 from loopd.record.secret_hints import Span, hints_in
 from loopd.record.secret_names import ABOUT_WORDS, QUALIFIERS, Name, read_name
 from loopd.record.secret_rules import LINKS, NEARBY, VALUE, Link, Rule
-from loopd.record.secret_values import HARMLESS, Look, is_passphrase, is_typical_password, look_of
+from loopd.record.secret_values import (
+    HARMLESS,
+    Look,
+    is_chosen_word,
+    is_passphrase,
+    is_typical_password,
+    look_of,
+)
 
 PLACEHOLDER = "[redacted]"
 MAX_NAME = 60
 # A value is judged by its start, so that no long line is read again from each name in it.
 MAX_JUDGED = 200
 MAX_DISTANCE = 80
+MAX_TABLE = 4000
 
 _NAME_END = re.compile(r"[^\w.-]|[^\x00-\u08ff\u1e00-\u1eff]")
 _ABOUT = rf"(?i) (?:{'|'.join(sorted(ABOUT_WORDS - {'user', 'server'}))})\b"
@@ -38,7 +46,7 @@ def redact(text: str) -> str:
                 text = _hidden(text, spans)
                 lowered = _lowered(text)
         # Otherwise the names have moved, and wait for the next round.
-        if text == before and (spans := list(_named_secrets(text, names))):
+        if text == before and (spans := sorted(_named_secrets(text, names))):
             text = _hidden(text, spans)
         # A placeholder can give the secret next to it the word boundary that it lacked.
         if text == before:
@@ -78,19 +86,24 @@ def _lowered(text: str) -> str:
 
 
 def _hidden(text: str, spans: list[Span]) -> str:
-    starts, ends = zip(*spans, strict=True)
-    kept = zip((0, *ends), (*starts, len(text)), strict=True)
-    return PLACEHOLDER.join(text[start:end] for start, end in kept)
+    kept, done = [], 0
+    for start, end in spans:
+        if start >= done:
+            kept.append(text[done:start])
+        done = max(done, end)
+    return PLACEHOLDER.join([*kept, text[done:]])
 
 
 def _named_secrets(text: str, hints: list[Span]) -> Iterator[Span]:
     done = 0
     harmless: set[int] = set()
     for hint in hints:
-        # Output repeats itself, and reading a name costs far more than knowing it again.
         at = hint[0]
+        if at < done or text.endswith("--- PASS", 0, hint[1]):
+            continue
+        # Output repeats itself, and reading a name costs far more than knowing it again.
         around = hash((text[max(at - 2 * MAX_NAME, 0) : at], text[at : at + 3 * MAX_JUDGED]))
-        if at < done or around in harmless:
+        if around in harmless:
             continue
         start, done = _name_round(text, *hint)
         name = text[start:done]
@@ -98,7 +111,9 @@ def _named_secrets(text: str, hints: list[Span]) -> Iterator[Span]:
         if before and before[0][:0:-1].lower() in QUALIFIERS:
             name = before[0][::-1] + name
         said = read_name(name)
-        if span := said and (_linked(text, start, done, said) or _nearby(text, done, said)):
+        if said and not said.is_vague and (cells := list(_column(text, start, done))):
+            yield from cells
+        elif span := said and (_linked(text, start, done, said) or _nearby(text, done, said)):
             yield span
             done = span[1]
         else:
@@ -114,6 +129,28 @@ def _name_round(text: str, start: int, end: int) -> Span:
     start -= len(before)
     # The n of an escaped line break is no part of the name.
     return start + (text[start - 1 : start + 1] in ("\\n", "\\t")), end + len(after)
+
+
+def _column(text: str, start: int, end: int) -> Iterator[Span]:
+    """The cells below a name that heads a column, in Markdown, CSV or a database's output."""
+    before = text[max(start - MAX_JUDGED, 0) : start].rpartition("\n")[2]
+    bar = "|" if "|" in before else before[-1:]
+    if bar not in ("|", ",", "\t") or not re.match(r" {0,40}[|,\t\n]", text[end : end + 41]):
+        return
+    after, *rows = text[end : end + MAX_TABLE].split("\n")
+    if not re.fullmatch(r"[\w |,\t-]*", before + after):
+        return
+    place, width, at = before.count(bar), (before + after).count(bar), end + len(after) + 1
+    for row in rows:
+        cells = row.split(bar)
+        if len(cells) == width + 1:
+            value = cells[place].strip(" `")
+            if " " not in value and look_of(value, quoted=False) >= Look.ODD:
+                found = at + len(bar.join([*cells[:place], ""])) + cells[place].index(value)
+                yield found, found + len(value)
+        elif row.strip("+-=| ") or not row:
+            return
+        at += len(row) + 1
 
 
 def _linked(text: str, start: int, end: int, name: Name) -> Span | None:
@@ -149,8 +186,10 @@ def _nearby(text: str, end: int, name: Name) -> Span | None:
         between, value = stretch[: word.start()], word[0].rstrip(".")
         if len(between) > MAX_DISTANCE or between.count("\n") > 2:
             break
+        if name.is_login and (user := re.match(r"[\w.-]+/(?=[A-Z][^/]+$)", value)):
+            between, value = between + user[0], value[user.end() :]
         if _stands_out(value, between, name):
-            return end + word.start(), end + word.start() + len(value)
+            return end + len(between), end + len(between) + len(value)
     return None
 
 
@@ -159,12 +198,15 @@ def _stands_out(value: str, between: str, name: Name) -> bool:
         return False
     if re.fullmatch(r"[\da-f]{32,}", value):
         # A hash looks the same, so it must be said to be the secret, or be printed below its name.
-        return not name.is_vague and re.fullmatch(r"\W?\n|.* is ", between) is not None
+        if name.is_login:
+            return between == "="
+        return not name.is_vague and bool(re.fullmatch(r"\W?\n|.*:\n\s*|.* is ", between))
     if is_typical_password(value):
         # What stands right after `login` is a user's name.
         is_user = name.is_vague and not re.search(r"\w|^ $", between)
         is_close = between.count("\n") < 2 and (not value.islower() or len(between.split()) < 3)
-        return (name.is_password or value[-1] == "!") and is_close and not is_user
+        is_given = name.is_login and (not value.islower() or between == " ")
+        return (name.is_password or is_given or value[-1] == "!") and is_close and not is_user
     is_unbroken = re.search(r"[^\W_]{10}|[!%^]", value) is not None
     return is_unbroken and look_of(value, quoted=True) == Look.GENERATED
 
@@ -172,14 +214,24 @@ def _stands_out(value: str, between: str, name: Name) -> bool:
 def _is_secret(value: _Value, name: Name, link: Link) -> bool:
     text, quoted = value.text, value.is_quoted
     needs = link.quoted if quoted else link.bare
-    if name.is_pin and text.isdigit():
+    if name.is_pin and re.fullmatch(r"\d+|[A-Z\d]{4,6}(?:-[A-Z\d]{4,6})+", text):
         return len(text) >= 4 and needs <= Look.ODD
+    if name.is_phrase and quoted and needs == Look.NAME and re.fullmatch(r"[a-z]+(?: \w+)+", text):
+        return True
+    if link.takes_words and name.is_password and not name.is_vague and is_chosen_word(text):
+        return True
     if name.is_vague and link.is_loose:
         needs = Look.GENERATED
     if name.is_vague and re.fullmatch(r"[\da-f]{7,9}|Test[A-Z_].*", text):
         return False  # A commit after the name of its branch, or a test after its result.
-    if name.is_password and is_passphrase(text):
+    if (
+        not name.is_vague
+        and is_passphrase(text)
+        and (name.is_password or (quoted and text.count("-") > 2))
+    ):
         return max(needs, name.needs) <= Look.ODD
+    if name.needs == Look.ODD and not name.is_vague and text.isascii() and len(text) > 5:
+        name = name._replace(needs=Look.WORD)  # A Latin word after a foreign label.
     if text.isdigit() and len(text) < (2 if needs == Look.NAME else 4 if name.is_password else 7):
         return False  # A count.
     return look_of(text, quoted=quoted) >= max(needs, name.needs)

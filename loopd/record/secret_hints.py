@@ -7,7 +7,7 @@ from typing import NamedTuple
 from loopd.record.secret_names import NAME_HINTS
 from loopd.record.secret_rules import RULES, Rule
 
-_RARE_FIRST = "zqjx(_wvkyb:fgh-upcil"
+_RARE_FIRST = "!#@zqjx(_wvkyb:fgh-upcil"
 # Arrows, ticks and boxes are common in output, and call for none of the slower foreign hints.
 _FOREIGN_LETTER = re.compile(r"[^\x00-\xbf\u2000-\u2bff]")
 

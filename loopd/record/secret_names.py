@@ -20,18 +20,21 @@ _FOREIGN_TOKENS = """geheim schlüssel schluessel zugangs sleutel jeton secreto 
 # These tell only as whole words.
 _SHORT_PASSWORDS = "pass pwd pw psw pswd psk passe clave sandi mdp mnemonic".split()
 _CODES = "pin pincode otp totp".split()
-_WEAK = "pat sig signature salt pepper hmac jwt sid sessid sessionid cookie bearer キー 키".split()
+_WEAK = """pat sig signature salt pepper hmac jwt sid sessid sessionid appid cookie bearer
+    キー 키""".split()
+_CODE_KINDS = "recovery backup access verification security unlock mfa".split()
 # These name no secret, but one often follows.
-_OCCASIONS = "login encrypt decrypt cipher fernet wifi community".split()
+_OCCASIONS = "login encrypt decrypt cipher fernet wifi community unlock".split()
 _GLUED_PASS = r"(?:ssh|db|store|key|require|bind|root|admin|user|smtp|my|new)(?:pass|pw|pwd)"
 _KEY_KINDS = """api access account secret private priv signing encryption encrypt crypto master
     license licence auth app client consumer subscription shared preshared service admin jwt hmac
-    aes deploy webhook unseal recovery""".split()
+    aes deploy webhook unseal recovery pragma wifi wpa stripe openai anthropic sendgrid""".split()
 
 # Where to look for a name. A hint that ends in a space must end a word.
 NAME_HINTS = (
     *("passw", "passphrase", "passcode", "secret", "token", "credential", "creds", "key"),
     *("authoriz", "auth ", "pass_", "auth_", "pwd"),
+    *(f"{kind}{gap}code" for kind in _CODE_KINDS for gap in " _"),
     *_FOREIGN_PASSWORDS,
     *_FOREIGN_TOKENS,
     *(f"{word} " for word in (*_SHORT_PASSWORDS, *_CODES, *_WEAK, *_OCCASIONS)),
@@ -53,7 +56,7 @@ ABOUT_WORDS = frozenset(
 )
 # Before it, these do: max_token, sort_key, no-password.
 _NOT_SECRET = frozenset(
-    """max min num total has is no ask skip show need needs require allow
+    """max min num total has is no ask skip show need needs require allow existing
     public pub publishable sort foreign partition cache idempotency page next continuation
     cancellation eos bos pad""".split()
 )
@@ -63,7 +66,7 @@ _FAULTY = frozenset("unexpected invalid unknown unrecognized illegal".split())
 _WHICH = frozenset(
     """key base value val prod production staging stage dev live test local ci ro rw old new admin
     plain raw b64 hex string str v replica backup readonly main primary secondary default root
-    qa uat eu us""".split()
+    qa uat eu us bot read write""".split()
 )
 # A label may be two words, if the first is one of these.
 QUALIFIERS = frozenset((*_KEY_KINDS, *_FAULTY, "public", "primary", "foreign", "cache"))
@@ -74,12 +77,15 @@ class Name(NamedTuple):
     """`needs` is how secret a value must look to be hidden. People choose passwords and PINs.
 
     A vague name, such as `auth` or `fix-token-refresh`, often stands in text about other things.
+    The value of a phrase may read like a sentence. After a login come a user and a password.
     """
 
     needs: Look
     is_vague: bool = False
     is_password: bool = False
     is_pin: bool = False
+    is_phrase: bool = False
+    is_login: bool = False
 
 
 def words_of(name: str) -> list[str]:
@@ -109,15 +115,17 @@ def read_name(name: str) -> Name | None:
         if word == "pass" and re.fullmatch(r"(?i)pass|[a-z]+-.*pass", name):
             # A test's result, or a pass over something.
             said = Name(Look.ODD, is_vague=True)
-        found.append(said)
+        is_phrase = word.endswith(("passphrase", "mnemonic")) or name.startswith("--")
+        found.append(said._replace(is_phrase=is_phrase and not said.is_vague))
     return min(found, key=lambda said: (said.needs, not said.is_password), default=None)
 
 
 def _has_stem(word: str, stems: list[str]) -> bool:
     """A short one must begin the word: подключение, a connection, has nothing to do with a key."""
-    return any(stem in word if len(stem) > 5 else word.startswith(stem) for stem in stems)
+    return any(len(stem) > 5 or word.startswith(stem) for stem in stems if stem in word)
 
 
+@lru_cache(maxsize=4096)
 def _read_word(word: str, before: str) -> Name | None:
     if word.endswith(tuple(_PASSWORDS)) or _has_stem(word, _FOREIGN_PASSWORDS):
         return Name(Look.NAME, is_password=True)
@@ -129,14 +137,14 @@ def _read_word(word: str, before: str) -> Name | None:
         is_secret = (word.removesuffix("key") or before).endswith(tuple(_KEY_KINDS))
         return Name(Look.NAME) if is_secret else Name(Look.RANDOM, is_vague=True)
     if word.endswith("auth") and word != "oauth":
-        return Name(Look.NAME if before == "npm" else Look.ODD, is_vague=True)
+        return Name(Look.NAME if before == "npm" else Look.ODD, is_vague=True, is_login=True)
     if word == "secrets" or (word == "keys" and before in _KEY_KINDS):
         return Name(Look.ODD, is_vague=True)
     if _has_stem(word, _FOREIGN_TOKENS):
         return Name(Look.ODD)
     if word in _OCCASIONS:
-        return Name(Look.GENERATED, is_vague=True, is_password=True)
-    if word in _CODES:
+        return Name(Look.GENERATED, is_vague=True, is_login=True)
+    if word in _CODES or (word == "code" and before in _CODE_KINDS):
         return Name(Look.RANDOM, is_vague=True, is_pin=True)
     is_weak = word in _WEAK or word.endswith("sessid")
     return Name(Look.RANDOM, is_vague=word != "bearer") if is_weak else None

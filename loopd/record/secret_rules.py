@@ -17,6 +17,7 @@ class Link:
 
     `quoted` and `bare` say how secret such a value must look. `name`, if given, must match the
     name and what stands before it. After a vague name, a loose link takes only a generated value.
+    After a password, a link that `takes_words` also takes a plain word that names no state.
     """
 
     pattern: str
@@ -25,6 +26,7 @@ class Link:
     bare: Look = Look.ODD
     name: str = ""
     is_loose: bool = False
+    takes_words: bool = False
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
@@ -84,7 +86,8 @@ NEARBY = r"(?<![^\s\"'`=:(>/])(?=[^\s\"'`]{0,30}\d)[\w!@#$%^&*+/~?.-]{6,}+={0,2}
 LINKS = (
     # Headers
     Link(
-        rf"{_ASSIGN}(?:{_QUOTE})?(?i:bearer|basic|token|bot|api-?key) (?!\w+=[^=\s'\"])",
+        rf"{_ASSIGN}(?:{_QUOTE})?(?i:bearer|basic|token|bot|(?:api-?)?key|ssws|oauth|splunk) "
+        r"(?!\w+=[^=\s'\"])",
         "-H 'Authorization: Basic «YTpi»'",
         bare=Look.WORD,
         name="(?i:authorization)",
@@ -132,10 +135,19 @@ LINKS = (
         'password := []byte("«hunter2»")',
         is_loose=True,
     ),
+    Link(
+        r"[ \t]{1,20}(?=\S{6,80}+[ \t]{0,9}(?:\n|$))",
+        "  auth_pass «swordfish»\n}",
+        Look.WORD,
+        Look.WORD,
+        name=r"(?:^|\n)[ \t]*(?!(?:proxy|grpc|\w+gi)_pass\Z)[a-z_-]+(?:pass|password|passwd)",
+        is_loose=True,
+    ),
     # Pairs of a name and a value
     Link(
         rf"(?:{_QUOTE}|</\w{{1,20}}>)?(?:,| \{{)?{_BREAK}"
-        rf"(?:(?:--)?type[= ]\S{{1,20}} )?(?:{_QUOTE}|<|--?)?"
+        rf"(?:(?:--)?type[= ]\S{{1,20}} |\"[Tt]ype\": ?{_STRING},{_BREAK})?"
+        rf"(?:{_QUOTE}|<|--?)?"
         rf"(?i:(?:parameter|secret-)?(?:value|string)|body|default)(?:{_ASSIGN}|>|(?<!\s.....) )",
         '{"name": "DB_PASSWORD", "value": "«swordfish»"}',
         Look.NAME,
@@ -173,10 +185,16 @@ LINKS = (
         Look.WORD,
         name=(
             r"(?:\b(?:set|setx|(?i:setenv)|config|ENV|define)(?: -\S+){0,2} [\"']?"
-            r"(?:\w+[_.:-][\w.:-]+|[A-Z]+)|\brequirepass|\blogin \S+ password)"
+            r"(?:[\w/]+[_.:-][\w./:-]+|[A-Z]+)|\brequirepass|\blogin \S+ password)"
         ),
     ),
-    # Calls and SQL
+    # Calls, comparisons and SQL
+    Link(
+        rf" ?[=!]==? ?(?={_QUOTE})",
+        'if password == "«swordfish»":',
+        is_loose=True,
+        takes_words=True,
+    ),
     Link(
         rf"\({_BREAK}(?={_QUOTE})",
         'user.setPassword("«swordfish»")',
@@ -196,12 +214,50 @@ LINKS = (
     ),
     # Labels and sentences
     Link(
+        rf" (?={_QUOTE}|`\S+`)",
+        'signed with secret "«swordfish»"',
+        Look.WORD,
+        Look.WORD,
+        name=r"(?i:\b(?:with|using) (?:the )?(?:\w+ )?(?:pass\w+|token|secret|key))",
+        is_loose=True,
+    ),
+    Link(
+        r"(?: API)? ?[:：] ?(?![a-z]+ed\b)"
+        r"(?=[\w-]{6,80}+"
+        r"(?:[`\"']?[.,;)]?(?:\s*\n|$)|[.,;] | \(| (?:and|but|then|for|on|to|in|from) ))",
+        "Use API key: «swordfish», then retry",
+        bare=Look.WORD,
+        name=r"(?<![\w/.-])(?:[^\W\d_]+|(?i:api)-\w+)(?<!credentials)(?<!authorization)",
+        is_loose=True,
+    ),
+    Link(
         rf"{_CLOSE}(?: (?P<next>{_LABEL_WORD})(?: {_LABEL_WORD}){{0,5}}?)??"
         rf"(?:(?: {_IS}){{1,2}}:? | ?[:：](?!:|//)\*{{0,2}} ?| [=—–] )",
         "The password for staging is «hunter2» for now",
         is_loose=True,
     ),
-    Link(rf"[{_UNSPACED}]{{1,8}}+[:：]? ?", "数据库密码是«hunter2»。", is_loose=True),
+    Link(
+        rf"(?: (?:for|of|für|voor|de|do|del|para|pour|для|от)(?: {_LABEL_WORD}){{1,3}}?)?"
+        rf"(?: (?!to|be|on|auf|на){_IS}(?: now| still| just)?|, (?:type|enter|try))"
+        r":? (?=[\"'`]|\w++(?:[.,;!)]?(?:\n|$)|[.,;!] | (?:if|and|but|for|on|so) ))",
+        "The password for staging is «swordfish».",
+        is_loose=True,
+        takes_words=True,
+    ),
+    Link(
+        r" (?=\w++(?:[.,;)`]|\n|$))",
+        "Unzip it with password «swordfish».",
+        name=r"(?:with|using|,) (?:the )?\w+",
+        is_loose=True,
+        takes_words=True,
+    ),
+    Link(
+        r"[是为為はが는은][:：]? ?(?=[「『“]|[A-Za-z]++ ?(?:[，。\n]|$|です|입니다))",
+        "数据库密码是«swordfish»。",
+        is_loose=True,
+        takes_words=True,
+    ),
+    Link(rf"[{_UNSPACED}]{{1,8}}+[:：]? ?", "密码已改成«hunter2»了", is_loose=True),
     Link(
         r"[ \t]{1,20}+(?!\S+ (?:not found|already exists))",
         "sent Bearer «a1b2c3d4e5f6g7»",
@@ -214,6 +270,13 @@ _ARGUMENT = (
     r"(?P<secret>(?(quote)(?:(?!(?P=quote))[^\n]){1,512}|[^\s\"'`]++))"
 )
 _SAME_COMMAND = r"(?:[^\n|;&]|\\\n)"
+_PRINTED = rf"\b(?:echo|printf)(?: -\w+| [\"']?%s(?:\\n)?[\"']?)? {_ARGUMENT}(?:{_QUOTE})? ?"
+# After `NAME=value`, these show that the rest of the line is a command and no part of the value.
+_COMMAND_WORDS = (
+    "run|test|build|install|exec|start|serve|deploy|apply|migrate|push|publish|login|list|status"
+    "|make|npm|npx|yarn|pnpm|node|cargo|python|pytest|docker|git|psql|mysql|bash|sudo|rails|just"
+)
+_LOGIN_CALLS = "login authenticate connect connection wifi.begin mysqli pdo ftp bind_s".split()
 # A command that reads a secret from its standard input.
 _READS_SECRET = (
     r"(?:--(?:pass|token|secret|key|api)[\w-]{0,20}-(?:stdin|fd)|--with-(?:token|api-key)"
@@ -264,6 +327,27 @@ _PLACES = (
         "app:«swordfish»@tcp(db:3306)/shop",
     ),
     Rule(
+        ("hook", "/reset", "/invit", "/verif", "/confirm", "/magic", "/activat", "code="),
+        r"://[^\s\"']{0,80}?(?:hook|/(?:reset|invit|verif|confirm|magic|activat)|[?&](?=code=))"
+        r"[^\s\"':]{0,80}?[/=](?P<secret>[\w-]{20,}+)(?![.\w-]\w)",
+        "https://host/reset/«a9Xk2mQp»«7Lw4Zr8TbN3c»",
+        needs=Look.GENERATED,
+    ),
+    Rule(
+        ("export ", "session="),
+        r"\b[A-Z][A-Z\d_]{1,60}+(?<!ID)(?<!SHA)(?<!HASH)(?<!SUM)(?<!PUBLIC_KEY)=[\"']?"
+        r"(?P<secret>(?!/)[\w+/-]{24,}+={0,2})(?![^\s\"'])",
+        "export ANYTHING=«a9Xk2mQp7Lw4»«Zr8TbN3cV5dF»",
+        reach=200,
+        needs=Look.GENERATED,
+    ),
+    Rule(
+        ('"kty"',),
+        r'"(?:k|d|p|q|dp|dq|qi)": ?"(?P<secret>[\w-]{20,}+)',
+        '{"kty": "oct", "k": "«a1b2c3d4e5»«f6g7h8i9j0»"}',
+        reach=3000,
+    ),
+    Rule(
         ("?key=", "&key=", "&sig=", "?sig="),
         r"[?&](?:key|sig)=(?P<secret>[^\s&\"'#)]{6,}+)",
         "https://host/v1?key=«a1b2c3d4»&page=2",
@@ -287,17 +371,29 @@ _PLACES = (
         "CREATE USER app IDENTIFIED BY '«swordfish»'",
     ),
     Rule(
-        ("login(", "authenticate(", "connect(", "connection(", "wifi.begin("),
-        rf"(?i:login|authenticate|connect(?:ion)?|wifi\.begin)\("
-        rf"(?:(?:{_STRING}|\w{{1,40}}), ?){{1,2}}(?={_QUOTE}){_ARGUMENT}",
+        tuple(f"{call}(" for call in _LOGIN_CALLS),
+        rf"(?i:{'|'.join(_LOGIN_CALLS)})\((?:(?:{_STRING}|\$?\w{{1,40}}), ?){{1,2}}"
+        rf"(?={_QUOTE}){_ARGUMENT}",
         'smtp.login("ann", "«hunter2»")',
         needs=Look.ODD,
     ),
     Rule(
-        ("as the password", "as password", "is the password", "as the token", "as the api key"),
-        r"(?<![^\s\"'`])(?P<secret>[^\s\"'`]{6,200}+)[\"'`]? [ai]s (?:the )?(?:password|token|API)",
-        "Use «hunter2» as the password",
-        needs=Look.ODD,
+        ("crypt(", "hashpw(", "crypt.hash", "jwt.", "hmac"),
+        r"(?:(?:\b[bs]?crypt|hashpw|bcrypt\.hash\w{0,4}|hmac\.new)\(b?"
+        r"|(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\("
+        rf"(?:\{{[^{{}}]{{0,200}}\}}|[^,(){{\n]{{1,60}}), ?)"
+        rf"(?={_QUOTE}){_ARGUMENT}",
+        "jwt.sign(claims, '«swordfish»')",
+        needs=Look.WORD,
+    ),
+    Rule(
+        (" password", "as the token", "as the api key"),
+        r"(?<![^\s\"'`])(?=\S{0,80}[\d\"'`])(?P<secret>[^\s\"'`]{6,200}+)[\"'`]? [ai]s "
+        r"(?:(?:(?:the|my|your|our) (?:\w{1,20} )?)?password|the token|the API key)"
+        r"(?! ?(?:field|file|hash|manager))",
+        "Use `«swordfish»` as the root password",
+        reach=250,
+        needs=Look.WORD,
     ),
     Rule(
         ('value":', 'value\\":', "value':", 'value="'),
@@ -307,9 +403,16 @@ _PLACES = (
     ),
     # Standard input
     Rule(
+        ("> /", "> ~", "> .", "> secret", "tee "),
+        rf"{_PRINTED}(?:>>?|\| ?(?:sudo )?tee) ?"
+        r"(?:\S{0,200}/)?(?P<name>[\w.-]{1,60}?)(?:\.txt)?(?![^\s;])",
+        "echo «swordfish» > /run/secrets/api_token",
+        reach=250,
+        needs=Look.WORD,
+    ),
+    Rule(
         _STDIN_HINTS,
-        rf"\b(?:echo|printf)(?: -\w+| [\"']?%s(?:\\n)?[\"']?)? {_ARGUMENT}(?:{_QUOTE})? ?\|"
-        rf"(?:\s|\\\n){{0,20}}{_SAME_COMMAND}{{0,200}}?{_READS_SECRET}",
+        rf"{_PRINTED}\|(?:\s|\\\n){{0,20}}{_SAME_COMMAND}{{0,200}}?{_READS_SECRET}",
         "echo «swordfish» | docker login --password-stdin",
     ),
     Rule(
@@ -328,17 +431,39 @@ _PLACES = (
     Rule(
         ("curl ",),
         rf"{_after('curl')}(?:-[a-zA-Z]{{0,4}}u ?|--user[ =])(?:{_QUOTE})?(?!{HARMLESS})"
-        r"(?P<secret>[^\s:\"']{6,}+):(?:[xX]|api_token|x-oauth-basic)?(?![^\s\"'\\])",
+        r"(?P<secret>[^\s:\"']{6,}+):(?:[xX]|api_token|x-oauth-basic)?(?![^\s\"'\\`,;)])",
         "curl -u «swordfish»: https://host",
     ),
     Rule(
-        ("-u ", "--user"),
-        rf" (?:-[uU]|--user(?:name)?) \S{{1,80}} -[pP] ?(?![\d.:]+(?:/\w+)?\s){_ARGUMENT}",
+        ("-u ", "--user", "/user:"),
+        r" (?:-[uU] |--user(?:name)? |/user:)(?:\S{1,80} -[pP] ?|[\w.@-]{1,80}[,:%]|(?<=:)\S{1,80} )"
+        rf"(?![\d.:]+(?:/\w+)?\s|/){_ARGUMENT}",
         "anytool -u ann -p «hunter2»",
         needs=Look.ODD,
     ),
     Rule(
-        ("pass:",),
+        (" -p ", " /p "),
+        r"(?<!mkdir) [-/][pP] [\"']?(?P<secret>(?:[A-Z][a-z]{3,}+[_-]?){1,3}\d{2,4})(?![^\s\"'])",
+        "anytool -p «Harbor2021»",
+        reach=100,
+        needs=Look.ODD,
+    ),
+    Rule(
+        ("pgpass", ":5432:"),
+        rf"[\w*]:(?:\d{{4,5}}|\*):[\w*-]{{1,60}}:[\w*.@-]{{1,60}}:{_ARGUMENT}",
+        "db:5432:*:app:«swordfish»",
+    ),
+    Rule(
+        ("password=", "secret=", "phrase", "mnemonic"),
+        r"(?m)^(?P<name>\w{1,60})(?: ?= ?|(?:(?<=phrase)|(?<=mnemonic)): )"
+        rf"(?!.{{0,200}}\b(?:{_COMMAND_WORDS})\b)"
+        r"(?P<secret>[a-z]{3,20}(?: [a-z]{3,20}){2,23})$",
+        "JWT_SECRET=«seven grey owls»",
+        reach=250,
+        needs=Look.WORD,
+    ),
+    Rule(
+        (" pass:", "'pass:", '"pass:'),
         rf"-pass(?:in|out|word)? [\"']?pass:{_ARGUMENT}",
         "openssl rsa -passin pass:«swordfish»",
     ),
@@ -350,7 +475,11 @@ _PLACES = (
         "oc login -p «x1»",
     ),
     _short_flag("sshpass", "(?<=sshpass )-p ?", "sshpass -p «x1» ssh -p 22 host"),
-    _short_flag("unzip, zip, sqlcmd, bcp, ipmitool, mosquitto_pub", "-P ?", "unzip -P «x1» b.zip"),
+    _short_flag(
+        "unzip, zip, sqlcmd, osql, isql, bcp, ipmitool, mosquitto_pub",
+        "-P ?",
+        "unzip -P «x1» b.zip",
+    ),
     _short_flag("redis-cli, valkey-cli", "(?:-a|AUTH) ", "redis-cli -a «x1» ping"),
     _short_flag("gh secret", "(?:-b|--body) ", "gh secret set DEPLOY -b «x1»"),
     Rule(
@@ -361,6 +490,7 @@ _PLACES = (
     _short_flag("sqlplus", r"\w+/(?=\S+@)", "sqlplus ann/«x1@db»"),
     _short_flag("rabbitmqctl", r"(?:add_user|change_password) \S+ ", "rabbitmqctl add_user a «x1»"),
     _short_flag("openssl, nuget", "-[kK] ", "openssl enc -k «x1»"),
+    _short_flag("snmpwalk, snmpget, snmpset", "-[AXc] ", "snmpget -A «x1»"),
     _short_flag("ssh-keygen", "-[NP] ", "ssh-keygen -N «x1»"),
     _short_flag("ldapsearch, ldapadd, ldapmodify, security", "-w ", "ldapadd -w «x1»"),
     _short_flag("smbclient, rpcclient", r"-U ?[^\s%]{1,80}%", "smbclient -U ann%«x1»"),
@@ -423,6 +553,18 @@ _SHAPES = (
         "pypi-ag hvs. age-secret",
         r"(?:pypi-Ag|hvs\.|AGE-SECRET-KEY-)[\w-]{24,}+",
         "«pypi-»«AgEIcHlwaS5vcmca1b2c3d4e5f6g7»",
+    ),
+    Rule(
+        (":aa",),
+        r"(?<!\d)(?P<secret>\d{8,10}:AA[\w-]{30,}+)",
+        "/bot«12345678:»«AAa1b2c3d4e5f6g7h8i9j0k1l2m3n4o5p»/",
+    ),
+    # What people choose when they must use a capital, a digit and a sign.
+    _token(
+        " ".join(f"{digit}! #{digit} @{digit}" for digit in range(10)),
+        r"(?<![\w./-])(?:[A-Z][a-z]{2,15}+){1,3}"
+        r"(?:\d{2,4}!|@\d{3,4}!?|#\d{2,4}[A-Za-z!]{1,2})(?![\w=(]|[.-]\w)",
+        "Log in as admin / «Harbor21!»",
     ),
     _token("sg.", r"SG\.[\w-]{16,64}+\.[\w-]{16,}+", "«SG.»«a1b2c3d4e5f6g7h8.a1b2c3d4e5f6g7h8»"),
     _token(

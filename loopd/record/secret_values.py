@@ -22,7 +22,8 @@ HARMLESS = (
     r"|\[(?:redacted|[A-Za-z_ .-]{0,40}(?:\]|$)|[\"'{\]])|#?\{[{\w .:!()\[\]]{0,80}(?:\}|$)|\{\{"
     r"|<[\w -]{1,40}(?:>|$)|`|%[#+]?[svqdw](?![A-Za-z\d])|%\(|%\w{1,80}%"
     r"|\*\*\*|\.\.\.|…|•••|(?i:x{3,80}(?![^\W_])|your[_ -]|redacted)"
-    r"|(?:~|\.\.?)/|/(?:[a-z._-]{1,40}|Users)(?![^/\s\"'])|[A-Z]:[\\/]|[~^]\d+\.\d|<<|\d?>[&/]|\[\^?\w-\w|(?:op|vault|file)://|arn:aws"
+    r"|(?:~|\.\.?)/|/(?:[a-z._-]{1,40}|Users)(?![^/\s\"'])|[A-Z]:[\\/]|[~^]\d+\.\d|<<|\d?>[&/]|\[\^?\w-\w"
+    r"|(?:op|vault|file)://|arn:aws|!!?(?:secret|vault|env|include|binary|Ref|Sub|GetAtt|ENV)\b"
     r"|(?i:true|false|yes|no|on|off|none|null|nil|undefined|required|optional|missing|unset|empty"
     r"|enabled|disabled|include|omit|same-origin|inherit)(?![^\s\"'\\;,.)}\]])"
 )
@@ -35,7 +36,10 @@ PROSE_WORDS = frozenset(
     use uses value via was were when where which while will with within without would write wrong
     you your incorrect expired hidden ok eof str string bytes bool boolean int number text object
     up out last secretstr varchar erforderlich falsch ungültig requis obligatoire requerida
-    obrigatória неверный""".split()
+    obrigatória неверный similar complex shorter stronger anymore already however
+    problem culprit stale simple longer weaker strong secret random public unique always
+    broken within server same blank weak short long fine right good works prompts policy change
+    present forbidden timeout identifier done""".split()
 )
 
 _CODE = (
@@ -45,7 +49,8 @@ _CODE = (
 _IDENTIFIER = (
     r"[&*]?(?:[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?|[A-Z]*(?:_[A-Z]+)+"
     r"|\w*(?:Error|Exception)|(?=.*[a-z][_A-Z])(?i:[a-z_]*(?:pass|token|secret|key|auth)[a-z_]*)"
-    r"|(?!secret$)(?i:[a-z_]*(?:pass(?:word|wd)?|pwd?|token|secret|key|auth|cred(?:ential)?)s?\d?))"
+    r"|(?!secret$)(?i:(?:[a-z_]*_|api|db|new|old|o)?"
+    r"(?:pass(?:word|wd)?|pwd?|token|secret|key|auth|cred(?:ential)?)s?\d?))"
 )
 _PATH = r"[\w.@-]{3,}(?:/[\w.:@-]{3,})+/?"
 # These mix letters with digits or signs, as passwords do.
@@ -56,6 +61,13 @@ _TECHNICAL = (
     r"|[\d-]{10}t[\d:.+-]+z?|(?:\d+[dhms])+|\w+://.*|[\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+"
     r"|[\w./@-]+\.(?:py|[jt]sx?|go|rs|cs|rb|sh|md|txt|json|ya?ml|toml|pem|key|env|com|io|org)"
     r"(?:[:#].*)?)"
+)
+# How words for a state begin and end, in the languages that write "the password is X" in Latin.
+_STATE = (
+    r"(?:un|in[a-z]|mis|non|dis|over|auto|(?:ab|an|aus|ein|zurück)?ge|ver).*|.*(?:ed|ing|ly|ble|al"
+    r"|ive|ous|ful|less|[ae]nt|[ao]ry|ic|ate|ect|ure|id|ile|ete|ion|ity|ten|den|ken|text|where|self"
+    r"|one|[ai]d[ao]s?|[aiu]t[ao]|ct[ao]|[ae]nte|[oaóá]ri[ao]|ire|ée?|[ai]ble|igt?|lich|[ie]e?r[td]|ekt"
+    r"|[aoz]n[ey]|ow[ey])"
 )
 _PIECE = r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}(?![a-z])"
 _UNSPEAKABLE = r"(?i)[^aeiouy]{5}|^[^aeiouy]+$|q[^ul]"
@@ -87,6 +99,12 @@ def is_typical_password(value: str) -> bool:
     """Whether it is what people choose when they must add a digit: Harbor2021, lemon50!"""
     shape = r"(?:[A-Z]?[a-z]{3,}+[_!@#$%&*-]?){1,3}\d{2,4}[A-Z!@#$%&*?]{0,2}"
     return bool(re.fullmatch(shape, value)) and look_of(value, quoted=True) >= Look.ODD
+
+
+def is_chosen_word(value: str) -> bool:
+    """Whether it may be the password in "the password is X", and not its state, as `expired` is."""
+    is_word = re.fullmatch("[A-Za-z]{6,}", value) and look_of(value, quoted=True) == Look.WORD
+    return bool(is_word) and not re.fullmatch(_STATE, value.lower())
 
 
 def is_passphrase(value: str) -> bool:

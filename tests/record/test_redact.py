@@ -27,7 +27,7 @@ def test_each_rule_hides_its_example(rule):
     assert any(hint in text.lower() for hint in rule.hints)
     assert redact(text) == hidden(rule.example)
     padding = "İ!\n" * 20_000
-    assert redact(f"{padding}.{text}") == f"{padding}.{hidden(rule.example)}"
+    assert redact(f"{padding}.\n{text}") == f"{padding}.\n{hidden(rule.example)}"
 
 
 @pytest.mark.parametrize(
@@ -80,6 +80,14 @@ def test_secrets_go_and_their_surroundings_stay(example):
         "docker login --password-stdin; mkdir -p build; mysql -p shop",
         "the --token flag is required",
         "Pass --password from the vault.",
+        "The password is mandatory. Open the password manager.",
+        "Das Passwort ist abgelaufen. La contraseña es incorrecta.",
+        "密码使用bcrypt加密",
+        "failed to refresh token: timeout",
+        'if token == "number":',
+        "password: !secret wifi_password\nexistingSecret: redis-auth",
+        "proxy_pass backend",
+        "see Issue#123, React@18 and Object@1234abcd",
         "The CLI wants --api-key up front.",
         "      --target-token string   the target's token",
         "The password-reset flow needs Redis running.",
@@ -112,6 +120,21 @@ PLACES = [
     "DB_PASSWORD_STAGING=«S» pytest",
     'dbPasswordReplica = "«S»"',
     "Authorization: Bot «S»",
+    "Authorization: SSWS «S»",
+    "Try `curl -u «S»:` first",
+    "Run with API key: «S» and retry",
+    "failed: Passwort: «S» (exit 1)",
+    "Access token: «S»",
+    "токен: «S»",
+    'signed with token "«S»"',
+    "npm config set //host/:_authToken «S»",
+    '{"Name": "SECRET_KEY", "Type": "SecureString", "Value": "«S»"}',
+    "The password is «S».",
+    "Das Passwort für den Server lautet «S».",
+    "パスワードは「«S»」です。",
+    "if (password === '«S»') {",
+    "SELECT crypt('«S»', gen_salt('bf'))",
+    "echo «S» > ~/.vault-token",
     "curl -H 'X-Shop-Key: «S»' host",
     "curl -u «S»: https://host",
     "aws configure set aws_secret_access_key «S»",
@@ -147,7 +170,7 @@ PLACES = [
 
 
 @pytest.mark.parametrize("place", PLACES)
-@pytest.mark.parametrize("secret", ["swordfish", "Tr0ub4dor&3x", "a9Xk2mQp" + "7Lw4Zr8T"])
+@pytest.mark.parametrize("secret", ["swordfish", "monkey", "Tr0ub4dor&3x", "a9Xk2mQp" + "7Lw4Zr8T"])
 def test_any_secret_goes_from_a_place_that_tells(place, secret):
     assert redact(written(place.replace("«S»", secret))) == hidden(place)
 
@@ -160,6 +183,12 @@ def test_any_secret_goes_from_a_place_that_tells(place, secret):
         "$ echo $API_TOKEN\n«" + "3a93dc95" * 4 + "»",
         "Токен доступа: «a9Xk2mQp7»",
         "PIN: «4821»",
+        "Your backup code is «4821-9930-1746»",
+        "| User | Password |\n|---|---|\n| ann | «hunter2» |\n| bob | none |\n| cy | «Harbor21» |",
+        "name,token,role\nann,«a1b2c3d4»,admin2\nbob,«e5f6g7h8»,admin2",
+        "GRAPH_AUTH=graph/«HarborLight21»",
+        "lftp -u upload,«grey_owl83» host",
+        "gpg --passphrase '«it is not in the attic»' -d notes",
     ],
 )
 def test_a_value_that_stands_out_goes_from_near_a_telling_word(example):
@@ -247,6 +276,7 @@ def test_redacting_twice_changes_nothing(text):
 
 REPEATS = [
     *("password a1 ", "密码", "echo a |", "sudo -S ", 'value":"', "<token>", "--token ", "key."),
+    *("|token|\n", "a,password,a1b2c3\n", "://hook/", "Abc1!", "export A=", "secret=abc abc "),
     *("a", "A", " ", "token=", "TOKEN=,", "password: ", 'secret="', "://a:", "://", "curl ", "eyJ"),
     *("eyJ-", "eyJ_", "sk-", "mysql ", "--a-", "SG.", "-----BEGIN PRIVATE " + "KEY-----", "\x1b]"),
 ]
