@@ -24,6 +24,8 @@ MAX_DISTANCE = 80
 MAX_TABLE = 4000
 
 _NAME_END = re.compile(r"[^\w.-]|[^\x00-\u08ff\u1e00-\u1eff]")
+# No link leads through these, so a prompt that speaks of a token need not compile them all.
+_PLAIN_WORDS = r"(?:,? [a-z]{1,11}\b){9}|(?:,? [a-z]{1,11})*+(?:[.?!](?:\s|$)|$)"
 _ABOUT = rf"(?i) (?:{'|'.join(sorted(ABOUT_WORDS - {'user', 'server'}))})\b"
 
 
@@ -46,7 +48,7 @@ def redact(text: str) -> str:
                 text = _hidden(text, spans)
                 lowered = _lowered(text)
         # Otherwise the names have moved, and wait for the next round.
-        if text == before and (spans := sorted(_named_secrets(text, names))):
+        if names and text == before and (spans := sorted(_named_secrets(text, names))):
             text = _hidden(text, spans)
         # A placeholder can give the secret next to it the word boundary that it lacked.
         if text == before:
@@ -154,9 +156,13 @@ def _column(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _linked(text: str, start: int, end: int, name: Name) -> Span | None:
+    is_plain = text[start:end].isalpha() and text[start:end].islower() and not name.is_password
+    if is_plain and re.match(_PLAIN_WORDS, text[end : end + MAX_JUDGED]):
+        return None
     named = text[max(start - 40, 0) : end]
+    reach = end + 2 * MAX_JUDGED
     for link in LINKS:
-        led = link.regex.match(text, end, end + 2 * MAX_JUDGED)
+        led = link.regex.match(text, end, reach)
         if not led or (link.name and not link.name_regex.search(named)):
             continue
         if led.lastgroup == "next" and led["next"].lower() in ABOUT_WORDS:
@@ -180,7 +186,7 @@ def _nearby(text: str, end: int, name: Name) -> Span | None:
     if name.needs == Look.RANDOM:
         return None
     stretch = text[end : end + MAX_DISTANCE + MAX_JUDGED].partition(PLACEHOLDER)[0]
-    if not re.search(r"\d", stretch) or re.match(_ABOUT, stretch):
+    if not re.search(r"\d", stretch[: MAX_DISTANCE + 31]) or re.match(_ABOUT, stretch):
         return None
     for word in re.finditer(NEARBY, stretch):
         between, value = stretch[: word.start()], word[0].rstrip(".")

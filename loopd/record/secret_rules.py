@@ -327,7 +327,18 @@ _PLACES = (
         "app:«swordfish»@tcp(db:3306)/shop",
     ),
     Rule(
-        ("hook", "/reset", "/invit", "/verif", "/confirm", "/magic", "/activat", "code="),
+        (
+            "hook/",
+            "hooks/",
+            "hooks.",
+            "/reset",
+            "/invit",
+            "/verif",
+            "/confirm",
+            "/magic",
+            "/activat",
+            "code=",
+        ),
         r"://[^\s\"']{0,80}?(?:hook|/(?:reset|invit|verif|confirm|magic|activat)|[?&](?=code=))"
         r"[^\s\"':]{0,80}?[/=](?P<secret>[\w-]{20,}+)(?![.\w-]\w)",
         "https://host/reset/«a9Xk2mQp»«7Lw4Zr8TbN3c»",
@@ -403,7 +414,7 @@ _PLACES = (
     ),
     # Standard input
     Rule(
-        ("> /", "> ~", "> .", "> secret", "tee "),
+        ("> /", "> ~", "> .", "> secret", "| tee "),
         rf"{_PRINTED}(?:>>?|\| ?(?:sudo )?tee) ?"
         r"(?:\S{0,200}/)?(?P<name>[\w.-]{1,60}?)(?:\.txt)?(?![^\s;])",
         "echo «swordfish» > /run/secrets/api_token",
@@ -425,7 +436,7 @@ _PLACES = (
     Rule(
         ("curl ", "http -a ", "http --auth "),
         rf"{_after('curl|http(?= -)')}(?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =]|-a |--auth )"
-        rf"(?:{_QUOTE})?[^\s:\"']{{0,100}}:(?!//|{HARMLESS})(?P<secret>[^\s\"'\\]++)",
+        rf"(?:{_QUOTE})?[^\s:\"']{{0,100}}:(?!//|[`,;)]\.?(?!\S)|{HARMLESS})(?P<secret>[^\s\"'\\]++)",
         "curl -s -u me:«swordfish» https://host",
     ),
     Rule(
@@ -436,7 +447,8 @@ _PLACES = (
     ),
     Rule(
         ("-u ", "--user", "/user:"),
-        r" (?:-[uU] |--user(?:name)? |/user:)(?:\S{1,80} -[pP] ?|[\w.@-]{1,80}[,:%]|(?<=:)\S{1,80} )"
+        r" (?:-[uU] |--user(?:name)? |/user:)"
+        r"(?:\S{1,80} -[pP] ?|[\w.@-]{1,80}[,:%]|(?<=:)\S{1,80} )"
         rf"(?![\d.:]+(?:/\w+)?\s|/){_ARGUMENT}",
         "anytool -u ann -p «hunter2»",
         needs=Look.ODD,
@@ -463,7 +475,7 @@ _PLACES = (
         needs=Look.WORD,
     ),
     Rule(
-        (" pass:", "'pass:", '"pass:'),
+        ("-pass",),
         rf"-pass(?:in|out|word)? [\"']?pass:{_ARGUMENT}",
         "openssl rsa -passin pass:«swordfish»",
     ),
@@ -560,11 +572,12 @@ _SHAPES = (
         "/bot«12345678:»«AAa1b2c3d4e5f6g7h8i9j0k1l2m3n4o5p»/",
     ),
     # What people choose when they must use a capital, a digit and a sign.
-    _token(
-        " ".join(f"{digit}! #{digit} @{digit}" for digit in range(10)),
-        r"(?<![\w./-])(?:[A-Z][a-z]{2,15}+){1,3}"
-        r"(?:\d{2,4}!|@\d{3,4}!?|#\d{2,4}[A-Za-z!]{1,2})(?![\w=(]|[.-]\w)",
+    Rule(
+        tuple(hint for digit in range(10) for hint in (f"{digit}!", f"#{digit}", f"@{digit}")),
+        r"(?P<secret>[A-Z](?<![\w./-].)[a-z]{2,15}+(?:[A-Z][a-z]{2,15}+){0,2}"
+        r"(?:\d{2,4}!|@\d{3,4}!?|#\d{2,4}[A-Za-z!]{1,2}))(?![\w=(]|[.-]\w)",
         "Log in as admin / «Harbor21!»",
+        reach=2000,
     ),
     _token("sg.", r"SG\.[\w-]{16,64}+\.[\w-]{16,}+", "«SG.»«a1b2c3d4e5f6g7h8.a1b2c3d4e5f6g7h8»"),
     _token(

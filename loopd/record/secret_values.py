@@ -39,7 +39,8 @@ PROSE_WORDS = frozenset(
     obrigatória неверный similar complex shorter stronger anymore already however
     problem culprit stale simple longer weaker strong secret random public unique always
     broken within server same blank weak short long fine right good works prompts policy change
-    present forbidden timeout identifier done""".split()
+    present forbidden timeout identifier done configured created changed unchanged denied
+    interrupted rotated updated revoked""".split()
 )
 
 _CODE = (
