@@ -147,6 +147,8 @@ def _column(text: str, start: int, end: int) -> Iterator[Span]:
         cells = row.split(bar)
         if len(cells) == width + 1:
             value = cells[place].strip(" `")
+            if value == text[start:end]:
+                return  # The next table, which is read from its own heading.
             if " " not in value and look_of(value, quoted=False) >= Look.ODD:
                 found = at + len(bar.join([*cells[:place], ""])) + cells[place].index(value)
                 yield found, found + len(value)
