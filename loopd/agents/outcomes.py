@@ -9,6 +9,7 @@ from loopd.agents.tasks import Task
 from loopd.learn.errors.find import shows_failure
 from loopd.learn.extract.actions import result_of_action
 from loopd.learn.extract.paths import NOT_CODE
+from loopd.learn.extract.unseen import unseen_commands
 from loopd.learn.shell.command import Command, commands_of
 from loopd.record.run import Action
 
@@ -46,10 +47,11 @@ def last_test_run(task: Task, root: str) -> TestRun | None:
         if step.exit_code in NOT_STARTED:
             return None
         is_unknown = (step.incomplete and step.ok is None) or calls[-1].simple.background
+        is_unknown = is_unknown or tests[-1] in unseen_commands(action, calls)
         if is_unknown and not shows_failure(step.output):
             return None
-        move, command = result_of_action(action), tests[-1].text
-        if move.passed:
+        result, command = result_of_action(action), tests[-1].text
+        if result.passed or result.unknown:
             # Behind a pipe or `|| true`, an exit code of 0 is some other program's.
             is_its_own = calls[-1] is tests[-1] and (step.ok or step.exit_code == 0)
             return TestRun(command, True) if is_its_own or SAYS_PASSED.search(step.output) else None

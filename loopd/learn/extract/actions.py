@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from loopd.learn.errors.find import Error, diagnose_output, is_only_a_complaint, shows_failure
 from loopd.learn.errors.signature import signature
+from loopd.learn.extract.unseen import unseen_commands
 from loopd.learn.shell.command import Command, commands_of
 from loopd.learn.shell.programs import INTERPRETERS, PART_FLAGS
 from loopd.record.run import Action
@@ -32,12 +33,23 @@ class ActionResult(NamedTuple):
 
 def result_of_action(action: Action) -> ActionResult:
     calls = commands_of(action)
+    working = [call for call in calls if call.role not in PASSIVE]
+    unseen = [call for call in unseen_commands(action, calls) if call in working]
+    calls = tuple(_unproven(call) if call in unseen else call for call in calls)
     if not (action.incomplete or any(call.simple.background for call in calls[-1:])):
-        return _judged(action, calls)
+        result = _judged(action, calls)
+        is_unknown = result.passed and unseen and unseen[-1] is working[-1]
+        return result._replace(passed=False, unknown=True) if is_unknown else result
     # Its last words are not its end, so only an error that it plainly shows counts.
     has_failed = action.ok is False or bool(action.exit_code)
     result = _judged(replace(action, ok=None, exit_code=None), calls)
     return result._replace(passed=False, unknown=result.passed and not has_failed)
+
+
+def _unproven(call: Command) -> Command:
+    """A server has done its part once it is started."""
+    is_server = call.simple.background and call.role == "set-up"
+    return call if is_server else call._replace(simple=call.simple._replace(swallowed=True))
 
 
 def _judged(action: Action, calls: tuple[Command, ...]) -> ActionResult:

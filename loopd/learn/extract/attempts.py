@@ -160,7 +160,10 @@ def _retries(
         again = [call for call in result.calls if tries_again(failed, call, error)]
         for call in result.calls:
             if again and call is (blamed if blamed in again else again[-1]):
-                if result.unknown:
+                is_unseen = call.simple.swallowed or (
+                    call.simple.background and call.role == "set-up"
+                )
+                if result.unknown or (is_unseen and call is not blamed):
                     break
                 yield _Retry(index, call, between)
                 between = []

@@ -15,6 +15,7 @@ SHELLS = frozenset({"bash", "sh", "zsh", "dash"})
 STATEMENTS = frozenset({"command", "declaration_command", "unset_command"})
 UNSEEN = frozenset({"comment", "test_command", "function_definition", "variable_assignment"})
 SWALLOWS = re.compile(rb"\s*(?:true|:|echo|exit 0)(?:\s|$)")
+GIVES_UP = re.compile(rb"exit(?! 0)")
 
 
 class SimpleCommand(NamedTuple):
@@ -23,11 +24,18 @@ class SimpleCommand(NamedTuple):
     words: tuple[str, ...]
     # It reads another command's output.
     piped: bool = False
-    # Its failure is thrown away, as by `|| true`.
+    # A failure of it would go unnoticed, as with `|| true`.
     swallowed: bool = False
     background: bool = False
     writes: str = ""
     heredoc: str = ""
+    # Its output goes into a pipe.
+    feeds: bool = False
+    # Another command runs after it even if it fails, and the exit code is then that one's.
+    followed: bool = False
+    # The file that takes its output, which may be /dev/null or that of a whole group.
+    stdout: str = ""
+    drops_stderr: bool = False
 
 
 def simple_commands(text: str) -> list[SimpleCommand]:
@@ -40,7 +48,7 @@ def simple_commands(text: str) -> list[SimpleCommand]:
         words = simple.words
         is_shell = len(words) == 3 and words[0].rpartition("/")[2] in SHELLS
         inner = unquoted(words[2]) if is_shell and words[1] in ("-c", "-lc") else ""
-        found += simple_commands(inner) if inner else [simple]
+        found += [_within(simple, each) for each in simple_commands(inner)] if inner else [simple]
         if len(found) >= MAX_COMMANDS:
             break
     return found
@@ -48,6 +56,18 @@ def simple_commands(text: str) -> list[SimpleCommand]:
 
 def unquoted(word: str) -> str:
     return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
+
+
+def _within(group: SimpleCommand, simple: SimpleCommand) -> SimpleCommand:
+    """What becomes of a group's output and exit code holds for each command in it."""
+    return simple._replace(
+        swallowed=simple.swallowed or group.swallowed,
+        background=simple.background or group.background,
+        feeds=simple.feeds or group.feeds,
+        followed=simple.followed or group.followed,
+        stdout=simple.stdout or ("" if simple.feeds else group.stdout),
+        drops_stderr=simple.drops_stderr or group.drops_stderr,
+    )
 
 
 def _is_noise(text: str) -> bool:
@@ -80,11 +100,19 @@ def _parts(node: Node, context: SimpleCommand) -> list[tuple[Node, SimpleCommand
     children = node.children
     kinds = [*(child.type for child in children), ""]
     inherited = SimpleCommand((), context.piped, context.swallowed, context.background)
+    inherited = inherited._replace(followed=context.followed)
+    is_group = node.type not in ("list", "pipeline")
+    named = [at for at, child in enumerate(children) if child.is_named and kinds[at] != "comment"]
     parts = []
-    for index, child in enumerate(children):
-        if not child.is_named:
-            continue
+    for index in named:
+        child = children[index]
         own = context if index == len(children) - 1 else inherited
+        own = _within(context, own) if is_group else own
+        if kinds[index + 1] in ("|", "|&"):
+            own = own._replace(feeds=True)
+        elif index != named[-1] and kinds[index + 1] != "&&":
+            gives_up = kinds[index + 1] == "||" and GIVES_UP.match(children[-1].text or b"")
+            own = own if gives_up else own._replace(followed=True)
         if kinds[index - 1] in ("|", "|&"):
             own = own._replace(piped=True)
         if kinds[index + 1] == "&":
@@ -108,12 +136,22 @@ def _redirected(node: Node, context: SimpleCommand) -> list[tuple[Node, SimpleCo
             # The grammar hangs arguments that follow a redirection on it.
             targets = [_text(target) for target in part.children_by_field_name("destination")]
             context = context._replace(words=(*context.words, *targets[1:]))
-            if targets and part.children[0].type in (">", ">>") and targets[0] != "/dev/null":
-                context = context._replace(writes=unquoted(targets[0]))
+            context = _diverted(context, part, unquoted(targets[0])) if targets else context
         elif part.type in STATEMENTS or part.type in ("pipeline", "list", "redirected_statement"):
-            following.append((part, SimpleCommand(())))
+            following.append((part, SimpleCommand((), followed=context.followed)))
+            context = context._replace(feeds=context.feeds or _text(part).startswith("|"))
     body = node.child_by_field_name("body")
     return [*([(body, context)] if body else []), *following]
+
+
+def _diverted(context: SimpleCommand, redirect: Node, file: str) -> SimpleCommand:
+    operator = _text(redirect).partition(file)[0].strip(" '\"")
+    if operator in (">", ">>") and file != "/dev/null":
+        context = context._replace(writes=file)
+    if operator in ("2>", "2>>"):
+        return context._replace(drops_stderr=True)
+    is_output = re.fullmatch(r"[1&]?>[>|]?", operator) or (operator == ">&" and not file.isdigit())
+    return context._replace(stdout=file) if is_output else context
 
 
 def _text(node: Node) -> str:

@@ -2,9 +2,13 @@
 
 import pytest
 
+from loopd.agents.events import Prompt, Session, Step
+from loopd.agents.outcomes import last_test_run
+from loopd.agents.tasks import tasks_of
 from loopd.learn.extract.actions import result_of_action
 from loopd.learn.extract.mine import mine
 from loopd.record.run import Action
+from tests.making import START
 
 NO_YAML = "Traceback (most recent call last):\nModuleNotFoundError: No module named 'yaml'"
 FAILS, CHANGED = Action("bash", "pytest", False, 1, NO_YAML), "PYTHONPATH=src pytest"
@@ -27,6 +31,77 @@ def cures(*actions):
 def test_it_proves_no_cure_and_is_not_what_works(unknown):
     assert not cures(unknown) and not mine([unknown]).passes
     assert cures(unknown, Action("bash", CHANGED, True))
+
+
+BEGUN = "collected 90 items\ntest_a PASSED\ntest_b PASSED"
+ENDED = "test_a PASSED\ntest_b PASSED\n== 2 passed in 0.1s =="
+
+
+def inferred(command, output):
+    step = Step("bash", command, output, True, 0)
+    [task] = tasks_of([Session("s", "agent", "/shop"), Prompt("p", "Mend it", START), step], [])
+    return last_test_run(task, "/shop")
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("FOO=1 nohup pytest > log 2>&1 & echo started", "started"),
+        ("FOO=1 pytest > log 2>&1 & sleep 5; tail log", BEGUN),
+        ("FOO=1 pytest & sleep 1; echo ok", "ok"),
+        ("FOO=1 pytest -v | head -3", BEGUN),
+        ("cd api && FOO=1 pytest -v 2>&1 | tee log | head -n 3", BEGUN),
+        ("FOO=1 pytest -v | head", BEGUN + "\ntest_c PASSED" * 7),
+        ("FOO=1 pytest -v | head -c 20", BEGUN[:20]),
+        ("FOO=1 pytest -v | sed -n 1,3p", BEGUN),
+        ("FOO=1 pytest -v | grep PASSED", "test_a PASSED"),
+        ("FOO=1 pytest | wc -l", "12"),
+        ("FOO=1 pytest > /dev/null 2>&1; echo ok", "ok"),
+        ("FOO=1 pytest &> log\nls", "log"),
+        ("FOO=1 pytest >> log || ls", "log"),
+        ("FOO=1 pytest | tee log > /dev/null", ""),
+        ("FOO=1 pytest > log; head -3 log", BEGUN),
+        ("FOO=1 pytest > log; tail old.log", ENDED),
+        ('FOO=1 pytest > log; echo "exit: $?"', "exit: 1"),
+        ("FOO=1 pytest 2>/dev/null; echo ok", "ok"),
+        ("(FOO=1 pytest; echo ok) > log", ""),
+        ("bash -c 'FOO=1 pytest' > log; echo ok", "ok"),
+        ("if FOO=1 pytest > log; then ls; fi", ""),
+        ("FOO=1 pytest > log; git add .", ""),
+        ("pip install six; FOO=1 pytest | head -1", "Successfully installed six-1.16"),
+    ],
+)
+def test_an_end_that_was_cut_off_or_sent_away_is_no_pass(command, output):
+    action = Action("bash", command, True, 0, output)
+    assert not cures(action) and not mine([action]).passes
+    assert inferred(command, output) is None
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("FOO=1 pytest -v | head -50", BEGUN),
+        ("FOO=1 pytest -v | head -3", ENDED),
+        ("FOO=1 pytest 2>&1 | tail -3", ENDED),
+        ("FOO=1 pytest | grep passed", "2 passed in 0.1s"),
+        ("FOO=1 pytest > log", ""),
+        ("FOO=1 pytest > /dev/null && echo ok", "ok"),
+        ("FOO=1 pytest > log 2>&1; tail -3 log", ENDED),
+        ("FOO=1 pytest > log 2>&1 & wait; cat log", ENDED),
+        ('FOO=1 pytest > log; echo "exit: $?"', "exit: 0"),
+        ("set -euo pipefail; FOO=1 pytest | wc -l; ls", "12"),
+        ("./serve > log & sleep 1; FOO=1 pytest", ""),
+    ],
+)
+def test_an_exit_code_or_an_end_that_was_seen_still_passes(command, output):
+    action = Action("bash", command, True, 0, output)
+    assert any("FOO=1" in cure for cure in cures(action)) and mine([action]).passes
+
+
+def test_one_packages_verdict_is_not_that_of_all():
+    output = "ok  \tshop/api\t0.1s"
+    assert result_of_action(Action("bash", "go test ./... | head -1", True, 0, output)).unknown
+    assert result_of_action(Action("bash", "go test ./api | head -1", True, 0, output)).passed
 
 
 def test_an_action_that_merely_states_nothing_still_passes():

@@ -1,0 +1,101 @@
+"""Which commands of an action ended out of sight: no exit code, and no end of their output."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile
+
+from loopd.learn.shell.command import Command
+from loopd.learn.shell.parse import unquoted
+from loopd.record.run import Action
+
+# What a runner says last, once all its work is done.
+FINAL_VERDICTS = {
+    "test": r"OK(?: \(.*\))?$|[= ]*(?:Tests:? +|tests finished: )?\d+ pass(?:ed|ing)\b"
+    r"|.*\b0 failures|Passed! |100% tests passed|(?:\[INFO\] )?BUILD SUCCESS"
+    r"|(?i:all (?:\w+ )?tests passed)",
+    "build": r"(?:\[INFO\] )?BUILD SUCCESS|Build succeeded|Finished \S+ |Successfully built",
+    "lint": r"All checks passed|Success: no issues|Finished \S+ ",
+    "install": r"Successfully installed|added \d+ packages|Done in \d",
+}
+# Go and Cargo say this of each package, and then go on to the next.
+PACKAGE_VERDICT = re.compile(r"ok\s+\S+\s+[\d(]|test result: ok")
+KEEPS_THE_END = re.compile(r"(?:cat|tee|tail|less|more|nl|tr|cut|column|ts)\b|e?grep -\w*v|sed .?s")
+HEAD_LIMIT = re.compile(r"head(?: -| -n ?| --lines[= ]|(?P<bytes> -c ?| --bytes[= ]))(\d{1,9})\b")
+DEFAULT_HEAD_LINES = 10
+EXIT_CODE = re.compile(r"\$\?|\$\{PIPESTATUS\[0\]\}")
+
+
+def unseen_commands(action: Action, calls: Sequence[Command]) -> list[Command]:
+    return [call for at, call in enumerate(calls) if not _was_seen(action, calls, at)]
+
+
+def _was_seen(action: Action, calls: Sequence[Command], at: int) -> bool:
+    call, later = calls[at], calls[at + 1 :]
+    if (action.ok is not None or action.exit_code is not None) and _gives_the_exit_code(calls, at):
+        return True
+    if (code := _echoed_exit_code(call, later, action.output)) is not None:
+        return code == 0
+    readers = list(_readers(call, later))
+    if (readers[-1] if readers else call).simple.stdout:
+        return False
+    is_whole = not call.simple.background and not call.simple.drops_stderr
+    if is_whole and all(_keeps_the_end(reader, action.output) for reader in readers):
+        return True
+    # Each command of a kind needs a verdict of its own.
+    return _verdicts(call, action.output) >= sum(other.role == call.role for other in calls)
+
+
+def _gives_the_exit_code(calls: Sequence[Command], at: int) -> bool:
+    simple = calls[at].simple
+    options = " ".join(call.text for call in calls[:at] if call.operation == "set")
+    is_overruled = simple.followed and not re.search(r" -[a-z]*e|errexit", options)
+    is_piped_away = simple.feeds and "pipefail" not in options
+    return not (simple.background or simple.swallowed or is_overruled or is_piped_away)
+
+
+def _echoed_exit_code(call: Command, later: Sequence[Command], output: str) -> int | None:
+    """As printed by `echo "exit: $?"`."""
+    echo = next((other for other in later if not other.simple.piped), None)
+    if not echo or echo.operation != "echo" or call.simple.background:
+        return None
+    text = " ".join(map(unquoted, echo.simple.words[1:]))
+    parts = EXIT_CODE.split(text)
+    if len(parts) != 2 or (call.simple.feeds and "$?" in text):
+        return None
+    codes = re.findall(r"(?m)^{}(\d{{1,3}}){}$".format(*map(re.escape, parts)), output)
+    return max(map(int, codes), default=None)
+
+
+def _readers(call: Command, later: Sequence[Command]) -> Iterator[Command]:
+    """The commands that its output goes through, by a pipe or by a file."""
+    while later:
+        if file := call.simple.stdout:
+            reads = (at for at, other in enumerate(later) if file in other.operands)
+            later = later[next(reads, len(later)) :]
+        elif call.simple.feeds:
+            later = list(dropwhile(lambda other: not other.simple.piped, later))
+        else:
+            return
+        if later:
+            call, *later = later
+            yield call
+
+
+def _keeps_the_end(reader: Command, output: str) -> bool:
+    if reader.operation != "head":
+        return bool(KEEPS_THE_END.match(reader.text))
+    limit = HEAD_LIMIT.search(reader.text)
+    # A log that left out the middle no longer tells how long the output was.
+    if "[...]" in output or (reader.flags and not limit):
+        return False
+    if limit and limit["bytes"]:
+        return len(output.encode(errors="replace")) + 1 < int(limit[2])
+    return len(output.splitlines()) < (int(limit[2]) if limit else DEFAULT_HEAD_LINES)
+
+
+def _verdicts(call: Command, output: str) -> int:
+    if call.role not in FINAL_VERDICTS:
+        return 0
+    lines = [line.strip()[:200] for line in output.strip().splitlines()[-200:]]
+    is_last_package = "..." not in call.text and any(map(PACKAGE_VERDICT.match, lines[-1:]))
+    return is_last_package + sum(bool(re.match(FINAL_VERDICTS[call.role], x)) for x in lines)
