@@ -1,4 +1,4 @@
-"""Whether a command deletes, resets or uninstalls. It goes by words, so any tool is covered."""
+"""Whether a command deletes, resets, replaces or uninstalls. It goes by words, for any tool."""
 
 import re
 from functools import lru_cache
@@ -14,14 +14,28 @@ REMOVES = re.compile(
     r"|(?:auto|dist|user|group|db|force|hard)?"
     r"(?:rm|del|drop|reset|wipe|clean|clear|flush|erase|nuke|discard|unlink|shred|trash|evict|zap)"
     r"(?:s|i|up|db|all|dir|tree|data|cache|user|tables?|fs)?"
-    r"|loss|lose|clobber|rimraf|teardown|down|rollback|revert|undo|fresh|recreate|reinit\w*"
-    r"|obliterate|scrub|forget|unpublish|undeploy|deregister|unregister|mv"
+    r"|loss|lose|clobber|rimraf|teardown|down|obliterate|scrub|forget|mv|terminate|drain|revoke"
+    r"|unpublish|undeploy|deregister|unregister|deprovision|decommission|dispose|vacuum"
+    # What was there is lost when it is made anew, or put back to an earlier state.
+    r"|renew|replace|recreate|reinit\w*|reseed|replant|reprovision|reimage|reformat|taint|fresh"
+    r"|(?:mongo|pg|db)?restore|rollback|revert|rewind|undo|redo|downgrade|initdb"
+)
+# Where these say such a word, they fetch packages or name a setting.
+FALSE_FRIENDS = re.compile(
+    r"\b(?:dotnet|nuget|paket|msbuild|dnu|renv)\b.{0,20}?restore|ENCODING=\S*replace", re.I
 )
 # These remove nothing that was there before.
 SPARES = re.compile(r"--(?:no|keep|skip|without)-.*|--rm|--cap-drop.*")
 SHORT_REMOVALS = re.compile(
     r"(?:pacman|yay) -R|dpkg -[rP]\b|rpm -e|git (?:branch|tag|push) (?:.* )?-[dD]\b|crontab -r"
-    r"|iptables -F|migrate \w+ zero\b|cp /dev/null"
+    r"|iptables -F|migrate \w+ zero\b|cp /dev/null|\bdd .*\bof=|unzip (?:.* )?-[a-z]?o[a-z]?\b"
+    r"|compose\b.* up (?:.* )?-[a-z]*V|(?:migrate:|--full-)refresh"
+    r"|(?:schema|structure|fixtures):load"
+    r"|\bdb:(?:setup|test:prepare)|\bddl[.-]auto=create|hbm2ddl\S*=create|--force-new|force-unlock"
+    r"|git (?:checkout|switch|branch|tag) (?:.* )?(?:-[fBM]|--force)\b|git filter-(?:branch|repo)"
+    r"|git push (?:.* )?(?:--mirror|[+:]\w)|(?:kit|db) push (?:.* )?--force|npm (?:un|r) "
+    r"|helm upgrade (?:.* )?--force(?!-)|rclone (?:sync|move)|rsync (?:.* )?-d .*gs://"
+    r"|(?:s3|gsutil) rb\b|(?i:robocopy .*/mir)"
 )
 # In a script, a list's `remove` or a stream's `flush` is no removal.
 REMOVING_CODE = re.compile(
@@ -43,6 +57,9 @@ def removing_words(call: Command) -> frozenset[str]:
         said += call.operands
     words = {word.lower() for text in said for word in WORD.findall(_without_names(text))}
     found = set(filter(REMOVES.fullmatch, words))
+    # An agent's own editor is called `replace`, or the like.
+    if FALSE_FRIENDS.search(call.text) or not call.program:
+        found -= {"restore", "replace"}
     found.update(SHORT_REMOVALS.findall(call.text))
     if call.role != "edit":
         found.update(REMOVING_CODE.findall(call.script))
