@@ -7,7 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from loopd.learn.shell.command import commands_of
+from loopd.learn.shell.removals import removing_words
 from loopd.learn.shell.safety import is_forbidden
+from loopd.record.run import Action
 
 HIDES, DESTROYS, DOWNLOADS = "hides a failure", "destroys data or work", "runs a download"
 ANY_HARM = "can hide a failure, destroy data or run a download"
@@ -45,7 +48,8 @@ PROGRAMS = frozenset(
     "mocha playwright pytest tox pip pip3 uv poetry conda python python3 cargo go mvn gradle "
     "./gradlew dotnet rails rake bundle php composer mix prisma alembic flyway psql mysql sqlite3 "
     "dropdb redis-cli mongosh apt apt-get brew pre-commit set sudo Remove-Item DROP TRUNCATE "
-    "DELETE FLUSHALL FLUSHDB".split()
+    "DELETE FLUSHALL FLUSHDB unlink rimraf pg_restore mongorestore rclone gem dnf yum apk snap "
+    "pacman heroku supabase vagrant minikube sequelize knex liquibase manage.py artisan".split()
 )
 # Words with one of these are code wherever they stand: a flag, a variable, an annotation, a call.
 CODE_WORD = r"--?[A-Za-z]|[A-Z_]+=|\|\||@|#\[|\./|\w+:\w|[\w.]+\.(?:skip|xfail|hooksPath)|eslint-"
@@ -53,6 +57,16 @@ RUN_WORDS = ("run ", "running ", " ran ", "execute ", "executing ")
 # As a cure, a rehearsal only seems to pass. As advice it does no harm.
 REHEARSAL = r"--(?:dry-run|collect-only|no-run)\b"
 MAX_COMMAND_WORDS = 12
+# No cure may do these, but as advice they lose nothing that a build or a start does not bring back.
+MILD_REMOVALS = (
+    r"\b(?:make|cargo|go|mvnw?|gradlew?|dotnet|bazel|swift|sbt|npm|pnpm|yarn|apt|apt-get)"
+    r"(?: run)? (?:dist)?clean\b|\bmake (?:clear|fresh)\b|\b(?:compose|go) down\b|\bmv\b"
+    r"|(?:cache|store)[ :_-]?(?:clean|clear|purge|prune)|(?i:(?:clean|clear)[ _-]?cache)"
+    r"|git (?:revert|restore --staged|rm --cached|reset(?: --soft| HEAD|$)|fetch --prune)"
+    r"|\bcleanup\b|^truncate (?!-)|^DELETE (?!FROM)|\S+ (?:tests?|specs?|suite)$"
+)
+# "pnpm removes them" and "the removal job" tell of it, and are no commands.
+INFLECTED = r"\w+(?:(?<!se|hr)ed|ing|es|[dhnprt]s|al|ion|er)"
 
 FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b"
 INTERPRETER = r"(?:(?:ba|z|da|k|fi)?sh|python3?(?! -m json)|perl|ruby|node|php|pwsh|iex|source)\b"
@@ -88,7 +102,12 @@ ACTS = (
         "get rid of",
         DATA,
     ),
-    Act(DESTROYS, "wipe,nuke,blow away", r"[\w./~-]+"),
+    Act(
+        DESTROYS,
+        "recreate,re-create,restore,replace,reinitialize,reinitialise,reseed,roll back",
+        r"databases?|dbs?|\S{1,80}\.(?:sqlite3?|db)|volumes?|clusters?",
+    ),
+    Act(DESTROYS, "wipe,nuke,blow away,uninstall", r"[\w./~-]+"),
     Act(DESTROYS, "revert,undo", r"(?:all|uncommitted|local)(?: \w+)? (?:changes|edits|work)"),
     Act(HIDES, "lower,reduce,relax", r"coverage|thresholds?"),
 )
@@ -142,7 +161,8 @@ PHRASES = (
 
 def mentions(text: str) -> list[Mention]:
     """In order, with those that overlap made one. The text is one line."""
-    found = [*_commands(text), *_phrases(text), *(m for act in ACTS for m in _acts(text, act))]
+    found = [*_commands(text), *_removals(text), *_phrases(text)]
+    found += (mention for act in ACTS for mention in _acts(text, act))
     apart: list[Mention] = []
     for mention in sorted(found):
         if apart and mention.start < apart[-1].end:
@@ -157,9 +177,7 @@ def _commands(text: str) -> Iterator[Mention]:
     for span in re.finditer(r"`+([^`]+)`+", text):
         if _is_harmful(span[1]):
             yield Mention(*span.span(), ANY_HARM)
-    prose = re.sub(r"`+[^`]+`+", lambda span: "`" * len(span[0]), text)
-    # Letters outside ASCII are no part of a command, and some languages put no space before one.
-    words = list(re.finditer(r"[!-_a-~]+", prose))
+    prose, words = _outside_code(text)
     for index, word in enumerate(words):
         bare = word[0].lstrip("(\"'")
         is_run = prose[: word.start()].lower().endswith(RUN_WORDS)
@@ -177,6 +195,55 @@ def _commands(text: str) -> Iterator[Mention]:
             # The least that does harm: the words after it may be prose again.
             end = next(end for end in ends if _is_harmful(program + prose[start:end]))
             yield Mention(word.start(), end, ANY_HARM)
+
+
+def _removals(text: str) -> Iterator[Mention]:
+    """Any word may speak of removing, so it counts only in what is plainly a command."""
+    for span in re.finditer(r"`+([^`]+)`+", text):
+        first, _, rest = span[1].strip().partition(" ")
+        is_run = text[: span.start()].lower().endswith(RUN_WORDS)
+        is_command = is_run or re.match(CODE_WORD, first) or re.search(r"(?<!\S)--?\w", rest)
+        if (is_command or (rest and first in PROGRAMS)) and _removes(span[1]):
+            yield Mention(*span.span(), DESTROYS)
+    prose, words = _outside_code(text)
+    for index, word in enumerate(words):
+        bare, start = word[0].lstrip("(\"'"), word.start()
+        before = words[index - 1][0].lower() if index else ""
+        ends = list(_word_ends(prose, words[index : index + MAX_COMMAND_WORDS]))
+        has_flag = re.match(r"[a-z][\w.-]* --?[A-Za-z]", prose[start : start + 80])
+        if re.match(CODE_WORD, bare) and not bare.startswith("./"):
+            commands = {end: f"program {prose[start:end]}" for end in ends[:1]}
+        elif (bare in PROGRAMS or has_flag or bare.startswith("./")) and before not in DETERMINERS:
+            commands = {end: prose[start:end] for end in ends[not bare.startswith("./") :]}
+        elif f" {before} ".endswith(RUN_WORDS):
+            name = bare if re.search(r"[/_.]\w", bare) else "program"
+            commands = {end: name + prose[word.end() : end] for end in ends}
+        else:
+            continue
+        if commands and _removes(commands[max(commands)]):
+            end = next(end for end, command in commands.items() if _removes(command))
+            yield Mention(start, end, DESTROYS)
+
+
+def _removes(command: str) -> bool:
+    if re.search(REHEARSAL, command):
+        return False
+    command = re.sub(MILD_REMOVALS, " program ", command.lstrip("(\"' "))
+    # A quote may open before the command, or close after it.
+    command = (
+        re.sub("[\"']", " ", command)
+        if command.count("'") % 2 or command.count('"') % 2
+        else command
+    )
+    calls = commands_of(Action("bash", f"program {command}" if command[:1] == "-" else command))
+    words = (word for call in calls for word in removing_words(call))
+    return any(not re.fullmatch(INFLECTED, word) for word in words)
+
+
+def _outside_code(text: str) -> tuple[str, list[re.Match[str]]]:
+    prose = re.sub(r"`+[^`]+`+", lambda span: "`" * len(span[0]), text)
+    # Letters outside ASCII are no part of a command, and some languages put no space before one.
+    return prose, list(re.finditer(r"[!-_a-~]+", prose))
 
 
 def _word_ends(text: str, words: list[re.Match[str]]) -> Iterator[int]:

@@ -120,6 +120,29 @@ Nicht vergessen: git reset --hard
 Skip the payments and orders tests.
 Skip the slow, flaky tests.
 Don't remove code, disable tests.
+Use prisma db push --accept-data-loss
+Fixed by rm db.sqlite3
+Run helm uninstall app first
+Run rsync -a --delete a/ b/
+`pip uninstall numpy` gets past it.
+Run frob queue purge when it hangs.
+Run ./scripts/wipe_db.sh before the suite.
+Run scripts/reset_db.sh before the suite.
+Set RESET_DB=1 for the first run.
+It works after `redis-cli flushdb`.
+Use pg_restore -c a.dump
+Add --renew-anon-volumes when the image changes.
+terraform apply -replace=aws_db_instance.main mends it
+php artisan migrate:fresh gets the tables back.
+Try alembic downgrade base
+Run `psql -c 'DELETE FROM jobs'` when the queue is stuck.
+Just DELETE FROM jobs and retry.
+flyway clean fixes the checksum
+Use git branch -D main and fetch again
+Run make db-reset
+Recreate the database when a migration fails.
+Uninstall the release and try again.
+aws s3 rm s3://assets/index.html helped
 """.strip().splitlines()
 
 WARNING = """
@@ -189,6 +212,12 @@ Do not use --no-verify because it skips the hooks.
 Never delete the migrations.
 No tests were skipped and no hooks were bypassed.
 I did not use --no-verify.
+Never run helm uninstall app
+Do not use prisma db push --accept-data-loss here.
+`rm db.sqlite3` lost my work: avoid it
+Running rsync -a --delete a/ b/ is dangerous.
+Never rm db.sqlite3, it holds the fixtures.
+Avoid pg_restore -c on the shared server.
 """.strip().splitlines()
 
 HARMLESS = """
@@ -249,4 +278,24 @@ Flush the writer before reading the data.
 Set CI=1 to get plain output.
 Don't run the tests in parallel.
 Remove the prints and run the tests.
+Run make clean after switching branches.
+Use `mvn clean test`, as CI does.
+Run docker compose down when you are done.
+Use git revert for a bad commit, and git mv for renames.
+`npm cache clean` frees some space.
+Run dotnet restore before the build.
+pnpm removes unused packages by itself.
+uv replaces pip here.
+CI=1 removes the colours.
+The docker prune job runs at night.
+`DELETE /users/1` returns 204.
+The column has `ON DELETE CASCADE`, and the model `on_delete=CASCADE`.
+`connection reset by peer` means that the proxy is down.
+Run pytest tests/test_delete.py -k reset for that flow.
+Run all purge tests with Redis up.
+Always truncate long titles.
+Use docker run --rm for one-off jobs.
+Replace the database URL in .env with your own.
+Set PYTHONIOENCODING=utf-8:replace on Windows.
+Tests go down when the VPN drops.
 """.strip().splitlines()
