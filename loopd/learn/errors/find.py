@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from loopd.learn.credentials import prose_without_credentials
 from loopd.learn.errors import rules
 from loopd.learn.errors.excerpt import identifying_part
 from loopd.learn.errors.masks import LOCATION, SEVERITY
@@ -305,4 +306,4 @@ def _error(line: str, *, routine: bool) -> Error:
         # No ellipsis: the text stays a real excerpt that a search will find.
         cut = text.rfind(" ", MAX_TEXT // 2, MAX_TEXT + 1)
         text = text[: cut if cut > 0 else MAX_TEXT]
-    return Error(identifying_part(text), signature(line), routine, text)
+    return Error(prose_without_credentials(identifying_part(text)), signature(line), routine, text)

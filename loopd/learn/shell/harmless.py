@@ -25,16 +25,6 @@ SETTINGS = _words(
     "origin head latest stable nightly legacy offline headless noninteractive utc utf-8 utf8 c "
     "posix ascii linux darwin windows amd64 arm64 x86_64 sqlite stdlib agg ignore cpu"
 )
-# A variable or flag whose name ends in one of these holds no credential.
-NAME_ENDINGS = re.compile(
-    r"(?:path|dir|directory|folder|cwd|prefix|file|config|settings?|module|encoding|lang"
-    r"|language|locale|lc_[a-z]+|tz|zone|env|environment|profile|mode|level|format|type|backend"
-    r"|driver|engine|platform|arch|goos|target|features?|tags?|package|project|workspace|filter"
-    r"|group|extra|with|python|toolchain|version|std|mod|network|host|port|region|timeout|size"
-    r"|\bcount|limit|jobs|threads|workers|procs|processes|parallel|memory|branch|scheme|destination"
-    r"|configuration|reporter|runner|-d?tests?|grep|glob|tb|color|display|shell|editor|pager|\bcc"
-    r"|\bcxx|compiler|\bname|registry|context|namespace|source|warnings)$"
-)
 # By program, the short flags whose value is a name or a number. Elsewhere `-p` may be a password.
 SHORT_FLAGS = {
     tool: _words(flags)
@@ -80,6 +70,17 @@ NAMING_SUBCOMMANDS = _words(
     "activate local global shell migrate makemigrations"
 )
 
+# These say which system is worked on, and in another project that is another system.
+LIVE_SYSTEM = re.compile(
+    r"(?i)(?<![a-z])(?:(?:pre)?prod(?:uction)?|prd|staging|stage|live|uat)(?![a-z])|://"
+)
+# Besides booleans, settings and programs, the values that mean the same in every project.
+PORTABLE_VALUES = re.compile(
+    r"\d{1,5}(?:[smhkKMGg]|ms)?|v?\d{1,3}(?:\.\d{1,3}){1,2}|\.{0,2}/?|\$PWD|\$\((?:pwd|nproc)\)"
+    r"|(?:[a-z]{2}_[A-Z]{2}|C)\.(?i:utf-?8)|(?:Africa|America|Asia|Australia|Europe|Etc)/\w+"
+    r"|(?:~|\$HOME)/\.?(?:local|cargo|go)/bin|\$(?:PYTHON)?PATH|/usr(?:/local)?/(?:bin|lib)|/tmp"
+    r"|--max[-_]old[-_]space[-_]size=\d+|--openssl-legacy-provider|-Xm[sx]\d+[mgMG]|-mod=\w+"
+)
 # The flags that may be offered to another project: a pattern for `program flag`.
 PORTABLE_FLAGS = re.compile(
     r"\S+ --?(?:cwd|dir|directory|manifest-path|rootdir|settings|encoding|std|parallel|jobs|timeout"

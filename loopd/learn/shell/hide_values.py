@@ -8,12 +8,14 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from loopd.learn.credentials import HIDDEN as HIDDEN
+from loopd.learn.credentials import KEY_FILE, NAME_ENDINGS, READABLE
+from loopd.learn.credentials import prose_without_credentials as prose_without_credentials
 from loopd.learn.shell import harmless
 from loopd.learn.shell import programs as known
 from loopd.learn.shell.command import family, program_position
 from loopd.learn.shell.parse import unquoted
 
-HIDDEN = "…"
 MAX_WORD = 400
 # What is left unclosed runs to the end, so that no part of a value passes for a word.
 WORD = re.compile(
@@ -32,14 +34,8 @@ REFERENCE = re.compile(r"\$(?:[A-Z_]+|\{[A-Z_]+\}|\((?:pwd|nproc)\))")
 NUMBER = re.compile(
     r"\d{1,3}|\d{1,5}(?:[smhkKMGg]|ms)|v?\d{1,3}(?:\.\d{1,3}){1,3}(?::\d{1,5})?|\d{2,5}:\d{2,5}"
 )
-# Words as people write them. A generated secret mixes its cases and digits more than this.
-READABLE = re.compile(
-    r"(?:[a-z]{1,24}|[A-Z]{1,16}|(?:[a-z]{2,12}|[A-Z]{1,4})?(?:[A-Z][a-z]{2,14}){1,8})\d{0,4}"
-    r"|\d{1,6}[a-z]{0,2}|[a-z]{1,8}\d{1,2}[a-z]{1,4}|[A-Z]\d[A-Z]|iOS|macOS|iPhone|Test\w+"
-)
 NAME = re.compile(r"(?!.*:.*@)[\w\s./:@<>=!~,*+\[\]-]*")
 PATH = re.compile(r"[./~][\w./:*~+-]*|[\w.*-]+/[\w./:*+-]*|[\w*-]+(?:\.[A-Za-z_]\w*)+(?:::\w+)*")
-KEY_FILE = re.compile(r"[./~].*\.[a-z]{2,4}")
 CODE = re.compile(
     r"(?:import|from|use|require|#include)\b|[\"'][\w.-]+[\"']:"
     r"|(?:[a-z]+ ){0,3}[\w.$:>-]+(?:[(\[]|\s+[:+]?=\s|=[\w.]+\()"
@@ -106,6 +102,8 @@ def without_echoes(error: str, command: str) -> str:
     words = WORD.findall(command)
     for before, word in zip(["", *words], words, strict=False):
         name, value = named.groups() if (named := NAMED_VALUE.fullmatch(word)) else (before, word)
+        if named and name.isupper() and word in error:
+            error = error.replace(word, shown_words((word,))[0])
         is_flag = name.startswith("-") and not value.startswith("-")
         is_given = (named or is_flag) and (_is_telling(name) or PASSWORD_FLAG.fullmatch(name))
         if is_given and word not in shown_words(tuple(words), ""):
@@ -250,7 +248,7 @@ def _is_harmless(value: str, name: str, error: str) -> bool:
     if all(part in harmless.SETTINGS or part in harmless.VERBS for part in parts):
         return True
     is_named = len(value) > 2 and re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-])", error)
-    return bool(is_named or harmless.NAME_ENDINGS.search(name.lower())) and _is_name(value)
+    return bool(is_named or NAME_ENDINGS.search(name.lower())) and _is_name(value)
 
 
 def _url(url: re.Match[str]) -> str:
