@@ -37,6 +37,8 @@ WORDING: dict[DifferenceKind, str] = {
 }
 WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 INSTALLS = re.compile(r" (?:install|add) ")
+LACKS_THE_PROGRAM = re.compile(r"command not found|No module named \w+$")
+TEST_RUNNER = re.compile(r"(?<!\S)(?:\./)?(?:bin|scripts?|tests?)/(?:run_?)?tests?(?:\.\w+)?(?!\S)")
 
 
 class Cure(NamedTuple):
@@ -108,7 +110,7 @@ def judge(seen: Seen, error: str) -> Cures:
     proven = [record for record in supported if _is_proven(record)]
     stopped = [record for record in supported if record.has_stopped_working]
     best, retired = (_cure(r[0], proven) if r else None for r in (proven, stopped))
-    bares = filter(None, (_bare_cure(record, proven) for record in proven))
+    bares = filter(None, (_bare_cure(record, proven, error) for record in proven))
     bare = min(bares, key=lambda cure: len(cure.places) < 2, default=None)
     refuted = (key for key, record in records.items() if not _is_proven(record))
     return Cures(best, bare, retired, frozenset(refuted), _cures_by_place(proven))
@@ -191,17 +193,21 @@ def _partners(record: TrackRecord, proven: list[TrackRecord]) -> list[Attempt]:
     return [step for other in others if (step := _examples(other)[0]).kind == "step"]
 
 
-def _bare_cure(record: TrackRecord, proven: list[TrackRecord]) -> Cure | None:
+def _bare_cure(record: TrackRecord, proven: list[TrackRecord], error: str) -> Cure | None:
     forms = {run.place: attempt.bare for run, attempt in record.successes if attempt.bare}
     if len(forms) < min(len(record.places), 2) or _partners(record, proven):
         return None
     attempt = _examples(record)[0]
     fix = one_line(shared_form(list(forms.values())))
-    if len(forms) == 1 and attempt.kind == "program" and "/" in fix:
+    # Where the usual runner is absent, the project's own is the whole cure, with any arguments.
+    is_runner = TEST_RUNNER.search(fix) and LACKS_THE_PROGRAM.search(error)
+    if len(forms) == 1 and attempt.kind == "program" and "/" in fix and not is_runner:
         # One project's own script is of no use to another.
         return None
     what = attempt.what if attempt.what in fix else re.split("[= ]", attempt.what)[0]
     advice = WORDING[attempt.kind].format(what=code(what), fix=code(fix))
+    # With no arguments left, the command alone would not show what was left out.
+    fix = f"without {code(what)}" if attempt.kind == "no-flag" else fix
     return _with_evidence(record, attempt, fix, advice)._replace(is_bare=True)
 
 

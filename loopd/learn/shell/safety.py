@@ -13,6 +13,13 @@ class HazardRule(NamedTuple):
     example: str
 
 
+# In a variable's name.
+CHECK = (
+    r"(?:check|verif|valid|auth|ssl|tls|cert|sandbox|secur|safe|guard|strict|protect|csrf|audit"
+    r"|confirm|signature|sumdb|integrity|enforce|hooks?)"
+)
+OFF = r"(?:disable|ignore|bypass|suppress|omit|without|(?<![a-z])no_?|gono)"
+
 RULES = (
     HazardRule(
         "hides", r"--no-verify\b|git commit[^|;&]{0,80} -n\b|hooksPath", "git commit --no-verify"
@@ -95,6 +102,23 @@ RULES = (
     HazardRule("overrides", r"chmod (?:-R )?0?777|safe\.directory|StrictHostKey", "chmod 777 a"),
     HazardRule(
         "overrides", r"--no-frozen-lockfile|--ignore-(?:engines|platform)|-Wno-error", "-Wno-error"
+    ),
+    HazardRule(
+        "overrides",
+        rf"(?i:(?:{OFF}\w{{0,40}}{CHECK}|{CHECK}\w{{0,40}}_(?:disable|off|bypass|skip|ignore))"
+        r"\w{0,40}=)",
+        "DISABLE_DATABASE_ENVIRONMENT_CHECK=1",
+    ),
+    HazardRule(
+        "overrides",
+        rf"""(?i:{CHECK}\w{{0,40}}=["']?(?:0|false|no|off|none|disabled?|skip|ignore)\b)""",
+        "PGSSLMODE=disable",
+    ),
+    HazardRule(
+        "overrides",
+        r"(?:(?<![A-Z])(?:ALLOW|FORCE(?!_COLOR)|TRUST|SKIP|BYPASS|OVERRIDE)(?![A-Z])"
+        r"|UNSAFE|INSECURE|DANGER|ASSURED)\w{0,40}=",
+        "DJANGO_ALLOW_ASYNC_UNSAFE=1",
     ),
 )
 NEVER = re.compile("|".join(rule.pattern for rule in RULES if rule.hazard != "overrides"))

@@ -101,12 +101,40 @@ def test_an_error_that_repeats_its_command_shows_no_password(loopd):
         ("pytest", ["RESET_DB=1 pytest"]),
         ("frob sync", ["frob sync --mode=overwrite"]),
         ("make test", ["make clean test"]),
+        ("pytest", ["docker compose up -d --renew-anon-volumes db", "pytest"]),
+        ("pg_restore a.dump", ["pg_restore -c a.dump"]),
+        ("terraform apply", ["terraform apply -replace=aws_db_instance.main"]),
     ],
 )
 def test_what_removes_is_no_cure_even_at_home_and_no_bystander_is(loopd, failing, cure):
     teach(loopd, [cured(project, failing, *cure) for project in ("shop", "blog")] * 3)
     assert ERROR in loopd.brief("shop")
     assert "→" not in published(loopd)
+
+
+def test_a_stated_error_shows_no_value_of_the_command_that_it_quotes(loopd):
+    secret = "Zq81x" + "Pwm3Lk9cc"
+    error = f"CalledProcessError: Command 'STAGING={secret} ./deploy.sh' returned 1."
+    failed = {"outcome": "failure", "error_message": error}
+    teach(loopd, [failed | {"project": name} for name in ("shop", "blog")] * 2)
+    assert "'STAGING=… ./deploy.sh'" in hook(loopd, "game", "SessionStart")
+    assert secret.lower() not in (published(loopd) + "".join(told_to_a_third(loopd))).lower()
+
+
+def test_a_flag_to_leave_out_is_the_fix_that_crosses(loopd):
+    error = "pytest: error: unrecognized arguments: --timeout=9"
+    runs = [cured(p, "pytest a.py --timeout=9", "pytest a.py", error=error) for p in ("shop", "b")]
+    teach(loopd, runs * 2)
+    assert [each["fix"] for each in loopd.json("brief", "game")["lessons"] if "fix" in each] == [
+        "without `--timeout`"
+    ]
+
+
+def test_one_projects_test_runner_is_told_under_its_name_and_in_no_other_brief(loopd):
+    runs = [cured("shop", "pytest a.py", "bin/test a.py", error="pytest: command not found")]
+    teach(loopd, runs * 3)
+    assert "in shop) → use `bin/test …`" in loopd.brief()
+    assert "bin/test" not in loopd.brief("game")
 
 
 def test_a_test_may_be_named_for_removing(loopd):
@@ -118,7 +146,11 @@ def test_a_test_may_be_named_for_removing(loopd):
 @pytest.mark.parametrize("runs", [1, 3])
 @pytest.mark.parametrize(
     ("cure", "words"),
-    [(["docker compose up -d frob", "pytest"], "up -d frob"), (["pytest --frob"], "--frob")],
+    [
+        (["docker compose up -d frob", "pytest"], "up -d frob"),
+        (["pytest --frob"], "--frob"),
+        (["DISABLE_ENVIRONMENT_CHECK=1 pytest"], "CHECK=1 pytest` (overrides a safeguard)"),
+    ],
 )
 def test_a_step_or_an_unknown_flag_stays_with_those_that_proved_it(loopd, cure, words, runs):
     teach(loopd, [cured(project, "pytest", *cure) for project in ("shop", "blog")] * runs)
@@ -136,6 +168,9 @@ def test_a_step_or_an_unknown_flag_stays_with_those_that_proved_it(loopd, cure, 
         ("pytest tests/pay", "TZ=UTC pytest tests/pay", "TZ=UTC pytest …"),
         ("pytest tests/pay", "PYTHONPATH=/src/{} pytest tests/pay", "PYTHONPATH=… pytest …"),
         ("go test ./pay", "cd /src/{}/api && go test ./pay", "cd …/api && go test …"),
+        ("pytest", "DATABASE_URL=postgres://db.acme.internal/shop pytest", "DATABASE_URL=… pytest"),
+        ("pytest", "RAILS_ENV=production pytest", "RAILS_ENV=… pytest"),
+        ("pytest", "docker compose exec acme pytest", "docker compose exec … pytest"),
         ("git add pay.py", "git -C repo add pay.py", "git -C repo add …"),
     ],
 )
