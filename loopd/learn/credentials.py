@@ -41,6 +41,8 @@ PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 COMMIT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
 # `Uint8ClampedArray` has pieces of four characters on average, and a generated secret of two.
 MAX_GENERATED_PIECE = 2.6
+# As in `--env=NAME=value`.
+MAX_NESTING = 3
 
 
 @lru_cache(maxsize=4096)
@@ -59,7 +61,7 @@ def _without_value(found: re.Match[str]) -> str:
     may_be_prose = before == f"{name} " and not found.string.count("`", 0, found.start()) % 2
     if may_be_prose and re.fullmatch(r"[^\W\d_A-Z]+", found["value"]):
         return found[0]
-    if named := ASSIGNED.fullmatch(value):
+    if value.count("=") <= MAX_NESTING and (named := ASSIGNED.fullmatch(value)):
         is_secret = SECRET_NAME.search(name) or _without_value(named) != value
     else:
         is_secret = _could_be_a_credential(name, value)

@@ -55,6 +55,10 @@ def test_a_note_stays_useful(text):
     assert prose_without_credentials(text) == text
 
 
+def test_endless_assignments_are_read_to_their_end():
+    assert prose_without_credentials("A=" * 2000 + GENERATED) == "A=…"
+
+
 def test_an_error_is_masked_and_keeps_its_signature():
     line = f"Error: Command 'STAGING={GENERATED} ./deploy.sh' failed"
     error = diagnose_message(line)
