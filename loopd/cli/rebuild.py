@@ -19,7 +19,7 @@ def rebuild(home: Home, as_json: bool) -> None:
     if rebuilt.missing:
         lost = counted(rebuilt.missing, "record")
         say(
-            f"Warning: the archive is missing files, and with them {lost}. "
+            f"Warning: the archive has lost files or parts of them, and so {lost}. "
             f"To keep those, move the database's copy from {home.rejected} to the inbox."
         )
     if as_json:

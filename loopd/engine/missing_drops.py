@@ -1,4 +1,4 @@
-"""Drops that were stored and have since been deleted from the archive, which a rebuild goes by."""
+"""What was stored and has since been lost from the archive, which a rebuild goes by."""
 
 import os
 from collections.abc import Iterator
@@ -13,11 +13,12 @@ from loopd.inbox.archive import archive_name, archived
 from loopd.inbox.forgotten import forgotten_keys
 from loopd.inbox.past_limits import limits_when_stored
 from loopd.inbox.rejected import reject_file
-from loopd.record.copies import as_copy
-from loopd.record.drop import ParsedRecord, read_drop
+from loopd.record.copies import as_copy, copy_mark
+from loopd.record.directives import RESERVED_KEY
+from loopd.record.drop import ParsedRecord, read_record, records
 from loopd.record.erasing import lifted
-from loopd.record.identity import Identity, microseconds
-from loopd.record.run import Run
+from loopd.record.framing import Frame, Limits
+from loopd.record.identity import Identity, Origin, microseconds, short_hash
 from loopd.record.tidy import as_record
 from loopd.store.drops import directives
 from loopd.store.inventory import committed_names, own_directive_keys, own_identities, strike_off
@@ -49,7 +50,7 @@ def strike_off_emptied_drops(engine: Engine) -> None:
 
 def rescue_missing(engine: Engine) -> int:
     """Before a rebuild, put what only the database has in rejected/. Returns how many records."""
-    if not (missing := missing_drops(engine)):
+    if not any(committed_names(engine.db)):
         return 0
     rejected, count = engine.home.rejected, 0
     make_folder(rejected)
@@ -60,26 +61,37 @@ def rescue_missing(engine: Engine) -> int:
         os.fsync(file.fileno())
     if count:
         why = (
-            f"The archive had lost {counted(len(missing), 'file')}, such as {missing[0]}, so a "
-            f"rebuild left out {counted(count, 'record')}. This is the database's copy of them."
+            f"Files in the archive were deleted or damaged, so a rebuild left out "
+            f"{counted(count, 'record')}. This is the database's copy of them."
         )
         reject_file(rejected, draft, RESCUED, [why])
     draft.unlink(missing_ok=True)
     return count
 
 
+def _mark_of(frame: Frame, origin: Origin, position: int, limits: Limits) -> str:
+    """A directive's key, or a run's content, which is quick to hash and owes nothing to reading."""
+    if RESERVED_KEY in frame.value:
+        parsed = read_record(frame, origin, position, limits)
+        return parsed.identity.key if isinstance(parsed, ParsedRecord) else ""
+    try:
+        return (
+            copy.identity.content if (copy := copy_mark(frame.value)) else short_hash(frame.value)
+        )
+    except orjson.JSONEncodeError:
+        return ""
+
+
 def _stored_only(engine: Engine) -> Iterator[dict[str, Any]]:
     """This home's records that are in no archived drop, as `export` would write them."""
     db, archive = engine.db, engine.home.archive
-    # A run is known by its content, which a new way of reading runs cannot change.
     kept, gone = set[str](), forgotten_keys(archive)
     for origin in archived(archive):
         limits = lifted(limits_when_stored(archive, origin, engine.limits))
         with open(archive / archive_name(origin), "rb") as file:
-            for told in read_drop(file, origin, limits):
-                if isinstance(told, ParsedRecord):
-                    is_run = isinstance(told.record, Run)
-                    kept.add(told.identity.content if is_run else told.identity.key)
+            for position, frame in records(file, origin.name, limits):
+                if isinstance(frame, Frame) and isinstance(frame.value, dict):
+                    kept.add(_mark_of(frame, origin, position, limits))
         engine.progress("Checking the archive", 1)
     for identity in own_identities(db):
         if identity.content not in kept and identity.key not in gone:

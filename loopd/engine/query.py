@@ -20,6 +20,7 @@ from loopd.learn.lessons.kinds import lessons_of, scope_of
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.pitfalls import pitfall_lesson, pitfalls_in
+from loopd.learn.lessons.sharing import as_told_to
 from loopd.learn.search.similarity import Hit, errors_quoted, similar_runs, tags_named
 from loopd.learn.search.terms import TASK_CHARACTERS, ends_of, terms_of
 from loopd.learn.shell.hide_values import without_credentials
@@ -204,10 +205,7 @@ def _pitfall(
     ]
     everywhere = scope_of(only_it, told)
     found = pitfalls_in(scope_of([run for run in only_it if run.project == project], told))
-    for pitfall in pitfalls_in(everywhere):
-        found.append(
-            replace(pitfall, cure=pitfall.cure_for(project)) if question.project else pitfall
-        )
+    found += [as_told_to(p, project) if question.project else p for p in pitfalls_in(everywhere)]
     if not found:
         return None
     best = min(found, key=lambda pitfall: (not pitfall.cure, not pitfall.reported))

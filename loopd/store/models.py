@@ -5,6 +5,7 @@ to one, so a process can have several open.
 """
 
 from peewee import (
+    SQL,
     AutoField,
     BigIntegerField,
     BlobField,
@@ -47,7 +48,7 @@ class Entry(Model):
     at = BigIntegerField()
     key = TextField()
     # In a scope's entries, whose session the run was.
-    summary = TextField()
+    summary = TextField(constraints=[SQL("DEFAULT ''")])
 
     class Meta:
         primary_key = CompositeKey("kind", "name", "at", "key")

@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 import pytest
 
 from loopd.learn.lessons.cures import Cure
+from loopd.learn.lessons.evidence import evidence_of
+from loopd.learn.lessons.kinds import scope_of
 from loopd.learn.lessons.pitfalls import Pitfall
-from loopd.learn.lessons.sharing import Setting
 from loopd.learn.stats.shares import Share
 from loopd.learn.stats.totals import Totals
 from loopd.publish.chart import sparkline
@@ -89,14 +90,38 @@ def test_only_what_a_person_can_mend_is_to_be_fixed_for_good():
     start = Cure("make db", "first `make db`", 4, 4, True)
     flag = Cure("--no-cache", "add `--no-cache`", 4, 4, False)
     pitfalls = [
-        Pitfall("a", "refused", runs, True, 9, start),
-        Pitfall("b", "no database", runs, True, 8, start),
-        Pitfall("c", "rg: command not found", runs, True, 7),
-        Pitfall("d", "stale cache", runs, True, 6, flag, warned=9, warned_in_vain=1),
-        Pitfall("e", "bad lock", runs, True, 5, flag, warned=5, warned_in_vain=3),
+        Pitfall("a", evidence_of(runs), "refused", True, cost=9, cure=start),
+        Pitfall("b", evidence_of(runs), "no database", True, cost=8, cure=start),
+        Pitfall("c", evidence_of(runs), "rg: command not found", True, cost=7),
+        Pitfall(
+            "d",
+            evidence_of(runs),
+            "stale cache",
+            True,
+            cost=6,
+            cure=flag,
+            warned=9,
+            warned_in_vain=1,
+        ),
+        Pitfall(
+            "e", evidence_of(runs), "bad lock", True, cost=5, cure=flag, warned=5, warned_in_vain=3
+        ),
     ]
     text = write_page(
-        Overview(Totals(4, 4), Setting.of(runs), None, False, pitfalls, [], {}, 0, {}, {}, 0, [])
+        Overview(
+            Totals(4, 4),
+            scope_of(runs).activity.setting,
+            None,
+            False,
+            pitfalls,
+            [],
+            {},
+            0,
+            {},
+            {},
+            0,
+            [],
+        )
     )
     assert text.split("## Fix for good\n\n")[1].split("\n\n")[0].splitlines() == [
         "- **Set it up once.** Agents run `make db` to get past `refused` (4 runs). [a]",

@@ -1,5 +1,6 @@
 """`forget`: what would go, and the plan that is kept until all of it has."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -18,7 +19,8 @@ from loopd.record.directives import Accept, Note, lesson_name
 from loopd.store.drops import directives
 from loopd.store.duplicates import absorbed_by
 from loopd.store.forgotten import all_forgotten, checksum_of, forgotten_checksum
-from loopd.store.lookup import Selection, runs_named, selected_keys
+from loopd.store.index import LESSON
+from loopd.store.lookup import Selection, newest_facts, runs_named, selected_keys
 
 
 class ForgetPlan(NamedTuple):
@@ -106,10 +108,18 @@ def _notes_for(engine: Engine, notes: Iterable[Note], selection: Selection) -> l
 
 
 def _rewordings_among(engine: Engine, keys: set[str]) -> set[str]:
-    """An acceptance may hold a person's wording of a note that is going."""
+    """An acceptance may hold a person's wording of a note, which goes with its last source."""
     given = directives(engine.db)
-    names = {note_id(d.text) for key, _, d in given if isinstance(d, Note) and key in keys}
-    return {key for key, _, d in given if isinstance(d, Accept) and d.id in names}
+    sources = defaultdict(set)
+    for key, _, directive in given:
+        if isinstance(directive, Note):
+            sources[note_id(directive.text)].add(key)
+    accepted = {key: d.id for key, _, d in given if isinstance(d, Accept)}
+    for name in accepted.values():
+        sources[name].update(
+            run.key for run in newest_facts(engine.db, LESSON, name, len(keys) + 1)
+        )
+    return {key for key, name in accepted.items() if sources[name] and sources[name] <= keys}
 
 
 def _planned(engine: Engine) -> set[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from loopd.learn.credentials import prose_without_credentials
 from loopd.learn.extract.facts import Facts
 from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.evidence import Evidence, evidence_of, joined
@@ -62,7 +63,7 @@ class NoteFilter:
             self.held += [note for note in notes if note.reason and not accepted]
             if shown := [note for note in notes if accepted or not note.reason]:
                 newest = max(shown, key=lambda note: note.seen.times[0])
-                text = self._accepted.get(newest.key) or newest.text
+                text = self._accepted.get(newest.key) or prose_without_credentials(newest.text)
                 seen = joined([note.seen for note in shown])
                 self.points.append(Point(text, tuple(note.key for note in shown), seen))
 
@@ -73,8 +74,8 @@ class NoteFilter:
         if not self._gone.isdisjoint(ids):
             return ""
         if accepted := [self._accepted[name] for name in ids if name in self._accepted]:
-            return accepted[0] or text
-        return "" if reason_to_hold(text) else text
+            return accepted[0] or prose_without_credentials(text)
+        return "" if reason_to_hold(text) else prose_without_credentials(text)
 
 
 @lru_cache(maxsize=2048)

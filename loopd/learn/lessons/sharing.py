@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from loopd.learn.lessons.activity import Activity, Setting
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.pitfalls import Pitfall, pitfall_lesson, saving
+from loopd.learn.shell.portable import note_may_cross
 
 # What the whole machine has seen weighs as much as this many of a scope's own sessions.
 PRIOR_SESSIONS = 8
@@ -76,9 +77,18 @@ def shared_pitfalls(pitfalls: Sequence[Pitfall], activity: Activity) -> list[Sha
 
 
 def for_any_project(pitfall: Pitfall) -> Pitfall:
-    """A reported fix crosses only if several projects have reported it."""
+    """A reported fix crosses only if several projects gave it, and it is no project's own."""
     reported = pitfall.reported
-    return replace(pitfall, reported=None) if reported and len(reported.places) < 2 else pitfall
+    if reported and not (len(reported.places) > 1 and note_may_cross(reported.texts[0])):
+        return replace(pitfall, reported=None)
+    return pitfall
+
+
+def as_told_to(pitfall: Pitfall, project: str) -> Pitfall:
+    """With only what may cross into this project."""
+    is_its_own = pitfall.reported and not pitfall.reported.places.isdisjoint((project, ""))
+    told = pitfall if is_its_own else for_any_project(pitfall)
+    return replace(told, cure=pitfall.cure_for(project))
 
 
 def borrowed(shared: Sequence[Shared], own: dict[str, Own], setting: Setting) -> Iterator[Lesson]:

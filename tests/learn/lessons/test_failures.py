@@ -1,6 +1,6 @@
 import pytest
 
-from loopd.learn.lessons.notes import note_id, note_lessons
+from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.retries import retries
 from tests.making import lessons_in, window
 
@@ -14,7 +14,7 @@ def texts(*records):
 def is_retry(first, second, files=(), later_files=None, **later):
     failure = {"task": first, "outcome": "failure", "files_touched": list(files)}
     success = {"task": second, "files_touched": list(later_files or files)} | later
-    return bool(retries(window([failure, success])))
+    return bool(retries(window([failure, success]), 1))
 
 
 def test_one_plain_failure_gives_its_task_date_and_error():
@@ -24,8 +24,8 @@ def test_one_plain_failure_gives_its_task_date_and_error():
 
 
 def test_a_note_is_reported_and_outranks_its_own_line():
-    runs = window([FAILED | {"outcome": "partial", "notes": ["Freeze the clock."]}])
-    [lesson], [note] = failure_lessons(runs), note_lessons(runs)
+    runs = [FAILED | {"outcome": "partial", "notes": ["Freeze the clock."]}]
+    [lesson], [note] = lessons_in(runs, "failure"), lessons_in(runs, "note")
     assert lesson.text == (
         '"Rotate the keys", partly done 2026-03-02: `token expired early`.'
         ' Reported: "Freeze the clock."'
@@ -87,7 +87,7 @@ def test_the_project_is_named_only_among_several():
 
 def test_each_failure_maps_to_the_first_later_success():
     passed = {"task": FAILED["task"]}
-    found = retries(window([passed, FAILED, FAILED, passed, passed, FAILED]))
+    found = retries(window([passed, FAILED, FAILED, passed, passed, FAILED]), 100)
     assert {key: run.key for key, run in found.items()} == {
         "key00001": "key00003",
         "key00002": "key00003",

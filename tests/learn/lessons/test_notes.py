@@ -1,5 +1,7 @@
 import pytest
 
+from loopd.learn.lessons.notes import note_id
+from loopd.learn.lessons.same_note import say_the_same
 from loopd.learn.words import content_words, plain_task
 from tests.making import lessons_in
 
@@ -43,7 +45,8 @@ def test_notes_that_say_the_same_are_merged_under_the_first_id(one, other):
     ],
 )
 def test_notes_that_may_differ_stay_apart(one, other):
-    assert len({lesson.id for lesson in lessons(one, other)}) == 2
+    assert not say_the_same(one, other) and note_id(one) != note_id(other)
+    assert all(lesson.runs == 1 for lesson in lessons(one, other))
 
 
 def test_a_newer_note_outranks_the_often_repeated_one_that_it_contradicts():
