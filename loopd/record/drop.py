@@ -12,7 +12,7 @@ from loopd.errors import LoopdError
 from loopd.record.copies import copy_mark, tidy_copy
 from loopd.record.directives import RESERVED_KEY, Directive, read_directive
 from loopd.record.framing import Fault, Frame, Limits, frames, too_many_values
-from loopd.record.identity import Identity, Origin, identify, moment, unredacted_key
+from loopd.record.identity import STATED_KEY, Identity, Origin, identify, moment, stated_key
 from loopd.record.run import Run
 from loopd.record.synonyms import meaning
 from loopd.record.tidy import tidy_run
@@ -32,10 +32,9 @@ class ParsedRecord(NamedTuple):
     dropped: datetime
     line: int
     warnings: tuple[str, ...] = ()
-    unredacted_key: str = ""
 
     def is_among(self, keys: Container[str]) -> bool:
-        return self.identity.key in keys or self.unredacted_key in keys
+        return self.identity.key in keys
 
 
 def read_drop(file: IO[bytes], origin: Origin, limits: Limits) -> Iterator[ParsedRecord | Fault]:
@@ -66,6 +65,8 @@ def understand(
     if _items_in_text(raw) > limits.values:
         fault = too_many_values(limits)
         raise LoopdError(fault.cause, cure=fault.cure)
+    if stated_key(raw):
+        raw = {key: value for key, value in raw.items() if key != STATED_KEY}
     tidy = tidy_copy if copy_mark(raw) else tidy_run
     record, warnings = (
         (read_directive(raw), ()) if RESERVED_KEY in raw else tidy(raw, utc_offset=utc_offset)
@@ -114,11 +115,6 @@ def read_record(
     copy = copy_mark(raw)
     identity = copy.identity if copy else identify(raw, run, origin, position)
     dropped = moment(copy.dropped) if copy else origin.time
-    task = raw.get("task")
-    is_redacted = run and isinstance(task, str) and task != run.task
-    other_key = (
-        unredacted_key(run.id, run.timestamp, task) if run and run.timestamp and is_redacted else ""
-    )
     if run:
         time = run.timestamp or dropped
         record = replace(
@@ -126,7 +122,7 @@ def read_record(
         )
     else:
         time = read_time(raw.get("timestamp"), utc_offset=origin.utc_offset) or dropped
-    return ParsedRecord(record, identity, time, dropped, frame.line, warnings, other_key)
+    return ParsedRecord(record, identity, time, dropped, frame.line, warnings)
 
 
 def _items_in_text(value: Any, *, is_split: bool = False) -> int:

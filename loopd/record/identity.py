@@ -1,5 +1,6 @@
 """When two records are the same one, and which of them is kept."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -7,10 +8,11 @@ from typing import Any, NamedTuple
 import orjson
 
 from loopd.record.run import Run
-from loopd.record.text import clean_text
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
+# A run from a log is archived redacted, so its task may no longer give its key. It then states it.
+STATED_KEY = "loopd_key"
 
 
 class Origin(NamedTuple):
@@ -48,13 +50,16 @@ def short_hash(*parts: object) -> str:
     return sha256(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
 
 
-def run_key(name: str, time: datetime, task: str) -> str:
-    return short_hash(name, microseconds(time), task)
-
-
 def unredacted_key(name: str, time: datetime, task: str) -> str:
-    """The key under which a version that saw no secret in the task may have forgotten the run."""
-    return run_key(name, time, clean_text(task.strip()).strip())
+    """The key, in every version, of the run from a log whose whole prompt was `task`."""
+    from loopd.record.key_text import prompt_for_key
+
+    return short_hash(name, microseconds(time), prompt_for_key(task))
+
+
+def stated_key(raw: object) -> str:
+    key = raw.get(STATED_KEY) if isinstance(raw, dict) else None
+    return key if isinstance(key, str) and re.fullmatch("[0-9a-f]{16}", key) else ""
 
 
 def identify(raw: dict[str, Any], run: Run | None, origin: Origin, position: int) -> Identity:
@@ -63,9 +68,17 @@ def identify(raw: dict[str, Any], run: Run | None, origin: Origin, position: int
     place = f"{position:010}{origin.digest}{origin.host}"
     latest = f"{origin.time_ns:020}{origin.start:012}{place}"
     if run and run.id and run.timestamp:
-        return Identity(run_key(run.id, run.timestamp, run.task), latest, content)
+        return Identity(stated_key(raw) or _run_key(raw, run, run.timestamp), latest, content)
     if (run.id or run.timestamp) if run else raw.get("timestamp"):
         # The first drop gives the defaults, so that dropping a run again does not move it in time.
         return Identity(content, f"{10**19 - origin.time_ns:020}{place}", content)
     key = short_hash(origin.time_ns, origin.start, origin.digest, origin.name, position)
     return Identity(key, latest, content)
+
+
+def _run_key(raw: dict[str, Any], run: Run, time: datetime) -> str:
+    # Hooks and quick commands import this module, and identify no run.
+    from loopd.record.key_text import id_and_task
+
+    name, task = id_and_task(raw, run)
+    return short_hash(name, microseconds(time), task)

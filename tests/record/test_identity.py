@@ -1,7 +1,7 @@
 import pytest
 
 from loopd.record.copies import COPY_KEY, Copy, copy_mark
-from loopd.record.identity import Origin, identify
+from loopd.record.identity import STATED_KEY, Origin, identify, short_hash
 from loopd.record.tidy import tidy_run
 
 EARLY = Origin(10**18, 0, "box", 0, "a" * 16, "run.json")
@@ -48,3 +48,33 @@ def test_with_neither_only_the_same_place_in_the_same_drop_is_one_run():
 @pytest.mark.parametrize("dropped", [5, 5.0, "5"])
 def test_a_copy_keeps_its_key_through_tools_that_respell_numbers(dropped):
     assert copy_mark({COPY_KEY: {"key": "a" * 16, "dropped": dropped}}) == Copy("a" * 16, 5)
+
+
+VALUE = "Zq81" + "xPwm3Lk9"
+
+
+@pytest.mark.parametrize(
+    ("fields", "name", "task"),
+    [
+        ({"task": "Pass --password from the vault"}, "1", "Pass --password [redacted] the vault"),
+        (
+            {"task": f"A_TOKEN={VALUE} API key: {VALUE}"},
+            "1",
+            f"A_TOKEN=[redacted] API key: {VALUE}",
+        ),
+        ({"task": None, "goal": f" API key: {VALUE}\n"}, "1", f"API key: {VALUE}"),
+        ({"task": {"Title": ["Set it", f"API key: {VALUE}"]}}, "1", f"Set it\nAPI key: {VALUE}"),
+        ({"id": f"API  key: {VALUE}"}, f"API key: {VALUE}", "a"),
+        ({"id": ["--token from here"]}, "--token [redacted] here", "a"),
+    ],
+)
+def test_a_key_hashes_the_id_and_task_as_the_first_release_redacted_them(fields, name, task):
+    key = short_hash(name, 1772452800 * 10**6, task)
+    assert identity({"id": "1"} | TIME | fields).key == key
+
+
+@pytest.mark.parametrize(("stated", "holds"), [("a" * 16, True), ("a" * 17, False), (7, False)])
+def test_a_run_may_state_its_key(stated, holds):
+    assert identity(ID | TIME | {STATED_KEY: stated}).key == (
+        stated if holds else identity(ID | TIME).key
+    )
