@@ -3,13 +3,16 @@
 from loopd.engine.core import Engine
 from loopd.engine.findings import latest_findings, supported
 from loopd.learn.lessons.overrides import Overrides, StoredDirective, overrides_of
-from loopd.record.directives import Finding
+from loopd.learn.lessons.renames import Renames, carried_over
+from loopd.record.directives import Finding, lesson_name
 from loopd.store.drops import directives
+from loopd.store.index import LESSON
+from loopd.store.lookup import newest_facts
 
 
 def standing_directives(engine: Engine) -> list[StoredDirective]:
-    """Oldest first, without the findings that were replaced or have lost their evidence."""
-    given = directives(engine.db)
+    """Oldest first, by today's ids, without the findings that were replaced or lost evidence."""
+    given = carried_over(directives(engine.db))
     findings = latest_findings(given)
     standing = supported(engine, findings) if findings else {}
     return [g for g in given if g.key in standing or not isinstance(g.directive, Finding)]
@@ -17,3 +20,12 @@ def standing_directives(engine: Engine) -> list[StoredDirective]:
 
 def current_overrides(engine: Engine) -> Overrides:
     return overrides_of(standing_directives(engine), engine.rules())
+
+
+def current_id(engine: Engine, name: str) -> str:
+    """The id that a lesson has now, or if it was split, that of its commonest part."""
+    name, renames = lesson_name(name), Renames(directives(engine.db, kind="rename"))
+    # Until all of a fleet is upgraded, some homes' runs give the old id.
+    if not renames.is_retired(name) or newest_facts(engine.db, LESSON, name, 1):
+        return name
+    return next((new for new in renames.meant_by(name) if not renames.is_retired(new)), name)

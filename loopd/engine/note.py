@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from loopd.engine.core import Engine, Progress
-from loopd.engine.directives import current_overrides
+from loopd.engine.directives import current_id, current_overrides
 from loopd.engine.held_back import how_to_accept
 from loopd.engine.ingest.file import ingest
 from loopd.engine.open import open_engine
@@ -23,6 +23,7 @@ from loopd.home import GENERAL, Home
 from loopd.inbox.deliver import drop
 from loopd.learn.lessons.held_notes import reason_to_hold
 from loopd.learn.lessons.notes import note_id
+from loopd.learn.lessons.renames import carried_over
 from loopd.record.conditions import CustomPattern
 from loopd.record.copies import as_copy
 from loopd.record.directives import (
@@ -30,6 +31,7 @@ from loopd.record.directives import (
     Directive,
     Finding,
     Note,
+    Rename,
     lesson_name,
     read_directive,
 )
@@ -82,7 +84,7 @@ def leave_note(
 
 def _in_place_of_the_old(engine: Engine, note: Note) -> Note:
     """With no tags, a note that replaces a lesson goes in that lesson's briefs."""
-    old = explain(engine, note.replaces)
+    old = explain(engine, current_id(engine, note.replaces))
     if note.tags or not old["briefs"]:
         return note
     narrower = [scope for scope in old["briefs"] if scope != GENERAL]
@@ -100,7 +102,7 @@ def rule_on(engine: Engine, ruling: str, *names: str, text: str = "") -> list[st
     for name in ids:
         if ruling == "restore" and name in {*told.pinned, *told.dismissed, *told.accepted}:
             continue
-        kind = explain(engine, name)["kind"]
+        kind = explain(engine, current_id(engine, name))["kind"]
         if ruling == "accept" and kind != "note":
             raise LoopdError(
                 f"{name} is a {kind} lesson, and only a note can be accepted",
@@ -123,7 +125,8 @@ def direct(engine: Engine, *given: Directive) -> None:
 
 def _dated(engine: Engine, given: Sequence[Directive]) -> list[dict[str, Any]]:
     """Each is the last word on its subject, even if an earlier one came from a clock set ahead."""
-    latest = {name: at for _, at, old in directives(engine.db) for name in _subjects(old)}
+    earlier = carried_over(directives(engine.db))
+    latest = {name: at for _, at, old in earlier for name in _subjects(old)}
     records = []
     for now, directive in enumerate(given, time.time_ns() // 1000):
         at = max(
@@ -144,4 +147,4 @@ def _subjects(directive: Directive) -> set[str]:
     if isinstance(directive, Note):
         superseded = directive.supersedes if isinstance(directive, Finding) else ()
         return {note_id(directive.text), directive.replaces, *superseded} - {""}
-    return {directive.id}
+    return set() if isinstance(directive, Rename) else {directive.id}

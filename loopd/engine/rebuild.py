@@ -15,6 +15,7 @@ from loopd.engine.ingest.commit import BATCH_RECORDS, Reading, commit_batch
 from loopd.engine.ingest.crash_guard import guarded
 from loopd.engine.ingest.in_progress import is_being_ingested
 from loopd.engine.missing_drops import missing_drops, rescue_missing
+from loopd.engine.regroup import archive_renames, save_old_lessons
 from loopd.engine.remove.forget import agree_on_forgotten, finish_forgetting, has_forgetting_to_do
 from loopd.errors import UnavailableError
 from loopd.inbox.archive import archive_names, archived, origin_of
@@ -70,7 +71,7 @@ def make_current(engine: Engine, *, adopt_settings: bool = True) -> None:
             stored = engine.stored_rules()
         except DamagedError:
             stored = None
-        if stored is None or (stored.miner, stored.masks) != (MINER_VERSION, MASKS_CHECKSUM):
+        if not _reads_runs_alike(stored):
             if stored and stored.miner != UNFINISHED.miner and not adopt_settings:
                 # Rebuilding it back would start a new round with each job and each command.
                 raise UnavailableError(
@@ -142,6 +143,10 @@ def _prepare(engine: Engine) -> None:
         settle_id(engine.home, engine.db)
 
 
+def _reads_runs_alike(stored: Rules | None) -> bool:
+    return stored is not None and (stored.miner, stored.masks) == (MINER_VERSION, MASKS_CHECKSUM)
+
+
 def _wanted_rules(engine: Engine) -> Rules:
     return Rules(
         MINER_VERSION,
@@ -174,6 +179,8 @@ def _read_archive(engine: Engine) -> Rebuilt:
     _prepare(engine)
     agree_on_forgotten(engine)
     missing = rescue_missing(engine)
+    if not _reads_runs_alike(stored := engine.stored_rules()):
+        save_old_lessons(engine, is_resumed=not stored or stored.miner == UNFINISHED.miner)
     drops = unreadable = stale = 0
     given = set[str]()
     with db.long_work():
@@ -200,6 +207,11 @@ def _read_archive(engine: Engine) -> Rebuilt:
             unreadable += sum(reading.bad for reading in readings)
         if db.is_shared:
             _sweep(engine, stale, given)
+        if renames := archive_renames(engine):
+            reading = Reading(engine, renames)
+            while not reading.finished:
+                commit_batch(engine, [reading])
+            drops += 1
         engine.store_rules(rules)
         adopt_patterns(engine)
     return Rebuilt(own_runs(db), drops, unreadable, missing)

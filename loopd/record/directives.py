@@ -74,8 +74,17 @@ class Restore(msgspec.Struct, frozen=True, tag="restore", tag_field=RESERVED_KEY
     id: str
 
 
+_LessonId = Annotated[str, msgspec.Meta(pattern=r"^[a-z][a-z0-9]{5}\Z")]
+
+
+class Rename(msgspec.Struct, frozen=True, tag="rename", tag_field=RESERVED_KEY):
+    """The ids that lessons have after an upgrade, by those that they had. loopd writes it."""
+
+    ids: dict[_LessonId, tuple[_LessonId, ...]]
+
+
 Ruling = Pin | Dismiss | Accept | Restore
-Directive = Note | Finding | Ruling | CustomPattern
+Directive = Note | Finding | Ruling | Rename | CustomPattern
 
 
 def read_directive(raw: dict[str, Any]) -> Directive:

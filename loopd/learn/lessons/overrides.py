@@ -45,7 +45,7 @@ class Overrides(NamedTuple):
 def overrides_of(directives: Iterable[StoredDirective], rules: Rules) -> Overrides:
     """The directives come oldest first, and the last word on a lesson stands."""
     given = list(directives)
-    overrides = Overrides({}, set(), set(), {}, _acceptances(given), [])
+    overrides = Overrides({}, set(), set(), {}, acceptances(given), [])
     for order, (_, at, directive) in enumerate(given):
         if isinstance(directive, Ruling):
             _add_ruling(overrides, directive)
@@ -74,7 +74,7 @@ def scopes_of(note: Note, rules: Rules) -> list[str]:
     return list(dict.fromkeys(map(rules.scope, names or [GENERAL])))
 
 
-def _acceptances(given: list[StoredDirective]) -> dict[str, str]:
+def acceptances(given: Iterable[StoredDirective]) -> dict[str, str]:
     accepted: dict[str, str] = {}
     for _, _, directive in given:
         if isinstance(directive, Accept):
