@@ -2,22 +2,29 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from tests.forking import run_forked
+from tests.forking import Forked, run_forked
+from tests.points import Faults, Patch
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 PROGRAM = [sys.executable, "-m", "loopd"]
+MAIN = "import loopd.__main__"
 # How these start, and what they leave running, is part of what they do.
 REAL_PROCESSES = {"hook", "start", "stop", "mcp"}
+_reached = tempfile.TemporaryDirectory(prefix="loopd-faults-")
+FAULTS = Faults(_reached.name)
 
 
 class Loopd:
@@ -29,21 +36,40 @@ class Loopd:
         self.env = {"HOME": str(self.home.parent), "LOOP_HOME": str(self.home), "TZ": "UTC"}
         self.env |= {"PATH": os.defpath, "PYTHONPATH": str(ROOT)}
         self.process = None
+        self.may_fork = True
         self._log = self.home.with_suffix(".log")
 
     def __call__(self, *arguments, input=None, code=0, cwd=None):
         """Run a command, which must exit with `code` unless that is None."""
         arguments = list(map(str, arguments))
         how = {"input": input or "", "env": self.env, "cwd": cwd or self.home.parent}
-        is_as_installed = self.command == PROGRAM and self.env["PYTHONPATH"] == str(ROOT)
-        if is_as_installed and REAL_PROCESSES.isdisjoint(arguments):
-            done = run_forked(arguments, timeout=120, **how)
+        if self._can_fork() and REAL_PROCESSES.isdisjoint(arguments):
+            done = run_forked(arguments, patch=self._patch(), timeout=120, **how)
         else:
             done = subprocess.run(
                 [*self.command, *arguments], capture_output=True, text=True, timeout=120, **how
             )
         assert code in (None, done.returncode), done.stderr
         return done
+
+    def patch(self, code):
+        """Its processes run `code` first, in place of any earlier patch."""
+        self.command = [*PROGRAM]
+        if code:
+            self.command[1:] = ["-c", FAULTS.armed(code) + Patch(f"\n{MAIN}")]
+        return self
+
+    def _patch(self):
+        """Its command's patch, if that is one that can run in a fork."""
+        is_patched = self.command[:-1] == [sys.executable, "-c"]
+        code = self.command[-1]
+        return code.removesuffix(MAIN) if is_patched and isinstance(code, Patch) else ""
+
+    def _can_fork(self):
+        """Python reads its own variables, such as the hash seed, only as it starts."""
+        own = {name: value for name, value in self.env.items() if name.startswith("PYTHON")}
+        is_as_installed = self.command == PROGRAM or self._patch()
+        return self.may_fork and is_as_installed and own == {"PYTHONPATH": str(ROOT)}
 
     def json(self, *arguments, **options):
         return json.loads(self(*arguments, "--json", **options).stdout)
@@ -72,9 +98,21 @@ class Loopd:
 
     def start(self):
         with self._log.open("w") as log:
-            self.process = subprocess.Popen([*self.command, "run"], env=self.env, stderr=log)
+            if self._can_fork():
+                how = {"patch": self._patch(), "env": self.env, "cwd": self.home.parent}
+                self.process = Forked(["run"], stderr=self._log, **how)
+            else:
+                self.process = subprocess.Popen([*self.command, "run"], env=self.env, stderr=log)
         self.wait_until(lambda: "started" in self.log(), "the daemon start")
         return self
+
+    @contextmanager
+    def frozen(self):
+        """The daemon does nothing meanwhile. Only a child can be waited for, so not a fork."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+        yield
+        self.process.send_signal(signal.SIGCONT)
 
     def kill(self):
         if self.process:

@@ -11,8 +11,9 @@ import pytest
 
 from loopd.locks import locked
 from tests.agents.test_import import Log
-from tests.faults.harming import DIE, linux_only
-from tests.inbox.watching import after, patched, prepare, stored
+from tests.faults.harming import linux_only
+from tests.inbox.watching import patched, prepare, stored
+from tests.points import DIE, after
 
 
 def stop(loopd, log):
@@ -86,20 +87,12 @@ def test_the_archive_grows_in_step_with_a_log(loopd, tmp_path, turns):
     assert loopd("export").stdout == before
 
 
-@pytest.mark.parametrize(
-    "target",
-    [
-        "loopd.inbox.archive:keep",
-        "loopd.engine.ingest.file:ingest",
-        "loopd.store.inventory:strike_off",
-        "loopd.inbox.forgotten:erase",
-    ],
-)
-def test_a_kill_while_a_version_is_replaced_loses_nothing(loopd, tmp_path, target):
+@pytest.mark.parametrize("point", ["archiving", "ingest", "striking off", "erasing"])
+def test_a_kill_while_a_version_is_replaced_loses_nothing(loopd, tmp_path, point):
     log = new_log(tmp_path).prompt("Repair the cart module").bash("make")
     loopd("import", log.prompt("Repair the mail module").bash("make").path)
     log.prompt("continue").bash("make newest")
-    patched(loopd, after(target, DIE))("import", log.path, code=-signal.SIGKILL)
+    patched(loopd, after(point, DIE))("import", log.path, code=-signal.SIGKILL)
     shutil.rmtree(log.path.parent)
     patched(loopd, "")("rebuild")
     assert len(stored(loopd)) == 2 and "make newest" in loopd("export").stdout

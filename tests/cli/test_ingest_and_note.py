@@ -11,10 +11,10 @@ from contextlib import suppress
 import pytest
 from click.testing import CliRunner
 
-from loopd.cli import ingest
 from loopd.cli.main import cli
 from tests.inbox.watching import HURRY, patched, prepare, stored
 from tests.making import dated
+from tests.points import setting
 
 RUN = {"id": "r1", "task": "a", "outcome": "success", "timestamp": "2026-03-02T10:00:00Z"}
 
@@ -92,7 +92,7 @@ def test_a_value_that_is_not_understood_is_a_warning(loopd):
 def test_long_work_shows_progress_on_a_terminal_and_erases_it(loopd, tmp_path):
     (tmp_path / "many.jsonl").write_text(lines(dated([{}] * 1200)))
     # However quick the machine, the work has taken a while.
-    patched(loopd, "import loopd.cli.common; loopd.cli.common.progress._draw_at = 0")
+    patched(loopd, setting("next progress line", 0))
     screen, terminal = pty.openpty()
     command = [*loopd.command, "ingest", tmp_path / "many.jsonl"]
     shown = b""
@@ -125,11 +125,11 @@ def test_an_empty_note_is_refused(loopd):
     assert "empty" in loopd("note", " ", code=1).stderr
 
 
-def test_a_note_waits_in_the_inbox_when_nothing_else_can_be_written(loopd, monkeypatch):
+def test_a_note_waits_in_the_inbox_when_nothing_else_can_be_written(loopd, set_point):
     def sandboxed(home):
         raise OSError(errno.EROFS, "Read-only file system")
 
-    monkeypatch.setattr(ingest, "opened", sandboxed)
+    set_point("opening the home", sandboxed)
     done = CliRunner().invoke(
         cli, ["--home", str(loopd.home), "note", "Use pnpm.", "--tags", "web"]
     )

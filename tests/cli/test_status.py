@@ -19,7 +19,7 @@ def test_init_makes_a_home_and_can_be_repeated(loopd):
     assert loopd.tasks() == ["task 0"]
 
 
-def test_all_that_loopd_writes_is_private_whatever_the_umask(loopd):
+def test_all_that_loopd_writes_is_private_whatever_the_umask(loopd, unforked):
     shutil.rmtree(loopd.home)
     umask = os.umask(0)
     try:

@@ -9,9 +9,10 @@ import pytest
 
 from loopd.daemon.service import render_example_unit
 from tests.inbox.watching import prepare
+from tests.points import instead
 
 FINAL = int(re.search(r"^RestartPreventExitStatus=(\d+)$", render_example_unit(), re.M)[1])
-NO_PSYCOPG = "import loopd.store.address as address; address.find_spec = lambda _: None"
+NO_PSYCOPG = instead("finding psycopg")
 
 
 @pytest.fixture

@@ -1,11 +1,11 @@
 import re
 
 from tests.inbox.watching import await_log, prepare
+from tests.points import Patch
 
-JOURNAL = """
-import os
+JOURNAL = Patch("""
 os.environ["JOURNAL_STREAM"] = "{0.st_dev}:{0.st_ino}".format(os.fstat(2))
-"""
+""")
 
 
 def log_of_a_reject(loopd):

@@ -7,7 +7,6 @@ from contextlib import closing
 import pytest
 
 from tests.inbox.watching import (
-    after,
     append,
     await_log,
     await_stored,
@@ -17,8 +16,9 @@ from tests.inbox.watching import (
     run,
     stored,
 )
+from tests.points import after
 
-SLOW = after("loopd.learn.extract.facts:facts_of", "time.sleep(0.01)")
+SLOW = after("mining", "time.sleep(0.01)")
 
 
 def test_home_has_one_daemon_until_it_is_killed(loopd):
@@ -37,8 +37,8 @@ def test_daemon_whose_home_is_taken_away_ends(loopd):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_stop_signal_finishes_the_batch_in_hand(loopd, number):
-    patch = after("loopd.learn.extract.facts:facts_of", f"os.kill(os.getpid(), {int(number)})")
+def test_stop_signal_finishes_the_batch_in_hand(loopd, unforked, number):
+    patch = after("mining", f"os.kill(os.getpid(), {int(number)})")
     prepare(loopd, patch=patch).drop(run("in hand", tags=["auth"]))
     assert "stopped" in loopd("run").stderr
     assert stored(loopd) == ["in hand"]
@@ -46,7 +46,7 @@ def test_stop_signal_finishes_the_batch_in_hand(loopd, number):
     loopd("status", "--check")
 
 
-def test_hangup_reloads_the_config_and_keeps_the_old_one_if_it_is_bad(loopd):
+def test_hangup_reloads_the_config_and_keeps_the_old_one_if_it_is_bad(loopd, unforked):
     daemon = prepare(loopd, host="first").start()
     configure(daemon, host="second")
     daemon.process.send_signal(signal.SIGHUP)
@@ -80,7 +80,7 @@ def test_deleted_database_and_state_are_made_again(loopd):
 
 
 def test_systemd_hears_of_the_start_of_life_during_a_backlog_and_of_the_end(
-    loopd, tmp_path_factory
+    loopd, unforked, tmp_path_factory
 ):
     path = str(tmp_path_factory.mktemp("n") / "socket")
     prepare(loopd, patch=SLOW).env |= {"NOTIFY_SOCKET": path, "WATCHDOG_USEC": "100000"}

@@ -8,9 +8,10 @@ from loopd.engine.analysis.schedule import LastRun
 from loopd.engine.open import open_engine
 from loopd.home import Home
 from tests.inbox.watching import await_log, await_stored, prepare, run
+from tests.points import instead
 
 
-def test_jobs_missed_during_downtime_run_at_the_start_and_others_do_not(loopd):
+def test_jobs_missed_during_downtime_run_at_the_start_and_others_do_not(loopd, unforked):
     engine = open_engine(Home(prepare(loopd).home), lambda *_: None)
     for cadence in ("hourly", "daily", "weekly"):
         engine.db.remember(f"cadence {cadence}", LastRun(time.time() - 2 * 86400, 0, 0))
@@ -23,14 +24,13 @@ def test_jobs_missed_during_downtime_run_at_the_start_and_others_do_not(loopd):
 
 def test_jobs_that_hang_or_fail_hold_up_neither_the_others_nor_intake(loopd):
     pid_file = loopd.home / "hanging.pid"
-    patch = f"""
-from loopd.daemon import loop
+    jobs = f"""
 from loopd.daemon.scheduler import Job
 hangs = "echo $$ > {pid_file}; exec sleep 99"
 scripts = dict(hangs=hangs, fails="echo no luck >&2; false", works=":")
-loop.jobs_of = lambda _: [Job(n, 60, ["sh", "-c", s], lambda: 0) for n, s in scripts.items()]
+return [Job(n, 60, ["sh", "-c", s], lambda: 0) for n, s in scripts.items()]
 """
-    daemon = prepare(loopd, patch=patch).start()
+    daemon = prepare(loopd, patch=instead("jobs", jobs)).start()
     await_log(daemon, "job=works")
     await_log(daemon, "The fails job failed, and will be tried again: no luck")
     daemon.drop(run("a"))
@@ -43,9 +43,9 @@ loop.jobs_of = lambda _: [Job(n, 60, ["sh", "-c", s], lambda: 0) for n, s in scr
         os.kill(int(pid_file.read_text()), 0)
 
 
-def test_job_past_its_time_limit_is_ended_and_not_retried_at_once(loopd, monkeypatch):
-    monkeypatch.setattr("loopd.daemon.scheduler.TIME_LIMIT_SECONDS", 0)
-    monkeypatch.setattr("loopd.daemon.scheduler.CHECK_SECONDS", 0)
+def test_job_past_its_time_limit_is_ended_and_not_retried_at_once(loopd, set_point, monkeypatch):
+    set_point("job time limit", 0)
+    set_point("job check seconds", 0)
     scheduler = Scheduler([Job("hangs", 60, ["sleep", "99"], lambda: 0)])
     loopd.wait_until(lambda: scheduler.run_pending() or scheduler.failures, "the job ended")
     monkeypatch.setattr("subprocess.Popen", None)

@@ -5,12 +5,15 @@ import pytest
 from tests.inbox.watching import patched
 from tests.learn.lessons.test_machines import ERROR
 from tests.making import START, dated
+from tests.points import instead
 
 HIT = {"project": "shop", "outcome": "failure", "error_message": ERROR}
 
 
 def named(loopd, host):
-    return patched(loopd, f"import socket; socket.gethostname = lambda: {host!r}")
+    # A home that remembers its name need not ask for it.
+    is_remembered = (loopd.home / "home.json").exists()
+    return patched(loopd, instead("host name", f"return {host!r}", optional=is_remembered))
 
 
 @pytest.mark.parametrize("remembers_its_name", [True, False])

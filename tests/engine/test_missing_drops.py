@@ -2,6 +2,7 @@
 
 import shutil
 
+from tests.faults.harming import LATER_MINER
 from tests.inbox.watching import configure, stored
 from tests.making import START, dated
 
@@ -31,8 +32,7 @@ def test_status_warns_and_a_rebuild_keeps_a_copy_that_can_be_put_back(loopd):
 def test_a_rebuild_for_an_upgrade_keeps_a_copy_too(loopd):
     loopd.ingest(FIRST)
     shutil.rmtree(loopd.home / "archive")
-    later = "import loopd.learn.extract.facts as f; f.MINER_VERSION += 1; import loopd.__main__"
-    loopd.command[1:] = ["-c", later]
+    loopd.patch(LATER_MINER)
     assert loopd.tasks() == []
     assert loopd.rejected() == ["missing-from-archive.jsonl"]
 

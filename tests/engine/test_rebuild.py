@@ -1,6 +1,7 @@
 """The archive is the truth: the same drops give the same briefs."""
 
 import gzip
+import inspect
 import json
 import random
 import shutil
@@ -10,6 +11,7 @@ import pytest
 from tests.driving import ROOT, SHARED, Loopd, needs_shared
 from tests.inbox.watching import HURRY, append, patched
 from tests.making import dated
+from tests.points import resolve
 
 REAL = SHARED / "runs", "*.jsonl.gz"
 
@@ -25,7 +27,7 @@ def copy_elsewhere(loopd):
     """A home with nothing but a copy of the archive, without its file times, far to the east."""
     copy = Loopd(loopd.home.with_name("copy"))
     shutil.copytree(loopd.home / "archive", copy.home / "archive", copy_function=shutil.copyfile)
-    copy.env["TZ"] = "EAST-13"
+    copy.env |= {"TZ": "EAST-13", "PYTHONHASHSEED": "1"}
     (copy.home / "config.toml").write_text('host = "elsewhere"')
     return copy
 
@@ -49,6 +51,8 @@ def test_briefs_are_the_same_rebuilt_copied_or_reordered(loopd, tmp_path, folder
 
     for path in (loopd.home / "briefs").iterdir():
         path.write_text("tampered with")
+    # Forks share a hash seed, which would hide an order that comes from a set.
+    loopd.patch("").env["PYTHONHASHSEED"] = "2"
     assert loopd.json("rebuild")["runs"] == len(records)
     assert loopd.briefs() == briefs
 
@@ -59,6 +63,7 @@ def test_briefs_are_the_same_rebuilt_copied_or_reordered(loopd, tmp_path, folder
     reordered = Loopd(tmp_path / "reordered")
     random.Random(1).shuffle(records)
     reordered.ingest(*records[::2])
+    reordered.env["PYTHONHASHSEED"] = "3"
     reordered.ingest(*records[1::2], *records[:10])
     assert reordered.briefs() == briefs
 
@@ -92,8 +97,8 @@ def test_what_the_archive_lacks_is_gone_after_a_rebuild(loopd, lost):
 def test_a_new_mask_regroups_past_runs(loopd):
     loopd.ingest(*dated({"error_message": f"shelf {name} is locked"} for name in ("a", "b")))
     assert "Errors you may hit" not in loopd.brief()
-    source = (ROOT / "loopd" / "learn/errors/masks.py").read_text()
+    source = inspect.getsource(resolve("masks")[0])
     row = 'MASKS = (\n    Rewrite(r"shelf \\w+", "shelf <name>", "", ""),'
     changed = source.replace("MASKS = (", row)
-    patched(loopd, f"import loopd.learn.errors.masks as m; exec({changed!r}, vars(m))\n")("init")
+    patched(loopd, f"exec({changed!r}, vars(points.resolve('masks')[0]))")("init")
     assert "is locked` (2 runs)" in loopd.brief()

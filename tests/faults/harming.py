@@ -11,34 +11,34 @@ from contextlib import suppress
 import pytest
 
 from tests.inbox.watching import HURRY, stored
+from tests.points import DIE as DIE
+from tests.points import Patch, instead, setting
 
-DIE = "os.kill(os.getpid(), 9)"
-QUICK = f"""{HURRY}
-import loopd.daemon.loop, loopd.engine.ingest.loop
-loopd.daemon.loop.RETRY_SECONDS = 0.02
-loopd.engine.ingest.loop.CATCH_UP_EVERY = 0.05
-"""
+QUICK_RETRIES = setting("retry seconds", 0.02)
+QUICK = HURRY + QUICK_RETRIES + setting("catch-up seconds", 0.05)
+NO_JOBS = instead("jobs", "return []", optional=True)
+LATER_MINER = setting("miner version", Patch("old + 1"))
 # After the first scan, only events ask for one.
-NO_TIMER = """
-import math, loopd.engine.ingest.loop as intake
-def step(self, real=intake.Intake.step):
-    try:
-        return real(self)
-    finally:
-        self._scan_at = math.inf
-intake.Intake.step = step
-"""
+NO_TIMER = instead(
+    "intake step",
+    """
+try:
+    return real(*args)
+finally:
+    points.overwrite(args[0], "_scan_at", float("inf"))
+""",
+)
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux")
 
 
 def capped(*, cpu_seconds, mib):
     """A patch. The kernel counts the process's own work, so a busy machine changes nothing."""
-    return f"""
+    return Patch(f"""
 import resource
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_CPU, ({cpu_seconds}, {cpu_seconds}))
 resource.setrlimit(resource.RLIMIT_AS, ({mib} << 20, {mib} << 20))
-"""
+""")
 
 
 def works(*command):

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import sqlite3
 import subprocess
 from contextlib import closing, suppress
@@ -24,7 +23,8 @@ from tests.faults.harming import (
     unprivileged,
     works,
 )
-from tests.inbox.watching import after, append, await_empty_inbox, await_log, line, prepare, run
+from tests.inbox.watching import append, await_empty_inbox, await_log, line, prepare, run
+from tests.points import after, instead, setting
 
 
 def with_one_run(loopd, patch=QUICK):
@@ -114,7 +114,7 @@ def test_read_only_home_is_reported_and_waited_out(loopd):
 
 
 def test_locked_database_is_reported_even_after_state_is_deleted(loopd):
-    impatient = after("loopd.store.database:Database.__init__", "args[0]._db._timeout = 0.05")
+    impatient = after("opening the database", "points.overwrite(args[0]._db, '_timeout', 0.05)")
     daemon = with_one_run(loopd, QUICK + impatient)
     with closing(sqlite3.connect(daemon.home / "loopd.db", timeout=60)) as other:
         other.execute("BEGIN EXCLUSIVE")
@@ -128,7 +128,7 @@ def test_locked_database_is_reported_even_after_state_is_deleted(loopd):
 
 
 def test_write_lock_that_is_never_let_go_is_reported(loopd):
-    daemon = with_one_run(loopd, QUICK + "loopd.daemon.loop.LONG_WAIT_SECONDS = 0")
+    daemon = with_one_run(loopd, QUICK + setting("long wait seconds", 0))
     daemon.wait_until(lambda: "1 run" in daemon.brief(), "the first brief")
     with locked(daemon.home / "write.lock"):
         daemon.drop(run("during"))
@@ -148,37 +148,27 @@ def test_inbox_that_is_moved_away_and_back_repeats_no_run(loopd):
 
 
 @linux_only
-def test_overflowed_event_queue_asks_for_a_scan(loopd):
+def test_overflowed_event_queue_asks_for_a_scan(loopd, unforked):
     room = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
     if room > 100_000:
         pytest.skip("the event queue is too long to fill")
     daemon = with_one_run(loopd, QUICK + NO_TIMER)
-    daemon.process.send_signal(signal.SIGSTOP)
-    os.waitpid(daemon.process.pid, os.WUNTRACED)
-    (daemon.inbox / "0.tmp").touch()
-    for number in range(room // 2 + 1):
-        os.rename(f"{daemon.inbox}/{number}.tmp", f"{daemon.inbox}/{number + 1}.tmp")
-    daemon.drop(run("unannounced"))
-    daemon.process.send_signal(signal.SIGCONT)
+    with daemon.frozen():
+        (daemon.inbox / "0.tmp").touch()
+        for number in range(room // 2 + 1):
+            os.rename(f"{daemon.inbox}/{number}.tmp", f"{daemon.inbox}/{number + 1}.tmp")
+        daemon.drop(run("unannounced"))
     await_exactly(daemon, ["before", "unannounced"])
 
 
 def test_events_that_cannot_be_had_are_reported_and_scans_go_on(loopd):
-    refused = after("loopd.inbox.watch:Observer.schedule", "raise OSError(24, 'inotify limit')")
+    refused = after("adding a watch", "raise OSError(24, 'inotify limit')")
     assert "Only scans find drops" in problems(with_one_run(loopd, QUICK + refused))
 
 
-@pytest.mark.parametrize(
-    "target",
-    [
-        "loopd.inbox.catcher:Catcher._catch_small",
-        "loopd.inbox.watch:Watcher.on_any_event",
-        "watchdog.observers.api:EventEmitter.queue_event",
-    ],
-    ids=["copier", "observer", "emitter"],
-)
-def test_thread_that_dies_is_replaced(loopd, target):
-    fatal = after(target, "if 'fatal' in str(args): raise RuntimeError('thread died')")
+@pytest.mark.parametrize("point", ["copying", "event", "emitting an event"])
+def test_thread_that_dies_is_replaced(loopd, point):
+    fatal = after(point, "raise RuntimeError('thread died')", when="'fatal' in str(args)")
     daemon = with_one_run(loopd, QUICK + NO_TIMER + fatal)
     (daemon.home / "fatal.json").write_text(line("fatal"))
     (daemon.home / "fatal.json").rename(daemon.inbox / "fatal.json")
@@ -191,12 +181,9 @@ def test_thread_that_dies_is_replaced(loopd, target):
 @pytest.mark.parametrize("days", [400, -400])
 def test_clock_that_jumps_rejects_nothing_and_stops_nothing(loopd, days):
     jumped = loopd.home / "jumped"
-    clock = f"""
-import os, time, loopd.daemon.scheduler
-time.time = lambda real=time.time: real() + {days} * 86400 * os.path.exists('{jumped}')
-loopd.daemon.scheduler.CHECK_SECONDS = 0.05
-loopd.daemon.scheduler.Scheduler._start = lambda _, job: print('due:', job.name, file=os.sys.stderr)
-"""
+    clock = instead("clock", f"return real() + {days} * 86400", when=f"os.path.exists('{jumped}')")
+    clock += setting("job check seconds", 0.05)
+    clock += instead("starting a job", "print('due:', args[1].name, file=sys.stderr)")
     daemon = with_one_run(loopd, QUICK + clock)
     slow = daemon.inbox / "slow.jsonl"
     append(slow, line("whole") + line("cut")[:9])

@@ -14,10 +14,9 @@ from itertools import count
 import pytest
 
 from tests.driving import Loopd
-from tests.faults.harming import DIE, QUICK, archived_tasks, await_exactly
+from tests.faults.harming import QUICK, archived_tasks, await_exactly
 from tests.inbox.watching import (
     HURRY,
-    after,
     append,
     await_empty_inbox,
     line,
@@ -27,22 +26,21 @@ from tests.inbox.watching import (
     run,
     stored,
 )
+from tests.points import DIE, Patch, after, instead, setting
 
-ONCE = (
-    HURRY + "import loopd.engine.ingest.once; loopd.engine.ingest.once._analyze = lambda _: None\n"
-)
+ONCE = HURRY + instead("analysis of run --once")
 
 
 def kill_before_change(number):
     """A patch that dies just before the process's nth rename or removal, whatever that is."""
-    return f"""
+    return Patch(f"""
 import itertools, os, sys
 changes = itertools.count(1)
 def hook(event, arguments):
     if event in ("os.rename", "os.remove") and os.environ["LOOP_HOME"] in str(arguments[0]):
         next(changes) == {number} and {DIE}
 sys.addaudithook(hook)
-"""
+""")
 
 
 def survives(loopd, patch):
@@ -63,16 +61,16 @@ def survives(loopd, patch):
 
 
 @pytest.mark.parametrize(
-    ("target", "when"),
+    ("point", "when"),
     [
-        ("loopd.inbox.rejected:write_atomically", "args[0].name == 'bad.json.reason.txt'"),
-        ("loopd.inbox.rejected:reject_bytes", "True"),
-        ("os:replace", "'/lessons/db.json' in str(args[1])"),
+        ("writing a file", "args[0].name == 'bad.json.reason.txt'"),
+        ("rejecting", "True"),
+        ("replace", "'/lessons/db.json' in str(args[1])"),
     ],
     ids=["explaining", "rejecting", "publishing"],
 )
-def test_kill_while_rejecting_or_publishing_is_made_good(loopd, target, when):
-    assert not survives(loopd, after(target, f"{when} and {DIE}"))
+def test_kill_while_rejecting_or_publishing_is_made_good(loopd, point, when):
+    assert not survives(loopd, after(point, DIE, when=when))
 
 
 @pytest.mark.stress
@@ -83,7 +81,7 @@ def test_kill_before_every_change_to_the_home_is_made_good(tmp_path):
 
 def test_kill_after_a_commit_leaves_no_suspect_for_good(loopd):
     prepare(loopd).drop(run("a"), "innocent.json")
-    killed = after("loopd.engine.ingest.commit:commit_batch", DIE)
+    killed = after("commit", DIE)
     patched(loopd, killed)("run", code=-signal.SIGKILL)
     loopd.drop(run("b"))
     patched(loopd, ONCE)("run", "--once")
@@ -91,10 +89,10 @@ def test_kill_after_a_commit_leaves_no_suspect_for_good(loopd):
 
 
 def test_daemon_stores_what_a_killed_ingest_had_archived(loopd):
-    daemon = prepare(loopd, patch=QUICK + "loopd.engine.ingest.loop.TIDY_EVERY = 0.05").start()
+    daemon = prepare(loopd, patch=QUICK + setting("tidy seconds", 0.05)).start()
     daemon.drop(run("first"))
     await_exactly(daemon, ["first"])
-    patched(daemon, after("loopd.inbox.archive:keep", DIE))
+    patched(daemon, after("archiving", DIE))
     daemon("ingest", "-", input=line("orphan"), code=-signal.SIGKILL)
     await_exactly(daemon, ["first", "orphan"])
 
@@ -103,7 +101,7 @@ def test_litter_of_killed_writes_is_swept_once_it_is_old(loopd):
     prepare(loopd).drop(run("a"))
     for folder in ("state", "archive", "briefs"):
         hook = f"lambda e, a: e == 'os.rename' and '/{folder}/' in str(a[0]) and {DIE}"
-        patched(loopd, f"import os, sys; sys.addaudithook({hook})")("run", code=-signal.SIGKILL)
+        patched(loopd, Patch(f"sys.addaudithook({hook})"))("run", code=-signal.SIGKILL)
         if folder == "archive":
             shutil.rmtree(loopd.inbox)
             loopd.inbox.mkdir()

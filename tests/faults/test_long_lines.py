@@ -7,7 +7,9 @@ import sys
 
 import pytest
 
+from tests.driving import FAULTS
 from tests.faults.pumping import PIECES, words_of_expressions
+from tests.points import instead
 
 QUICK_PIECES = [" ", "a", "0", "/", "a.", "a-", "a:", '"', "\\", "("]
 
@@ -33,8 +35,5 @@ def test_long_repetitive_lines_are_read_within_a_cpu_cap(loopd, pieces):
 
 @pytest.mark.stress
 def test_the_cap_would_catch_a_quadratic_expression(loopd):
-    patch = """
-import re, loopd.record.tidy as tidy
-tidy.tidy_run = lambda raw, **_: re.search(r"\\w+@", raw["task"])
-"""
+    patch = FAULTS.armed(instead("tidying", r"import re; re.search(r'\w+@', args[0]['task'])"))
     assert pumped(loopd, ["a"], patch).returncode == -signal.SIGXCPU

@@ -12,21 +12,27 @@ import pytest
 from loopd.engine.ingest.crash_guard import STRIKES
 from loopd.locks import locked
 from tests.driving import Loopd
-from tests.faults.harming import DIE, QUICK, await_exactly, await_health, await_problem
-from tests.inbox.watching import after, await_log, patched, prepare, run, stored
+from tests.faults.harming import (
+    LATER_MINER,
+    NO_JOBS,
+    QUICK,
+    await_exactly,
+    await_health,
+    await_problem,
+)
+from tests.inbox.watching import await_log, patched, prepare, run, stored
+from tests.points import DIE, Patch, after, instead
 
 NOTE = {"loopd": "note", "text": "Seed the pool", "tags": ["db"]}
-NO_JOBS = "loopd.daemon.loop.jobs_of = lambda _: []"
 # It tells of any brief that is removed, or written without runs.
-WITNESS = """
-import os, sys
+WITNESS = Patch("""
 def witness(event, arguments):
     if event == "os.remove" and str(arguments[0]).endswith("db.md"):
         os.write(2, b"EMPTIED")
     if event == "os.rename" and str(arguments[1]).endswith("_general.md"):
         "% succeeded" in open(arguments[0]).read() or os.write(2, b"EMPTIED")
 sys.addaudithook(witness)
-"""
+""")
 
 
 def sql(statement):
@@ -100,34 +106,34 @@ def test_noise_in_any_page_stops_no_drop(loopd, tmp_path):
 
 
 def test_damage_that_only_a_job_meets_is_mended(loopd):
-    job = """
-from loopd.daemon import loop
+    job = instead(
+        "jobs",
+        """
 from loopd.daemon.scheduler import Job
-loop.jobs_of = lambda _: [Job("reads", 60, [sys.executable, "-m", "loopd", "runs"], lambda: 0)]
-"""
+return [Job("reads", 60, [sys.executable, "-m", "loopd", "runs"], lambda: 0)]
+""",
+    )
     sql("UPDATE run SET record = x'00'")(filled(loopd).home / "loopd.db")
     await_exactly(patched(loopd, QUICK + WITNESS + job).start(), ["before"])
 
 
-def test_older_copy_of_the_database_is_brought_up_to_date(loopd):
+def test_older_copy_of_the_database_is_brought_up_to_date(loopd, unforked):
     path, copy = filled(loopd).home / "loopd.db", loopd.home / "backup"
     sql(f"VACUUM INTO '{copy}'")(path)
     loopd.start().drop(run("after"))
     await_exactly(loopd, ["before", "after"])
-    loopd.process.send_signal(signal.SIGSTOP)
-    os.waitpid(loopd.process.pid, os.WUNTRACED)
-    for file in loopd.home.glob("loopd.db-*"):
-        file.unlink()
-    copy.replace(path)
-    loopd.process.send_signal(signal.SIGCONT)
+    with loopd.frozen():
+        for file in loopd.home.glob("loopd.db-*"):
+            file.unlink()
+        copy.replace(path)
     await_exactly(loopd, ["before", "after"])
 
 
 def test_rebuild_that_is_cut_short_empties_no_brief(loopd):
     (filled(loopd).home / "loopd.db").unlink()
     briefs = loopd.briefs()
-    patched(loopd, after("loopd.store.runs:put_runs", DIE))("run", code=-signal.SIGKILL)
-    no_room = after("loopd.store.runs:put_runs", "raise OSError(28, 'No room')")
+    patched(loopd, after("storing", DIE))("run", code=-signal.SIGKILL)
+    no_room = after("storing", "raise OSError(28, 'No room')")
     await_log(patched(loopd, no_room + QUICK).start(), "No room")
     loopd.process.terminate()
     assert loopd.process.wait(60) == 0
@@ -156,9 +162,7 @@ def test_archived_drop_that_kills_a_rebuild_is_passed_over_and_then_rejected(loo
     for task in ("a", "killer", "z"):
         prepare(loopd).drop(run(task), f"{task}.json")
     patched(loopd, QUICK)("run", "--once")
-    patched(
-        loopd, after("loopd.learn.extract.facts:facts_of", f"args[0].task == 'killer' and {DIE}")
-    )
+    patched(loopd, after("mining", DIE, when="args[0].task == 'killer'"))
     for _ in range(1 + STRIKES):
         loopd("rebuild", code=-signal.SIGKILL)
     assert "Passed over 1 record" in loopd("rebuild").stderr
@@ -170,9 +174,7 @@ def test_daemon_does_not_undo_the_rebuild_of_an_upgraded_loopd(loopd):
     daemon = filled(loopd, NO_JOBS).start()
     daemon.drop(run("seen"))
     await_exactly(daemon, ["before", "seen"])
-    patched(
-        loopd, "import loopd.learn.extract.facts; loopd.learn.extract.facts.MINER_VERSION += 1"
-    )("rebuild")
+    patched(loopd, LATER_MINER)("rebuild")
     await_problem(loopd, "Another version of loopd")
 
 

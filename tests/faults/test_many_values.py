@@ -20,6 +20,7 @@ from tests.inbox.watching import (
     run,
     stored,
 )
+from tests.points import Patch, instead, setting
 
 CAP = capped(cpu_seconds=30, mib=500)
 HEAD = '{"task":"t","outcome":"success",'
@@ -108,11 +109,8 @@ def test_lowered_limits_cost_a_rebuild_nothing(loopd):
 
 
 def test_a_run_from_before_there_were_limits_is_rebuilt_whole(loopd):
-    unlimited = """
-import loopd.engine.core as context, loopd.engine.ingest.commit as committing
-context.Engine.limits = context.Limits(actions=10**9, values=10**9)
-committing.note_raised = lambda *_: None
-"""
+    unlimited = setting("limits", Patch("loopd.engine.core.Limits(actions=10**9, values=10**9)"))
+    unlimited += instead("noting raised limits")
     prepare(loopd, patch=unlimited).ingest(
         run("old", actions=[{}] * 20_001, metadata=[0] * 200_001)
     )

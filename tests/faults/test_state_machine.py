@@ -18,9 +18,10 @@ from hypothesis.stateful import (
 from tests.driving import Loopd
 from tests.faults.harming import QUICK, archived_tasks, await_exactly
 from tests.inbox.watching import append, await_empty_inbox, line, prepare, run
+from tests.points import setting
 
 # Short, so that files come and go within an example, and long enough to append to a taken one.
-GRACE = "import loopd.inbox.folder; loopd.inbox.folder.GRACE_SECONDS = 0.2\n"
+GRACE = setting("grace seconds", 0.2)
 
 
 class Home(RuleBasedStateMachine):

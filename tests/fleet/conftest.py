@@ -1,12 +1,10 @@
 import pytest
 
 from tests.driving import Loopd
-from tests.faults.harming import QUICK
+from tests.faults.harming import NO_JOBS, QUICK
 from tests.homes import opener
 from tests.inbox.watching import patched
 from tests.postgres import configure, shared_database
-
-NO_JOBS = "loopd.daemon.loop.jobs_of = lambda _: []\n"
 
 
 @pytest.fixture

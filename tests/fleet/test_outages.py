@@ -11,10 +11,10 @@ from peewee import SQL
 from loopd.engine.ingest.file import ingest
 from loopd.engine.ingest.once import run_once
 from loopd.locks import daemon_died
-from loopd.store import postgres_connection
 from loopd.store.database import AwayError
 from tests.faults.harming import await_health
-from tests.inbox.watching import after, await_empty_inbox, await_log, numbered, run
+from tests.inbox.watching import await_empty_inbox, await_log, numbered, run
+from tests.points import Patch, after, setting
 from tests.postgres import PASSWORD, Server, require_postgres
 
 
@@ -103,9 +103,9 @@ def test_a_daemon_fills_a_database_that_has_lost_its_runs(machine, open_home, sh
 
 
 def test_a_commit_whose_answer_is_lost_stores_its_runs_once(machine, shared):
-    lose = "if args[0].execute_sql('SELECT FROM run').rowcount and LOST: raise LOST.pop()"
-    patch = "import psycopg; LOST = [psycopg.OperationalError('answer lost')]\n"
-    patch += after("loopd.store.postgres_connection:Driver.commit", lose)
+    patch = Patch("import psycopg; LOST = [psycopg.OperationalError('answer lost')]\n")
+    has_stored = "args[0].execute_sql('SELECT FROM run').rowcount"
+    patch += after("server commit", "raise LOST.pop()", when=f"{has_stored} and LOST")
     home = machine("home", shared.url, patch).start()
     home.drop(run("once"))
     await_log(home, "recovered")
@@ -113,7 +113,7 @@ def test_a_commit_whose_answer_is_lost_stores_its_runs_once(machine, shared):
     assert "answer lost" in home.log() and stored(shared) == ["once"] and "1 run" in home.brief()
 
 
-def test_a_frozen_server_is_given_up_on(open_home, shared, monkeypatch):
+def test_a_frozen_server_is_given_up_on(open_home, shared, set_point):
     home = open_home("home")
     home.db._db.connection().patience = 0.3
     ((backend,),) = shared.sql(
@@ -127,7 +127,7 @@ def test_a_frozen_server_is_given_up_on(open_home, shared, monkeypatch):
         os.kill(backend, signal.SIGCONT)
     home.db.close()
 
-    monkeypatch.setattr(postgres_connection, "CONNECT_SECONDS", 2)
+    set_point("connect seconds", 2)
     shared.server.process.send_signal(signal.SIGSTOP)
     try:
         with pytest.raises(AwayError, match="timeout"):
@@ -137,10 +137,10 @@ def test_a_frozen_server_is_given_up_on(open_home, shared, monkeypatch):
     assert home.ingest(run("afterwards")) == ["stored"]
 
 
-def test_a_home_that_freezes_as_it_writes_does_not_stop_the_others(open_home, monkeypatch):
+def test_a_home_that_freezes_as_it_writes_does_not_stop_the_others(open_home, set_point):
     other, frozen = open_home("other"), open_home("frozen")
     frozen.db.close()
-    monkeypatch.setattr(postgres_connection, "FROZEN_SECONDS", 1)
+    set_point("frozen seconds", 1)
     with pytest.raises(AwayError), frozen.db.transaction():
         assert other.ingest(run("meanwhile")) == ["stored"]
     assert other.tasks() == ["meanwhile"]
@@ -152,7 +152,7 @@ def test_three_daemons_and_a_server_killed_midway_store_each_run_once(machine):
     count = 10_000
     with closing(Server(durable=True)) as server:
         shared = server.create()
-        small_batches = "import loopd.engine.ingest.commit as c; c.BATCH_RECORDS = 20\n"
+        small_batches = setting("batch records", 20)
         homes = [machine(name, shared.url, small_batches).start() for name in "abc"]
         for home in homes:
             home.wait_until(home.brief, "the first brief")

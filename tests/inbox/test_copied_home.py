@@ -8,6 +8,7 @@ import pytest
 
 from tests.driving import Loopd
 from tests.inbox.watching import HURRY, append, line, patched, prepare, run, stored
+from tests.points import instead
 
 TASKS = ["appended", "appended", "single"]
 COPIERS = {
@@ -17,13 +18,8 @@ COPIERS = {
     "rsync": "rsync -r $0/ $1",
 }
 # `run --once` stops before any file is moved on, or after it has been given its leaving name.
-STAYING = "import loopd.inbox.folder as f; f.Inbox._move_on = lambda *_: None\n"
-LEAVING = """
-import loopd.inbox.folder as f
-def move_on(self, name, now, real=f.Inbox._move_on):
-    return name.startswith(".") or real(self, name, now)
-f.Inbox._move_on = move_on
-"""
+STAYING = instead("moving on")
+LEAVING = instead("moving on", "return True", when="args[1].startswith('.')")
 
 
 def once(loopd, patch=""):

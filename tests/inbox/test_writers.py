@@ -13,7 +13,6 @@ import pytest
 from tests.inbox.watching import (
     HURRY,
     NO_SCANS,
-    after,
     append,
     await_empty_inbox,
     await_log,
@@ -24,18 +23,11 @@ from tests.inbox.watching import (
     run,
     stored,
 )
+from tests.points import after, before
 
 WRITE = """printf '{"task": "task %05d", "outcome": "success"}\\n' $n"""
-NO_EVENTS = """
-import watchdog.observers.api
-def refuse(self): raise OSError(28, "inotify watch limit reached")
-watchdog.observers.api.BaseObserver.start = refuse
-"""
-NO_LEASES = """
-import fcntl
-def refuse(*_): raise OSError(22, "Invalid argument")
-fcntl.fcntl = refuse
-"""
+NO_EVENTS = before("starting the observer", "raise OSError(28, 'inotify watch limit reached')")
+NO_LEASES = before("leases", "raise OSError(22, 'Invalid argument')")
 
 
 def shell(daemon, script):
@@ -70,10 +62,10 @@ def test_fifty_writers_at_once_each_read_back_their_own(loopd):
 def test_one_name_reused_while_the_daemon_is_busy_loses_nothing(loopd):
     gate = loopd.home / "busy"
     patch = after(
-        "loopd.engine.ingest.loop:Intake.keep_watching",
+        "intake watching",
         f"while args[0].inbox.catcher.oldest(1) and os.path.exists('{gate}'): time.sleep(0.01)",
     ) + after(
-        "loopd.inbox.catcher:Catcher._hold",
+        "caught",
         "print('caught', args[1].data.getvalue(), file=sys.stderr)",
     )
     gate.touch()
@@ -141,7 +133,7 @@ def test_any_name_or_packing_is_taken_once_and_temporary_names_wait(loopd):
 def test_write_that_lands_as_the_file_is_moved_on_is_not_lost(loopd):
     script = f"echo '{line('late').strip()}' >> $0"
     late = f"os.spawnlp(os.P_NOWAIT, 'sh', 'sh', '-c', {script!r}, args[1])"
-    daemon = prepare(loopd, patch=after("os:rename", late)).start()
+    daemon = prepare(loopd, patch=after("rename", late)).start()
     append(daemon.inbox / "runs.jsonl", line("early"))
     await_stored(daemon, "late")
     assert_all_end_up_stored(daemon, ["early", "late"])

@@ -4,18 +4,18 @@ import json
 import os
 import shutil
 import sqlite3
-import sys
 import tempfile
 from contextlib import closing
 from functools import cache
 from pathlib import Path
 
 from loopd.store.models import RunRow
+from tests import points
 from tests.driving import Loopd
 
 NO_SCANS = {"scan_seconds": 60}
 # For tests in which no writer comes back to its file.
-HURRY = "import loopd.inbox.folder; loopd.inbox.folder.GRACE_SECONDS = 0.01\n"
+HURRY = points.setting("grace seconds", 0.01)
 
 
 def run(task, **more):
@@ -50,8 +50,7 @@ def prepare(loopd, *, patch="", **settings):
 
 
 def patched(loopd, patch):
-    loopd.command = [sys.executable, "-c", f"{patch}\nimport loopd.__main__"]
-    return loopd
+    return loopd.patch(patch)
 
 
 def configure(loopd, **settings):
@@ -84,15 +83,5 @@ def reason(loopd, name):
 
 
 def after(target, code):
-    """A patch that runs `code` after each call of `target`, such as `module:Class.method`."""
-    module, _, name = target.partition(":")
-    return f"""
-import os, sys, time, {module}
-def wrap(real):
-    def wrapped(*args, **options):
-        result = real(*args, **options)
-        {code}
-        return result
-    return wrapped
-{module}.{name} = wrap({module}.{name})
-"""
+    """For a place that has no name in tests/points.py, such as `module:Class.method`."""
+    return points.after(target, code, optional=True)

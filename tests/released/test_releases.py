@@ -6,7 +6,7 @@ import re
 import pytest
 
 from loopd import __version__
-from loopd.learn.extract.facts import MINER_VERSION
+from tests.faults.harming import LATER_MINER
 from tests.inbox.watching import HURRY, patched
 from tests.released.freeze import FORGOTTEN, FROZEN, RELEASES, WAITING, stored, unpacked
 from tests.released.reference import PAGE, reference
@@ -46,8 +46,7 @@ def test_a_released_home_opens_whole(release, tmp_path):
 
 @each_release
 def test_a_later_miner_reads_a_released_home_again(release, tmp_path):
-    later = f"import loopd.learn.extract.facts as facts; facts.MINER_VERSION = {MINER_VERSION + 1}"
-    loopd = patched(unpacked(release, tmp_path), later)
+    loopd = patched(unpacked(release, tmp_path), LATER_MINER)
     runs = json.loads((release / "stored.json").read_text())["runs"]
     assert loopd.tasks() == sorted(run["task"] for run in runs)
 

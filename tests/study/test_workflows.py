@@ -41,9 +41,9 @@ def record(desk):
     return json.loads(path.read_text())
 
 
-def test_a_refresh_keeps_edits_and_updates_the_rest(desk, tmp_path, monkeypatch):
+def test_a_refresh_keeps_edits_and_updates_the_rest(desk, tmp_path, set_point):
     shipped = shutil.copytree(folder.SHIPPED, tmp_path / "shipped")
-    monkeypatch.setattr(folder, "SHIPPED", shipped)
+    set_point("shipped workflows", shipped)
     for name in ("profile.md", "AGENTS.md"):
         (shipped / name).write_text("newer")
     profile = desk.folder.root / "profile.md"

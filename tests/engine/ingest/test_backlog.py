@@ -2,25 +2,21 @@
 
 import pytest
 
-from tests.inbox.watching import NO_SCANS, after, append, await_log, line, prepare, run, stored
+from tests.inbox.watching import NO_SCANS, append, await_log, line, prepare, run, stored
+from tests.points import after, instead
 
-SLOW = after("loopd.learn.extract.facts:facts_of", "args[0].task == 'old' and time.sleep(0.1)")
+SLOW = after("mining", "time.sleep(0.1)", when="args[0].task == 'old'", optional=True)
 # As on a busy machine, where the short turns at stale briefs get nowhere.
-NO_CATCHING_UP = """
-import loopd.engine.refresh.briefs
-loopd.engine.refresh.briefs.Publisher.catch_up = lambda *_, **__: False
-"""
-CAUGHT = after(
-    "loopd.inbox.catcher:Catcher._hold", "print('caught', args[1].name, file=sys.stderr)"
-)
-NO_EVENTS = "import loopd.inbox.watch; loopd.inbox.watch.Watcher.keep_watching = lambda _: None\n"
+NO_CATCHING_UP = instead("catching up", "return False", optional=True)
+CAUGHT = after("caught", "print('caught', args[1].name, file=sys.stderr)")
+NO_EVENTS = instead("watching")
 
 
-def pausing(loopd, method):
-    """While the file `pause` exists, the daemon stops after this method of its intake."""
+def pausing(loopd, point):
+    """While the file `pause` exists, the daemon stops after this point."""
     say = "print('paused', file=sys.stderr)"
     wait = f"while os.path.exists('{loopd.home}/pause'): {say}, time.sleep(0.05)"
-    return after(f"loopd.engine.ingest.loop:Intake.{method}", wait)
+    return after(point, wait)
 
 
 def drop_new(loopd, **more):
@@ -41,7 +37,7 @@ def many_files(loopd):
         append(loopd.inbox / f"{number}.json", line("old"))
 
 
-@pytest.mark.parametrize("moment", ["keep_watching", "_scan_if_due", "_archive_found"])
+@pytest.mark.parametrize("moment", ["intake watching", "intake scanning", "intake archiving"])
 def test_drop_caught_at_any_moment_of_a_step_is_published_at_once(loopd, moment):
     prepare(loopd, patch=SLOW + NO_CATCHING_UP + CAUGHT + pausing(loopd, moment), **NO_SCANS)
     one_file(loopd)
@@ -60,7 +56,7 @@ def test_drop_caught_at_any_moment_of_a_step_is_published_at_once(loopd, moment)
     ids=["after a file", "before a file", "after a burst"],
 )
 def test_drop_goes_before_a_backlog_that_events_announced(loopd, writers):
-    patch = SLOW + NO_CATCHING_UP + CAUGHT + pausing(loopd, "keep_watching")
+    patch = SLOW + NO_CATCHING_UP + CAUGHT + pausing(loopd, "intake watching")
     prepare(loopd, patch=patch, **NO_SCANS).start()
     (loopd.home / "pause").touch()
     loopd.drop(run("waking"))

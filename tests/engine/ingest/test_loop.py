@@ -11,7 +11,6 @@ from loopd.locks import locked
 from tests.driving import SHARED, needs_shared
 from tests.inbox.watching import (
     HURRY,
-    after,
     append,
     await_empty_inbox,
     await_log,
@@ -24,27 +23,26 @@ from tests.inbox.watching import (
     run,
     stored,
 )
-
-DIE = "os.kill(os.getpid(), 9)"
+from tests.points import DIE, after, setting
 
 
 @pytest.mark.parametrize(
-    ("target", "when"),
+    ("point", "when"),
     [
-        ("loopd.inbox.marks:save_state", "args[1].intended"),
-        ("os:replace", "'/archive/' in str(args[1])"),
-        ("loopd.store.runs:put_runs", "True"),
-        ("loopd.engine.ingest.commit:commit_batch", "True"),
-        ("os:rename", "'.leaving-' in args[1]"),
-        ("os:unlink", "'.leaving-' in str(args[0])"),
+        ("saving state", "getattr(args[1], 'intended', None)"),
+        ("replace", "'/archive/' in str(args[1])"),
+        ("storing", "True"),
+        ("commit", "True"),
+        ("rename", "'.leaving-' in args[1]"),
+        ("unlink", "'.leaving-' in str(args[0])"),
     ],
     ids=["marking", "archiving", "storing", "committing", "moving on", "removing"],
 )
-def test_kill_at_any_step_and_an_append_after_it_store_each_run_once(loopd, target, when):
+def test_kill_at_any_step_and_an_append_after_it_store_each_run_once(loopd, point, when):
     prepare(loopd)
     for name in ("a.jsonl", "b.jsonl"):
         append(loopd.inbox / name, line("before"))
-    patched(loopd, HURRY + after(target, f"{when} and {DIE}"))("run", code=-signal.SIGKILL)
+    patched(loopd, HURRY + after(point, DIE, when=when))("run", code=-signal.SIGKILL)
     for name in ("a.jsonl", "b.jsonl"):
         append(loopd.inbox / name, line("since"))
     patched(loopd, HURRY)("run", "--once")
@@ -64,7 +62,7 @@ def test_kills_between_appends_store_each_line_once(loopd):
 
 
 def test_drop_that_kills_the_daemon_is_rejected_though_others_keep_coming(loopd):
-    killer = after("loopd.learn.extract.facts:facts_of", f"args[0].task == 'killer' and {DIE}")
+    killer = after("mining", DIE, when="args[0].task == 'killer'")
     prepare(loopd, patch=HURRY + killer)
     loopd.drop(run("bystander"), "a.json")
     loopd.drop(run("killer"), "b.json")
@@ -78,14 +76,10 @@ def test_drop_that_kills_the_daemon_is_rejected_though_others_keep_coming(loopd)
 
 
 def test_drop_that_brings_out_a_bug_stops_nothing_and_is_not_logged(loopd):
-    patch = "import loopd.daemon.loop; loopd.daemon.loop.RETRY_SECONDS = 0.01"
+    patch = setting("retry seconds", 0.01)
     # From Python 3.13 a traceback quotes these patches, so they must not hold the secret.
-    reading = after(
-        "loopd.learn.extract.facts:facts_of", "'1' in args[0].task and int(args[0].task)"
-    )
-    storing = after(
-        "loopd.store.runs:put_runs", "[int(n.run.task) for n in args[1] if '2' in n.run.task]"
-    )
+    reading = after("mining", "int(args[0].task)", when="'1' in args[0].task")
+    storing = after("storing", "[int(n.run.task) for n in args[1] if '2' in n.run.task]")
     daemon = prepare(loopd, patch=reading + storing + patch).start()
     for task in ("secret 1", "secret 2", "fine"):
         daemon.drop(run(task), f"{task[-1]}.json")
@@ -98,11 +92,12 @@ def test_drop_that_brings_out_a_bug_stops_nothing_and_is_not_logged(loopd):
 def test_bad_time_is_waited_out_and_blamed_on_no_drop(loopd):
     full = loopd.home / "full"
     patch = after(
-        "loopd.store.runs:put_runs",
-        f"if os.path.exists('{full}'): os.write(2, b'tried'); raise OSError(28, 'No room')",
+        "storing",
+        "os.write(2, b'tried'); raise OSError(28, 'No room')",
+        when=f"os.path.exists('{full}')",
     )
     full.touch()
-    patch += "import loopd.daemon.loop; loopd.daemon.loop.RETRY_SECONDS = 0.01"
+    patch += setting("retry seconds", 0.01)
     daemon = prepare(loopd, patch=patch).start()
     daemon.drop(run("patient"))
     await_log(daemon, "tried", times=3 * STRIKES)
@@ -122,9 +117,7 @@ def test_drops_are_archived_while_another_process_writes(loopd):
 
 
 def test_new_drop_goes_before_a_backlog(loopd):
-    endless = after(
-        "loopd.learn.extract.facts:facts_of", "args[0].task == 'old' and time.sleep(0.1)"
-    )
+    endless = after("mining", "time.sleep(0.1)", when="args[0].task == 'old'")
     prepare(loopd, patch=endless)
     append(loopd.inbox / "old.jsonl", line("old") * 10_000)
     await_stored(loopd.start(), "old")

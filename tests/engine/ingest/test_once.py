@@ -1,15 +1,6 @@
 from loopd.engine.analysis.schedule import CADENCES
-from tests.inbox.watching import (
-    HURRY,
-    NO_SCANS,
-    after,
-    append,
-    line,
-    numbered,
-    prepare,
-    run,
-    stored,
-)
+from tests.inbox.watching import HURRY, NO_SCANS, append, line, numbered, prepare, run, stored
+from tests.points import after
 
 
 def test_it_does_all_that_a_daemon_would_and_leaves_what_is_unfinished(loopd):
@@ -32,7 +23,7 @@ def test_it_does_all_that_a_daemon_would_and_leaves_what_is_unfinished(loopd):
 
 
 def test_with_a_daemon_up_it_waits_for_the_daemon(loopd):
-    slow = after("loopd.learn.extract.facts:facts_of", "time.sleep(0.05)")
+    slow = after("mining", "time.sleep(0.05)")
     daemon = prepare(loopd, patch=slow, **NO_SCANS).start()
     append(daemon.inbox / "runs.jsonl", line("slow") * 30)
     daemon("run", "--once")
@@ -43,7 +34,7 @@ def test_with_a_daemon_up_it_waits_for_the_daemon(loopd):
 def test_it_ends_though_drops_come_faster_than_it_stores_them(loopd):
     drop = f"open('{loopd.inbox}/%d.json' % time.time_ns(), 'w').write({line('more')!r})"
     # Each run that is read brings another, and is slow enough to end its batch.
-    stream = after("loopd.learn.extract.facts:facts_of", f"{drop}; time.sleep(0.11)")
+    stream = after("mining", f"{drop}; time.sleep(0.11)")
     prepare(loopd, patch=HURRY + stream)
     for task in numbered(3):
         loopd.drop(run(task))

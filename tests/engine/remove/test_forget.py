@@ -11,9 +11,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.driving import PROGRAM, Loopd
-from tests.inbox.watching import HURRY, after, configure, patched, prepare, stored
+from tests.driving import Loopd
+from tests.faults.harming import NO_JOBS
+from tests.inbox.watching import HURRY, configure, patched, prepare, stored
 from tests.making import START, dated
+from tests.points import DIE, after, instead
 
 PRIVATE = {
     "task": "mend the zanzibar report",
@@ -109,18 +111,12 @@ def test_a_note_can_be_forgotten(loopd):
 
 
 def killed_forget(loopd, step):
-    patched(loopd, after(step, "os.kill(os.getpid(), 9)"))
+    patched(loopd, after(step, DIE))
     loopd("forget", "secret-1", "secret-2", code=-signal.SIGKILL)
-    loopd.command = [*PROGRAM]
+    patched(loopd, "")
 
 
-STEPS = (
-    "loopd.engine.remove.forget:_record",
-    "loopd.inbox.forgotten:add_forgotten",
-    "loopd.engine.remove.erase:_remove_rows",
-    "loopd.inbox.forgotten:erase",
-    "loopd.store.search:compact",
-)
+STEPS = ("planning to forget", "listing as forgotten", "removing rows", "erasing", "compacting")
 STARTS = (["runs"], ["brief", "_general"], ["run", "--once"], ["rebuild"], ["forget", "secret-1"])
 
 
@@ -136,7 +132,7 @@ def test_any_start_finishes_a_forget_that_was_killed(loopd, filled, step, start)
 
 
 def test_a_running_daemon_finishes_a_forget_that_was_killed(loopd, filled):
-    loopd.start()
+    patched(loopd, NO_JOBS).start()
     killed_forget(loopd, STEPS[0])
     loopd.wait_until(lambda: not (loopd.home / "forgetting.json").exists(), "it finished")
     assert files_with(loopd, b"zanzibar") == []
@@ -265,13 +261,13 @@ def test_it_stays_forgotten_when_a_later_version_finds_a_secret_in_its_task(loop
     (tmp_path / "log.json").write_text(json.dumps(log | {"steps": [step]}))
     dropped = dated([{"id": "x", "task": task}])
 
-    patched(loopd, "import loopd.record.redact as r; r.redact = lambda text: text")
+    patched(loopd, instead("redacting", "return args[0]"))
     loopd.ingest(*dropped)
     loopd("import", tmp_path / "log.json")
     assert loopd.tasks() == [task, task]
     loopd("forget", "--older-than", "1d")
 
-    loopd.command = [*PROGRAM]
+    patched(loopd, "")
     loopd("rebuild")
     assert "forgotten" in loopd.ingest(*dropped).stdout
     assert "1 forgotten" in loopd("import", tmp_path / "log.json").stdout
