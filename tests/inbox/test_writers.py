@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -27,7 +28,9 @@ from tests.points import after, before
 
 WRITE = """printf '{"task": "task %05d", "outcome": "success"}\\n' $n"""
 NO_EVENTS = before("starting the observer", "raise OSError(28, 'inotify watch limit reached')")
-NO_LEASES = before("leases", "raise OSError(22, 'Invalid argument')")
+NO_LEASES = before(
+    "leases", "raise OSError(22, 'Invalid argument')", optional=sys.platform != "linux"
+)
 
 
 def shell(daemon, script):
