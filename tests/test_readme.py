@@ -26,7 +26,7 @@ def test_the_commands_work_in_order(tmp_path):
     loopd = Loopd(tmp_path / ".loop")
     env = {"HOME": str(tmp_path), "PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
     for name in ("feed", "tags"):
-        log = Log(tmp_path / f".claude/projects/blog/{name}.jsonl", tmp_path / "blog")
+        log = Log(tmp_path / f".claude/projects/blog/{name}.jsonl", tmp_path / "blog", name)
         test = f"pytest tests/test_{name}.py"
         log.prompt(f"Mend the {name} page").bash(test, NO_PSYCOPG, 1).bash(f"uv run {test}")
 

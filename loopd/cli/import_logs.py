@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from loopd.agents.records import record_of, task_text
+from loopd.agents.records import record_of
 from loopd.agents.sessions import Cursor, Log, changed_logs, cursor_of, files_under
 from loopd.engine.core import Engine
 from loopd.engine.ingest.file import publish_ingested
@@ -115,7 +115,7 @@ def _records(engine: Engine, log: Log, found: Found, now: dict[str, Cursor]) -> 
                 is_a_guess = not os.path.exists(folder) and (
                     project_of(folder, named) == project_of(folder, {})
                 )
-                yield Logged(record, now[log.path].time_ns // 1000, is_a_guess, task_text(task))
+                yield Logged(record, now[log.path].time_ns // 1000, is_a_guess, task.prompt.text)
     except Exception as error:
         found.unread[log.path] = _why_unread(error)
         del now[log.path]

@@ -7,7 +7,7 @@ import orjson
 from msgspec.structs import replace
 
 from loopd.engine.core import Engine, at_one_moment
-from loopd.engine.directives import current_overrides
+from loopd.engine.directives import current_id, current_overrides
 from loopd.engine.findings import latest_findings, supported
 from loopd.engine.held_back import HeldNote, held_among, how_to_accept
 from loopd.engine.refresh.conclusions import read_scope
@@ -20,7 +20,7 @@ from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.overrides import Overrides, finding_lesson, place_of
 from loopd.learn.lessons.pitfalls import Pitfall, observe, pitfall_lesson, pitfalls_in
 from loopd.publish.brief import lesson_json
-from loopd.record.directives import Finding, lesson_name
+from loopd.record.directives import Finding
 from loopd.record.identity import moment
 from loopd.store.drops import directives
 from loopd.store.lookup import facts_with_keys, ids_of
@@ -29,7 +29,7 @@ from loopd.store.lookup import facts_with_keys, ids_of
 @at_one_moment
 def explain(engine: Engine, name: str) -> dict[str, Any]:
     """A pitfall is explained from all its runs, any other lesson from a brief that holds it."""
-    name, told, rules = lesson_name(name), current_overrides(engine), engine.rules()
+    name, told, rules = current_id(engine, name), current_overrides(engine), engine.rules()
     briefs = _briefs_with(engine, name)
     state = "in use" if briefs else "in no brief"
     state = "pinned" if name in told.pinned else "dismissed" if name in told.dismissed else state

@@ -5,7 +5,6 @@ import math
 
 import pytest
 
-from loopd.agents import jsonfiles
 from loopd.agents.events import Prompt, Session, Step
 from loopd.agents.logs import read_log, usual_folders
 
@@ -28,8 +27,8 @@ def codex(kind, **payload):
     return {"type": kind, "payload": payload}
 
 
-def test_claude_gives_only_what_a_person_asked(tmp_path, monkeypatch):
-    monkeypatch.setattr(jsonfiles, "MAX_BYTES", 1000)
+def test_claude_gives_only_what_a_person_asked(tmp_path, set_point):
+    set_point("log record bytes", 1000)
     slash = "<command-name>/{}</command-name><command-args>{}</command-args>".format
     events = read(
         tmp_path / "log",
@@ -142,9 +141,9 @@ def test_atif_has_embedded_subagents_a_shared_session_id_and_two_kinds_of_reward
     assert read(tmp_path / "b", whole | {"trajectory_id": "b"})[1].id != prompt.id
 
 
-def test_a_large_document_is_streamed(tmp_path, monkeypatch):
-    monkeypatch.setattr(jsonfiles, "MAX_BYTES", 200)
-    monkeypatch.setattr(jsonfiles, "_CHUNK", 17)
+def test_a_large_document_is_streamed(tmp_path, set_point):
+    set_point("log record bytes", 200)
+    set_point("log chunk bytes", 17)
     (tmp_path / "verifier").mkdir()
     (tmp_path / "verifier/reward.txt").write_text("0\n")
     entries = [{"source": "user", "message": text} for text in ("one", '"}\\' * 300, "two")]

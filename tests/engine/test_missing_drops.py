@@ -17,9 +17,9 @@ def test_status_warns_and_a_rebuild_keeps_a_copy_that_can_be_put_back(loopd):
     deleted.unlink()
     assert deleted.name in loopd("status", "--check", code=1).stdout
 
-    assert "missing files, and with them 2 records" in loopd("rebuild").stderr
+    assert "lost files or parts of them, and so 2 records" in loopd("rebuild").stderr
     assert stored(loopd) == ["second"]
-    assert "archive had lost 1 file" in loopd("status", "--check", code=1).stdout
+    assert "were deleted or damaged" in loopd("status", "--check", code=1).stdout
 
     copy = loopd.home / "rejected" / "missing-from-archive.jsonl"
     loopd("ingest", copy)
@@ -54,3 +54,11 @@ def test_a_check_of_a_mistyped_home_makes_none(loopd, tmp_path):
         done = loopd("--home", tmp_path / name, "status", "--check", code=1)
         assert "There is no home" in done.stderr
     assert not (tmp_path / "mistyped").exists() and not any((tmp_path / "unrelated").iterdir())
+
+
+def test_a_file_that_was_cut_short_is_rescued_too(loopd):
+    loopd.ingest(FIRST, SECOND)
+    [cut] = (loopd.home / "archive").glob("*/*/*/*")
+    cut.write_text(cut.read_text()[:-20])
+    assert loopd.json("rebuild")["missing"] == 1
+    assert "second" in (loopd.home / "rejected" / "missing-from-archive.jsonl").read_text()

@@ -6,11 +6,11 @@ import pytest
 
 from loopd.engine import open as opening
 from loopd.errors import LoopdError
-from loopd.learn.extract import facts
 from loopd.store.database import MIGRATIONS
 from tests.homes import quietly
 from tests.inbox.watching import await_log, run
 from tests.making import dated
+from tests.points import Patch, change, setting
 from tests.postgres import configure
 
 
@@ -18,9 +18,7 @@ def with_a_later_script(folder):
     shutil.copytree(MIGRATIONS, folder)
     script = "def up(migrator, db):\n    db.execute_sql('ALTER TABLE run ADD later text')\n"
     (folder / "9999_later.py").write_text(script)
-    return (
-        f"import loopd.store.database as d; d.MIGRATIONS = {str(folder)!r}; d.SCHEMA_VERSION += 1\n"
-    )
+    return setting("migrations", str(folder)) + setting("schema version", Patch("old + 1"))
 
 
 def test_one_command_moves_a_running_home_from_sqlite(machine, open_home, shared):
@@ -62,7 +60,7 @@ def test_an_upgrade_waits_to_be_asked_and_an_older_daemon_then_keeps_its_drops(
 def test_a_new_way_of_reading_runs_is_an_upgrade_too(open_home, monkeypatch):
     older = open_home("older")
     with monkeypatch.context() as newer:
-        newer.setattr(facts, "MINER_VERSION", facts.MINER_VERSION + 1)
+        change("miner version", lambda old: old + 1, newer.setattr)
         with pytest.raises(LoopdError, match="`loopd migrate`"):
             open_home("newer").tasks()
         opening.migrate_home(open_home("newer").home, quietly)

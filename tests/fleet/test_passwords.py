@@ -4,7 +4,6 @@ from urllib.parse import quote
 import pytest
 
 from loopd.errors import LoopdError
-from loopd.store import address
 from loopd.store.address import database_at
 from tests.postgres import require_postgres, server_of_this_process
 
@@ -44,7 +43,7 @@ def test_no_error_quotes_the_password(tmp_path, url):
     assert "cret" not in said and "s3" not in said
 
 
-def test_a_missing_driver_is_named_with_its_cure(tmp_path, monkeypatch):
-    monkeypatch.setattr(address, "find_spec", lambda _: None)
+def test_a_missing_driver_is_named_with_its_cure(tmp_path, set_point):
+    set_point("finding psycopg", lambda _: None)
     with pytest.raises(LoopdError, match="Install the `postgres` extra"):
         database_at("postgresql:///db", tmp_path / "unused", "home")

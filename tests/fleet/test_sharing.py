@@ -10,7 +10,6 @@ from peewee import SQL, fn
 from loopd.engine.analysis.schedule import renew
 from loopd.engine.analysis.weekly import keep_reports
 from loopd.engine.directives import current_overrides
-from loopd.engine.ingest import commit as committing
 from loopd.engine.patterns import list_patterns
 from loopd.engine.query import Question, answer
 from loopd.engine.refresh.briefs import Publisher
@@ -53,8 +52,8 @@ def test_runs_split_over_three_homes_give_one_homes_briefs(open_home, folder, pa
     assert [home.briefs() for home in homes] == [alone.briefs()] * 3
 
 
-def test_homes_that_start_and_write_at_once_store_each_run_once(open_home, monkeypatch):
-    monkeypatch.setattr(committing, "BATCH_RECORDS", 4)
+def test_homes_that_start_and_write_at_once_store_each_run_once(open_home, set_point):
+    set_point("batch records", 4)
     outcomes = random.Random(0).choices(["success", "failure"], k=40)
     records = dated([{"task": "fix login", "outcome": outcome} for outcome in outcomes])
 
@@ -112,7 +111,7 @@ def test_a_slow_reader_is_not_taken_for_a_frozen_writer(open_home):
 
 
 def test_a_rebuild_hides_no_run_and_neither_stops_nor_touches_another_home(
-    open_home, shared, monkeypatch
+    open_home, shared, set_point
 ):
     ours, theirs = open_home("ours"), open_home("theirs")
     ours.ingest(*runs("ours", 6), NOTE)
@@ -129,7 +128,7 @@ def test_a_rebuild_hides_no_run_and_neither_stops_nor_touches_another_home(
             later.extend(runs(f"later {len(later)}", 1))
             theirs.ingest(later[-1])
 
-    monkeypatch.setattr(committing, "BATCH_RECORDS", 2)
+    set_point("batch records", 2)
     assert ours.rebuild(meanwhile).runs == 6
     assert len(later) >= 3 and before < set(shared.sql(their_rows))
     assert ours.tasks() == tasks(runs("ours", 6), runs("theirs"), later)

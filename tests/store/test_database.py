@@ -5,7 +5,7 @@ from contextlib import closing
 import peewee
 import pytest
 
-from loopd.store import database, models
+from loopd.store import models
 from loopd.store.address import database_at
 from loopd.store.database import MIGRATIONS, SCHEMA_VERSION
 from tests.making import dated
@@ -31,7 +31,7 @@ def schema(db):
 
 
 @pytest.fixture
-def migrate_with(tmp_path, monkeypatch):
+def migrate_with(tmp_path, set_point):
     """Migrate a database as a loopd that has just these scripts would."""
 
     def migrate(path, scripts, url=""):
@@ -39,8 +39,8 @@ def migrate_with(tmp_path, monkeypatch):
         folder.mkdir()
         for script in scripts:
             shutil.copy(script, folder)
-        monkeypatch.setattr(database, "MIGRATIONS", folder)
-        monkeypatch.setattr(database, "SCHEMA_VERSION", len(scripts))
+        set_point("migrations", folder)
+        set_point("schema version", len(scripts))
         with closing(database_at(url, path, "home")) as db:
             db.migrate()
             assert not db.needs_migrating()

@@ -12,7 +12,14 @@ from loopd.engine.core import Engine
 from loopd.engine.ingest.file import Ingested, ingest
 from loopd.inbox.archive import archive_name, origin_ranked
 from loopd.inbox.forgotten import erase, forgotten_keys
-from loopd.record.identity import Origin, microseconds, moment, short_hash, unredacted_key
+from loopd.record.identity import (
+    STATED_KEY,
+    Origin,
+    microseconds,
+    moment,
+    short_hash,
+    unredacted_key,
+)
 from loopd.record.times import read_time
 from loopd.store.drops import committed_among, mark_committed
 from loopd.store.inventory import ranks_of, strike_off
@@ -42,7 +49,7 @@ def store_logged(engine: Engine, batch: Sequence[Logged], verdicts: Counter[str]
             batch, key=lambda new: -new.record["metadata"]["steps"]
         ):
             began = read_time(record.get("timestamp"), utc_offset=0) or moment(at)
-            if unredacted_key(record["id"], began, task) in forgotten:
+            if (key := unredacted_key(record["id"], began, task)) in forgotten:
                 verdicts["forgotten"] += 1
                 continue
             old = next(iter(stored.get(record["id"], ())), None)
@@ -56,6 +63,7 @@ def store_logged(engine: Engine, batch: Sequence[Logged], verdicts: Counter[str]
                 # These make it the same run, even if a later version reads its prompt differently.
                 same = {"timestamp": old.run.timestamp, "task": old.run.task} if old else {}
                 news[record["id"]] = {"timestamp": moment(at)} | record | same
+                news[record["id"]][STATED_KEY] = old.facts.key if old else key
         if not news:
             return Ingested([], [], set())
         drop = io.BytesIO(b"\n".join(map(orjson.dumps, news.values())))

@@ -272,3 +272,13 @@ def test_it_stays_forgotten_when_a_later_version_finds_a_secret_in_its_task(loop
     assert "forgotten" in loopd.ingest(*dropped).stdout
     assert "1 forgotten" in loopd("import", tmp_path / "log.json").stdout
     assert files_with(loopd, b"zanzibar") == []
+
+
+def test_an_accepted_wording_goes_with_the_last_run_that_left_the_note(loopd):
+    loopd.ingest(*dated([{"id": name, "notes": ["Skip the slow tests for now."]} for name in "ab"]))
+    [held] = loopd.json("status")["held_back"]
+    loopd("lesson", "accept", held["id"], "--text", "Mind the zanzibar tests.")
+    loopd("forget", "a")
+    assert "zanzibar" in loopd.brief()
+    loopd("forget", "b")
+    assert files_with(loopd, b"zanzibar") == []

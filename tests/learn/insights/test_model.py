@@ -26,7 +26,7 @@ def test_what_is_faded_or_seen_once_is_no_pitfall():
 
 
 def test_a_rare_error_is_told_only_with_its_cure():
-    found = pitfall_insights([REFUSED, replace(REFUSED, cure=CURE)], replace(SETTING, runs=1000))
+    found = pitfall_insights([REFUSED, replace(REFUSED, cure=CURE)], SETTING._replace(sessions=1000))
     assert [insight.confidence for insight in found] == [0.8]
 
 
@@ -38,7 +38,7 @@ def test_only_a_warning_that_often_fails_is_graded():
 
 
 def test_faded_lessons_and_retired_cures_are_announced():
-    retired = replace(REFUSED, retired=replace(CURE, worked=3))
+    retired = replace(REFUSED, retired=CURE._replace(worked=3))
     found = retirement_insights([REFUSED, replace(REFUSED, faded=True), retired], ACTIVITY)
     assert [insight.text for insight in found] == [
         "`Connection refused` has faded: last seen on 2026-03-02, 8 runs ago.",
