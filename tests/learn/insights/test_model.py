@@ -26,7 +26,9 @@ def test_what_is_faded_or_seen_once_is_no_pitfall():
 
 
 def test_a_rare_error_is_told_only_with_its_cure():
-    found = pitfall_insights([REFUSED, replace(REFUSED, cure=CURE)], SETTING._replace(sessions=1000))
+    found = pitfall_insights(
+        [REFUSED, replace(REFUSED, cure=CURE)], SETTING._replace(sessions=1000)
+    )
     assert [insight.confidence for insight in found] == [0.8]
 
 
