@@ -47,6 +47,8 @@ class Settings(msgspec.Struct, frozen=True):
     log_mib: Annotated[float, Meta(ge=0.01, le=MOST)] = 10
     retain_days: Annotated[int, Meta(ge=0, le=100_000)] = 0
     import_minutes: Annotated[float, Meta(ge=0, le=MOST)] = 0
+    keep_conversation: bool = True
+    share_conversation: bool = False
     study: Study = Study()
     projects: dict[str, str] = {}
     aliases: dict[str, str] = {}

@@ -13,8 +13,9 @@ from loopd.record.conditions import CustomPattern
 from loopd.record.copies import COPY_KEY, Copy
 from loopd.record.directives import Accept, Dismiss, Note, Pin, Restore
 from loopd.record.framing import Limits
+from loopd.record.keys import Key, Shape, keys_of
 from loopd.record.names import MAX_NAME_LENGTH
-from loopd.record.run import OUTCOMES, Run
+from loopd.record.run import OUTCOMES, Action, Message, Run
 from loopd.record.times import MAX_INTEGER
 from loopd.record.values import MAX_LABEL_LENGTH, MAX_PATH_LENGTH, NO_ERROR, NOTHING
 
@@ -113,40 +114,38 @@ FILE = string(
 )
 LESSON = string("Text", r"[A-Z\[\]\s]", maxLength=40)
 RULING = {"id": ("The lesson's id, which ends its line in a brief", LESSON | {"minLength": 1})}
+SHAPES: dict[Shape, Schema] = {
+    "task": SOME_TEXT,
+    "id": LABEL,
+    "time": string("Time"),
+    "duration": {"minimum": 0, "maximum": MAX_INTEGER},
+    "label": LABEL,
+    "labels": LABELS,
+    "files": {"items": FILE},
+    "error": string("Words", rf"^\s*{any_case(NO_ERROR)}\s*$"),
+    "tags": TAGS,
+    "project": PROJECT,
+    "notes": {"items": string("Words", BLANK)},
+    "text": TEXT,
+    "exit_code": {"minimum": -MAX_INTEGER, "maximum": MAX_INTEGER},
+    "action": {"$ref": "#/$defs/PlainAction", "type": "object"},
+}
+
+
+def narrowing_of(key: Key) -> Schema:
+    if key.shape != "plain":
+        return SHAPES.get(key.shape, {})
+    only = msgspec.json.schema(key.only)
+    if only.get("format") == "date-time":
+        return string("Time")
+    return only | TEXT if only.get("type") == "string" else only
+
+
 # For each field, what it means and what its type does not say.
 FIELDS: dict[str, dict[str, tuple[str, Schema]]] = {
-    "Run": {
-        "task": ("What was asked", SOME_TEXT),
-        "outcome": ("How it ended. `unknown` counts in no success rate", {}),
-        "id": ("With `timestamp` and `task`, it lets a later record update this one", LABEL),
-        "timestamp": ("When it ended. By default, the file's time", string("Time")),
-        "duration_seconds": ("How long it took", {"minimum": 0, "maximum": MAX_INTEGER}),
-        "tools_used": ("The names of the tools", LABELS),
-        "files_touched": ("The files that changed, with forward slashes", {"items": FILE}),
-        "tests_passed": ("Whether the tests passed", {}),
-        "lint_passed": ("Whether the linter passed", {}),
-        "error_message": (
-            "The error, as it was printed",
-            string("Words", rf"^\s*{any_case(NO_ERROR)}\s*$"),
-        ),
-        "tags": ("Its topics. Each has a brief", TAGS),
-        "agent": ("The agent's name", LABEL),
-        "model": ("The model's name", LABEL),
-        "metadata": ("Any JSON of your own", {}),
-        "project": ("The repository's name", PROJECT),
-        "host": ("Where it ran. By default, the daemon's host", LABEL),
-        "notes": ("What the next agent should know", {"items": string("Words", BLANK)}),
-        "lessons_seen": ("The ids of the lessons that the agent was shown", LABELS),
-        "actions": ("What the agent did, in order", {}),
-    },
-    "Action": {
-        "tool": ("The tool's name, such as bash", LABEL),
-        "input": ("The command, or whatever else the tool was given", TEXT),
-        "ok": ("Whether it succeeded", {}),
-        "exit_code": ("The command's status", {"minimum": -MAX_INTEGER, "maximum": MAX_INTEGER}),
-        "output": ("What it printed, or the end of that", TEXT),
-        "target": ("The file that it read or changed", TEXT),
-        "incomplete": ("Whether its end was not seen, so that it cannot count as passed", {}),
+    **{
+        kind.__name__: {n: (key.description, narrowing_of(key)) for n, key in keys_of(kind).items()}
+        for kind in (Run, Action, Message)
     },
     "Note": {
         "text": ("The advice", SOME_TEXT),
@@ -204,15 +203,20 @@ def schema() -> Schema:
         types[kind.__name__]["properties"]["timestamp"] = given
         types[kind.__name__]["additionalProperties"] = False
 
-    def only_own_keys(name: str) -> Schema:
-        return {"propertyNames": {"enum": list(types[name]["properties"])}}
+    def plain_form(kind: type[Run | Action]) -> Schema:
+        """In a copy, any other key is an unknown one, and so is a strict key of another type."""
+        properties = types[kind.__name__]["properties"]
+        strict = {name: properties[name] for name, key in keys_of(kind).items() if key.only}
+        properties |= {name: {"description": strict[name]["description"]} for name in strict}
+        return {"propertyNames": {"enum": list(properties)}, "properties": strict}
 
-    # Any other key could be read as a synonym, except in a copy.
-    actions = {"properties": {"actions": {"items": only_own_keys("Action")}}}
+    types["PlainAction"], plain_run = plain_form(Action), plain_form(Run)
+    plain_run["properties"]["actions"] = {"items": {"$ref": "#/$defs/PlainAction"}}
+    types["Message"]["additionalProperties"] = False
     types["Run"] |= {
         "description": "One attempt at one task",
         "if": {"not": {"required": [COPY_KEY]}},
-        "then": only_own_keys("Run") | actions,
+        "then": plain_run,
     }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

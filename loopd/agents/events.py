@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from loopd.record.run import Action, Message, TokenKind
+
 
 class Session(NamedTuple):
     """It comes first, and again whenever something in it changes.
@@ -32,24 +34,21 @@ class Prompt(NamedTuple):
     mid_turn: bool = False
 
 
-class Step(NamedTuple):
-    """A tool call with its result. `tool` is "bash" for any shell, and `input` then its command.
+class Step(Action, frozen=True):
+    """An action as a log has it. `tool` is "bash" for any shell, and `input` then its command.
 
     For a file tool `input` is the path, and `written` the new text. `ok` is None if nothing says.
+    `folder` is absolute, or relative to the session's.
     """
 
-    tool: str
-    input: str
-    output: str = ""
-    ok: bool | None = None
-    exit_code: int | None = None
-    time: datetime | None = None
     edited: tuple[str, ...] = ()
     written: str = ""
     # A person, a rule or a hook denied it, or the user interrupted it.
     refused: bool = False
-    # Its end was not seen, so it did not pass.
-    incomplete: bool = False
+    # What came with its result, such as the words of a refusal or the answers to a question.
+    said: tuple[Message, ...] = ()
+    # How many calls of its task came before it.
+    number: int = 0
 
 
 class Injected(NamedTuple):
@@ -62,4 +61,19 @@ class Interrupt(NamedTuple):
     """The user stopped the agent between two calls."""
 
 
-Event = Session | Prompt | Step | Injected | Interrupt
+class Reply(NamedTuple):
+    """What the agent wrote to the person."""
+
+    text: str
+
+
+class Usage(NamedTuple):
+    """What was spent since the last such event."""
+
+    tokens: dict[TokenKind, int]
+    cost_usd: float = 0
+
+
+# These only add to the task under way: none can begin one, or change its calls.
+Aside = Message | Reply | Usage
+Event = Session | Prompt | Step | Injected | Interrupt | Aside

@@ -40,7 +40,7 @@ def handover_in(step: Step, inbox: str) -> Handover | None:
 def files_written(step: Step) -> tuple[str, ...]:
     if step.tool != "bash":
         return step.edited
-    return tuple(filter(None, (c.simple.writes for c in commands_of(Action("bash", step.input)))))
+    return tuple(filter(None, (c.simple.writes for c in commands_of(step))))
 
 
 def _hands_over(call: Command, inbox: str) -> bool:

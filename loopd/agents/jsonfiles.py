@@ -12,13 +12,11 @@ import orjson
 
 from loopd.agents.fields import Json, mapping, objects
 from loopd.agents.packing import open_log
+from loopd.record.json_text import read_json
 
 # A longer line is an image or a dump, and parsing takes several times its size.
 MAX_BYTES = 6 * 1024 * 1024
 _CHUNK = 1024 * 1024
-_ESCAPE = re.compile(
-    r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
-)
 _BETWEEN = re.compile(r"[\s,:]*")
 
 
@@ -29,12 +27,7 @@ def parse(data: bytes | str) -> Json:
 
 def parse_value(data: bytes | str) -> Any:
     with suppress(orjson.JSONDecodeError):
-        return orjson.loads(data)
-    text = data.decode("utf-8-sig", "replace") if isinstance(data, bytes) else data
-    text = _ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], text)
-    with suppress(ValueError, RecursionError):
-        # A harness in Python writes NaN for a cost that it does not know.
-        return json.loads(text, parse_constant=lambda _: None)
+        return read_json(data)
     return None
 
 

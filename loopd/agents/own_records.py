@@ -10,6 +10,7 @@ from loopd.agents.handovers import files_written, handover_in
 from loopd.errors import LoopdError
 from loopd.record.directives import RESERVED_KEY
 from loopd.record.identity import short_hash
+from loopd.record.json_text import read_json
 from loopd.record.run import Run
 from loopd.record.tidy import tidy_run
 
@@ -58,6 +59,7 @@ def _object_in(text: str) -> dict[str, Any] | None:
     for variant in (text, text.replace('\\"', '"')):
         if opening := re.search(r'\{\s*"', variant):
             with suppress(ValueError, RecursionError):
-                found: dict[str, Any] = json.JSONDecoder().raw_decode(variant, opening.start())[0]
+                end = json.JSONDecoder().raw_decode(variant, opening.start())[1]
+                found: dict[str, Any] = read_json(variant[opening.start() : end])
                 return found
     return None

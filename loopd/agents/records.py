@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -15,9 +17,15 @@ from loopd.project import checkout_of, project_of
 from loopd.record.claims import claim_json
 from loopd.record.identity import short_hash
 from loopd.record.names import is_absolute
+from loopd.record.run import Action, Message
 from loopd.record.tidy import as_record, tidy_run
+from loopd.record.values import MAX_PATH_LENGTH
 
 TASK_CHARACTERS, MAX_FILES, MAX_LESSONS = 4000, 200, 100
+REPLY_CHARACTERS, ABOUT_CHARACTERS, CALL_CHARACTERS = 4000, 400, 1000
+MESSAGE_CHARACTERS = {"person": 4000, "agent": 4000, "hook": 2000, "setting": 400}
+# With these an agent tells its harness that it has finished. They do nothing.
+CLOSING_TOOLS = ("mark_task_complete", "finish")
 MAX_LANGUAGES, MAX_FOLDERS = 2, 3
 LANGUAGES = {
     ending: language
@@ -58,13 +66,15 @@ def record_of(task: Task, named: Mapping[str, str], inbox: Path) -> dict[str, An
 
     telling = {id(record.step) for record in own}
     dropped = {path for record in own for path in record.step.edited if "/inbox/" in path}
-    task.steps = [step for step in task.steps if id(step) not in telling]
+    began = prompt.time or next(
+        (step.time for step in task.steps if step.time and id(step) not in telling), None
+    )
+    task.steps = [s for s in task.steps if id(s) not in telling and s.tool not in CLOSING_TOOLS]
     edited = (_inside(path, session.folder, root) for path in task.edited if path not in dropped)
     files = list(dict.fromkeys(filter(None, edited)))[:MAX_FILES]
     tests = last_test_run(task, root)
     inferred = tests and not task.interrupted and ("success" if tests.passed else "failure")
     told = next((run.outcome for run in reversed(stated) if run.outcome != "unknown"), "")
-    began = prompt.time or next((step.time for step in task.steps if step.time), None)
 
     metadata: dict[str, Any] = {
         "session": session.id,
@@ -78,6 +88,7 @@ def record_of(task: Task, named: Mapping[str, str], inbox: Path) -> dict[str, An
         }
     if stated:
         metadata["own_records"] = [claim_json(r.run, r.content, r.step.time) for r in own if r.run]
+    place = _Place(session.folder, root)
     record = {
         "id": f"{session.agent}-{short_hash(prompt.id)}",
         "task": task_text(task),
@@ -94,8 +105,13 @@ def record_of(task: Task, named: Mapping[str, str], inbox: Path) -> dict[str, An
         "error_message": stated[-1].error_message if stated else "",
         "notes": list(dict.fromkeys(note for run in stated for note in run.notes)),
         "lessons_seen": list(task.lessons_seen)[-MAX_LESSONS:],
-        "actions": _actions(task.steps, root),
+        "actions": _actions(task.steps, place),
         "metadata": metadata,
+        "session": session.id,
+        "tokens": dict(task.tokens) or None,
+        "cost_usd": round(task.cost_usd, 6) or None,
+        "reply": ends_of(task.reply, REPLY_CHARACTERS, head=REPLY_CHARACTERS * 3 // 4),
+        "messages": [_message(message, task.steps, place) for message in task.messages],
     }
     given = {key: value for key, value in record.items() if value not in (None, "", [])}
     return as_record(tidy_run(given, utc_offset=0).run)
@@ -123,27 +139,82 @@ def _tags(project: str, files: list[str]) -> list[str]:
     return [*filter(None, [project]), *(name for name, _ in commonest)]
 
 
-def _actions(steps: list[Step], root: str) -> list[dict[str, Any]]:
-    at_root = re.compile(rf"""cd ["']?{re.escape(root)}/?["']? && |{re.escape(root)}/(?=[\w.])""")
+class _Place:
+    """Puts a session's paths and folders in the project's terms."""
 
-    def relative(text: str) -> str:
-        return at_root.sub("", text) if len(root) > 1 and root in text else text
+    def __init__(self, folder: str, root: str) -> None:
+        self._folder, self._root = folder, root
+        escaped = re.escape(root)
+        self._at_root = re.compile(rf"""cd ["']?{escaped}/?["']? && |{escaped}/(?=[\w.])""")
+        self.folder = cache(self._relative_folder)
 
+    def relative(self, text: str) -> str:
+        return self._at_root.sub("", text) if len(self._root) > 1 and self._root in text else text
+
+    def _relative_folder(self, given: str) -> str:
+        """Empty for the project's top, and absolute for a folder outside it."""
+        path = given if is_absolute(given) else posixpath.join(self._folder, given)
+        whole = posixpath.normpath(path.replace("\\", "/")) if path else ""
+        top = self._root.replace("\\", "/").rstrip("/")
+        is_inside = top and f"{whole}/".startswith(f"{top}/")
+        return (whole[len(top) + 1 :] if is_inside else whole)[:MAX_PATH_LENGTH]
+
+
+def _actions(steps: list[Step], place: _Place) -> list[dict[str, Any]]:
     commands = "\n".join(step.input[:300] for step in steps if step.tool == "bash")
     actions = []
     for step in steps:
         text = step.input
         # Source code is not loopd's to keep, but a line added to a script may be a cure.
-        name = re.escape(text.rpartition("/")[2][:100])
-        if step.written and re.search(rf"(?:python\S*|node|sh|ruby) \S*{name}|\./{name}", commands):
+        if step.written and _is_run_by(commands, text.rpartition("/")[2][:100]):
             text = f"{text}\n{step.written}"
-        action = {
-            "tool": step.tool,
-            "input": relative(ends_of(text, INPUT, head=INPUT // 2)),
-            "ok": step.ok,
-            "exit_code": step.exit_code,
-            "output": relative(step.output),
-            "incomplete": step.incomplete or None,
-        }
-        actions.append({key: value for key, value in action.items() if value not in (None, "")})
+        actions.append(_action(step, ends_of(text, INPUT, head=INPUT // 2), place))
     return actions
+
+
+def _is_run_by(commands: str, name: str) -> bool:
+    # Compiling a pattern for each file costs more than all the rest of an action.
+    if name not in commands:
+        return False
+    name = re.escape(name)
+    return bool(re.search(rf"(?:python\S*|node|sh|ruby) \S*{name}|\./{name}", commands))
+
+
+def _action(call: Action, given: str, place: _Place) -> dict[str, Any]:
+    folder, parameters = place.folder(call.folder), call.parameters
+    if parameters and (key := next((k for k in parameters if parameters[k] == call.folder), None)):
+        # Codex names the folder in every call. It matters only if it is not the usual one.
+        moved = {} if folder == place.folder("") else {key: folder or "."}
+        parameters = {name: parameters[name] for name in parameters if name != key} | moved
+    action = {
+        "tool": call.tool,
+        "input": place.relative(given),
+        "ok": call.ok,
+        "exit_code": call.exit_code,
+        "output": place.relative(call.output),
+        "incomplete": call.incomplete or None,
+        "kind": call.kind,
+        "folder": folder,
+        "time": call.time,
+        "parameters": parameters or None,
+    }
+    return _stated(action)
+
+
+def _message(message: Message, steps: list[Step], place: _Place) -> dict[str, Any]:
+    most, call = MESSAGE_CHARACTERS[message.who], message.call
+    given = ends_of(call.input, CALL_CHARACTERS, head=CALL_CHARACTERS // 2) if call else ""
+    fields = {
+        "who": message.who,
+        "kind": message.kind,
+        "text": place.relative(ends_of(message.text, most, head=most * 3 // 4)),
+        "time": message.time,
+        "after": bisect_left(steps, message.after or 0, key=lambda step: step.number),
+        "about": ends_of(message.about, ABOUT_CHARACTERS, head=0),
+        "call": call and _action(call, given, place),
+    }
+    return _stated(fields)
+
+
+def _stated(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None and value != ""}

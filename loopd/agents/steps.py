@@ -3,20 +3,27 @@
 import re
 import shlex
 from datetime import datetime
+from itertools import islice
 
 import orjson
+from msgspec.structs import replace
 
 from loopd.agents.events import Step
 from loopd.agents.fields import Json, clip, first_string, objects, string
+from loopd.agents.messages import ASKING_TOOLS, answers_in, refusal_in
 from loopd.agents.results import ToolResult
+from loopd.record.run import Speaker
+from loopd.record.tools import KNOWN_TOOLS
 
-_SHELLS = frozenset(
-    "bash powershell shell shell_command exec_command local_shell container.exec "
-    "run_shell_command execute_bash bash_command terminal".split()
-)
-_WRITERS = frozenset("edit multiedit write notebookedit write_file replace edit_file".split())
 _EDITORS = frozenset("str_replace_editor str_replace_based_edit_tool file_editor".split())
-_READERS = frozenset("read read_file notebookread view_image ls list_directory".split())
+_COMMANDS = ("command", "cmd", "keystrokes")
+_FOLDERS = ("workdir", "dir_path", "directory", "cwd")
+# A shell's arguments that explain the call, or only say how much of its output to wait for.
+_NOT_PARAMETERS = frozenset(
+    "description justification prefix_rule security_risk summary thought max_output_tokens "
+    "yield_time_ms duration duration_sec".split()
+).union(_COMMANDS)
+MAX_PARAMETERS, MAX_PARAMETER_LENGTH = 12, 300
 _PATHS = ("file_path", "absolute_path", "notebook_path", "filePath", "path", "dir_path")
 _NEW_TEXT = ("content", "new_string", "new_source", "file_text", "new_str", "newString")
 _SHELL_PROGRAM = re.compile(r"(?:^|[/\\])(?:(?:ba|z|da)?sh|pwsh|powershell|cmd)(?:\.exe)?$")
@@ -25,32 +32,54 @@ _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", r
 
 
 def called(name: str, arguments: Json, time: datetime | None) -> Step:
-    kind = name.lower()
-    if kind in _SHELLS:
-        given = arguments.get("command") or arguments.get("cmd") or arguments.get("keystrokes")
-        return shell(command_of(given), time)
-    if kind == "apply_patch":
+    tool = name.lower()
+    kind = KNOWN_TOOLS.get(tool, "other")
+    if kind == "shell":
+        given = next(filter(None, map(arguments.get, _COMMANDS)), None)
+        return shell(command_of(given), time, arguments)
+    if tool == "apply_patch":
         return patch(first_string(arguments, "input", "patch", "command"), time)
+    if tool in _EDITORS:
+        kind = "read" if arguments.get("command") == "view" else "edit"
     path = clip(first_string(arguments, *_PATHS))
-    if path and (kind in _WRITERS or (kind in _EDITORS and arguments.get("command") != "view")):
+    if path and kind == "edit":
         edits = objects(arguments.get("edits")) or [arguments]
         written = "\n".join(first_string(edit, *_NEW_TEXT) for edit in edits)
-        return Step(name, path, time=time, edited=(path,), written=clip(written))
-    if path and (kind in _READERS or kind in _EDITORS):
-        return Step(name, path, time=time)
-    return Step(name or "unknown", clip(as_json(arguments)), time=time)
+        return Step(name, path, kind=kind, time=time, edited=(path,), written=clip(written))
+    given = path if path and kind == "read" else clip(as_json(arguments))
+    return Step(name or "unknown", given, kind=kind, time=time)
 
 
-def shell(command: str, time: datetime | None) -> Step:
+def shell(command: str, time: datetime | None, arguments: Json | None = None) -> Step:
     if "*** Begin Patch" in command and _PATCH_COMMAND.match(command):
         return patch(command, time)
-    return Step("bash", clip(command), time=time)
+    parameters = _parameters(arguments or {})
+    folder = first_string(parameters, *_FOLDERS)
+    return Step(
+        "bash", clip(command), kind="shell", time=time, folder=folder, parameters=parameters
+    )
+
+
+def _parameters(arguments: Json) -> Json:
+    """Whatever else it was given, since clients keep adding ways to run a command."""
+    kept = (
+        (name, value)
+        for name, value in arguments.items()
+        if name not in _NOT_PARAMETERS
+        and value not in (None, "")
+        and 0 < len(as_json([name, value])) <= MAX_PARAMETER_LENGTH
+    )
+    return dict(islice(kept, MAX_PARAMETERS))
 
 
 def patch(text: str, time: datetime | None) -> Step:
     paths = tuple(dict.fromkeys(clip(path.strip()) for path in _PATCHED.findall(text)))
+    return patch_of(paths, added_lines(text), time)
+
+
+def patch_of(paths: tuple[str, ...], written: str, time: datetime | None) -> Step:
     first = paths[0] if paths else ""
-    return Step("apply_patch", first, time=time, edited=paths, written=added_lines(text))
+    return Step("apply_patch", first, kind="edit", time=time, edited=paths, written=written)
 
 
 def added_lines(diff: str) -> str:
@@ -75,11 +104,14 @@ def with_result(step: Step, result: ToolResult) -> Step:
     """An edit that failed changed no file."""
     if step.tool == "bash":
         result = result.of_a_command()
-    return step._replace(
+    is_answered = result.ok and step.tool.lower() in ASKING_TOOLS
+    return replace(
+        step,
+        said=answers_in(result.output, step.input) if is_answered else (),
         output=clip(result.output.strip("\n")),
         ok=result.ok,
         exit_code=result.code,
-        incomplete=result.incomplete,
+        incomplete=result.incomplete or None,
         edited=() if result.ok is False else step.edited,
     )
 
@@ -91,11 +123,12 @@ def unfinished(step: Step, output: str = "") -> Step:
 
 def unanswered(step: Step) -> Step:
     """It may not even have begun."""
-    return unfinished(step)._replace(edited=())
+    return replace(unfinished(step), edited=())
 
 
-def refused(step: Step) -> Step:
-    return step._replace(refused=True, ok=None, edited=())
+def refused(step: Step, result: str = "", who: Speaker | None = None) -> Step:
+    """`result` is what the agent was told. With no `who`, its wording tells who refused."""
+    return replace(step, refused=True, ok=None, edited=(), said=refusal_in(result, who))
 
 
 def as_json(value: object) -> str:

@@ -1,19 +1,22 @@
 """A log's events, divided into tasks."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session, Step
+from msgspec.structs import replace
+
+from loopd.agents.events import Event, Injected, Interrupt, Prompt, Reply, Session, Step, Usage
 from loopd.agents.prompts import follows_on, lessons_in, own_words
 from loopd.learn.errors.find import shows_failure
 from loopd.learn.extract.mine import CHECKS
 from loopd.learn.shell.command import commands_of
 from loopd.record.redact import redact
-from loopd.record.run import Action
+from loopd.record.run import Message, TokenKind
 
-MAX_STEPS = 1000
+MAX_STEPS, MAX_MESSAGES = 1000, 200
 INPUT, FAILED_OUTPUT, PASSED_OUTPUT = 2000, 2000, 400
 # The words that show a value to be a secret stand within this many characters of it.
 SECRET_REACH = 400
@@ -22,6 +25,7 @@ ASKS_LOOPD = re.compile(
     r"|\.loop/(?:briefs|LEARNINGS)"
 )
 IS_LOOPDS = re.compile(r": before you start$|^## Learnings for: |^# Learnings$", re.MULTILINE)
+IS_OUR_HOOKS = re.compile(rf"{IS_LOOPDS.pattern}|\bloopd (?:has seen|sees) this ", re.MULTILINE)
 
 
 @dataclass
@@ -39,19 +43,54 @@ class Task:
     interrupted: bool = False
     # It has made a call since the last prompt.
     at_work: bool = False
+    # Until the record is made, `after` counts every call and not just those that are kept.
+    messages: list[Message] = field(default_factory=list)
+    reply: str = ""
+    tokens: Counter[TokenKind] = field(default_factory=Counter)
+    cost_usd: float = 0
 
     def follow_on(self, prompt: Prompt) -> None:
         self.prompts += 1
-        if not prompt.mid_turn:
+        if prompt.mid_turn:
+            self.hear(Message("person", "mid_turn", prompt.text, prompt.time))
+        else:
+            self.hear(Message("person", "follow_up", prompt.text, prompt.time, about=self.reply))
             self.clock, self.at_work = prompt.time or self.clock, False
 
-    def add(self, step: Step) -> None:
+    def hear(self, message: Message) -> None:
+        if message.who == "hook" and IS_OUR_HOOKS.search(message.text):
+            return
+        text = own_words(message.text) if message.who == "person" else message.text
+        new = replace(message, text=text, after=self.step_count)
+        if not (text or new.call) or any(_is_repeat(new, old) for old in self.messages[-5:]):
+            return
+        self.messages.append(new)
+        if len(self.messages) > MAX_MESSAGES:
+            # A talkative hook must not crowd the person out.
+            others = (n for n, old in enumerate(self.messages) if old.who in ("hook", "setting"))
+            del self.messages[next(others, MAX_MESSAGES // 2)]
+
+    def take(self, event: Step | Message | Reply | Usage) -> None:
+        if isinstance(event, Step):
+            self._add(event)
+            for message in event.said:
+                call = replace(event, output="") if message.kind == "refusal" else message.call
+                self.hear(replace(message, time=message.time or event.time, call=call))
+        elif isinstance(event, Usage):
+            self.tokens.update(event.tokens)
+            self.cost_usd += event.cost_usd
+        elif isinstance(event, Reply):
+            self.reply = event.text.strip() or self.reply
+        else:
+            self.hear(event)
+
+    def _add(self, step: Step) -> None:
         self.interrupted, self.at_work = step.refused, True
         if step.refused:
             return
         if _quotes_us(step):
             self.lessons_seen.update(dict.fromkeys(lessons_in(step.output)))
-            step = step._replace(output=_without_us(step))
+            step = replace(step, output=_without_us(step))
         self.step_count += 1
         if step.time:
             last = self.clock or step.time
@@ -61,19 +100,21 @@ class Task:
         if len(self.steps) == MAX_STEPS:
             # Set-up trouble comes at the start and the verdict at the end, so the middle goes.
             del self.steps[MAX_STEPS // 2]
-        self.steps.append(bounded(step))
+        self.steps.append(replace(bounded(step), number=self.step_count - 1))
 
 
-def tasks_of(events: Iterable[Event], delegated: list[list[Step]]) -> Iterator[Task]:
-    """Each list in `delegated` is a subagent's steps. It joins the task that was under way."""
+def tasks_of(
+    events: Iterable[Event], delegated: Iterable[Sequence[Step | Usage]]
+) -> Iterator[Task]:
+    """Each of `delegated` is a subagent's work. It joins the task that was under way."""
     session, task = Session("", ""), None
     seen: dict[str, None] = {}
-    waiting = sorted((steps for steps in delegated if steps and steps[0].time), key=_start)
+    waiting = sorted(filter(_start, delegated), key=_start)
     for event in events:
         time = event.time if isinstance(event, (Prompt, Step)) else None
         while task and time and waiting and _start(waiting[0]) < time.timestamp():
-            for step in waiting.pop(0):
-                task.add(step)
+            for done in waiting.pop(0):
+                task.take(done)
         if isinstance(event, Session):
             session = event
             if task and not task.steps:
@@ -89,10 +130,13 @@ def tasks_of(events: Iterable[Event], delegated: list[list[Step]]) -> Iterator[T
         elif isinstance(event, Step):
             if task:
                 task.lessons_seen |= seen
-                task.add(event)
+                task.take(event)
         elif isinstance(event, Interrupt):
             if task and task.at_work:
                 task.interrupted = True
+        elif not isinstance(event, Prompt):
+            if task:
+                task.take(event)
         else:
             text = own_words(event.text)
             if task and (event.mid_turn or follows_on(text)):
@@ -102,9 +146,22 @@ def tasks_of(events: Iterable[Event], delegated: list[list[Step]]) -> Iterator[T
                 pasted = dict.fromkeys(lessons_in(event.text))
                 task = Task(session, event._replace(text=text), seen | pasted, clock=event.time)
     if task:
-        for step in (step for steps in waiting for step in steps):
-            task.add(step)
+        for done in (done for work in waiting for done in work):
+            task.take(done)
         yield task
+
+
+def delegated_work(events: Iterable[Event]) -> list[Step | Usage]:
+    """A subagent's last steps, and then all that it spent."""
+    steps: deque[Step] = deque(maxlen=MAX_STEPS)
+    tokens, cost = Counter[TokenKind](), 0.0
+    for event in events:
+        if isinstance(event, Step):
+            steps.append(bounded(event))
+        elif isinstance(event, Usage):
+            tokens.update(event.tokens)
+            cost += event.cost_usd
+    return [*steps, Usage(tokens, cost)]
 
 
 def bounded(step: Step) -> Step:
@@ -115,7 +172,7 @@ def bounded(step: Step) -> Step:
         output = ends_of(step.output, PASSED_OUTPUT, head=0)
     else:
         output = ends_of(step.output, FAILED_OUTPUT, head=FAILED_OUTPUT // 3)
-    return step._replace(output=output)
+    return replace(step, output=output)
 
 
 def ends_of(text: str, most: int, *, head: int) -> str:
@@ -144,8 +201,15 @@ def _without_us(step: Step) -> str:
     rest = own_words(step.output)
     if step.tool != "bash" or rest == step.output.strip() or lessons_in(rest):
         return ""
-    return rest if any(c.role in CHECKS for c in commands_of(Action("bash", step.input))) else ""
+    return rest if any(c.role in CHECKS for c in commands_of(step)) else ""
 
 
-def _start(steps: list[Step]) -> float:
-    return steps[0].time.timestamp() if steps[0].time else 0
+def _is_repeat(new: Message, old: Message) -> bool:
+    """A client may log these in two forms."""
+    is_doubled = new.kind == "mid_turn" or (new.kind == "feedback" and new.after == old.after)
+    return is_doubled and (new.kind, new.text) == (old.kind, old.text)
+
+
+def _start(work: Sequence[Step | Usage]) -> float:
+    first = work[0] if work else None
+    return first.time.timestamp() if isinstance(first, Step) and first.time else 0

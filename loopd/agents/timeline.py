@@ -3,11 +3,11 @@
 from collections import OrderedDict
 from collections.abc import Iterator
 
-from loopd.agents.events import Event, Session, Step
+from loopd.agents.events import Aside, Event, Session, Step
 from loopd.agents.steps import unanswered
 
 # A server that is never stopped must not hold back the rest of the log.
-MAX_HELD = 400
+MAX_HELD, MAX_HELD_ASIDES = 400, 4000
 
 
 class Timeline:
@@ -15,12 +15,14 @@ class Timeline:
         self._events: OrderedDict[object, Event] = OrderedDict()
         self._waiting: dict[object, Step] = {}
         self._session: Session | None = None
+        self._asides = 0
 
     def add(self, event: Event) -> None:
         if isinstance(event, Session):
             if event == self._session:
                 return
             self._session = event
+        self._asides += isinstance(event, Aside)
         self._events[object()] = event
 
     def begin(self, call: str, step: Step) -> None:
@@ -37,7 +39,11 @@ class Timeline:
     def ready(self, *, at_end: bool = False) -> Iterator[Event]:
         while self._events:
             key = next(iter(self._events))
-            if key in self._waiting and not at_end and len(self._events) <= MAX_HELD:
+            if key in self._waiting and not at_end and self._has_room():
                 return
             event = self._events.pop(key)
+            self._asides -= isinstance(event, Aside)
             yield unanswered(self._waiting.pop(key)) if key in self._waiting else event
+
+    def _has_room(self) -> bool:
+        return len(self._events) - self._asides <= MAX_HELD and self._asides <= MAX_HELD_ASIDES

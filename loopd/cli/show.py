@@ -37,8 +37,21 @@ def show(home: Home, name: str, as_json: bool) -> None:
         emit("\n".join([*fields, *[""] * bool(evidence), *map(run_line, evidence[:LISTED]), *more]))
 
 
+def _is_message(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() >= {"who", "kind"}
+
+
+def _message_line(message: dict[str, Any]) -> str:
+    call = message.get("call")
+    given = one_line(str(call.get("input", "")), 200) if isinstance(call, dict) else ""
+    text = " ".join(filter(None, (given and f"({given})", str(message.get("text", "")))))
+    return _field(f"{message['who']} {message['kind']}".replace("_", "-"), text)
+
+
 def _field(key: str, value: Any) -> str:
     if key == "actions":
         value = f"{len(value)} (--json shows them)"
+    if key == "messages" and isinstance(value, list) and all(map(_is_message, value)):
+        return "\n".join(map(_message_line, value))
     text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
     return f"{one_line(key, 40):<17} {one_line(text, 2000)}"

@@ -19,6 +19,7 @@ from loopd.record.copies import as_copy
 from loopd.record.directives import Accept, Directive, Dismiss, Note, Pin, Restore
 from loopd.record.homes import anonymous
 from loopd.record.identity import Identity, microseconds
+from loopd.record.privacy import without_conversation
 from loopd.record.tidy import as_record, tidy_run
 from loopd.store.index import LESSON
 from loopd.store.lookup import Selection, StoredRun, each_facts, each_run, newest_facts, runs_named
@@ -42,6 +43,8 @@ def exported(
     matched: set[str] = set()
     for identity, stored in each_run(engine.db, selection):
         matched.update(stored.facts.patterns)
+        if not (engine.settings.share_conversation and engine.settings.keep_conversation):
+            stored = stored._replace(run=without_conversation(stored.run))
         record = _record(stored, homes)
         yield as_copy(record, identity, at=stored.facts.at, dropped=microseconds(stored.dropped))
     # An acceptance is this home's own decision.

@@ -1,33 +1,21 @@
 """Read the list of what an agent did."""
 
 from collections.abc import Callable
-from functools import lru_cache
-from typing import Annotated, Any
+from typing import Any
 
-import msgspec
 import orjson
-from msgspec.structs import astuple
 
+from loopd.record.exact import exact_action, take_strict_keys
+from loopd.record.keys import Shape
 from loopd.record.leftovers import extra_of, warning
-from loopd.record.run import Action
+from loopd.record.run import ACTION_KEYS, Action
 from loopd.record.synonyms import action_meaning
-from loopd.record.text import SHORT, safe_json, safe_text
+from loopd.record.text import safe_json, safe_text
 from loopd.record.times import MAX_INTEGER
 from loopd.record.values import NotUnderstood, is_nothing, read_label
 from loopd.record.verdicts import read_answer
 
 _SAYS_FAILED = ("is_error", "failed")
-_tool_name = lru_cache(maxsize=256)(read_label)
-
-
-class ExactAction(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    tool: Annotated[str, msgspec.Meta(max_length=SHORT)] = ""
-    input: str = ""
-    ok: bool | None = None
-    exit_code: Annotated[int, msgspec.Meta(ge=-MAX_INTEGER, le=MAX_INTEGER)] | None = None
-    output: str = ""
-    target: str = ""
-    incomplete: bool | None = None
 
 
 def read_actions(value: object, warnings: list[str]) -> tuple[Action, ...]:
@@ -62,39 +50,26 @@ def _read_exit_code(value: object) -> int | None:
     return int(value)
 
 
-_READERS: dict[str, tuple[Callable[[object], Any], str]] = {
-    "tool": (read_label, "a name"),
-    "input": (_read_text, "text"),
-    "ok": (read_answer, "true or false"),
+_READERS: dict[Shape, tuple[Callable[[object], Any], str]] = {
+    "label": (read_label, "a name"),
+    "text": (_read_text, "text"),
+    "answer": (read_answer, "true or false"),
     "exit_code": (_read_exit_code, "a whole number"),
-    "output": (_read_text, "text"),
-    "target": (_read_text, "a path"),
-    "incomplete": (read_answer, "true or false"),
 }
-
-
-def exact_action(exact: ExactAction) -> Action:
-    tool, given, ok, exit_code, output, target, incomplete = astuple(exact)
-    output, target = output and safe_text(output), target and safe_text(target)
-    tool, given = _tool_name(tool), safe_text(given)
-    return Action(tool, given, ok, exit_code, output, target, incomplete=incomplete)
 
 
 def _read_action(raw: dict[str, Any], warnings: list[str]) -> Action:
     # A log has thousands of actions, nearly all in the record's own terms.
-    try:
-        return exact_action(msgspec.convert(raw, ExactAction))
-    except msgspec.ValidationError:
-        return _read_loose_action(raw, warnings)
+    return exact_action(raw) or _read_loose_action(raw, warnings)
 
 
 def _read_loose_action(raw: dict[str, Any], warnings: list[str]) -> Action:
-    fields: dict[str, Any] = {}
     unused, originals = dict(raw), {}
+    fields = take_strict_keys(unused, Action)
     for known, key in sorted((known, key) for key in raw if (known := action_meaning(key))):
         if known.field in fields:
             continue
-        reader, send = _READERS[known.field]
+        reader, send = _READERS[ACTION_KEYS[known.field].shape]
         value = unused.pop(key)
         try:
             found = reader(value)

@@ -1,86 +1,105 @@
-"""A short cut for records that use only the record's own keys and types.
+"""Reads what is given under the record's own keys and in their own types.
 
-It gives the same run as the general reading in `loose`, without weighing rival keys.
+For a whole record it is a short cut: it gives the same run as the general reading in `loose`,
+without weighing rival keys.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any
 
 import msgspec
+from msgspec import Meta
 
 from loopd.record import values
-from loopd.record.actions import ExactAction, exact_action
+from loopd.record.keys import Key, Shape, keys_of
 from loopd.record.names import is_absolute, relative_path
-from loopd.record.run import Outcome, Run
-from loopd.record.text import SHORT, safe_text
+from loopd.record.run import Action, Message, Outcome, Run
+from loopd.record.text import SHORT, safe_json, safe_text
 from loopd.record.times import MAX_INTEGER, read_time
 
+# The type that a value must have, and what makes it fit to keep, if anything has to.
+Reading = tuple[Any, Callable[[Any], Any] | None]
+
 # Bounded, because their readings are cached.
-_Name = Annotated[str, msgspec.Meta(max_length=SHORT)]
-_Names = Annotated[tuple[_Name, ...], msgspec.Meta(max_length=16)]
-_Path = Annotated[str, msgspec.Meta(max_length=256)]
-
-
-class _ExactRun(msgspec.Struct, forbid_unknown_fields=True):
-    task: str
-    outcome: Outcome
-    id: str = ""
-    timestamp: str = ""
-    duration_seconds: Annotated[int, msgspec.Meta(ge=0, le=MAX_INTEGER)] | None = None
-    tools_used: _Names = ()
-    files_touched: tuple[_Path, ...] = ()
-    tests_passed: bool | None = None
-    lint_passed: bool | None = None
-    error_message: str | None = None
-    tags: _Names = ()
-    agent: _Name = ""
-    model: _Name = ""
-    metadata: Any = None
-    project: _Name = ""
-    host: _Name = ""
-    notes: str | list[str] = ""
-    lessons_seen: _Names = ()
-    actions: tuple[ExactAction, ...] = ()
-
-
-_label = lru_cache(maxsize=1024)(values.read_label)
-_labels = lru_cache(maxsize=1024)(values.read_labels)
+_Name = Annotated[str, Meta(max_length=SHORT)]
+_Names = Annotated[tuple[_Name, ...], Meta(max_length=16)]
+_Path = Annotated[str, Meta(max_length=256)]
 _tag = lru_cache(maxsize=1024)(values.read_tags)
-_project = lru_cache(maxsize=1024)(values.read_project)
 
 
 def exact_run(raw: dict[str, Any], *, utc_offset: int) -> Run | None:
     """The run, or None if the record needs the general reading."""
     try:
-        exact = msgspec.convert(raw, _ExactRun)
+        fields = _RUN.fields(raw)
     except msgspec.ValidationError:
         return None
-    task = safe_text(exact.task.strip()).strip()
-    timestamp = read_time(exact.timestamp, utc_offset=utc_offset) if exact.timestamp else None
-    files = [_relative_file(path) for path in exact.files_touched]
-    if not task or (exact.timestamp and not timestamp) or not all(files):
+    stated = fields.get("timestamp")
+    fields["timestamp"] = read_time(stated, utc_offset=utc_offset) if stated else None
+    is_timed = fields["timestamp"] or not stated
+    is_plain = fields["task"] and is_timed and all(fields.get("files_touched", ()))
+    return Run(**fields) if is_plain else None
+
+
+def exact_action(raw: dict[str, Any]) -> Action | None:
+    try:
+        return Action(**_ACTION.fields(raw))
+    except msgspec.ValidationError:
         return None
-    return Run(
-        task=task,
-        outcome=exact.outcome,
-        id=exact.id and values.read_label(exact.id),
-        timestamp=timestamp,
-        duration_seconds=exact.duration_seconds,
-        tools_used=_labels(exact.tools_used),
-        files_touched=tuple(dict.fromkeys(files)),
-        tests_passed=exact.tests_passed,
-        lint_passed=exact.lint_passed,
-        error_message=values.read_error(exact.error_message) if exact.error_message else "",
-        tags=tuple(dict.fromkeys(tag for text in exact.tags for tag in _tag((text,)))),
-        agent=_label(exact.agent),
-        model=_label(exact.model),
-        metadata=values.read_metadata(exact.metadata),
-        project=_project(exact.project),
-        host=_label(exact.host),
-        notes=values.read_notes(exact.notes) if exact.notes else (),
-        lessons_seen=_labels(exact.lessons_seen),
-        actions=tuple(map(exact_action, exact.actions)),
-    )
+
+
+def take_strict_keys(unused: dict[str, Any], kind: type[Run | Action]) -> dict[str, Any]:
+    """Move out of `unused` the keys that are read `only` in one type, if they have it."""
+    form, fields = _RUN if kind is Run else _ACTION, {}
+    for name in form.strict & unused.keys():
+        wanted, tidy = form.readings[name]
+        with suppress(msgspec.ValidationError):
+            value = msgspec.convert(unused[name], wanted)
+            fields[name] = tidy(value) if tidy else value
+            del unused[name]
+    return fields
+
+
+class _Form:
+    """The plain form of a run, an action or a message, made from its keys."""
+
+    def __init__(self, kind: type[msgspec.Struct]) -> None:
+        keys = keys_of(kind)
+        self.strict = {name for name, key in keys.items() if key.only}
+        self.readings = {name: _reading(name, key) for name, key in keys.items()}
+        self._tidiers = {name: tidy for name, (_, tidy) in self.readings.items()}
+        required = len(kind.__struct_fields__) - len(kind.__struct_defaults__)
+        members = [
+            (name, wanted) if place < required else (name, wanted, None)
+            for place, (name, (wanted, _)) in enumerate(self.readings.items())
+        ]
+        self._type = msgspec.defstruct(kind.__name__, members, forbid_unknown_fields=True, gc=False)
+
+    def fields(self, raw: dict[str, Any]) -> dict[str, Any]:
+        exact, tidiers = msgspec.convert(raw, self._type), self._tidiers
+        return {
+            name: tidy(getattr(exact, name)) if (tidy := tidiers[name]) else getattr(exact, name)
+            for name in raw
+        }
+
+
+def _reading(name: str, key: Key) -> Reading:
+    if key.shape != "plain":
+        return _SHAPES[key.shape]
+
+    def redacted(value: Any) -> Any:
+        # The key's name may be what shows its value to be a secret.
+        return safe_json({name: value})[name]
+
+    short = lru_cache(maxsize=256)(redacted)
+
+    def tidy(value: Any) -> Any:
+        if type(value) is str:
+            return short(value) if len(value) <= SHORT else redacted(value)
+        return redacted(value) if type(value) is dict else value
+
+    return key.only, tidy
 
 
 @lru_cache(maxsize=4096)
@@ -89,3 +108,31 @@ def _relative_file(path: str) -> str:
     path = values.read_label(path, values.MAX_PATH_LENGTH)
     name = "" if is_absolute(path) else relative_path(path).strip()
     return "" if values.is_nothing(name) else name
+
+
+_SHAPES: dict[Shape, Reading] = {
+    "task": (str, values.read_task),
+    "outcome": (Outcome, None),
+    "id": (str, values.read_label),
+    "time": (str, None),
+    "duration": (Annotated[int, Meta(ge=0, le=MAX_INTEGER)] | None, None),
+    "label": (_Name, lru_cache(maxsize=1024)(values.read_label)),
+    "labels": (_Names, lru_cache(maxsize=1024)(values.read_labels)),
+    "files": (tuple[_Path, ...], lambda paths: tuple(dict.fromkeys(map(_relative_file, paths)))),
+    "check": (bool | None, None),
+    "error": (str | None, values.read_error),
+    "tags": (_Names, lambda tags: tuple(dict.fromkeys(t for tag in tags for t in _tag((tag,))))),
+    "json": (Any, values.read_metadata),
+    "project": (_Name, lru_cache(maxsize=1024)(values.read_project)),
+    "notes": (str | list[str], values.read_notes),
+    "text": (str, safe_text),
+    "answer": (bool | None, None),
+    "exit_code": (Annotated[int, Meta(ge=-MAX_INTEGER, le=MAX_INTEGER)] | None, None),
+    "action": (Any, lambda raw: Action(**_ACTION.fields(raw))),
+    "actions": (list, lambda raws: tuple([Action(**_ACTION.fields(raw)) for raw in raws])),
+    "messages": (
+        Annotated[list[Any], Meta(min_length=1)],
+        lambda raws: tuple(Message(**_MESSAGE.fields(raw)) for raw in raws),
+    ),
+}
+_RUN, _ACTION, _MESSAGE = _Form(Run), _Form(Action), _Form(Message)

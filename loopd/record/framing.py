@@ -13,6 +13,7 @@ from typing import IO, Any, NamedTuple
 
 import orjson
 
+from loopd.record.json_text import mended, read_json
 from loopd.record.outline import (
     elements,
     has_more_values,
@@ -23,8 +24,6 @@ from loopd.record.outline import (
 
 MIB = 1 << 20
 SMALL_BYTES = 1 << 16
-# Pairs and escaped backslashes match first, so that only a lone half lands in the group.
-SURROGATE = r"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})"
 UNDECODED = "[\udc80-\udcff]+"
 # The first bytes of a byte order mark, or of gzip.
 CUT_SIGNATURES = (b"\xef", b"\xef\xbb", b"\xff", b"\xfe", b"\x1f")
@@ -226,7 +225,7 @@ def _values(text: str, line: int, limits: Limits) -> Iterator[Frame | Fault]:
     if re.fullmatch(NO_VALUE, text):
         return
     if has_more_values(text, min(MANY_VALUES, limits.values)):
-        if is_one_value(_mended(text)):
+        if is_one_value(mended(text)):
             yield from _value(text, line, limits)
             return
     elif isinstance(whole := _parse(text, line, limits), Frame):
@@ -241,7 +240,7 @@ def _values(text: str, line: int, limits: Limits) -> Iterator[Frame | Fault]:
 def _value(text: str, line: int, limits: Limits) -> Iterator[Frame | Fault]:
     """A long array comes as many arrays of one record each."""
     is_long = re.match(r"\s*\[", text) and has_more_values(text, min(MANY_VALUES, limits.values))
-    if not (is_long and is_one_value(_mended(text))):
+    if not (is_long and is_one_value(mended(text))):
         yield _parse(text, line, limits)
         return
     for element in elements(text):
@@ -249,27 +248,19 @@ def _value(text: str, line: int, limits: Limits) -> Iterator[Frame | Fault]:
         yield item._replace(value=[item.value]) if isinstance(item, Frame) else item
 
 
-def _mended(text: str) -> str:
-    """JavaScript agents write half a surrogate pair when they cut an emoji."""
-    if "\\ud" in text or "\\uD" in text:
-        return re.sub(SURROGATE, lambda found: r"\ufffd" if found[1] else found[0], text)
-    return text
-
-
 def _parse(text: str, line: int, limits: Limits) -> Frame | Fault:
-    mended = _mended(text)
     # Counted first, because orjson crashes the process when memory runs out.
     if has_more_values(text, limits.values):
-        is_cut = not is_one_value(mended) and is_unclosed(text)
+        is_cut = not is_one_value(mended(text)) and is_unclosed(text)
         return too_many_values(limits)._replace(line=line, text=text, stops_short=is_cut)
     try:
-        return Frame(orjson.loads(mended), line, text)
+        return Frame(read_json(text), line, text)
     except orjson.JSONDecodeError as error:
         if undecoded := re.search(UNDECODED, text):
             line += text.count("\n", 0, undecoded.start())
             cut = undecoded.end() == len(text) and text.startswith(("{", "["))
             return Fault("the text is not UTF-8", "Save it as UTF-8", line, text, cut)
-        if text.lstrip().startswith(("{", "[")) and error.pos >= len(text):
+        if text.lstrip().startswith(("{", "[")) and error.pos >= len(error.doc):
             line += text.rstrip().count("\n")
             return Fault("the JSON stops short", "Close it, and drop it again", line, text, True)
         line += error.lineno - 1

@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 from loopd.errors import LoopdError
 from loopd.record import values
 from loopd.record.actions import read_actions
+from loopd.record.exact import take_strict_keys
+from loopd.record.keys import Shape
 from loopd.record.leftovers import extra_of, warning
 from loopd.record.names import is_absolute, project_name, relative_path
-from loopd.record.run import EMPTY, Run
+from loopd.record.run import EMPTY, RUN_KEYS, Run
 from loopd.record.sources import Source, sources_in
 from loopd.record.times import read_duration, read_time
 from loopd.record.values import NotUnderstood, is_nothing
@@ -21,17 +23,24 @@ T = TypeVar("T")
 _STARTS = frozenset({"started_at", "start_time", "started"})
 _ENDS = frozenset({"finished_at", "completed_at", "ended_at", "end_time", "finished"})
 _DURATION_UNITS = frozenset({"ms", "min", "mins", "minutes", "hours"})
-_SEND = {
+_SEND: dict[Shape, str] = {
     "outcome": "success, partial, failure or error",
-    "timestamp": "a time such as 2026-03-02T14:30:00Z",
-    "duration_seconds": "a number of seconds",
-    "tests_passed": "true or false",
-    "lint_passed": "true or false",
-    "files_touched": "a list of paths",
+    "time": "a time such as 2026-03-02T14:30:00Z",
+    "duration": "a number of seconds",
+    "check": "true or false",
+    "files": "a list of paths",
     "actions": "a list of objects",
-    **dict.fromkeys(("tags", "tools_used", "notes", "lessons_seen"), "a list of strings"),
+    "tags": "a list of strings",
+    "labels": "a list of strings",
+    "notes": "a list of strings",
 }
-_VERDICTS = ("outcome", "tests_passed", "lint_passed")
+_READERS: dict[Shape, Callable[[Any], Any]] = {
+    "id": values.read_label,
+    "label": values.read_label,
+    "labels": values.read_labels,
+    "error": values.read_error,
+    "json": values.read_metadata,
+}
 
 
 class LooseReading:
@@ -56,28 +65,33 @@ class LooseReading:
         if outcome is None and not self.originals.keys() & self._keys("outcome"):
             self._warn("outcome", self.sources["outcome"][0])
         project = self._first("project", values.read_project) or ""
-        return Run(
-            task=task,
-            outcome=outcome or "unknown",
-            id=self._first("id", values.read_label) or "",
-            timestamp=self._first("timestamp", self._read_time),
-            duration_seconds=self._duration(),
-            tools_used=self._first("tools_used", values.read_labels) or (),
-            files_touched=self._files(project),
-            tests_passed=self._first("tests_passed", self._read_check, named=True),
-            lint_passed=self._first("lint_passed", self._read_check, named=True),
-            error_message=self._first("error_message", values.read_error) or "",
-            tags=self._first("tags", _read_tags) or (),
-            agent=self._first("agent", values.read_label) or "",
-            model=self._first("model", values.read_label) or "",
-            metadata=self._first("metadata", values.read_metadata),
-            project=project,
-            host=self._first("host", values.read_label) or "",
-            notes=tuple(dict.fromkeys(self._all("notes", values.read_notes))),
-            lessons_seen=self._first("lessons_seen", values.read_labels) or (),
-            actions=self._first("actions", lambda value: read_actions(value, self.warnings)) or (),
-            extra=extra_of(self.unused, self.originals),
-        )
+        fields: dict[str, Any] = {"task": task, "outcome": outcome or "unknown", "project": project}
+        for name, key in RUN_KEYS.items():
+            is_unread = name not in fields and not key.only
+            if is_unread and (value := self._value(name, key.shape, project)) is not None:
+                fields[name] = value
+        fields |= take_strict_keys(self.unused, Run)
+        return Run(**fields, extra=extra_of(self.unused, self.originals))
+
+    def _value(self, field: str, shape: Shape, project: str) -> Any:
+        if shape == "duration":
+            return self._duration()
+        if field not in self.sources:
+            return None
+        match shape:
+            case "time":
+                return self._first(field, self._read_time)
+            case "files":
+                return self._files(project)
+            case "check":
+                return self._first(field, self._read_check, named=True)
+            case "tags":
+                return self._first(field, _read_tags)
+            case "notes":
+                return tuple(dict.fromkeys(self._all(field, values.read_notes)))
+            case "actions":
+                return self._first(field, lambda value: read_actions(value, self.warnings))
+        return self._first(field, _READERS[shape])
 
     def _first(self, field: str, read: Callable[..., T], *, named: bool = False) -> T | None:
         """The best source that says something. Worse ones stay unused.
@@ -130,7 +144,7 @@ class LooseReading:
     def _warn(self, field: str, source: Source) -> None:
         key = f"{source.section}.{source.key}" if source.section else source.key
         effect = "counts as unknown" if field == "outcome" else "was left out"
-        send = _SEND.get(field, "a string")
+        send = _SEND.get(RUN_KEYS[field].shape, "a string")
         self.warnings.append(warning(key, source.value, send=send, effect=effect))
 
     def _read_time(self, value: object) -> datetime | None:
@@ -183,9 +197,10 @@ class LooseReading:
 
 
 def _is_read_whole(field: str, value: object) -> bool:
+    shape = RUN_KEYS[field].shape
     if isinstance(value, str):
-        return field not in _VERDICTS or is_one_word(value) or is_nothing(value)
-    if field in ("metadata", "actions"):
+        return shape not in ("outcome", "check") or is_one_word(value) or is_nothing(value)
+    if shape in ("json", "actions"):
         return True
     if isinstance(value, list):
         return all(isinstance(item, str) for item in value)

@@ -4,55 +4,11 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from loopd.record.run import ACTION_KEYS, RUN_KEYS
 from loopd.record.text import safe_text
 
-# Of two names in a row, the earlier wins.
-SYNONYMS = {
-    "task": "task_description task_title task_name title task_summary goal objective prompt"
-    " request instruction instructions description summary",
-    "outcome": "status result task_outcome task_status run_status final_status conclusion verdict"
-    " state success succeeded successful ok completed failed",
-    "id": "run_id run_uuid uuid",
-    "timestamp": "finished_at completed_at ended_at end_time finished ts datetime timestamp_utc"
-    " timestamp_ms date time when created_at recorded_at started_at start_time started",
-    "duration_seconds": "duration_s duration_sec duration_secs elapsed_seconds elapsed_s"
-    " time_spent_seconds duration_ms elapsed_ms duration_minutes duration_min duration_mins"
-    " elapsed_minutes time_spent_minutes duration_hours duration elapsed elapsed_time time_taken"
-    " time_spent",
-    "tools_used": "tools tool_names",
-    "files_touched": "files files_changed changed_files touched_files files_modified"
-    " modified_files files_edited edited_files files_updated files_written files_affected"
-    " affected_files files_created created_files files_added new_files files_deleted deleted_files"
-    " files_removed touched paths file",
-    "tests_passed": "tests_pass test_passed tests_passing tests_ok tests_green all_tests_passed"
-    " did_tests_pass whether_tests_passed tests test test_status tests_status test_result"
-    " test_results tests_result testing tests_failed",
-    "lint_passed": "lint_pass lint_ok lint_clean lint linting linter lint_status lint_result"
-    " lint_failed",
-    "error_message": "error errors error_msg error_messages err any_error any_errors error_text"
-    " error_summary error_details error_encountered errors_encountered last_error exception"
-    " failure_reason failure_message failure blocker blockers blocked_by traceback",
-    "tags": "tag labels keywords topics categories category",
-    "agent": "agent_name agent_id assistant",
-    "model": "model_name model_id llm",
-    "metadata": "meta",
-    "project": "repo repository project_name repo_name repo_url repository_url repo_path"
-    " project_path project_dir project_root repo_root git_remote codebase cwd working_directory"
-    " working_dir workdir workspace",
-    "host": "hostname machine",
-    "notes": "next comment comments remarks observations context follow_up follow_ups heads_up",
-    "lessons_seen": "lesson_ids lessons_shown seen_lessons",
-    "actions": "tool_calls",
-}
-ACTION_SYNONYMS = {
-    "tool": "tool_name name type",
-    "input": "command cmd tool_input arguments args",
-    "ok": "success succeeded status is_error failed",
-    "exit_code": "exit_status return_code exit rc",
-    "output": "result error stderr stdout",
-    "target": "file file_path path",
-    "incomplete": "result_unknown",
-}
+SYNONYMS = {name: key.also for name, key in RUN_KEYS.items() if key.also}
+ACTION_SYNONYMS = {name: key.also for name, key in ACTION_KEYS.items() if key.also}
 
 # A key holds notes if it has one of these words, or speaks of a later reader.
 NOTE_WORDS = (
@@ -94,7 +50,7 @@ def _index(synonyms: dict[str, str]) -> dict[str, Meaning]:
 
 
 _RECORD_KEYS = _index(SYNONYMS)
-_ACTION_KEYS = _index(ACTION_SYNONYMS)
+_ACTION_NAMES = _index(ACTION_SYNONYMS)
 
 
 def meaning(key: str) -> Meaning | None:
@@ -106,7 +62,7 @@ def action_meaning(key: str) -> Meaning | None:
     """What a key of an action stands for, if anything."""
     if key in ACTION_SYNONYMS:
         return Meaning(key, 0, key)
-    return _ACTION_KEYS.get(squashed(safe_text(key)))
+    return _ACTION_NAMES.get(squashed(safe_text(key)))
 
 
 @lru_cache(maxsize=2048)

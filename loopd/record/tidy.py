@@ -7,7 +7,7 @@ import msgspec
 from loopd.record.exact import exact_run
 from loopd.record.leftovers import MAX_WARNINGS
 from loopd.record.loose import LooseReading
-from loopd.record.run import EMPTY, Action, Run
+from loopd.record.run import EMPTY, Run
 from loopd.record.sources import unwrapped
 
 
@@ -27,18 +27,21 @@ def tidy_run(raw: dict[str, Any], *, utc_offset: int) -> Tidied:
 
 def as_record(run: Run) -> dict[str, Any]:
     """The run as flat JSON, which `tidy_run` reads back as the same run."""
-    record = _flat(run)
+    record = {
+        key: list(value) if isinstance(value, tuple) else value
+        for key, value in msgspec.structs.asdict(run).items()
+        if value not in EMPTY
+    }
     if run.timestamp:
         record["timestamp"] = msgspec.to_builtins(run.timestamp)
     if run.actions:
-        record["actions"] = [_flat(action) for action in run.actions]
+        record["actions"] = list(map(_flat, msgspec.to_builtins(run.actions)))
+    if run.messages:
+        record["messages"] = list(msgspec.to_builtins(run.messages))
+    return _flat(record)
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    if extra := record.pop("extra", None):
+        record |= {key: value for key, value in extra.items() if key not in record}
     return record
-
-
-def _flat(struct: Run | Action) -> dict[str, Any]:
-    record = {
-        key: list(value) if isinstance(value, tuple) else value
-        for key, value in msgspec.structs.asdict(struct).items()
-        if key != "extra" and value not in EMPTY
-    }
-    return record | {key: value for key, value in struct.extra.items() if key not in record}

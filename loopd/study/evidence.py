@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from loopd.engine.conversation import with_conversation
 from loopd.engine.core import Engine
 from loopd.engine.query import nearest, question_of
 from loopd.engine.refresh.lessons import window_of
@@ -11,6 +12,8 @@ from loopd.home import GENERAL
 from loopd.learn.extract.facts import Facts
 from loopd.learn.search.terms import ends_of
 from loopd.record.names import tag_name
+from loopd.record.privacy import PRIVATE_KEYS
+from loopd.record.tidy import as_record
 from loopd.store.index import LESSON
 from loopd.store.lookup import newest_facts, runs_named
 from loopd.study.plan import Topic
@@ -50,7 +53,8 @@ def sample(runs: Sequence[Facts], seen: set[str]) -> list[Facts]:
 
 def told_briefly(engine: Engine, run: Facts) -> dict[str, Any]:
     """With only the actions around its failures, and the two ends of each long text."""
-    whole = run_json(runs_named(engine.db, run.key)[0])
+    stored = runs_named(engine.db, run.key)[0]
+    whole = run_json(stored)
     actions = whole.get("actions", [])
     # A pipe hides a failure's exit code, so its errors' own commands come first.
     commands = {error.command for error in run.errors} - {""}
@@ -60,6 +64,9 @@ def told_briefly(engine: Engine, run: Facts) -> dict[str, Any]:
     last = range(len(actions) - 1, -1, -1)
     kept = sorted(list(dict.fromkeys((*last[:3], *near)))[:MAX_ACTIONS])
     told = {name: whole[name] for name in RUN_KEYS if name in whole}
+    if engine.settings.share_conversation:
+        said = as_record(with_conversation(engine, stored).run)
+        told |= {name: said[name] for name in PRIVATE_KEYS if name in said}
     told["errors"] = [error.text for error in run.errors]
     told["actions"] = [{"step": n + 1} | actions[n] for n in kept]
     return {name: _cut(value) for name, value in told.items() if value not in ([], None)}

@@ -85,7 +85,7 @@ def test_a_codex_fork_skips_its_replay_and_joins_a_poll(tmp_path):
         *call("b", "write_stdin", '{"session_id":4}', "Process exited with code 2\nOutput:\ntwo\n"),
     )
     assert prompts(events) == ["its own"]
-    assert events[2:] == [Step("bash", "make", "one\ntwo", ok=False, exit_code=2)]
+    assert events[2:] == [Step("bash", "make", False, 2, "one\ntwo", kind="shell")]
 
 
 def test_a_gemini_journal_is_replayed(tmp_path):

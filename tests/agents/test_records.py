@@ -17,7 +17,7 @@ BRIEF = '# shop: before you start\n\n## Notes\n- "Mind the gap." [k3f9a2]\n'
 
 
 def bash(command, output="", code=0, time=None):
-    return Step("bash", command, output, code == 0, code, time)
+    return Step("bash", command, code == 0, code, output, time=time)
 
 
 def records(*events):

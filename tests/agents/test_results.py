@@ -130,7 +130,7 @@ def test_claudes_other_results(tmp_path, text, detail, expected):
 def test_a_claude_failure_at_the_cap_lacks_its_end(tmp_path, dropped, incomplete):
     cut = f"\n\n... [{dropped} characters truncated] ...\n\n"
     step = claude_step(tmp_path / "log", f"Exit code 1\n{HEAD[:5000]}{cut}{HEAD[:5000]}", True)
-    assert (step.exit_code, step.incomplete) == (1, incomplete)
+    assert (step.exit_code, bool(step.incomplete)) == (1, incomplete)
 
 
 def wrapped(text):
@@ -281,8 +281,8 @@ def test_a_mini_swe_agent_command_with_no_answer_is_unknown(tmp_path):
 @pytest.mark.parametrize(
     ("last", "outcome"),
     [
-        (Step("bash", "pytest", "test_a PASSED", incomplete=True), "unknown"),
-        (Step("bash", "pytest", VERDICT, incomplete=True), "failure"),
+        (Step("bash", "pytest", output="test_a PASSED", incomplete=True), "unknown"),
+        (Step("bash", "pytest", output=VERDICT, incomplete=True), "failure"),
         (Step("Edit", "cart.py", written="x = 1", incomplete=True), "unknown"),
         (Step("bash", "npm start", incomplete=True), "success"),
     ],

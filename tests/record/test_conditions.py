@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from loopd.errors import LoopdError
 from loopd.record.conditions import TESTS, CustomPattern, matches, read_pattern, restates_outcome
 from loopd.record.run import Run
+from loopd.record.synonyms import SYNONYMS
 
 RUN = Run(
     task="Index the orders",
@@ -63,8 +64,8 @@ def test_a_condition_tests_its_field(holds, does_not):
     assert not matches(pattern(holds, does_not), RUN)
 
 
-def test_every_field_but_actions_can_be_tested():
-    assert set(TESTS) == set(Run.__struct_fields__) - {"actions"}
+def test_every_field_with_synonyms_but_actions_can_be_tested():
+    assert set(TESTS) == {*SYNONYMS, "extra"} - {"actions"}
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from loopd.record.copies import COPY_KEY, as_copy
 from loopd.record.drop import ParsedRecord, read_record
 from loopd.record.framing import Frame, Limits, frames
 from loopd.record.identity import Origin, microseconds
-from loopd.record.run import Action, Run
+from loopd.record.run import RUN_KEYS, Action, Message, Run
 from loopd.record.text import safe_json
 from loopd.record.tidy import as_record
 from scripts import record_schema
@@ -30,6 +30,7 @@ DATES = ["2026-03-02", "2024-02-29", "2026-02-29", "2026-04-31", "1990-01-01", "
 CLOCKS = ["T00:00:00Z", "T23:59:59.5-02:00", "T00:30:00+01:00", "T24:00:00Z", "T12:00:00", ""]
 OTHERS = [None, True, False, 0, -1, 7, 7.0, 7.5, 2**31, [], {}, {"a": [1, None]}]
 UNKNOWN_KEYS = ["date", "tips", "other"]
+STRICT_KEYS = [name for name, key in RUN_KEYS.items() if key.only]
 WORDS = ["success", "unknown", "Failed", "low", "k3f9a2"]
 CONDITION_TESTS = [
     " = ",
@@ -59,10 +60,22 @@ def any_value(chance, key):
         field = chance.choice([*TESTS, "metadata.a", "task.a", "Tags", "nope"])
         return field + chance.choice(CONDITION_TESTS) + chance.choice(CONDITION_VALUES)
 
-    if chance.random() < 0.15 or key in ("duration_seconds", "exit_code", "ok", "tests_passed"):
+    if chance.random() < 0.15 or key in (
+        "duration_seconds",
+        "exit_code",
+        "ok",
+        "tests_passed",
+        "tokens",
+        "cost_usd",
+    ):
         return chance.choice(OTHERS)
     if key == "timestamp":
         return chance.choice(DATES) + chance.choice(CLOCKS)
+    if key == "messages" and chance.random() < 0.8:
+        inner = chance.choice(Message.__struct_fields__)
+        value = any_value(chance, "actions") if inner == "call" else any_value(chance, inner)
+        value = value[0] if inner == "call" and isinstance(value, list) and value else value
+        return [{"who": "person", "kind": "answer", inner: value}]
     if key == "when":
         return [condition()]
     if key == "actions":
@@ -112,7 +125,7 @@ def test_whatever_it_accepts_is_read_with_no_warning_and_no_loss():
         for key, value in raw.items():
             if key == "timestamp":
                 assert told.time == datetime.fromisoformat(value)
-            elif key in ("metadata", *UNKNOWN_KEYS):
+            elif key in ("metadata", *UNKNOWN_KEYS) or (COPY_KEY in raw and key in STRICT_KEYS):
                 assert evened(kept.get(key)) == evened(safe_json(value)), raw
             elif key != COPY_KEY and evened(value) is not None:
                 assert evened(kept.get(key)) == evened(value), raw
@@ -153,7 +166,7 @@ def test_the_examples_and_their_export_are_valid(loopd):
         VALIDATOR.validate(record)
 
 
-@pytest.mark.parametrize("kind", [Run, Action])
+@pytest.mark.parametrize("kind", [Run, Action, Message])
 def test_every_field_is_described(kind):
     properties = SCHEMA["$defs"][kind.__name__]["properties"]
     assert all(properties[name]["description"] for name in set(kind.__struct_fields__) - {"extra"})

@@ -8,7 +8,7 @@ from pathlib import Path
 from loopd.agents import steps
 from loopd.agents.claude.results import command_result, reads_as_refusal
 from loopd.agents.codex.results import unwrap
-from loopd.agents.events import Event, Prompt, Session, Step
+from loopd.agents.events import Event, Prompt, Reply, Session, Step
 from loopd.agents.fields import (
     Json,
     clip,
@@ -24,6 +24,7 @@ from loopd.agents.fields import (
 )
 from loopd.agents.gemini.results import IN_BACKGROUND, result_of
 from loopd.agents.jsonfiles import document, parse, small_file, small_object
+from loopd.agents.usage import openai_usage
 
 _VERSION = re.compile(rb'"schema_version"\s*:\s*"ATIF-v')
 # OpenHands's exit code for a command that has yet to end.
@@ -75,7 +76,7 @@ def read(path: Path) -> Iterator[Event]:
         string(each.get("trajectory_id")): objects(each.get("steps"))
         for each in objects(about.get("subagent_trajectories"))
     }
-    is_prompted = bool(part)
+    is_prompted, is_counted, is_priced = bool(part), False, False
     for number, entry in enumerate(entries):
         if entry.get("is_copied_context"):
             continue
@@ -83,15 +84,32 @@ def read(path: Path) -> Iterator[Event]:
             session = session._replace(model=model)
             yield session
         if entry.get("source") == "agent":
-            yield from _steps(entry)
-            for delegated in _delegated(entry, subagents):
-                yield from _steps(delegated)
+            for each in (entry, *_delegated(entry, subagents)):
+                yield from _steps(each)
+                if metrics := mapping(each, "metrics"):
+                    yield (usage := openai_usage(metrics))
+                    is_counted, is_priced = True, is_priced or bool(usage.cost_usd)
+            if reply := _reply(entry):
+                yield Reply(clip(reply))
         elif entry.get("source") == "user" and (text := _task(text_of(entry.get("message")))):
             # Terminus also speaks as the user, to hand over a summary.
             if not (is_prompted and session.agent.startswith("terminus")):
                 time = moment(entry.get("timestamp"))
                 yield Prompt(digest(source, number, text), clip(text), time)
             is_prompted = True
+    totals = {key.removeprefix("total_"): n for key, n in mapping(about, "final_metrics").items()}
+    if totals and not is_priced:
+        usage = openai_usage(totals)
+        yield usage._replace(tokens={}) if is_counted else usage
+
+
+def _reply(entry: Json) -> str:
+    """OpenHands gives its last words to a tool, and Terminus wraps all of its own in JSON."""
+    for call in objects(entry.get("tool_calls")):
+        if call.get("function_name") == "finish":
+            return string(mapping(call, "arguments").get("message"))
+    message = text_of(entry.get("message"))
+    return string(parse(message).get("analysis")) if message.startswith("{") else message
 
 
 def _verdict(path: Path) -> str:
@@ -156,7 +174,7 @@ def _result(step: Step, result: Json) -> Step:
     failed = flagged or _FAILED in output or output.startswith(("ERROR:\n", "<tool_use_error>"))
     output = clip(output.replace(_FAILED, ""))
     if _is_refusal(output, failed=failed):
-        return steps.refused(step)
+        return steps.refused(step, output)
     if step.tool != "bash":
         return steps.ended(step, output, ok=not failed)
     code = integer(extra.get("exit_code", extra.get("returncode")))

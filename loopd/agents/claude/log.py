@@ -5,10 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from loopd.agents import steps
+from loopd.agents.claude.queue import Queue
 from loopd.agents.claude.results import command_result, reads_as_refusal
 from loopd.agents.claude.setup import settings_folder
-from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session, Step
+from loopd.agents.events import Event, Injected, Interrupt, Prompt, Reply, Session, Step, Usage
 from loopd.agents.fields import (
     Json,
     clip,
@@ -19,15 +22,19 @@ from loopd.agents.fields import (
     mapping,
     moment,
     objects,
+    parts,
     string,
     text_of,
 )
 from loopd.agents.jsonfiles import first_records, records
+from loopd.agents.messages import refusal_with, stated_answers
 from loopd.agents.setup.wanted import folder_from
 from loopd.agents.slash import is_bare_command, is_housekeeping
 from loopd.agents.timeline import Timeline
+from loopd.agents.usage import anthropic_usage, dollars
+from loopd.record.run import Action, Message, Speaker
 
-_MATTERS = re.compile(rb'"type": ?"(?:user|assistant|queued_command|hook_[as])')
+_MATTERS = re.compile(rb'"type": ?"(?:user|assistant|queue|hook_[abs]|cost-state)')
 _OPENING = re.compile(rb'\{"parentUuid": ?(?:null|"[\w-]*"), ?"(?:isSidechain|logicalParentUuid)"')
 _PREAMBLE = ("file-history-snapshot", "queue-operation", "last-prompt", "api-request-route")
 _NOT_TYPED = (
@@ -45,6 +52,10 @@ _NOT_TYPED = (
 _ASIDES = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _ECHOES = ("Sibling tool call", "Cancelled:")
 _HOOK_SAID = re.compile(r"\s*\S+ hook (?:additional context|success): ")
+_HOOK_FEEDBACK = re.compile(r"(\w+)(?::\S+)? hook feedback:\s*")
+# At these a hook answers what the agent did. At the others it only sets the scene.
+_FEEDBACK_EVENTS = ("PreToolUse", "PostTool", "Stop", "SubagentStop")
+_MEMORY_FILE = re.compile(r"/projects/(?:[A-Za-z]-)?-[^/]*/memory/(.+\.md)$")
 
 
 def folders() -> list[Path]:
@@ -70,6 +81,7 @@ def read(path: Path) -> Iterator[Event]:
     for record in records(path, _MATTERS.search):
         transcript.take(record)
         yield from transcript.timeline.ready()
+    transcript.finish()
     yield from transcript.timeline.ready(at_end=True)
 
 
@@ -81,9 +93,21 @@ class _Transcript:
         self._is_subagent: bool | None = None
         self._seen: set[int] = set()
         self._bare_command: Prompt | None = None
+        self._queue = Queue()
+        # Each block of a response has a line of its own, and the last has the final counts.
+        self._response, self._counts = "", Json()
+        self._cost = 0.0
+
+    def finish(self) -> None:
+        self._count_response()
+        self._hear_queued(self._queue.rest())
 
     def take(self, record: Json) -> None:
         kind = record.get("type")
+        if kind == "queue-operation":
+            self._queue.take(record)
+        elif kind == "cost-state":
+            self._count_cost(dollars(record.get("totalCostUSD")))
         if kind not in ("user", "assistant", "attachment") or record.get("forkedFrom"):
             return
         is_sidechain = record.get("isSidechain") is True
@@ -125,11 +149,42 @@ class _Transcript:
         if self._bare_command and message.get("model") != "<synthetic>":
             self.timeline.add(self._bare_command)
             self._bare_command = None
+        self._hear_queued(self._queue.delivered())
+        if not (response := string(message.get("id"))) or response != self._response:
+            self._count_response()
+        self._response, self._counts = response, mapping(message, "usage")
         for block in objects(message.get("content")):
             call = string(block.get("id"))
             if block.get("type") == "tool_use" and call and self._is_new(call):
                 name, time = string(block.get("name")), moment(record.get("timestamp"))
-                self.timeline.begin(call, steps.called(name, mapping(block, "input"), time))
+                step = steps.called(name, mapping(block, "input"), time)
+                self.timeline.begin(call, replace(step, folder=self._session.folder))
+        if message.get("model") != "<synthetic>" and (text := text_of(message.get("content"))):
+            self.timeline.add(Reply(clip(text)))
+
+    def _count_response(self) -> None:
+        if self._counts:
+            self.timeline.add(anthropic_usage(self._counts))
+            self._counts = {}
+
+    def _count_cost(self, total: float) -> None:
+        """The total may start again when the session is resumed."""
+        if total:
+            self.timeline.add(Usage({}, total - self._cost if total >= self._cost else total))
+            self._cost = total
+
+    def _hear_queued(self, queued: list[Json]) -> None:
+        for record in queued:
+            text = self._without_asides(text_of(record.get("content")), _ASIDES).strip()
+            # The queue also carries the client's own notices, and does not say which they are.
+            if text and not text.startswith(("<", "{", "/", *_NOT_TYPED)):
+                time = moment(record.get("timestamp"))
+                self.timeline.add(Message("person", "mid_turn", clip(text), time))
+
+    def _hear_hook(self, record: Json, event: str, text: str) -> None:
+        if event.startswith(_FEEDBACK_EVENTS):
+            time = moment(record.get("timestamp"))
+            self.timeline.add(Message("hook", "feedback", clip(text.strip()), time, about=event))
 
     def _user(self, record: Json, message: Json) -> None:
         content = message.get("content")
@@ -139,17 +194,32 @@ class _Transcript:
             if step := self.timeline.waiting(call):
                 output = self._without_asides(text_of(block.get("content")), _ASIDES[:1])
                 is_error = bool(block.get("is_error"))
-                self.timeline.end(call, _result(step, output, is_error, record, self._path))
-        if not results and not record.get("isMeta") and not record.get("isCompactSummary"):
-            self._prompt(record, text_of(content), record, mid_turn=False)
+                step = _result(step, output, is_error, record, self._path)
+                self.timeline.end(call, _with_words(step, record))
+        if results:
+            return
+        text = text_of(content)
+        self._queue.seen(text)
+        if feedback := _HOOK_FEEDBACK.match(text):
+            self._hear_hook(record, feedback[1], text[feedback.end() :])
+        if not record.get("isMeta") and not record.get("isCompactSummary"):
+            self._prompt(record, text, record, mid_turn=False)
 
     def _attachment(self, record: Json, attachment: Json) -> None:
-        kind = attachment.get("type")
+        kind, event = attachment.get("type"), string(attachment.get("hookEvent"))
         if kind in ("hook_additional_context", "hook_success"):
             if text := text_of(attachment.get("content")):
                 self.timeline.add(Injected(text))
-        elif kind == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
-            self._prompt(record, text_of(attachment.get("prompt")), attachment, mid_turn=True)
+            # Of another hook's plain output the agent hears nothing.
+            for part in parts(attachment.get("content")) if kind != "hook_success" else ():
+                self._hear_hook(record, event, part)
+        elif kind == "hook_blocking_error":
+            error = attachment.get("blockingError")
+            self._hear_hook(record, event, string(mapping(error).get("blockingError") or error))
+        elif kind == "queued_command":
+            self._queue.seen(text := text_of(attachment.get("prompt")))
+            if attachment.get("commandMode", "prompt") == "prompt":
+                self._prompt(record, text, attachment, mid_turn=True)
 
     def _prompt(self, record: Json, text: str, source: Json, *, mid_turn: bool) -> None:
         if self._is_subagent or mapping(source, "origin").get("kind", "human") != "human":
@@ -167,6 +237,8 @@ class _Transcript:
         time = moment(record.get("timestamp"))
         id = string(record.get("uuid")) or digest(self._session.id, time, text)
         prompt = Prompt(id, clip(text), time, mid_turn)
+        if not mid_turn:
+            self._count_response()
         self._bare_command = prompt if is_bare_command(text) else None
         if not self._bare_command:
             self.timeline.add(prompt)
@@ -184,14 +256,37 @@ def _result(step: Step, output: str, is_error: bool, record: Json, log: Path) ->
     if output.startswith("<tool_use_error>"):
         output = inside(output, "tool_use_error")
     detail = mapping(record, "toolUseResult")
-    if detail.get("interrupted") is True or (is_error and _is_refusal(record, output)):
-        return steps.refused(step)
+    if detail.get("interrupted") is True:
+        return steps.refused(step, who="person")
+    if is_error and _is_refusal(record, output):
+        return steps.refused(step, output, _refuser(record))
     if is_error and output.startswith(_ECHOES):
         return steps.unanswered(step)
     if step.tool != "bash" and not is_error:
         return steps.ended(step, output, ok=True)
     result = command_result(output, is_error=is_error, detail=detail, log=log)
     return steps.with_result(step, result)
+
+
+def _with_words(step: Step, record: Json) -> Step:
+    if step.refused:
+        words = string(record.get("userFeedback"))
+        return replace(step, said=refusal_with(words)) if words else step
+    detail = mapping(record, "toolUseResult")
+    if "answers" in detail and "questions" in detail:
+        return replace(step, said=stated_answers(detail))
+    if step.ok and step.written and (file := _MEMORY_FILE.search(step.input.replace("\\", "/"))):
+        call = Action(step.tool, file[1])
+        return replace(step, said=(Message("agent", "memory", step.written, call=call),))
+    return step
+
+
+def _refuser(record: Json) -> Speaker | None:
+    """`toolDenialKind` says "user-rejected" even when nobody was there to ask."""
+    source = string(mapping(record, "permissionDecision").get("source"))
+    if not source:
+        return None
+    return "person" if source.startswith("user") else "hook" if source == "hook" else "setting"
 
 
 def _is_refusal(record: Json, error: str) -> bool:

@@ -1,6 +1,9 @@
 """Joins Codex's tool calls with their results, polls and completion events."""
 
 from datetime import datetime
+from urllib.parse import unquote
+
+from msgspec.structs import replace
 
 from loopd.agents import steps
 from loopd.agents.codex import scripts
@@ -20,12 +23,15 @@ from loopd.agents.fields import (
 from loopd.agents.jsonfiles import parse
 from loopd.agents.results import ToolResult
 from loopd.agents.timeline import Timeline
+from loopd.record.run import Speaker
 
 
 class Calls:
     def __init__(self, timeline: Timeline) -> None:
         # In a paginated log, every command that a script ran has an item of its own.
         self.is_paginated = False
+        # An item says that its call was declined, but not by whom.
+        self.decliner: Speaker = "person"
         self._timeline = timeline
         self._seen: set[int] = set()
         self._running: dict[str, str] = {}
@@ -75,13 +81,13 @@ class Calls:
         if not (texts and texts[0].startswith("Script ")):
             self._finish(call, result)
             if result.refused:
-                self._refuse_unreported()
+                self._refuse_unreported(result.output)
         elif not self.is_paginated:
             self._script_output(call, result, texts[1:])
         elif not result.failed:
             self.await_unreported()
         elif unwrap(texts[-1]).refused:
-            self._refuse_unreported()
+            self._refuse_unreported(texts[-1])
         else:
             self._unreported.clear()
 
@@ -96,14 +102,15 @@ class Calls:
         if step := self._timeline.waiting(call):
             # With no exit code, the call's own output says more.
             if integer(item.get("exit_code")) is not None or item.get("status") == "declined":
-                self._timeline.end(call, _after_command(step, item))
+                self._timeline.end(call, _after_command(step, item, self.decliner))
         elif (
             self._is_unannounced(call)
             and item.get("type") == "CommandExecution"
             and item.get("source") not in ("user_shell", "unified_exec_interaction")
         ):
             step = steps.shell(steps.command_of(item.get("command")), time)
-            self._report(step.input, _after_command(step, item))
+            step = replace(step, folder=_folder_of(string(item.get("cwd"))))
+            self._report(step.input, _after_command(step, item, self.decliner))
 
     def patch_ended(self, item: Json, time: datetime | None) -> None:
         if not self._is_unannounced(first_string(item, "call_id", "id")):
@@ -116,10 +123,10 @@ class Calls:
             for change in changes.values()
             if change.get("type") != "delete"
         )
-        first = paths[0] if paths else ""
-        step = Step("apply_patch", first, time=time, edited=paths, written=clip(written))
+        step = steps.patch_of(paths, clip(written), time)
         if item.get("status") == "declined":
-            self._timeline.add(steps.refused(step))
+            why = first_string(item, "stderr", "stdout")
+            self._timeline.add(steps.refused(step, why, self.decliner))
             self._unreported.clear()
         else:
             ok = item.get("status") != "failed" and item.get("success") is not False
@@ -141,20 +148,20 @@ class Calls:
     def _report(self, command: str, step: Step) -> None:
         same = [call for call, asked in self._unreported.items() if asked.input == command]
         if not same and (calls := self._outliving.get(command)):
-            if self._timeline.waiting(call := calls.pop()):
-                self._timeline.end(call, step)
+            if begun := self._timeline.waiting(call := calls.pop()):
+                self._timeline.end(call, _as_asked(step, begun))
                 return
-        elif step.refused:
-            # The script ends there.
-            self._unreported.clear()
         elif self._unreported:
             # If none is the same, a hook rewrote it.
-            del self._unreported[next(iter(same or self._unreported))]
+            step = _as_asked(step, self._unreported.pop(next(iter(same or self._unreported))))
+            if step.refused:
+                # The script ends there.
+                self._unreported.clear()
         self._timeline.add(step)
 
-    def _refuse_unreported(self) -> None:
+    def _refuse_unreported(self, why: str) -> None:
         if step := next(iter(self._unreported.values()), None):
-            self._timeline.add(steps.refused(step))
+            self._timeline.add(steps.refused(step, why))
         self._unreported.clear()
 
     def _stop(self, handle: str) -> None:
@@ -165,8 +172,8 @@ class Calls:
 
     def _script(self, call: str, script: str, time: datetime | None) -> None:
         commands = {
-            f"{call} {number}": steps.shell(command.strip(), time)
-            for number, command in enumerate(scripts.commands(script))
+            f"{call} {number}": steps.shell(command.strip(), time, arguments)
+            for number, (command, arguments) in enumerate(scripts.commands(script))
         }
         if self.is_paginated:
             self.await_unreported()
@@ -185,13 +192,14 @@ class Calls:
         count = self._scripts.get(call, 0)
         calls = [f"{call} {number}" for number in range(count)] or [call]
         is_refused = result.failed and bool(printed) and unwrap(printed[-1]).refused
+        why = printed[-1] if is_refused else ""
         if len(printed) != len(calls):
             # Which of several commands printed what cannot be told.
             printed = [result.output] if len(calls) == 1 else [""] * len(calls)
         for each, text in zip(calls, printed, strict=True):
             own = unwrap(text)
             if is_refused and each == calls[-1]:
-                own = ToolOutput("", refused=True)
+                own = ToolOutput(why, refused=True)
             elif own.code is None and not own.running:
                 own = ToolOutput(
                     own.output or text,
@@ -208,23 +216,35 @@ class Calls:
         if result.running:
             if not keep_handle:
                 self._running[result.running] = call
-            self._timeline.begin(call, step._replace(output=clip(output)))
+            self._timeline.begin(call, replace(step, output=clip(output)))
         elif result.refused:
-            self._timeline.end(call, steps.refused(step))
+            self._timeline.end(call, steps.refused(step, result.output))
         else:
             ok = False if result.failed else None if step.tool == "bash" else True
             ended = ToolResult(output, ok=ok, code=result.code, incomplete=result.incomplete)
             self._timeline.end(call, steps.with_result(step, ended))
 
 
-def _after_command(step: Step, item: Json) -> Step:
+def _as_asked(step: Step, asked: Step) -> Step:
+    """Only the script has a command's parameters."""
+    return replace(step, parameters=asked.parameters, folder=asked.folder or step.folder)
+
+
+def _folder_of(address: str) -> str:
+    if not address.startswith("file://"):
+        return address
+    path = unquote(address.removeprefix("file://"))
+    return path[1:] if path[2:3] == ":" else path
+
+
+def _after_command(step: Step, item: Json, decliner: Speaker) -> Step:
     code, status = integer(item.get("exit_code")), item.get("status")
     output = first_string(item, "aggregated_output", "stdout", "stderr")
     has_started = bool(item.get("process_id"))
     # An approval that could not be asked for leaves a failed command that never ran.
     never_ran = status == "failed" and code is None and not (has_started or output)
     if status == "declined" or never_ran:
-        return steps.refused(step)
+        return steps.refused(step, output, "setting" if never_ran else decliner)
     if status == "in_progress" or (has_started and code in (None, KILLED)):
         return steps.unfinished(step, output)
     return steps.ended(step, output, ok=status != "failed", code=code)

@@ -1,5 +1,6 @@
 """Reads Codex's rollouts."""
 
+import html
 import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from loopd.agents.codex.calls import Calls
 from loopd.agents.codex.setup import settings_folder
-from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session
+from loopd.agents.events import Event, Injected, Interrupt, Prompt, Reply, Session
 from loopd.agents.fields import (
     Json,
     clip,
@@ -22,15 +23,18 @@ from loopd.agents.fields import (
 from loopd.agents.jsonfiles import first_records, records
 from loopd.agents.slash import is_housekeeping
 from loopd.agents.timeline import Timeline
+from loopd.agents.usage import openai_usage
+from loopd.record.run import Message
 
 _OPENING = re.compile(rb'\{[^{\n]{0,200}"type": ?"session_meta"')
 _NOISE = re.compile(
     rb'\{[^{]{0,120}"type":"(?:compacted|world_state|token_usage_record'
-    rb'|\w+","payload":\{"type":"(?:reasoning|token_count|agent_reasoning|agent_message))"'
+    rb'|\w+","payload":\{"type":"(?:reasoning|agent_reasoning|agent_message))"'
 )
 _UUID7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-")
 _REQUEST = "## My request for Codex:"
 _NOT_TYPED = ("<environment_context>", "<user_instructions>", "# AGENTS.md", "<hook_prompt")
+_HOOK_PROMPT = re.compile(r"<hook_prompt[^>]*>(.*?)</hook_prompt>", re.DOTALL)
 _CALLS = ("function", "custom_tool", "local_shell", "web_search", "tool_search")
 # A fork writes out its parent's history at once.
 _REPLAY_PAUSE = timedelta(seconds=1)
@@ -70,6 +74,8 @@ class _Rollout:
         self._time: datetime | None = None
         self._turn = ""
         self._prompts = 0
+        self._total_tokens: Json = {}
+        self._has_called = False
         self._is_replay = self._is_review = self._is_working = self._is_subagent = False
 
     def take(self, record: Json) -> None:
@@ -77,6 +83,9 @@ class _Rollout:
         # The earliest versions wrote response items with no envelope, and no events.
         is_bare = "payload" not in record
         payload = record if is_bare else mapping(record, "payload")
+        if payload.get("type") == "token_count":
+            self._count(record, mapping(payload, "info"))
+            return
         before, self._time = self._time, moment(record.get("timestamp")) or self._time
         if self._meta is None:
             self._start(payload if kind == "session_meta" or _is_earliest_header(record) else {})
@@ -93,6 +102,14 @@ class _Rollout:
 
     def finish(self) -> None:
         self._calls.await_unreported()
+
+    def _count(self, record: Json, info: Json) -> None:
+        """The event is repeated whenever the rate limits change."""
+        total = mapping(info, "total_token_usage")
+        if total and total != self._total_tokens:
+            self._total_tokens = total
+            if not self._is_replayed(record, None):
+                self.timeline.add(openai_usage(mapping(info, "last_token_usage")))
 
     def _start(self, meta: Json) -> None:
         self._meta = meta
@@ -117,6 +134,8 @@ class _Rollout:
             model=string(settings.get("model")) or self._session.model,
         )
         self.timeline.add(self._session)
+        if policy := settings.get("approval_policy"):
+            self._calls.decliner = "setting" if policy == "never" else "person"
 
     def _begin_turn(self, turn: str) -> None:
         if turn and turn != self._turn:
@@ -153,14 +172,15 @@ class _Rollout:
             case "exited_review_mode" | "ExitedReviewMode":
                 self._is_review = False
             case "task_complete":
-                self._is_working = False
+                self._is_working = self._has_called = False
             case "turn_aborted":
-                self._is_working = False
+                self._is_working = self._has_called = False
                 self.timeline.add(Interrupt())
 
     def _response(self, item: Json, *, is_bare: bool) -> None:
         kind = string(item.get("type"))
         if kind.endswith("_call") and kind.startswith(_CALLS):
+            self._has_called = True
             self._calls.call(item, self._time)
         elif kind.endswith("_call_output"):
             self._calls.output(item)
@@ -169,8 +189,19 @@ class _Rollout:
             text = text_of(item.get("content"))
             if "hooks.additional_context" in text_of(about.get("content_item_kinds")):
                 self.timeline.add(Injected(text))
+                # Before the first call of a turn, a hook only sets the scene.
+                if self._has_called:
+                    self._hear_hook(text, "")
+            elif item.get("role") == "assistant":
+                self.timeline.add(Reply(clip(text)))
+            elif text.startswith("<hook_prompt"):
+                for feedback in _HOOK_PROMPT.findall(text):
+                    self._hear_hook(html.unescape(feedback), "Stop")
             elif is_bare and item.get("role") == "user":
                 self._prompt(text)
+
+    def _hear_hook(self, text: str, event: str) -> None:
+        self.timeline.add(Message("hook", "feedback", clip(text.strip()), self._time, about=event))
 
     def _prompt(self, text: str) -> None:
         text = text.split(_REQUEST, 1)[-1].strip()

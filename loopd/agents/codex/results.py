@@ -56,7 +56,7 @@ def unwrap(text: str) -> ToolOutput:
             output = _own_text(string(body.get("output")))
             return ToolOutput(output, number, running=process if number is None else "")
     if _REFUSAL.match(text):
-        return ToolOutput("", refused=True)
+        return ToolOutput(text, refused=True)
     return ToolOutput(_own_text(text), failed=bool(_FAILURE.match(text)))
 
 

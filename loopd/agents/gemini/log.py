@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loopd.agents import steps
-from loopd.agents.events import Event, Injected, Interrupt, Prompt, Session
+from loopd.agents.events import Event, Injected, Interrupt, Prompt, Reply, Session
 from loopd.agents.fields import (
     Json,
     clip,
@@ -24,6 +24,8 @@ from loopd.agents.gemini.setup import settings_folder
 from loopd.agents.jsonfiles import document, lines, parse, small_file, small_object
 from loopd.agents.packing import open_log
 from loopd.agents.slash import is_bare_command, is_housekeeping
+from loopd.agents.usage import gemini_usage
+from loopd.record.run import Message
 
 _NOT_TYPED = ("?", "System: Please continue")
 _ATTACHED = "--- Content from referenced files ---"
@@ -66,6 +68,8 @@ def read(path: Path) -> Iterator[Event]:
             yield from _prompt(message, session)
         if message.get("type") == "info" and message.get("content") == "Request cancelled.":
             yield Interrupt()
+        if message.get("type") == "gemini":
+            yield from _response(message)
         for call in objects(message.get("toolCalls")):
             yield from _call(call, message)
 
@@ -139,6 +143,16 @@ def _prompt(message: Json, session: Session) -> Iterator[Event]:
         yield Prompt(string(message.get("id")) or digest(session.id, time, text), clip(text), time)
 
 
+def _response(message: Json) -> Iterator[Event]:
+    if counts := mapping(message, "tokens"):
+        yield gemini_usage(counts)
+    content = message.get("content")
+    if text := text_of(
+        [part for part in objects(content) if not part.get("thought")] or string(content)
+    ):
+        yield Reply(clip(text))
+
+
 def _injected(text: str) -> Injected:
     return Injected(text.replace("&lt;", "<").replace("&gt;", ">"))
 
@@ -153,12 +167,15 @@ def _call(call: Json, message: Json) -> Iterator[Event]:
     status = call.get("status")
     read = result_of(output, is_shell=step.tool == "bash", is_error=status == "error")
     if status == "cancelled" or read is None:
-        yield steps.refused(step)
+        yield steps.refused(step, output, "person" if status == "cancelled" else None)
     elif status not in ("success", "error"):
         yield steps.unanswered(step)
     elif string(call.get("resultDisplay")).startswith("Tool result blocked:"):
         # It ran, and a hook put its own words in place of the result.
         yield steps.unfinished(step)
+        yield Message("hook", "feedback", clip(output.strip()), time, about="AfterTool")
     else:
         yield steps.with_result(step, read)
-    yield from map(_injected, injected)
+    for context in map(_injected, injected):
+        yield context
+        yield Message("hook", "feedback", clip(context.text.strip()), time, about="AfterTool")

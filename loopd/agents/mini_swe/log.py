@@ -6,8 +6,10 @@ from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from loopd.agents import steps
-from loopd.agents.events import Event, Prompt, Session, Step
+from loopd.agents.events import Event, Prompt, Reply, Session, Step, Usage
 from loopd.agents.fields import (
     Json,
     clip,
@@ -21,6 +23,8 @@ from loopd.agents.fields import (
     text_of,
 )
 from loopd.agents.jsonfiles import document, parse, small_object
+from loopd.agents.messages import refusal_with
+from loopd.agents.usage import dollars, openai_usage
 
 _MARK = re.compile(rb'"mini_version"\s*:|"trajectory_format"\s*:\s*"mini-swe-agent')
 # A long submission can push both marks past the head.
@@ -62,9 +66,15 @@ def read(path: Path) -> Iterator[Event]:
         if message.get("role") == "assistant":
             yield from map(steps.unfinished, waiting)
             waiting = [steps.shell(command, _time(message)) for command in _commands(message)]
+            if counts := mapping(message, "extra", "response", "usage"):
+                yield openai_usage(counts)
+            if reply := _BLOCK.sub("", text_of(message.get("content"))).strip():
+                yield Reply(clip(reply.removeprefix("THOUGHT:")))
         elif waiting:
             yield _result(waiting.pop(0), message)
     yield from map(steps.unfinished, waiting)
+    if cost := dollars(mapping(about, "info", "model_stats").get("instance_cost")):
+        yield Usage({}, cost)
 
 
 def _time(message: Json) -> datetime | None:
@@ -119,6 +129,7 @@ def _result(step: Step, message: Json) -> Step:
     if text.startswith("The last command <command>"):
         return steps.ended(step, f"{inside(text, 'output')}\nThe command timed out", ok=False)
     if text.startswith("Command not executed"):
-        return steps.refused(step)
+        words = text.partition("following message:")[2].strip()
+        return replace(steps.refused(step), said=refusal_with(words))
     body = parse(text) if text.startswith("{") else {}
     return steps.ended(step, string(body.get("output")), code=integer(body.get("returncode")))

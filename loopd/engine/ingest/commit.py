@@ -15,6 +15,7 @@ from loopd.record.directives import given_at
 from loopd.record.drop import ParsedRecord, read_drop
 from loopd.record.framing import Fault, Limits
 from loopd.record.identity import Origin, microseconds
+from loopd.record.privacy import without_conversation
 from loopd.record.run import Run
 from loopd.store.drops import committed_among, mark_committed, put_directive
 from loopd.store.forgotten import forgotten_among
@@ -116,6 +117,12 @@ def commit_batch(engine: Engine, readings: Sequence[Reading], stale: int = 0) ->
     return Batch(receipts + refused, scopes, bool(directives))
 
 
+def stores_conversation(engine: Engine) -> bool:
+    """Whether the database gets it. The archive has it either way."""
+    settings = engine.settings
+    return settings.keep_conversation and (settings.share_conversation or not engine.db.is_shared)
+
+
 def _note_limits(engine: Engine, readings: Sequence[Reading]) -> None:
     note_raised(engine.home.archive, engine.limits)
     for reading in (r for r in readings if r.is_over_a_limit and r.good):
@@ -132,6 +139,7 @@ def _next_records(
     runs, directives, refused = [], [], []
     forgotten = forgotten_keys(engine.home.archive)
     rules = engine.rules()
+    keeps_conversation = stores_conversation(engine)
     deadline = time.monotonic() + BATCH_SECONDS
     for reading in readings:
         try:
@@ -144,6 +152,7 @@ def _next_records(
                     reading.forgotten += 1
                     refused.append(Receipt(told, "forgotten"))
                 elif isinstance(record, Run):
+                    record = record if keeps_conversation else without_conversation(record)
                     facts = facts_of(record, identity.key, told.warnings, rules)
                     runs.append(
                         (told, Incoming(record, identity, facts, microseconds(told.dropped)))
