@@ -14,27 +14,18 @@ from loopd.record.bounds import read_bound
 from loopd.record.names import project_name, tag_name
 from loopd.record.old_runs import first_stored
 from loopd.record.privacy import without_conversation
-from loopd.record.run import ACTION_KEYS
 from loopd.record.tidy import as_record
 from loopd.store.index import SCOPE, totals
 from loopd.store.lookup import Selection, StoredRun, newest_runs, runs_named
 from loopd.text import one_line
 
-ACTION_DETAILS = [name for name, key in ACTION_KEYS.items() if key.only]
-
 
 def run_json(stored: StoredRun) -> dict[str, Any]:
-    """For a list or an answer: without the conversation, or what import adds to each action."""
-    run = without_conversation(stored.run)
-    record = whole_run_json(stored._replace(run=run))
-    if isinstance(run.metadata, dict) and run.metadata.keys() >= {"session", "steps", "digest"}:
-        for action in record.get("actions", ()):
-            for name in ACTION_DETAILS:
-                action.pop(name, None)
-    return record
+    """For a list or an answer, which the conversation would swell."""
+    return _whole_json(stored._replace(run=without_conversation(stored.run)))
 
 
-def whole_run_json(stored: StoredRun) -> dict[str, Any]:
+def _whole_json(stored: StoredRun) -> dict[str, Any]:
     ours = {
         "key": stored.facts.key,
         "created_at": first_stored(stored.run) or stored.dropped,
@@ -84,7 +75,7 @@ def run_or_lesson(engine: Engine, name: str) -> dict[str, Any]:
     if not found:
         return explain(engine, name)
     namesakes = [other.facts.key for other in found[1:]]
-    whole = whole_run_json(with_conversation(engine, found[0]))
+    whole = _whole_json(with_conversation(engine, found[0]))
     return whole | ({"same_id": namesakes} if namesakes else {})
 
 

@@ -27,6 +27,8 @@ _Name = Annotated[str, Meta(max_length=SHORT)]
 _Names = Annotated[tuple[_Name, ...], Meta(max_length=16)]
 _Path = Annotated[str, Meta(max_length=256)]
 _tag = lru_cache(maxsize=1024)(values.read_tags)
+MAX_FOUND_SAFE = 16_384
+_found_safe: set[int] = set()
 
 
 def exact_run(raw: dict[str, Any], *, utc_offset: int) -> Run | None:
@@ -67,7 +69,7 @@ class _Form:
     def __init__(self, kind: type[msgspec.Struct]) -> None:
         keys = keys_of(kind)
         self.strict = {name for name, key in keys.items() if key.only}
-        self.readings = {name: _reading(name, key) for name, key in keys.items()}
+        self.readings = {name: _reading(key) for name, key in keys.items()}
         self._tidiers = {name: tidy for name, (_, tidy) in self.readings.items()}
         required = len(kind.__struct_fields__) - len(kind.__struct_defaults__)
         members = [
@@ -84,22 +86,27 @@ class _Form:
         }
 
 
-def _reading(name: str, key: Key) -> Reading:
-    if key.shape != "plain":
-        return _SHAPES[key.shape]
+def _reading(key: Key) -> Reading:
+    return (key.only, _safe_value) if key.shape == "plain" else _SHAPES[key.shape]
 
-    def redacted(value: Any) -> Any:
-        # The key's name may be what shows its value to be a secret.
-        return safe_json({name: value})[name]
 
-    short = lru_cache(maxsize=256)(redacted)
+def _safe_value(value: Any) -> Any:
+    if type(value) is str:
+        return _safe_text(value)
+    return safe_json(value) if type(value) is dict else value
 
-    def tidy(value: Any) -> Any:
-        if type(value) is str:
-            return short(value) if len(value) <= SHORT else redacted(value)
-        return redacted(value) if type(value) is dict else value
 
-    return key.only, tidy
+def _safe_text(text: str) -> str:
+    """Import reads each text twice: to make its record, and to store it. Most need no change."""
+    if len(text) <= SHORT:
+        return safe_text(text)
+    if hash(text) in _found_safe:
+        return text
+    if (safe := safe_text(text)) == text:
+        if len(_found_safe) >= MAX_FOUND_SAFE:
+            _found_safe.clear()
+        _found_safe.add(hash(text))
+    return safe
 
 
 @lru_cache(maxsize=4096)
@@ -125,7 +132,7 @@ _SHAPES: dict[Shape, Reading] = {
     "json": (Any, values.read_metadata),
     "project": (_Name, lru_cache(maxsize=1024)(values.read_project)),
     "notes": (str | list[str], values.read_notes),
-    "text": (str, safe_text),
+    "text": (str, _safe_text),
     "answer": (bool | None, None),
     "exit_code": (Annotated[int, Meta(ge=-MAX_INTEGER, le=MAX_INTEGER)] | None, None),
     "action": (Any, lambda raw: Action(**_ACTION.fields(raw))),
@@ -135,4 +142,6 @@ _SHAPES: dict[Shape, Reading] = {
         lambda raws: tuple(Message(**_MESSAGE.fields(raw)) for raw in raws),
     ),
 }
-_RUN, _ACTION, _MESSAGE = _Form(Run), _Form(Action), _Form(Message)
+_RUN: _Form = _Form(Run)
+_ACTION: _Form = _Form(Action)
+_MESSAGE: _Form = _Form(Message)

@@ -13,6 +13,7 @@ from loopd.learn.extract.facts import Facts
 from loopd.learn.search.terms import ends_of
 from loopd.record.names import tag_name
 from loopd.record.privacy import PRIVATE_KEYS
+from loopd.record.run import ACTION_KEYS
 from loopd.record.tidy import as_record
 from loopd.store.index import LESSON
 from loopd.store.lookup import newest_facts, runs_named
@@ -20,6 +21,7 @@ from loopd.study.plan import Topic
 
 MAX_TROUBLED, MAX_SMOOTH = 15, 5
 MAX_ACTIONS = 30
+ACTION_DETAILS = {name for name, key in ACTION_KEYS.items() if key.only}
 RUN_KEYS = (
     "key id timestamp task outcome project tags agent model duration_seconds error_message notes "
     "files_touched tests_passed lint_passed".split()
@@ -68,7 +70,10 @@ def told_briefly(engine: Engine, run: Facts) -> dict[str, Any]:
         said = as_record(with_conversation(engine, stored).run)
         told |= {name: said[name] for name in PRIVATE_KEYS if name in said}
     told["errors"] = [error.text for error in run.errors]
-    told["actions"] = [{"step": n + 1} | actions[n] for n in kept]
+    told["actions"] = [
+        {"step": n + 1} | {k: v for k, v in actions[n].items() if k not in ACTION_DETAILS}
+        for n in kept
+    ]
     return {name: _cut(value) for name, value in told.items() if value not in ([], None)}
 
 

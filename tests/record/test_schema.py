@@ -30,7 +30,7 @@ DATES = ["2026-03-02", "2024-02-29", "2026-02-29", "2026-04-31", "1990-01-01", "
 CLOCKS = ["T00:00:00Z", "T23:59:59.5-02:00", "T00:30:00+01:00", "T24:00:00Z", "T12:00:00", ""]
 OTHERS = [None, True, False, 0, -1, 7, 7.0, 7.5, 2**31, [], {}, {"a": [1, None]}]
 UNKNOWN_KEYS = ["date", "tips", "other"]
-STRICT_KEYS = [name for name, key in RUN_KEYS.items() if key.only]
+LOOSE_IN_A_COPY = ["actions", *(name for name, key in RUN_KEYS.items() if key.only)]
 WORDS = ["success", "unknown", "Failed", "low", "k3f9a2"]
 CONDITION_TESTS = [
     " = ",
@@ -125,7 +125,7 @@ def test_whatever_it_accepts_is_read_with_no_warning_and_no_loss():
         for key, value in raw.items():
             if key == "timestamp":
                 assert told.time == datetime.fromisoformat(value)
-            elif key in ("metadata", *UNKNOWN_KEYS) or (COPY_KEY in raw and key in STRICT_KEYS):
+            elif key in ("metadata", *UNKNOWN_KEYS) or (COPY_KEY in raw and key in LOOSE_IN_A_COPY):
                 assert evened(kept.get(key)) == evened(safe_json(value)), raw
             elif key != COPY_KEY and evened(value) is not None:
                 assert evened(kept.get(key)) == evened(value), raw

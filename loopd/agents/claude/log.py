@@ -49,6 +49,8 @@ _NOT_TYPED = (
     "This session is being continued from a previous",
     "Stop hook feedback:",
 )
+# The queue and a tool's result also carry the client's own words, and no field says which.
+_NOTICES = ("<", "{", "/", "[image]", "Tool loaded.")
 _ASIDES = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _ECHOES = ("Sibling tool call", "Cancelled:")
 _HOOK_SAID = re.compile(r"\s*\S+ hook (?:additional context|success): ")
@@ -175,11 +177,14 @@ class _Transcript:
 
     def _hear_queued(self, queued: list[Json]) -> None:
         for record in queued:
-            text = self._without_asides(text_of(record.get("content")), _ASIDES).strip()
-            # The queue also carries the client's own notices, and does not say which they are.
-            if text and not text.startswith(("<", "{", "/", *_NOT_TYPED)):
-                time = moment(record.get("timestamp"))
-                self.timeline.add(Message("person", "mid_turn", clip(text), time))
+            self._hear_typed(record, text_of(record.get("content")))
+
+    def _hear_typed(self, record: Json, text: str) -> None:
+        for tag in _ASIDES if text else ():
+            text = cut_spans(text, tag)[0].strip()
+        if text and not text.startswith((*_NOTICES, *_NOT_TYPED)):
+            time = moment(record.get("timestamp"))
+            self.timeline.add(Message("person", "mid_turn", clip(text), time))
 
     def _hear_hook(self, record: Json, event: str, text: str) -> None:
         if event.startswith(_FEEDBACK_EVENTS):
@@ -196,10 +201,12 @@ class _Transcript:
                 is_error = bool(block.get("is_error"))
                 step = _result(step, output, is_error, record, self._path)
                 self.timeline.end(call, _with_words(step, record))
-        if results:
-            return
         text = text_of(content)
         self._queue.seen(text)
+        if results:
+            # Words that were typed along with an approval.
+            self._hear_typed(record, "" if record.get("isMeta") else text)
+            return
         if feedback := _HOOK_FEEDBACK.match(text):
             self._hear_hook(record, feedback[1], text[feedback.end() :])
         if not record.get("isMeta") and not record.get("isCompactSummary"):

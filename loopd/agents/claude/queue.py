@@ -28,7 +28,7 @@ class Queue:
 
     def seen(self, prompt: str) -> None:
         """One that leaves the queue by `dequeue` comes here next."""
-        for held in (self._waiting, self._removed):
+        for held in filter(None, (self._waiting, self._removed)):
             held[:] = [each for each in held if not _is_in(_text(each), prompt)]
 
     def delivered(self) -> list[Json]:
