@@ -2,18 +2,18 @@
 
 import os
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from loopd.agents.events import Session, Step
+from loopd.agents.events import Session, Step, Usage
 from loopd.agents.logs import read_log
 from loopd.agents.packing import UNPACKERS
 from loopd.agents.study_sessions import is_in_study, study_folders
-from loopd.agents.tasks import MAX_STEPS, Task, bounded, tasks_of
+from loopd.agents.tasks import Task, delegated_work, tasks_of
 
 ENDINGS = tuple(f"{text}{packed}" for text in (".json", ".jsonl") for packed in ("", *UNPACKERS))
 SETTLED_SECONDS, SETTLING_SECONDS = 0.7, 20
@@ -35,7 +35,7 @@ class Log(NamedTuple):
     def tasks(self, home: Path) -> Iterator[Task]:
         """Without those that loopd set, in the study folder of `home`."""
         events = read_log(Path(self.path)) or ()
-        for place, task in enumerate(tasks_of(events, list(map(_steps, self.subagents)))):
+        for place, task in enumerate(tasks_of(events, list(map(_work, self.subagents)))):
             if not _is_study(task.session, str(home)):
                 yield task
             elif place == 0:
@@ -108,8 +108,7 @@ def _is_study(session: Session, home: str) -> bool:
     return session.folder_sha256 in hashes
 
 
-def _steps(path: str) -> list[Step]:
+def _work(path: str) -> list[Step | Usage]:
     with suppress(OSError):
-        steps = (bounded(event) for event in read_log(Path(path)) or () if isinstance(event, Step))
-        return list(deque(steps, maxlen=MAX_STEPS))
+        return delegated_work(read_log(Path(path)) or ())
     return []

@@ -65,7 +65,7 @@ def _import(home: Home, paths: Sequence[Path], *, finished: bool, as_json: bool)
     """False if there were errors."""
     from loopd.agents.logs import usual_folders
     from loopd.agents.sessions import wait_until_settled
-    from loopd.cli.import_logs import import_logs
+    from loopd.cli.import_logs import import_logs, known_logs
     from loopd.engine.ingest.logs import note_import
 
     if finished:
@@ -76,7 +76,7 @@ def _import(home: Home, paths: Sequence[Path], *, finished: bool, as_json: bool)
     warnings: list[str] = []
     if logs or not paths:
         engine = opened(home)
-        found = import_logs(engine, logs)
+        found = import_logs(engine, logs if paths else [*logs, *known_logs(home)])
         if not paths:
             note_import(engine)
         engine.db.close()

@@ -38,7 +38,7 @@ class Found(NamedTuple):
 
 
 class Cursors(msgspec.Struct):
-    """They hold only under their `terms`: the same database, and the same names for projects."""
+    """They hold only under their `terms`: the same database, and the same settings for import."""
 
     terms: str = ""
     files: dict[str, Cursor] = {}
@@ -46,7 +46,9 @@ class Cursors(msgspec.Struct):
 
 def import_logs(engine: Engine, paths: Sequence[Path]) -> Found:
     cursors_path = _cursors_path(engine.home)
-    terms = f"{database_stamp(engine)} {sorted(engine.settings.projects.items())!a}"
+    settings = engine.settings
+    named = sorted(settings.projects.items())
+    terms = f"{database_stamp(engine)} {named!a} {settings.keep_conversation}"
     before = _cursors(cursors_path, terms)
     now, unread = {}, {}
     for path in files_under(path.absolute() for path in paths):
@@ -74,6 +76,12 @@ def import_logs(engine: Engine, paths: Sequence[Path]) -> Found:
 
 def has_imported(home: Home) -> bool:
     return bool(load_state(_cursors_path(home), Cursors).files)
+
+
+def known_logs(home: Home) -> list[Path]:
+    """Those that were imported before, from anywhere, and are still there."""
+    files = load_state(_cursors_path(home), Cursors).files
+    return [Path(path) for path, cursor in files.items() if cursor.session and os.path.isfile(path)]
 
 
 def _cursors_path(home: Home) -> Path:

@@ -12,7 +12,7 @@ import msgspec
 
 from loopd.errors import LoopdError
 from loopd.record.names import project_name, tag_name
-from loopd.record.run import OUTCOMES, Run
+from loopd.record.run import EMPTY, OUTCOMES, RUN_KEYS, Run
 from loopd.record.text import safe_line
 
 MAX_CONDITIONS, CONDITION_CHARACTERS, DESCRIPTION_CHARACTERS = 16, 200, 120
@@ -197,6 +197,10 @@ def _time(text: str) -> datetime | None:
 def _holds(condition: Condition, run: Run) -> bool:
     field, keys, test, value, negated = condition
     found = getattr(run, field)
+    if field == "extra":
+        # Patterns from before loopd knew keys such as `tokens` look for them here.
+        known = ((name, getattr(run, name)) for name, key in RUN_KEYS.items() if key.only)
+        found = {name: value for name, value in known if value not in EMPTY} | found
     for key in keys:
         found = found.get(key) if isinstance(found, dict) else None
     if test == "exists":

@@ -20,6 +20,7 @@ from loopd.record.identity import (
     short_hash,
     unredacted_key,
 )
+from loopd.record.privacy import PRIVATE_KEYS
 from loopd.record.times import read_time
 from loopd.store.drops import committed_among, mark_committed
 from loopd.store.inventory import ranks_of, strike_off
@@ -56,8 +57,12 @@ def store_logged(engine: Engine, batch: Sequence[Logged], verdicts: Counter[str]
             if old and is_a_guess and old.run.project:
                 tags = [tag for tag in record.get("tags", ()) if tag != record.get("project")]
                 record |= {"project": old.run.project, "tags": [old.run.project, *tags]}
+            gains = old and _gains_detail(record, old)
+            if not engine.settings.keep_conversation:
+                record = {key: record[key] for key in record if key not in PRIVATE_KEYS}
             record["metadata"]["digest"] = short_hash(record)
-            if record["id"] in news or (old and not _supersedes(record["metadata"], at, old)):
+            is_behind = old and not (gains or _supersedes(record["metadata"], at, old))
+            if record["id"] in news or is_behind:
                 verdicts["already stored"] += 1
             else:
                 # These make it the same run, even if a later version reads its prompt differently.
@@ -126,6 +131,14 @@ def _erase_versions(engine: Engine, ranks: dict[str, str]) -> None:
         if (archive / name).exists():
             with db.transaction():
                 mark_committed(db, was_committed)
+
+
+def _gains_detail(record: dict[str, Any], old: StoredRun) -> bool:
+    """0.2.0 stored runs with no `session`, and counted some refused calls among their steps."""
+    known = old.run.metadata.get("steps") if isinstance(old.run.metadata, dict) else None
+    refusals = sum(message["kind"] == "refusal" for message in record.get("messages", ()))
+    calls: int = record["metadata"]["steps"] + refusals
+    return not old.run.session and isinstance(known, int) and calls >= known
 
 
 def _supersedes(new: dict[str, Any], written: int, old: StoredRun) -> bool:
