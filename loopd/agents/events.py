@@ -19,6 +19,7 @@ class Session(NamedTuple):
     parent: str = ""
     outcome: str = ""
     folder_sha256: str = ""
+    branch: str = ""
 
 
 class Prompt(NamedTuple):

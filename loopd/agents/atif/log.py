@@ -65,6 +65,8 @@ def read(path: Path) -> Iterator[Event]:
         remote=string(mapping(extra, "git").get("repository_url")),
         parent=id if part else "",
         outcome=_verdict(path),
+        branch=string(mapping(extra, "git").get("branch"))
+        or text_of(extra.get("git_branches")).partition("\n")[0],
     )
     yield session
     # Several documents may share a session's id.

@@ -116,7 +116,8 @@ class _Transcript:
             id, parent = f"agent-{agent}" if agent else old.id, old.parent or id
         model = model if model and model != "<synthetic>" else old.model
         folder = string(record.get("cwd")) or old.folder
-        self._session = Session(id, old.agent, folder, model, parent=parent)
+        branch = string(record.get("gitBranch")) or old.branch
+        self._session = Session(id, old.agent, folder, model, parent=parent, branch=branch)
         self.timeline.add(self._session)
 
     def _assistant(self, record: Json, message: Json) -> None:

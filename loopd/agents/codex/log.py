@@ -106,6 +106,7 @@ class _Rollout:
         self._session = self._session._replace(
             id=string(meta.get("id")) or self._session.id,
             remote=string(mapping(meta, "git").get("repository_url")),
+            branch=string(mapping(meta, "git").get("branch")),
             parent=parent if self._is_subagent else "",
         )
         self._change(meta)
