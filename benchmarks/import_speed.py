@@ -1,61 +1,71 @@
-"""`loopd import` on about 500 MB of logs, one of them 150 MB, beside only parsing their lines.
+"""A first `loopd import` of a folder of logs, side by side with another version's.
 
-    python benchmarks/import_speed.py FOLDER
+    python benchmarks/import_speed.py FOLDER [OTHER_LOOPD] [--rounds N]
 
-FOLDER holds Claude Code logs. They are repeated under new ids until there is enough.
+The programs take turns, each in a new home. Figures are medians. The first brief is the first one
+on disk that is a project's or a tag's and has a lesson. Memory is that of the largest process.
 """
 
-import itertools
-import re
-import resource
+import argparse
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
-import orjson
-
-MB = 10**6
-SIZES = [150 * MB] + [2 * MB] * 175
-IDS = re.compile(rb'("(?:uuid|parentUuid|sessionId|promptId|id|tool_use_id)": ?")')
+POLL_SECONDS = 0.05
 
 
-def write_logs(samples, folder):
-    copies = enumerate(itertools.cycle(samples))
-    for number, size in enumerate(SIZES):
-        with (folder / f"{number}.jsonl").open("wb") as file:
-            while file.tell() < size:
-                copy, sample = next(copies)
-                file.write(IDS.sub(rb"\g<1>%d-" % copy, sample))
+def has_brief(home):
+    briefs = (path for path in home.glob("briefs/*.md") if path.stem != "_general")
+    return any("\n- " in path.read_text() for path in briefs)
 
 
-def main(source):
-    logs = (path.read_bytes().rstrip() + b"\n" for path in sorted(Path(source).glob("*.jsonl")))
-    samples = [log for log in logs if b'"isSidechain":true' not in log.partition(b"\n")[0]]
+def measure(program, folder):
+    """Seconds in all, to the first brief and of CPU, and megabytes."""
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "logs")
-        folder.mkdir()
-        write_logs(samples, folder)
-        megabytes = sum(path.stat().st_size for path in folder.iterdir()) / MB
+        began, first = time.perf_counter(), None
+        command = [*program, "import", folder]
+        how = {"env": {"HOME": scratch}, "cwd": scratch, "stdout": subprocess.DEVNULL}
+        process = subprocess.Popen(command, **how)
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            if first is None and has_brief(Path(scratch, ".loop")):
+                first = time.perf_counter() - began
+            time.sleep(POLL_SECONDS)
+        seconds = time.perf_counter() - began
+    _, status, usage = ended
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{program[0]} exited with {process.returncode}")
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return seconds, first or seconds, usage.ru_utime + usage.ru_stime, megabytes
 
-        began = time.perf_counter()
-        for path in folder.iterdir():
-            with path.open("rb") as lines:
-                for line in lines:
-                    if b"\\ud" not in line:
-                        orjson.loads(line)
-        floor = megabytes / (time.perf_counter() - began)
 
-        began = time.perf_counter()
-        command = [sys.executable, "-m", "loopd", "import", str(folder)]
-        printed = subprocess.run(command, env={"HOME": scratch}, check=True, capture_output=True)
-        speed = megabytes / (time.perf_counter() - began)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-    print(printed.stdout.decode().partition("\n")[0])
-    print(f"{megabytes:.0f} MB at {speed:.1f} MB/s, in at most {peak:.0f} MB of memory")
-    print(f"parsing alone: {floor:.0f} MB/s; ratio {speed / floor:.2f}")
+def main():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("folder", type=os.path.abspath)
+    parser.add_argument("other", type=os.path.abspath, nargs="?")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    programs = {"this": [sys.executable, "-m", "loopd"]}
+    if options.other:
+        programs["other"] = [options.other]
+    results = {name: [] for name in programs}
+    for _ in range(options.rounds):
+        for name, program in programs.items():
+            results[name].append(measure(program, options.folder))
+    totals = {}
+    for name, rounds in results.items():
+        totals[name], first, cpu, megabytes = map(median, zip(*rounds, strict=True))
+        print(
+            f"{name}: {totals[name]:.1f} s, first brief at {first:.1f} s, "
+            f"{cpu:.1f} s of CPU, {megabytes:.0f} MB"
+        )
+    if options.other:
+        print(f"{totals['other'] / totals['this']:.2f} times as fast, on {os.cpu_count()} cores")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:] or sys.exit(__doc__))
+    main()

@@ -9,6 +9,7 @@ class Places:
         self.home = os.path.expanduser(written)
         if not os.path.isabs(self.home):
             self.home = os.path.join(os.getcwd(), self.home)
+        self.projects = f"{self.home}/projects.json"
         self.names = f"{self.home}/lessons/hooks/names.json"
         self.anywhere = f"{self.home}/lessons/hooks/anywhere.json"
         self.scopes = f"{self.home}/lessons/hooks/scopes"

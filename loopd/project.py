@@ -1,45 +1,185 @@
-"""The project that a folder belongs to."""
+"""The project that a folder belongs to, and the names that a home has given so far."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from loopd.record.names import project_name
-
-# Where agents put their worktrees, which are often gone by the time that their logs are read.
-WORKTREE = re.compile(r"(.+?)/(?:\.\w+/worktrees|\.worktrees)/[^/]+")
-
-
-def checkout_of(folder: Path) -> Path | None:
-    """The top of the git checkout or worktree that `folder` is in."""
-    if (gone := WORKTREE.match(str(folder))) and not os.path.exists(gone[0]):
-        return Path(gone[0])
-    return next((top for top in (folder, *folder.parents) if os.path.exists(top / ".git")), None)
+from loopd.files import file_name, write_atomically
+from loopd.git import checkout_of as checkout_of
+from loopd.git import origin_of, repository_of
+from loopd.hook_files import Places
+from loopd.record.names import is_windows_path, plain_origin, project_name, slashed
 
 
-def repository_of(folder: Path) -> Path | None:
-    """The git repository's main checkout, the same from its subfolders and its worktrees."""
-    top = checkout_of(folder)
-    if top is None or (top / ".git").is_dir():
-        return top
-    if not top.exists():
-        return Path(WORKTREE.sub(r"\1", str(top)))
-    link = (top / ".git").read_text(errors="replace").removeprefix("gitdir:").strip()
-    linked = (top / link).resolve()
-    if linked.parent.name != "worktrees":
-        return top
-    common = linked.parent.parent
-    return common.parent if common.name.startswith(".") else common
+class Repository:
+    """`path` has forward slashes and need not exist. `name` is the one that it would choose."""
+
+    def __init__(self, path: str, name: str, origin: str = "") -> None:
+        self.path, self.name, self.origin = path, name, plain_origin(origin)
+        # In containers, one path such as /workspace holds a different repository each time.
+        self.key = path if name == project_name(path) else f"{path}/{name}"
 
 
-def project_of(folder: Path, named: Mapping[str, str], *, remote: str = "") -> str:
-    """The name that `named` gives its path, or else its repository's, or else its own."""
-    repository = repository_of(folder)
-    paths = {Path(os.path.expanduser(path)): name for path, name in named.items()}
-    places = [folder, *folder.parents, *((repository, *repository.parents) if repository else ())]
-    if given := next((paths[place] for place in places if place in paths), None):
-        return project_name(given)
-    if repository or remote:
-        return project_name(repository.name if repository else remote)
-    return "" if str(folder) == os.path.expanduser("~") else project_name(str(folder))
+def repository_at(checkout: Path) -> Repository:
+    path = repository_of(checkout)
+    return Repository(str(path), project_name(path.name), origin_of(checkout))
+
+
+class Projects:
+    """Names repositories. `configured` is `[projects]`, which overrides all else.
+
+    A name that was given is kept in the home's projects.json, and never changes.
+    """
+
+    def __init__(self, home: str | Path | None, configured: Mapping[str, str]) -> None:
+        self._places = Places(home) if home else None
+        self._configured = {
+            _comparable(os.path.expanduser(path)): name for path, name in configured.items()
+        }
+        # As they are now: what an import publishes on its way must not change its names.
+        self._briefs = (
+            set(os.listdir(briefs)) if home and os.path.isdir(briefs := f"{home}/briefs") else set()
+        )
+        self.reload()
+
+    def reload(self) -> None:
+        saved = self._load()
+        # A repository's key to its project.
+        self._names: dict[str, str] = saved.get("names", {})
+        # A later clone's key to the first's.
+        self._clones: dict[str, str] = saved.get("clones", {})
+        # An origin's hash, which gives away no credential, to its first clone's key.
+        self._origins: dict[str, str] = saved.get("origins", {})
+        # Of the keys in `names`, those whose project the home had before it knew whose it was.
+        self._inherited: dict[str, str] = saved.get("inherited", {})
+        self._is_changed = False
+
+    def of_folder(self, folder: Path) -> str:
+        """For a folder of this machine. Outside a repository it is the folder's own name."""
+        if checkout := checkout_of(folder):
+            return self.name(repository_at(checkout), str(folder))
+        is_home = str(folder) == os.path.expanduser("~")
+        return self.configured(str(folder)) or ("" if is_home else project_name(str(folder)))
+
+    def configured(self, *folders: str) -> str:
+        for folder in map(_comparable, filter(None, folders)):
+            above = [path for path in self._configured if f"{folder}/".startswith(f"{path}/")]
+            if above:
+                return project_name(self._configured[max(above, key=len)])
+        return ""
+
+    def name(self, repository: Repository, folder: str = "") -> str:
+        """The name that it has, or that `remember` would give it."""
+        if name := self.configured(folder, repository.path) or self._given(repository.key):
+            return name
+        return self._given(self._first_clone(repository)) or self._new_name(repository)
+
+    def known_paths(self) -> list[str]:
+        return [*self._names, *self._clones, *self._origins.values()]
+
+    def remember(self, repository: Repository) -> str:
+        """Settle its name. Returns a warning if another origin has the name that it wanted."""
+        key, warning = repository.key, ""
+        if not self._given(key):
+            if first := self._first_clone(repository):
+                self._clones[key] = first
+            elif name := self._new_name(repository):
+                warning = self._namesake_warning(repository, name)
+                if self.has_brief(name) and name not in self._names.values():
+                    self._inherited[key] = name
+                self._names[key] = name
+            self._is_changed = True
+        if repository.origin and not self._given(self._origins.get(_hash(repository.origin), "")):
+            self._origins[_hash(repository.origin)] = self._clones.get(key, key)
+            self._is_changed = True
+        return warning
+
+    def save(self) -> None:
+        """The caller has held the write lock since `reload`."""
+        if self._places and self._is_changed:
+            saved = {
+                "names": self._names,
+                "clones": self._clones,
+                "origins": self._origins,
+                "inherited": self._inherited,
+            }
+            text = json.dumps(saved, indent=1, sort_keys=True)
+            write_atomically(Path(self._places.projects), text.encode(), durable=True)
+
+    def _given(self, key: str) -> str:
+        first = self._clones.get(key, key)
+        return self.configured(key, first) or self._names.get(first, "")
+
+    def _first_clone(self, repository: Repository) -> str:
+        if not repository.origin or self._was_had(repository.name):
+            return ""
+        first = self._origins.get(_hash(repository.origin), "")
+        return first if self._given(first) else ""
+
+    def _new_name(self, repository: Repository) -> str:
+        name = repository.name
+        if not repository.origin or self._was_had(name):
+            return name
+        # The first clone may be known by its drops alone, or be the origin itself.
+        upstream = project_name(repository.origin)
+        is_there = self.has_brief(upstream) or upstream in self._names.values()
+        if is_there and not self._owner(upstream):
+            return upstream
+        if not self._owner(name):
+            return name
+        above = project_name(repository.path.rpartition("/")[0])
+        stem = re.sub(r"\W+", "-", above).strip("-")[:30]
+        choices = (f"{stem}{n if n > 1 or not stem else ''}-{name}" for n in range(1, 10**6))
+        return next(
+            new
+            for new in map(project_name, choices)
+            if new not in self._names.values() and not self.has_brief(new)
+        )
+
+    def _owner(self, name: str) -> str:
+        """The key of a repository with an origin that goes by this name."""
+        return next((key for key in self._origins.values() if self._given(key) == name), "")
+
+    def _was_had(self, name: str) -> bool:
+        """Whether the home had this project unasked, so that any folder of its name may be it."""
+        if name in self._inherited.values():
+            return True
+        return self.has_brief(name) and name not in self._names.values() and not self._owner(name)
+
+    def has_brief(self, name: str) -> bool:
+        return f"{file_name(name)}.md" in self._briefs
+
+    def _namesake_warning(self, repository: Repository, name: str) -> str:
+        owner = self._owner(repository.name) if repository.origin else ""
+        if not owner or self._given(self._origins.get(_hash(repository.origin), "")) == name:
+            return ""
+        result = "they share the project" if name == repository.name else "its project is"
+        return (
+            f"{repository.path} has the name of {owner} but another origin, so {result} {name}. "
+            "To choose, name the folder under [projects] in config.toml."
+        )
+
+    def _load(self) -> dict[str, dict[str, str]]:
+        if not self._places:
+            return {}
+        try:
+            with open(self._places.projects, "rb") as file:
+                saved = json.load(file)
+            return {part: {k: str(v) for k, v in saved[part].items()} for part in saved}
+        except (OSError, ValueError, TypeError, AttributeError, LookupError):
+            # Every project that has a brief then keeps its folder's name.
+            return {}
+
+
+def _comparable(path: str) -> str:
+    path = slashed(path).rstrip("/")
+    return path.lower() if is_windows_path(path) else path
+
+
+def _hash(origin: str) -> str:
+    # A hook gets this far only in a repository that is new to the home.
+    from hashlib import sha256
+
+    return sha256(os.fsencode(origin)).hexdigest()[:16]

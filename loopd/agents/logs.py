@@ -1,5 +1,6 @@
 """Reads the log of any agent whose package has a `log.py`, which is a `Reader`."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
@@ -11,6 +12,14 @@ from loopd.agents.events import Event
 from loopd.agents.packing import open_log
 
 HEAD_BYTES = 256 * 1024
+# How the logs that loopd has no reader for begin.
+OTHER_FORMATS = {
+    "opencode": rb'\{\s*(?:"info":\s*\{\s*)?"id":\s*"ses_',
+    "cursor": rb'\{"role": ?"(?:user|assistant)", ?"message":',
+    "copilot": rb'\{"type": ?"session\.start"',
+    "pi": rb'\{"type": ?"session", ?"(?:version|id)"',
+    "droid": rb'\{"type": ?"session_start"',
+}
 
 
 class Reader(Protocol):
@@ -25,9 +34,20 @@ def read_log(path: Path) -> Iterator[Event] | None:
     """None if it is no log that we know. A file that cannot be read or unpacked raises."""
     if not path.is_file():
         return None
-    with open_log(path) as file:
-        head = file.read(HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
+    head = head_of(path)
     return next((reader.read(path) for reader in _readers() if reader.recognises(head)), None)
+
+
+def other_format(path: Path) -> str:
+    """Of a file that no reader knows. Empty unless it may be a log, as a lone object seldom is."""
+    head = head_of(path).lstrip() if path.is_file() else b""
+    names = (name for name, opening in OTHER_FORMATS.items() if re.match(opening, head))
+    return next(names, "unknown" if head and ".jsonl" in path.suffixes else "")
+
+
+def head_of(path: Path) -> bytes:
+    with open_log(path) as file:
+        return file.read(HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
 
 
 def usual_folders() -> list[Path]:

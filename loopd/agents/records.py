@@ -11,7 +11,7 @@ from loopd.agents.events import Step
 from loopd.agents.outcomes import last_test_run
 from loopd.agents.own_records import own_records
 from loopd.agents.tasks import INPUT, Task, ends_of
-from loopd.project import checkout_of, project_of
+from loopd.agents.workplaces import root_and_project
 from loopd.record.claims import claim_json
 from loopd.record.identity import short_hash
 from loopd.record.names import is_absolute
@@ -45,12 +45,12 @@ LANGUAGES = {
 CONTAINERS = frozenset("src lib pkg internal packages apps crates cmd".split())
 
 
-def record_of(task: Task, named: Mapping[str, str], inbox: Path) -> dict[str, Any] | None:
+def record_of(
+    task: Task, named: Mapping[str, str], inbox: Path, place: tuple[str, str] | None = None
+) -> dict[str, Any] | None:
     """None if the agent's own record of the task must stand for it, being all that can."""
     session, prompt = task.session, task.prompt
-    folder = Path(session.folder) if is_absolute(session.folder) else None
-    root = str(checkout_of(folder) or folder) if folder else ""
-    project = project_of(folder, named, remote=session.remote) if folder else ""
+    root, project = place or root_and_project(session, named)
     own = own_records(task.steps, str(inbox))
     stated = [record.run for record in own if record.run]
     if own and not stated:

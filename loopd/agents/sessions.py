@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loopd.agents.events import Session, Step
-from loopd.agents.logs import read_log
+from loopd.agents.logs import other_format, read_log
 from loopd.agents.packing import UNPACKERS
 from loopd.agents.study_sessions import is_in_study, study_folders
 from loopd.agents.tasks import MAX_STEPS, Task, bounded, tasks_of
@@ -20,12 +20,13 @@ SETTLED_SECONDS, SETTLING_SECONDS = 0.7, 20
 
 
 class Cursor(NamedTuple):
-    """A file as it was when last read. One with no `session` is no log."""
+    """A file as it was when last read. One with no `session` is no log that loopd reads."""
 
     size: int
     time_ns: int
     session: str = ""
     parent: str = ""
+    format: str = ""
 
 
 class Log(NamedTuple):
@@ -44,28 +45,55 @@ class Log(NamedTuple):
 
 
 def files_under(paths: Iterable[Path]) -> Iterator[Path]:
+    """Links to folders are followed, and each folder is entered once."""
+    entered: set[str] = set()
     for path in paths:
         if not path.is_dir():
             yield path
             # Claude Code keeps a session's subagents in a folder of the same name.
             path = path.with_suffix("") / "subagents"
-        for folder, _, names in sorted(os.walk(path)):
+        above = Path(os.path.realpath(path)).parents
+        for folder, inner, names in os.walk(path, followlinks=True):
+            real = os.path.realpath(folder)
+            # A link back up would bring in all that lies beside the folder that was asked for.
+            if real in entered or Path(real) in above:
+                inner.clear()
+                continue
+            entered.add(real)
+            inner.sort(key=lambda name: (os.path.islink(f"{folder}/{name}"), name))
             # While Codex packs or unpacks a rollout, it is there in both forms.
             kept = set(names) - {f"{name}.zst" for name in names}
             yield from (Path(folder, name) for name in sorted(kept) if name.endswith(ENDINGS))
 
 
+def is_unchanged(path: str, last: Cursor | None) -> bool:
+    with suppress(OSError):
+        status = os.stat(path)
+        return last is not None and last[:2] == (status.st_size, status.st_mtime_ns)
+    return False
+
+
 def cursor_of(path: Path, last: Cursor | None) -> Cursor:
+    return last if last and is_unchanged(str(path), last) else look_at(path)[0]
+
+
+def look_at(path: Path) -> tuple[Cursor, Session | None]:
+    """The file as it is now, and how its session begins."""
     status = path.stat()
     now = Cursor(status.st_size, status.st_mtime_ns)
-    if last and last[:2] == now[:2]:
-        return last
-    first = next(iter(read_log(path) or ()), None)
-    return (
-        now._replace(session=first.id or str(path), parent=first.parent)
-        if isinstance(first, Session)
-        else now
-    )
+    events = read_log(path)
+    if events is None:
+        return now._replace(format=other_format(path)), None
+    if not isinstance(first := next(events, None), Session):
+        return now, None
+    cursor = now._replace(session=first.id or str(path), parent=first.parent, format=first.agent)
+    return cursor, first
+
+
+def orphans(now: dict[str, Cursor], before: dict[str, Cursor]) -> list[Cursor]:
+    """The subagents' logs that belong to no session's log."""
+    joined = {path for log in changed_logs(before | now, {}) for path in log.subagents}
+    return [cursor for path, cursor in now.items() if cursor.parent and path not in joined]
 
 
 def changed_logs(now: dict[str, Cursor], before: dict[str, Cursor]) -> list[Log]:
@@ -81,7 +109,7 @@ def changed_logs(now: dict[str, Cursor], before: dict[str, Cursor]) -> list[Log]
             # The list grows as it is read, since a subagent may have subagents.
             for child in below:
                 below += [more for more in children[known[child].session] if more not in below]
-            logs.append(Log(path, below))
+            logs.append(Log(path, sorted(below)))
     changed = {path for path, cursor in now.items() if cursor != before.get(path)}
     return [log for log in logs if changed.intersection((log.path, *log.subagents))]
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -62,12 +62,24 @@ class ProgressLine:
         self._done: dict[str, int] = {}
         self._draw_at = time.monotonic() + 0.3
         self._drawn = False
+        self._goal: tuple[str, int] | None = None
 
     def __call__(self, work: str, records: int, /) -> None:
         self._done[work] = self._done.get(work, 0) + records
         if time.monotonic() >= self._draw_at and sys.stderr.isatty():
             self._draw_at, self._drawn = time.monotonic() + 0.1, True
-            click.echo(f"\r{work}: {self._done[work]:,}\x1b[K", nl=False, err=True)
+            work, total = self._goal or (work, 0)
+            of_total = f" of {total:,}" if total else ""
+            click.echo(f"\r{work}: {self._done[work]:,}{of_total}\x1b[K", nl=False, err=True)
+
+    @contextmanager
+    def towards(self, work: str, total: int) -> Iterator[None]:
+        """Meanwhile the line shows this work alone, and not the steps that it is made of."""
+        self._done[work], self._goal = 0, (work, total)
+        try:
+            yield
+        finally:
+            self._goal = None
 
     def clear(self) -> None:
         if self._drawn:
@@ -104,7 +116,8 @@ def say(message: str) -> None:
 
 def current_project(home: Home) -> str:
     """Empty outside a repository, unless config.toml names the folder."""
-    from loopd.project import project_of, repository_of
+    from loopd.git import checkout_of
+    from loopd.project import Projects
 
     try:
         folder, named = Path.cwd(), {}
@@ -116,5 +129,5 @@ def current_project(home: Home) -> str:
         # A brief must stay readable whatever is wrong with the config.
         with suppress(LoopdError):
             named = load_settings(home.config).projects
-    project = project_of(folder, named)
-    return project if repository_of(folder) or project != project_of(folder, {}) else ""
+    projects = Projects(home.root, named)
+    return projects.of_folder(folder) if checkout_of(folder) else projects.configured(str(folder))

@@ -76,18 +76,17 @@ def _import(home: Home, paths: Sequence[Path], *, finished: bool, as_json: bool)
     warnings: list[str] = []
     if logs or not paths:
         engine = opened(home)
-        found = import_logs(engine, logs)
+        found = import_logs(engine, logs, in_background=finished)
         if not paths:
             note_import(engine)
         engine.db.close()
         refusals, warnings = _passed_over(found, logs, finished)
+        warnings += [one_line(warning, 1000) for warning in found.warnings]
         errors += found.faults + refusals
 
     if as_json:
         imports = [{"path": path} | _counts(verdicts) for path, verdicts in done.items()]
-        read = found and {"read": found.logs, "unchanged": found.unchanged} | _counts(
-            found.verdicts
-        )
+        read = found and _log_counts(found)
         emit_json({"imports": imports, "logs": read, "errors": errors, "warnings": warnings})
     elif not finished:
         for shown, verdicts in done.items():
@@ -131,10 +130,13 @@ def _passed_over(found: Found, paths: list[Path], finished: bool) -> tuple[list[
     named = {str(path.absolute()) for path in paths}
     errors: list[str] = []
     warnings: list[str] = []
-    for path, why in found.unread.items():
+    for path, why in sorted(found.unread.items()):
         (errors if path in named else warnings).append(f"{one_line(path, 400)}: {why}")
     for path in () if finished else sorted(named.intersection(found.unknown)):
-        errors.append(f"{one_line(path, 400)} {STRANGER}")
+        agent = found.unknown[path]
+        is_a_log = agent not in ("", "unknown")
+        why = f"is a log of {agent}, which loopd cannot read." if is_a_log else STRANGER
+        errors.append(f"{one_line(path, 400)} {why}")
     return errors, warnings
 
 
@@ -143,17 +145,40 @@ def _log_lines(home: Home, found: Found, paths: list[Path]) -> Iterator[str]:
     from loopd.cli.first_steps import after_import
 
     if found.logs:
-        agents = ", ".join(f"{n:,} {one_line(agent, 40)}" for agent, n in found.logs.most_common())
-        read = counted(found.logs.total(), "log")
-        yield f"Read {read} ({agents}). Runs: {_summary(found.verdicts)}."
+        yield f"Read {_by_format(found.logs)}. Runs: {_summary(found.verdicts)}."
     if found.unchanged:
         yield f"{counted(found.unchanged, 'log')} had nothing new."
+    for logs, why in (
+        (found.unsupported, "in a format that loopd cannot read"),
+        (found.orphans, "of subagents whose parent's log is missing"),
+        (found.tool_sessions, "with no tool call, which another program started in its own folder"),
+    ):
+        if logs:
+            yield f"Left out {_by_format(logs)} {why}."
     if found.logs or found.unchanged:
         yield from after_import(home, found.projects)
     else:
         yield "Found no agent's log with a task in it, in:"
         yield from (f"  {one_line(str(path), 400)}" for path in paths or usual_folders())
         yield "Give the folder that holds them, or run `loopd setup` to record tasks from now on."
+
+
+def _by_format(logs: Counter[str]) -> str:
+    ranked = sorted(logs.items(), key=lambda item: (-item[1], item[0]))
+    formats = ", ".join(f"{count:,} {one_line(name or 'unknown', 40)}" for name, count in ranked)
+    return f"{counted(logs.total(), 'log')} ({formats})"
+
+
+def _log_counts(found: Found) -> dict[str, object]:
+    return {
+        "read": found.logs,
+        "unchanged": found.unchanged,
+        **_counts(found.verdicts),
+        "projects": found.projects,
+        "unsupported": found.unsupported,
+        "orphaned_subagents": found.orphans,
+        "tool_sessions": found.tool_sessions,
+    }
 
 
 def home_beside(database: str) -> Home:

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from loopd.engine.core import Engine
 from loopd.errors import LoopdError
+from loopd.git import checkout_of
 from loopd.home import Home
 from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.overrides import StoredDirective
-from loopd.project import checkout_of, project_of
+from loopd.project import Projects
 from loopd.record.directives import Finding
 from loopd.settings import Settings, load_settings
 from loopd.store.lookup import ids_of
@@ -60,8 +61,9 @@ def repositories(home: Home, settings: Settings) -> list[tuple[str, Path, Path]]
     Findings hold the name and never the place, which differs between machines.
     """
     folders = [home.root / os.path.expanduser(path) for path in settings.study.repositories]
+    projects = Projects(home.root, settings.projects)
     return [
-        (project_of(folder, settings.projects), checkout_of(folder) or folder, folder)
+        (projects.of_folder(folder), checkout_of(folder) or folder, folder)
         for folder in (Path(os.path.realpath(folder)) for folder in folders)
     ]
 

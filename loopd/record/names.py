@@ -31,6 +31,28 @@ def project_name(text: str) -> str:
     return "" if folder in (".", "..", "~") else tag_name(folder)
 
 
+def plain_origin(address: str) -> str:
+    """One spelling for a git address, whatever its protocol, user, password and port."""
+    address = address.strip().replace("\\", "/")
+    if url := re.match(r"[\w+]{2,}://(?:.*@)?([^/:]*)(?::\d*)?([^?#]*)", address):
+        address = url[1] + url[2]
+    elif scp := re.match(r"(?:[^/]*@)?([^/:]{2,}):/?(.*)", address):
+        address = f"{scp[1]}/{scp[2]}"
+    # People give a host several names in their ssh config, as in github.com-work.
+    address = re.sub(r"^(?:www\.|ssh\.)?([^/]*\.(?:com|org))(?:-[^/.]*)?/", r"\1/", address.lower())
+    return address.rstrip("/").removesuffix(".git")
+
+
+def slashed(path: str) -> str:
+    """A folder of any system, with forward slashes and none at the end."""
+    return _normal(path) if path else ""
+
+
+def is_windows_path(path: str) -> bool:
+    """Whether a path with forward slashes begins with a drive or a server."""
+    return path[1:2] == ":" or path.startswith("//")
+
+
 def relative_path(path: str, *, project: str = "", root: str = "") -> str:
     """A path with forward slashes, relative to the project where it is plain how.
 

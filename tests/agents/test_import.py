@@ -347,3 +347,50 @@ def test_the_real_logs_are_stored_once(loopd):
     assert loopd.json("import", *folders)["logs"]["stored"] == len(stored(loopd)) > 30
     assert loopd.json("import", *folders)["logs"]["read"] == {}
     assert loopd.json("status")["warnings"] == []
+
+
+def test_linked_folders_are_followed_once(loopd, tmp_path):
+    Log(tmp_path / "disk/shop/s1.jsonl", tmp_path).prompt("Repair the cart")
+    Log(tmp_path / "beside/s2.jsonl", tmp_path, "s2").prompt("Stay out of it")
+    (projects := tmp_path / ".claude/projects").mkdir(parents=True)
+    for link in (projects / "X", projects / "Y", tmp_path / "disk/shop/again"):
+        link.symlink_to(tmp_path / "disk/shop")
+    (projects / "up").symlink_to(tmp_path)
+    assert loopd.json("import")["logs"]["read"] == {"claude-code": 1}
+    assert stored(loopd) == ["Repair the cart"]
+
+
+def test_another_programs_sessions_are_no_runs_unless_they_call_a_tool(loopd, tmp_path):
+    def session(name, folder, **more):
+        log = Log(tmp_path / f"logs/{name}.jsonl", folder, name)
+        log.more = more
+        return log.prompt(f"Explain {name}")
+
+    session("observer", tmp_path / ".claude-mem/observer-sessions")
+    session("titles", "/Users/ann/Library/Application Support/Notes")
+    session("digest", "C:\\Users\\ann\\.digest", entrypoint="sdk-ts")
+    session("editor", tmp_path / ".config/nvim")
+    session("question", tmp_path / "shop")
+    session("worktree", tmp_path / ".codex/worktrees/ab12/shop", entrypoint="sdk-ts")
+    session("builder", tmp_path / ".builder/jobs").bash("make")
+    assert loopd.json("import", tmp_path / "logs")["logs"]["tool_sessions"] == {"claude-code": 3}
+    assert stored(loopd) == [f"Explain {x}" for x in ("builder", "editor", "question", "worktree")]
+
+
+def test_logs_that_give_no_runs_are_counted_by_format(loopd, log):
+    log.prompt("Repair the cart")
+    orphan = Log(log.path.with_name("agent-1.jsonl"), log.folder, "gone")
+    orphan.more = {"isSidechain": True, "agentId": "1"}
+    orphan.prompt("Look into it").edit("cart.py")
+    others = {
+        "a.json": {"info": {"id": "ses_1"}, "messages": []},
+        "b.jsonl": {"role": "user", "message": {"content": []}},
+        "c.jsonl": {"event": "start"},
+        "package.json": {"name": "x"},
+    }
+    for name, content in others.items():
+        log.path.with_name(name).write_text(json.dumps(content))
+    for _ in range(2):
+        printed = loopd("import").stdout
+        assert "3 logs (1 cursor, 1 opencode, 1 unknown) in a format" in printed
+        assert "1 log (1 claude-code) of subagents" in printed

@@ -15,10 +15,11 @@ def project_file_name(places: Places, folder: str) -> str:
     from pathlib import Path
 
     from loopd.files import file_name
-    from loopd.project import project_of
+    from loopd.project import Projects
 
     names = _load(places.names)
-    project = project_of(Path(folder), names.get("projects", {})) if folder else ""
+    projects = Projects(places.home, names.get("projects", {}))
+    project = projects.of_folder(Path(folder)) if folder else ""
     return file_name(names.get("aliases", {}).get(project, project))
 
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from loopd.agents.hooks.dialect import ToolCall
+from loopd.git import checkout_of
 from loopd.learn.extract.actions import PASSIVE, ActionResult, result_of_action
 from loopd.learn.ids import lesson_id
 from loopd.learn.shell.command import commands_of
-from loopd.project import checkout_of
 from loopd.record.run import Action
 from loopd.record.text import safe_text
 

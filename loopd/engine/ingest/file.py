@@ -4,6 +4,7 @@ import io
 import os
 import stat
 import time
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from typing import IO, Literal, NamedTuple
 
@@ -11,6 +12,7 @@ from loopd.engine.core import Engine
 from loopd.engine.ingest.commit import Reading, commit_batch
 from loopd.engine.ingest.in_progress import being_ingested
 from loopd.engine.ingest.legacy_duplicates import imported_duplicate
+from loopd.engine.ingest.prepared import Prepared, PreparedReading
 from loopd.engine.ingest.reject import reasons, reject
 from loopd.engine.rebuild import make_current
 from loopd.engine.refresh.briefs import Publisher
@@ -45,14 +47,25 @@ class Ingested(NamedTuple):
     scopes: set[str]
 
 
-def ingest(engine: Engine, source: IO[bytes], name: str, *, may_wait: bool = True) -> Ingested:
+def ingest(
+    engine: Engine,
+    source: IO[bytes],
+    name: str,
+    *,
+    may_wait: bool = True,
+    prepared: Mapping[str, Prepared] | None = None,
+) -> Ingested:
     """Archive and store what `source` holds. The caller then calls `publish_ingested`.
 
     While a shared database is away, a drop that `may_wait` is left in the inbox.
     """
     snapshot, is_file = _snapshot(engine, source, name)
     part = part_of(snapshot, 0, snapshot.stamp.size, engine.host)
-    reading = Reading(engine, part.origin, is_new=True)
+    reading = (
+        PreparedReading(engine, part.origin, prepared)
+        if prepared
+        else Reading(engine, part.origin, is_new=True)
+    )
     archived = engine.home.archive / reading.name
     ingested = Ingested([], [], set())
     # A file that was stored once may fail under lower limits. Its runs must stay archived.

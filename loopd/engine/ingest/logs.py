@@ -10,6 +10,7 @@ import orjson
 
 from loopd.engine.core import Engine
 from loopd.engine.ingest.file import Ingested, ingest
+from loopd.engine.ingest.prepared import Prepared
 from loopd.inbox.archive import archive_name, origin_ranked
 from loopd.inbox.forgotten import erase, forgotten_keys
 from loopd.record.identity import Origin, microseconds, moment, short_hash, unredacted_key
@@ -17,9 +18,11 @@ from loopd.record.times import read_time
 from loopd.store.drops import committed_among, mark_committed
 from loopd.store.inventory import ranks_of, strike_off
 from loopd.store.lookup import StoredRun, runs_with_ids
+from loopd.store.runs import give_up_runs
 
 NOT_SOON = 86400
 DROP_NAME = "logs.jsonl"
+VERDICTS = ("stored", "updated", "already stored", "forgotten")
 
 
 class Logged(NamedTuple):
@@ -30,42 +33,95 @@ class Logged(NamedTuple):
     # The folder is gone, as a worktree soon is, so an earlier import knew the project better.
     project_is_a_guess: bool = False
     unredacted_task: str = ""
+    prepared: Prepared | None = None
 
 
-def store_logged(engine: Engine, batch: Sequence[Logged], verdicts: Counter[str]) -> Ingested:
-    """Archive only the runs that are new or have changed. Every run is counted in `verdicts`."""
-    with engine.writing():
-        stored = runs_with_ids(engine.db, [record["id"] for record, *_ in batch])
-        news: dict[str, dict[str, Any]] = {}
-        forgotten = forgotten_keys(engine.home.archive)
-        for record, at, is_a_guess, task in sorted(
-            batch, key=lambda new: -new.record["metadata"]["steps"]
-        ):
-            began = read_time(record.get("timestamp"), utc_offset=0) or moment(at)
-            if unredacted_key(record["id"], began, task) in forgotten:
-                verdicts["forgotten"] += 1
-                continue
-            old = next(iter(stored.get(record["id"], ())), None)
-            if old and is_a_guess and old.run.project:
-                tags = [tag for tag in record.get("tags", ()) if tag != record.get("project")]
-                record |= {"project": old.run.project, "tags": [old.run.project, *tags]}
-            record["metadata"]["digest"] = short_hash(record)
-            if record["id"] in news or (old and not _supersedes(record["metadata"], at, old)):
-                verdicts["already stored"] += 1
-            else:
-                # These make it the same run, even if a later version reads its prompt differently.
-                same = {"timestamp": old.run.timestamp, "task": old.run.task} if old else {}
-                news[record["id"]] = {"timestamp": moment(at)} | record | same
-        if not news:
-            return Ingested([], [], set())
+class Version(NamedTuple):
+    """Forks and resumed sessions repeat tasks. Of a task's versions, the least is kept."""
+
+    minus_steps: int
+    minus_prompts: int
+    session: str
+    digest: str
+
+
+def with_digest(record: dict[str, Any]) -> dict[str, Any]:
+    metadata = {name: value for name, value in record["metadata"].items() if name != "digest"}
+    record = record | {"metadata": metadata}
+    return record | {"metadata": metadata | {"digest": short_hash(record)}}
+
+
+class LogImport:
+    """Stores one import's runs. What it leaves does not depend on the order in which they come."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.scopes: set[str] = set()
+        self.faults: list[str] = []
+        # These are all by the run's id.
+        self._best: dict[str, Version] = {}
+        self._verdicts: dict[str, str] = {}
+        self._projects: dict[str, str] = {}
+
+    def verdicts(self) -> Counter[str]:
+        """Each run counts once, however many logs repeat it."""
+        return Counter(sorted(self._verdicts.values(), key=VERDICTS.index))
+
+    def projects(self) -> Counter[str]:
+        return Counter(sorted(filter(None, self._projects.values())))
+
+    def store(self, batch: Sequence[Logged]) -> None:
+        """Archive only the runs that are new or have changed."""
+        engine, best = self._engine, self._better(batch)
+        with engine.writing():
+            stored = {name: runs[0] for name, runs in runs_with_ids(engine.db, list(best)).items()}
+            # These came first by chance, so they must not lend their times or their projects.
+            just_stored = [name for name in stored if self._verdicts.get(name) == "stored"]
+            _take_back(engine, [stored.pop(name).facts.key for name in just_stored])
+            forgotten = forgotten_keys(engine.home.archive)
+            news = {}
+            for name, logged in best.items():
+                if _unredacted_key(logged) in forgotten:
+                    self._verdicts[name] = "forgotten"
+                    self._projects.pop(name, None)
+                    continue
+                if record := _to_archive(logged, stored.get(name)):
+                    news[name] = record
+                else:
+                    self._verdicts.setdefault(name, "already stored")
+                    self._projects[name] = stored[name].facts.project
+            if news:
+                prepared = (logged.prepared for logged in best.values() if logged.prepared)
+                by_content = {each.parsed.identity.content: each for each in prepared}
+                self._archive(news, [stored[name] for name in news if name in stored], by_content)
+
+    def _better(self, batch: Sequence[Logged]) -> dict[str, Logged]:
+        better = {}
+        for logged in batch:
+            name, version = logged.record["id"], _version(logged.record["metadata"])
+            if name not in self._best or version < self._best[name]:
+                self._best[name], better[name] = version, logged
+        return better
+
+    def _archive(
+        self,
+        news: dict[str, dict[str, Any]],
+        earlier: list[StoredRun],
+        prepared: dict[str, Prepared],
+    ) -> None:
+        engine = self._engine
         drop = io.BytesIO(b"\n".join(map(orjson.dumps, news.values())))
-        earlier = [stored[name][0] for name in news if name in stored]
         ranks = ranks_of(engine.db, [old.facts.key for old in earlier])
-        ingested = ingest(engine, drop, DROP_NAME, may_wait=False)
+        ingested = ingest(engine, drop, DROP_NAME, may_wait=False, prepared=prepared)
         superseded = _superseded(engine, earlier, ingested)
         _erase_versions(engine, {key: rank for key, rank in ranks.items() if key in superseded})
-    verdicts.update(taken.status for taken in ingested.taken)
-    return ingested
+        self.scopes |= ingested.scopes
+        self.faults += ingested.faults
+        rules = engine.rules()
+        for taken in ingested.taken:
+            self._verdicts[taken.id] = taken.status
+            if taken.status != "forgotten":
+                self._projects[taken.id] = rules.scope(news[taken.id].get("project", ""))
 
 
 def database_stamp(engine: Engine) -> str:
@@ -85,6 +141,44 @@ def seconds_until_import(engine: Engine) -> float:
         return NOT_SOON
     since = time.time() - (engine.db.recall(f"imported {engine.db.home_id}", float) or 0)
     return max(every - since, 0) if since >= 0 else 0
+
+
+def _version(metadata: dict[str, Any]) -> Version:
+    steps, prompts = metadata["steps"], metadata.get("prompts")
+    return Version(
+        minus_steps=-steps,
+        minus_prompts=-prompts if isinstance(prompts, int) else 0,
+        session=str(metadata.get("session")),
+        digest=str(metadata.get("digest")),
+    )
+
+
+def _unredacted_key(logged: Logged) -> str:
+    began = read_time(logged.record.get("timestamp"), utc_offset=0) or moment(logged.at)
+    return unredacted_key(logged.record["id"], began, logged.unredacted_task)
+
+
+def _to_archive(logged: Logged, old: StoredRun | None) -> dict[str, Any] | None:
+    """None if the stored run is as good."""
+    record = logged.record
+    if not old:
+        return {"timestamp": moment(logged.at)} | record
+    if logged.project_is_a_guess and old.run.project:
+        tags = [tag for tag in record.get("tags", ()) if tag != record.get("project")]
+        kept = {"project": old.run.project, "tags": [old.run.project, *tags]}
+        record = with_digest(record | kept)
+    if not _supersedes(record["metadata"], logged.at, old):
+        return None
+    # These make it the same run, even if a later version reads its prompt differently.
+    return record | {"timestamp": old.run.timestamp, "task": old.run.task}
+
+
+def _take_back(engine: Engine, keys: list[str]) -> None:
+    """A kill in the middle loses nothing, since the cursors are saved only at an import's end."""
+    if keys:
+        _erase_versions(engine, ranks_of(engine.db, keys))
+        with engine.db.transaction():
+            give_up_runs(engine.db, keys)
 
 
 def _superseded(engine: Engine, earlier: list[StoredRun], ingested: Ingested) -> set[str]:
@@ -125,7 +219,9 @@ def _supersedes(new: dict[str, Any], written: int, old: StoredRun) -> bool:
     if not isinstance(known.get("steps"), int) or new["steps"] > known["steps"]:
         return True
     # A fork repeats its parent's tasks, and may stop in the middle of the last.
-    if known.get("session") != new.get("session") or known.get("digest") == new["digest"]:
+    if known.get("session") != new.get("session"):
+        return _version(new) < _version(known)
+    if known.get("digest") == new["digest"]:
         return False
     # A session may be rewound. But an old copy of its log, or a slower import, is just behind.
     return new["steps"] == known["steps"] or written > microseconds(old.dropped)

@@ -1,0 +1,78 @@
+"""What a git repository says of itself, read from its files: a hook cannot wait for git."""
+
+import os
+import re
+from pathlib import Path
+
+_ORIGIN = r'(?im)^\s*\[remote\s+"origin"\][^\n]*\n(?:(?!\s*\[)[^\n]*\n)*?\s*url\s*=\s*"?([^"\n]+)'
+MAX_LOCAL_CLONES = 4
+
+
+def checkout_of(folder: Path) -> Path | None:
+    """The top of the git checkout or worktree that `folder` is in."""
+    return next((top for top in (folder, *folder.parents) if is_checkout(top)), None)
+
+
+def is_checkout(top: Path) -> bool:
+    try:
+        # Codex's sandbox leaves an empty .git behind, as a folder or a file.
+        return bool(os.listdir(top / ".git"))
+    except (OSError, ValueError):
+        return _read(top / ".git").startswith("gitdir:")
+
+
+def repository_of(checkout: Path) -> Path:
+    """The main checkout of a worktree, or the checkout itself."""
+    linked = _own_git_folder(checkout)
+    if linked.parent.name != "worktrees" or linked == checkout / ".git":
+        return checkout
+    common = linked.parent.parent
+    return common.parent if common.name.startswith(".") else common
+
+
+def origin_of(checkout: Path) -> str:
+    """The origin's address, which may hold a credential. A local clone has its source's."""
+    address = ""
+    for _ in range(MAX_LOCAL_CLONES):
+        if not (found := re.search(_ORIGIN, _read(_git_folder(checkout) / "config"))):
+            break
+        address = found[1].strip().removeprefix("file://")
+        if ":" in address:
+            break
+        address = os.path.normpath(checkout / address).removesuffix("/.git")
+        checkout = Path(address)
+    return address
+
+
+def branches_of(repository: Path) -> set[str]:
+    """Its own and its remotes', since a merged branch often outlives its local copy."""
+    folder = _git_folder(repository)
+    refs = [line.partition(" refs/")[2] for line in _read(folder / "packed-refs").splitlines()]
+    for inner, _, names in os.walk(folder / "refs"):
+        refs += [os.path.relpath(f"{inner}/{name}", folder / "refs") for name in names]
+    found = (re.fullmatch(r"(?:heads|remotes/[^/]+)/(.+)", ref) for ref in refs)
+    return {branch[1] for branch in found if branch}
+
+
+def worktrees_of(repository: Path) -> list[str]:
+    """With those that were deleted behind git's back."""
+    links = (_git_folder(repository) / "worktrees").glob("*/gitdir")
+    return [os.path.normpath(link.parent / _read(link).strip() / "..") for link in links]
+
+
+def _own_git_folder(checkout: Path) -> Path:
+    if link := _read(checkout / ".git").removeprefix("gitdir:").strip():
+        return Path(os.path.realpath(checkout / link.replace("\0", "")))
+    return checkout / ".git" if os.path.isdir(checkout / ".git") else checkout
+
+
+def _git_folder(checkout: Path) -> Path:
+    own = _own_git_folder(checkout)
+    return own.parent.parent if own.parent.name == "worktrees" and own != checkout else own
+
+
+def _read(path: Path) -> str:
+    try:
+        return os.fsdecode(path.read_bytes()) if os.path.isfile(path) else ""
+    except OSError:
+        return ""
