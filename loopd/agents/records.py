@@ -46,11 +46,11 @@ CONTAINERS = frozenset("src lib pkg internal packages apps crates cmd".split())
 
 
 def record_of(
-    task: Task, named: Mapping[str, str], inbox: Path, place: tuple[str, str] | None = None
+    task: Task, named: Mapping[str, str], inbox: Path, located: tuple[str, str] | None = None
 ) -> dict[str, Any] | None:
     """None if the agent's own record of the task must stand for it, being all that can."""
     session, prompt = task.session, task.prompt
-    root, project = place or root_and_project(session, named)
+    root, project = located or root_and_project(session, named)
     own = own_records(task.steps, str(inbox))
     stated = [record.run for record in own if record.run]
     if own and not stated:
