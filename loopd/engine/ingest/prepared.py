@@ -59,7 +59,7 @@ class PreparedReading(Reading):
 
     def facts(self, run: Run, parsed: ParsedRecord, rules: Rules) -> Facts:
         known = self._prepared.get(parsed.identity.content)
-        if known and known.rules == rules:
+        if known and known.rules == rules and known.parsed.record == run:
             return known.facts
         return super().facts(run, parsed, rules)
 
