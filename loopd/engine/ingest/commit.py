@@ -9,7 +9,7 @@ from loopd.engine.core import Engine
 from loopd.inbox.archive import archive_name
 from loopd.inbox.forgotten import erase, forgotten_keys
 from loopd.inbox.past_limits import limits_when_stored, note_raised, note_refusal
-from loopd.learn.extract.facts import facts_of
+from loopd.learn.extract.facts import Facts, Rules, facts_of
 from loopd.learn.lessons.overrides import StoredDirective
 from loopd.record.directives import given_at
 from loopd.record.drop import ParsedRecord, read_drop
@@ -43,6 +43,9 @@ class Reading:
     def limits(self) -> Limits:
         archive, current = self._engine.home.archive, self._engine.limits
         return current if self.is_new else limits_when_stored(archive, self.origin, current)
+
+    def facts(self, run: Run, parsed: ParsedRecord, rules: Rules) -> Facts:
+        return facts_of(run, parsed.identity.key, parsed.warnings, rules)
 
     def is_archived(self) -> bool:
         return os.path.exists(f"{self._engine.home.archive}/{self.name}")
@@ -144,7 +147,7 @@ def _next_records(
                     reading.forgotten += 1
                     refused.append(Receipt(told, "forgotten"))
                 elif isinstance(record, Run):
-                    facts = facts_of(record, identity.key, told.warnings, rules)
+                    facts = reading.facts(record, told, rules)
                     runs.append(
                         (told, Incoming(record, identity, facts, microseconds(told.dropped)))
                     )
