@@ -48,7 +48,7 @@ def cases(n):
 
 def measure(folder, rounds):
     env = {"HOME": str(folder), "PATH": os.defpath, "PYTHONPYCACHEPREFIX": str(folder / "cache")}
-    (folder / "shop/.git").mkdir(parents=True)
+    (folder / "shop/.git/refs").mkdir(parents=True)
     transcript = folder / "transcript.jsonl"
     transcript.write_text('{"text": "an earlier message"}\n' * 40_000)
     common = {"cwd": str(folder / "shop"), "transcript_path": str(transcript)}

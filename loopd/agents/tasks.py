@@ -191,9 +191,11 @@ def ends_of(text: str, most: int, *, head: int) -> str:
 
 
 def _quotes_us(step: Step) -> bool:
-    return bool(
-        ASKS_LOOPD.search(f"{step.tool} {step.input[:200]}") or IS_LOOPDS.search(step.output)
-    )
+    if ASKS_LOOPD.search(f"{step.tool} {step.input[:200]}"):
+        return True
+    # Looking for plain words first is many times as fast as the pattern.
+    may_be = ": before you start" in step.output or "# Learnings" in step.output
+    return may_be and bool(IS_LOOPDS.search(step.output))
 
 
 def _without_us(step: Step) -> str:

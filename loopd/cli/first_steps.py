@@ -25,7 +25,7 @@ def after_import(home: Home, projects: Counter[str]) -> Iterator[str]:
         yield "\nTop lessons:"
         yield from (f"- {lesson['text']} [{lesson['id']}]" for lesson in lessons)
     else:
-        yield "\nNo lessons yet: an error becomes one once it has come up in several tasks."
+        yield "\nNo lessons yet: an error becomes one once it has come up in several sessions."
     yield "\nNext:"
     if busiest := [(one_line(name, 60), runs) for name, runs in projects.most_common(TOP_PROJECTS)]:
         listed = ", ".join(f"{name} ({counted(runs, 'run')})" for name, runs in busiest)

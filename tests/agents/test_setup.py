@@ -72,7 +72,7 @@ def setup(inbox):
 
 @pytest.fixture
 def agents_md(tmp_path, monkeypatch):
-    (tmp_path / "Shop/.git").mkdir(parents=True)
+    (tmp_path / "Shop/.git/refs").mkdir(parents=True)
     (tmp_path / "Shop/src").mkdir()
     monkeypatch.chdir(tmp_path / "Shop/src")
     return tmp_path / "Shop/AGENTS.md"

@@ -108,7 +108,7 @@ def test_long_work_shows_progress_on_a_terminal_and_erases_it(loopd, tmp_path):
 
 
 def test_a_note_goes_to_its_tags_or_else_the_repository_or_else_everywhere(loopd, tmp_path):
-    (tmp_path / "Shop/.git").mkdir(parents=True)
+    (tmp_path / "Shop/.git/refs").mkdir(parents=True)
     loopd("note", "Seed the pool", "--tags", "DB, auth", cwd=tmp_path / "Shop")
     assert loopd.json("note", "Prices are in cents", cwd=tmp_path / "Shop")["tags"] == ["shop"]
     assert loopd("note", "Never push on Fridays").stdout == ""

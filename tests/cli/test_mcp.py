@@ -20,7 +20,7 @@ FAILED = {
 def test_what_one_call_tells_the_next_is_told(loopd, tmp_path, daemon_is_up):
     from mcp import Client, StdioServerParameters
 
-    (tmp_path / "shop/.git").mkdir(parents=True)
+    (tmp_path / "shop/.git/refs").mkdir(parents=True)
     prepare(loopd).ingest({"task": "Rotate the logs", "outcome": "success", "project": "other"})
     if daemon_is_up:
         loopd.start()

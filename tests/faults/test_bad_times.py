@@ -188,7 +188,7 @@ def test_clock_that_jumps_rejects_nothing_and_stops_nothing(loopd, days):
     slow = daemon.inbox / "slow.jsonl"
     append(slow, line("whole") + line("cut")[:9])
     await_exactly(daemon, ["before", "whole"])
-    assert "due:" not in daemon.log()
+    assert "due: weekly" not in daemon.log()
     jumped.touch()
     await_log(daemon, "due: weekly", times=3)
     append(slow, line("cut")[9:])

@@ -97,6 +97,8 @@ def test_what_another_home_stores_meanwhile_is_in_no_part_of_an_answer(
         counts.append(read(RunRow.select(fn.COUNT(RunRow.key)))[0][0])
         return rows
 
+    # That is writing, which comes before the answer. Keys that stay stale are concluded in it.
+    monkeypatch.setattr("loopd.engine.refresh.briefs.conclude_stale", lambda *_, **__: True)
     monkeypatch.setattr(reader.db, "rows", read_and_be_overtaken)
     verb(reader.engine)
     assert counts[:4] == [3] * 4

@@ -166,7 +166,7 @@ def relabelled(facts: Facts, run: Run, rules: Rules) -> Facts:
 
 def _session(run: Run) -> str:
     stated = run.metadata.get("session") if isinstance(run.metadata, dict) else None
-    return stated if isinstance(stated, str) else ""
+    return run.session or (stated if isinstance(stated, str) else "")
 
 
 def _stated_tags(run: Run) -> set[str]:

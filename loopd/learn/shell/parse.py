@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 import tree_sitter_bash
@@ -144,8 +145,12 @@ def _redirected(node: Node, context: SimpleCommand) -> list[tuple[Node, SimpleCo
     return [*([(body, context)] if body else []), *following]
 
 
+def _is_operator(node: Node) -> bool:
+    return not node.is_named or node.type == "file_descriptor"
+
+
 def _diverted(context: SimpleCommand, redirect: Node, file: str) -> SimpleCommand:
-    operator = _text(redirect).partition(file)[0].strip(" '\"")
+    operator = "".join(_text(part) for part in takewhile(_is_operator, redirect.children))
     if operator in (">", ">>") and file != "/dev/null":
         context = context._replace(writes=file)
     if operator in ("2>", "2>>"):
