@@ -32,6 +32,10 @@ def timed(home, *arguments):
     return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
+def output(*arguments):
+    return subprocess.check_output(arguments, stderr=subprocess.DEVNULL)
+
+
 def read(path):
     return path.read_bytes() if path.exists() else b""
 

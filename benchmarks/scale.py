@@ -3,7 +3,8 @@
     python benchmarks/scale.py [RUNS...]
 
 For each number of made-up runs (by default 1,000, 100,000 and 1,000,000, in 500 tags): `rebuild`,
-the daily analysis, the idle daemon, and the time from a drop to its briefs while the daily analysis
+the daily analysis, the idle daemon, a dismissal, and
+ the time from a drop to its briefs while the daily analysis
 runs again and again.
 """
 
@@ -15,6 +16,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -45,6 +47,20 @@ def drop_to_briefs(home):
         time.sleep(pauses.uniform(0.2, 0.6))
 
 
+def dismissal(home):
+    """Seconds from `lesson dismiss` until no brief has the lesson that most briefs have."""
+    holders = defaultdict(list)
+    for path in home.glob("lessons/*.json"):
+        for lesson in orjson.loads(path.read_bytes())["lessons"]:
+            holders[lesson["id"]].append(path)
+    name, paths = max(holders.items(), key=lambda item: len(item[1]))
+    began = time.perf_counter()
+    timed(home, "lesson", "dismiss", name)
+    for path in paths:
+        wait_until(lambda path=path: name.encode() not in read(path), every=0.01)
+    return time.perf_counter() - began, len(paths)
+
+
 def analyze_until(home, done):
     while not done.is_set():
         timed(home, "analyze", "--cadence", "daily")
@@ -70,6 +86,7 @@ def measure(home, count):
         done.set()
         analysis.join()
         timed(home, "run", "--once")
+        dismissed, briefs = dismissal(home)
         time.sleep(5)
         before = usage(process)
         time.sleep(IDLE_SECONDS)
@@ -79,6 +96,7 @@ def measure(home, count):
         f"{count:>9,} runs: rebuild {rebuild[0]:.1f} s, {rebuild[1]:.0f} MB; "
         f"daily {daily[0]:.1f} s, {daily[1]:.0f} MB; "
         f"drop to briefs p50 {cuts[49]:.0f} ms, p95 {cuts[94]:.0f} ms; "
+        f"a dismissal from {briefs} briefs {dismissed:.1f} s; "
         f"idle {idle.megabytes:.0f} MB, {share:.2%} of a core",
         flush=True,
     )
