@@ -247,7 +247,8 @@ def _is_harmless(value: str, name: str, error: str) -> bool:
     parts = [value.lower()] if value.lower() in harmless.SETTINGS else re.split("[-_:,]", value)
     if all(part in harmless.SETTINGS or part in harmless.VERBS for part in parts):
         return True
-    is_named = len(value) > 2 and re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-])", error)
+    is_in_error = len(value) > 2 and value in error
+    is_named = is_in_error and re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-])", error)
     return bool(is_named or NAME_ENDINGS.search(name.lower())) and _is_name(value)
 
 
