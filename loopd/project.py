@@ -7,8 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from loopd.files import file_name, write_atomically
-from loopd.git import checkout_of as checkout_of
-from loopd.git import origin_of, repository_of
+from loopd.git import checkout_of, origin_of, repository_of
 from loopd.hook_files import Places
 from loopd.record.names import is_windows_path, plain_origin, project_name, slashed
 

@@ -4,7 +4,6 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -54,11 +53,11 @@ CONTAINERS = frozenset("src lib pkg internal packages apps crates cmd".split())
 
 
 def record_of(
-    task: Task, named: Mapping[str, str], inbox: Path, located: tuple[str, str] | None = None
+    task: Task, inbox: Path, located: tuple[str, str] | None = None
 ) -> dict[str, Any] | None:
     """None if the agent's own record of the task must stand for it, being all that can."""
     session, prompt = task.session, task.prompt
-    root, project = located or root_and_project(session, named)
+    root, project = located or root_and_project(session)
     own = own_records(task.steps, str(inbox))
     stated = [record.run for record in own if record.run]
     if own and not stated:

@@ -73,10 +73,6 @@ def is_unchanged(path: str, last: Cursor | None) -> bool:
     return False
 
 
-def cursor_of(path: Path, last: Cursor | None) -> Cursor:
-    return last if last and is_unchanged(str(path), last) else look_at(path)[0]
-
-
 def look_at(path: Path) -> tuple[Cursor, Session | None]:
     """The file as it is now, and how its session begins."""
     status = path.stat()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -94,11 +94,11 @@ class Workplaces:
         return None
 
 
-def root_and_project(session: Session, named: Mapping[str, str]) -> tuple[str, str]:
+def root_and_project(session: Session) -> tuple[str, str]:
     """As far as the session alone shows, with no home's names."""
     if not (place := Workplaces().of(session)):
         return "", ""
-    return place.root, Projects(None, named).name(place.repository, session.folder)
+    return place.root, Projects(None, {}).name(place.repository, session.folder)
 
 
 def below_home(folder: str) -> str | None:

@@ -79,7 +79,7 @@ class LogReader(NamedTuple):
                 is_a_guess = not (is_configured or os.path.exists(folder))
                 if place.is_in_git and place.repository not in end.repositories:
                     end.repositories.append(place.repository)
-            if record := record_of(task, {}, self.home.inbox, (root, project)):
+            if record := record_of(task, self.home.inbox, (root, project)):
                 logged = Logged(with_digest(record), at, is_a_guess, task.prompt.text)
                 prepared = self.preparer.prepare(with_key(logged)) if self.preparer else None
                 yield logged._replace(prepared=prepared)

@@ -23,7 +23,7 @@ def bash(command, output="", code=0, time=None):
 def records(*events):
     opening = (Session("s", "agent", "/code/shop"), Prompt("p", "Repair the cart", START))
     tasks = tasks_of((*opening, *events), [])
-    return [record_of(task, {}, Path("/data/loopd/inbox")) for task in tasks]
+    return [record_of(task, Path("/data/loopd/inbox")) for task in tasks]
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def records_of_log(name):
         path.parent.mkdir(parents=True)
         path.write_text("".join(f"{json.dumps(line)}\n" for line in corpus.LOGS[name]()))
         tasks = tasks_of(read_log(path), [])
-        return [record_of(task, {}, Path("/made-up/inbox")) for task in tasks]
+        return [record_of(task, Path("/made-up/inbox")) for task in tasks]
 
 
 def mined():

@@ -7,8 +7,8 @@ from pathlib import Path
 from loopd.agents.setup.changes import FileChange, SetupPlan, decode, encode, is_read_only, read
 from loopd.errors import LoopdError
 from loopd.files import file_name
+from loopd.git import checkout_of
 from loopd.home import Home
-from loopd.project import checkout_of
 
 AGENT_LINES = """\
 Before a task, read `~/.loop/briefs/<project>.md`, or if there is none, `_general.md` beside it.
