@@ -2,17 +2,50 @@
 
 import click
 
-from loopd.cli.common import emit_json, json_option, legible, opened, say
-from loopd.cli.help import examples
+from loopd.cli.brief import published_scope
+from loopd.cli.common import current_project, emit, emit_json, json_option, legible, opened, say
+from loopd.cli.help import complete_tag, examples
+from loopd.home import GENERAL
 
 STATES = {"pin": "pinned", "dismiss": "dismissed", "accept": "accepted", "restore": "restored"}
 ids_argument = click.argument("names", nargs=-1, required=True, type=legible, metavar="ID...")
 
 
-@click.group(epilog=examples("loopd lesson dismiss a0ka7f", "loopd lesson restore a0ka7f"))
+@click.group(epilog=examples("loopd lesson list", "loopd lesson dismiss a0ka7f"))
 @json_option
 def lesson(as_json: bool) -> None:
-    """Pin, dismiss or accept lessons, or undo that."""
+    """List lessons, or pin, dismiss or accept them."""
+
+
+@lesson.command(
+    "list", epilog=examples("loopd lesson list", "loopd lesson list shop --kind check --json")
+)
+@click.argument("scope", required=False, type=legible, shell_complete=complete_tag)
+@click.option("--proposed", is_flag=True, help="List what waits for a person instead.")
+@click.option("--kind", type=legible, metavar="KIND", help="Only this kind, such as pitfall.")
+@json_option
+@click.pass_context
+def list_(
+    context: click.Context, scope: str | None, proposed: bool, kind: str | None, as_json: bool
+) -> None:
+    """List all that is known of a project or tag, best first. Its brief is the top."""
+    from loopd.engine.listing import known_lessons, proposals
+    from loopd.learn.lessons.kinds import HEADINGS
+
+    if kind is not None and kind not in HEADINGS:
+        raise click.UsageError(f"There is no kind {kind!r}. Choose from {', '.join(HEADINGS)}.")
+    home = context.obj
+    scope = published_scope(home, scope or current_project(home) or GENERAL)
+    found = (proposals if proposed else known_lessons)(opened(home), scope)
+    found = [each for each in found if kind in (None, each["kind"])]
+    if _wants_json(as_json):
+        emit_json(found)
+    elif not found:
+        say("Nothing is waiting." if proposed else "Nothing is known yet.")
+    else:
+        emit("\n".join(f"{'*' if x['in_brief'] else ' '} {x['id']}  {x['text']}" for x in found))
+        if not proposed:
+            say("* is in the brief. `loopd show ID` gives a lesson's evidence.")
 
 
 @lesson.command(epilog=examples("loopd lesson pin a0ka7f"))
@@ -57,13 +90,18 @@ def restore(names: tuple[str, ...], as_json: bool) -> None:
     _rule("restore", names, as_json=as_json)
 
 
+def _wants_json(as_json: bool) -> bool:
+    """`--json` may also come before the subcommand."""
+    parent = click.get_current_context().parent
+    return as_json or bool(parent and parent.params["as_json"])
+
+
 def _rule(ruling: str, names: tuple[str, ...], text: str = "", *, as_json: bool) -> None:
     from loopd.engine.note import rule_on
 
     context, state = click.get_current_context(), STATES[ruling]
     ids = rule_on(opened(context.obj), ruling, *names, text=text)
-    # `--json` may also come before the subcommand.
-    if as_json or (context.parent and context.parent.params["as_json"]):
+    if _wants_json(as_json):
         results = [{"id": name, "state": state} for name in ids]
         emit_json(results if len(names) > 1 else results[0])
     else:

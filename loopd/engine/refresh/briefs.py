@@ -27,10 +27,11 @@ from loopd.engine.refresh.page import publish_page
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL, Home
 from loopd.inbox.rejected import rejected_names
-from loopd.learn.lessons.overrides import overrides_of
+from loopd.learn.lessons.model import Lesson
+from loopd.learn.lessons.overrides import Overrides, overrides_of
 from loopd.learn.lessons.sharing import Shared
 from loopd.learn.stats.totals import Totals
-from loopd.publish.brief import brief_json, write_brief
+from loopd.publish.brief import BriefHeader, brief_json, write_brief
 from loopd.record.identity import short_hash
 from loopd.state import load_state, save_state
 from loopd.store.conclusions import across_versions, keys_named
@@ -70,6 +71,16 @@ class Publisher:
                 shared = self._cache.of(GENERAL, sources).shared
                 self._write(self._planned(names, sources, shared, written), written)
                 publish_names(engine)
+
+    def ranked(self, scope: str) -> tuple[BriefHeader, list[Lesson], Overrides]:
+        """All of one scope's lessons, as its brief would choose among them."""
+        with self._engine.writing(), self._engine.db.snapshot():
+            sources = self._sources([scope])
+            if scope not in sources.totals:
+                return BriefHeader(scope), [], sources.overrides
+            shared = self._cache.of(GENERAL, sources).shared
+            learned = self._cache.of(scope, sources)
+            return learned.header, learned.ranked(shared, sources.overrides), sources.overrides
 
     def catch_up(self, *, seconds: float = math.inf) -> bool:
         """Bring every published file up to date. False if the time ran out first."""

@@ -1,0 +1,40 @@
+"""All that loopd would tell an agent in one scope, of which the brief is the top."""
+
+from typing import Any
+
+from loopd.engine.core import Engine, at_one_moment
+from loopd.engine.directives import current_overrides
+from loopd.engine.held_back import held_among
+from loopd.engine.refresh.briefs import Publisher
+from loopd.engine.refresh.conclusions import read_scope
+from loopd.home import GENERAL
+from loopd.learn.lessons.model import Lesson
+from loopd.publish.brief import lesson_json, write_brief
+
+
+def known_lessons(engine: Engine, scope: str) -> list[dict[str, Any]]:
+    """Best first."""
+    header, ranked, overrides = Publisher(engine).ranked(scope)
+    brief = write_brief(header, ranked, engine.settings.brief_characters)
+    in_brief = {lesson.id for lesson in brief.lessons}
+    listed: list[dict[str, Any]] = []
+    repeats: set[str] = set()
+    for lesson in ranked:
+        if lesson.id in in_brief or lesson.id not in repeats:
+            repeats.update(lesson.covers)
+            state = "pinned" if lesson.id in overrides.pinned else "in use"
+            listed.append(lesson_json(lesson) | {"state": state, "in_brief": lesson.id in in_brief})
+    return listed
+
+
+@at_one_moment
+def proposals(engine: Engine, scope: str) -> list[dict[str, Any]]:
+    """What waits for a person."""
+    overrides = current_overrides(engine)
+    held = held_among(overrides, read_scope(engine, GENERAL, overrides), engine.rules())
+    return [
+        lesson_json(Lesson(note.id, "note", note.text, 0, 0))
+        | {"state": "held back", "in_brief": False, "reason": note.reason}
+        for note in held
+        if note.id not in overrides.dismissed and scope in (GENERAL, *note.scopes)
+    ]
