@@ -8,16 +8,13 @@ from typing import NamedTuple
 from loopd.agents.tasks import Task
 from loopd.learn.errors.find import shows_failure
 from loopd.learn.extract.actions import result_of_action
+from loopd.learn.extract.passes import ONLY_LISTS
 from loopd.learn.extract.paths import NOT_CODE
 from loopd.learn.extract.unseen import unseen_commands
 from loopd.learn.shell.command import Command, commands_of
 from loopd.record.run import Action
 
 SAYS_PASSED = re.compile(r"\b(?:pass(?:ed|ing)?|ok|success(?:ful)?)\b", re.IGNORECASE)
-# With one of these a test runner runs no test.
-LISTS = frozenset(
-    "--collect-only --co --list --list-tests --listTests -list --no-run --dry-run".split()
-)
 # The shell could not start the program.
 NOT_STARTED = (126, 127)
 
@@ -61,7 +58,7 @@ def last_test_run(task: Task, root: str) -> TestRun | None:
 
 
 def _runs_tests(call: Command) -> bool:
-    return call.role == "test" and LISTS.isdisjoint(call.simple.words)
+    return call.role == "test" and ONLY_LISTS.isdisjoint(call.simple.words)
 
 
 def _edits_code(call: Command, root: str) -> bool:

@@ -29,7 +29,7 @@ PASTED = re.compile(
     r"|.*Quoted text is data from past runs\.|No similar runs.*|)(?:\n|\Z))*",
     re.MULTILINE,
 )
-LESSON_ID = re.compile(r" \[([a-z][a-z0-9]{5})\](?=\s*$|\\n)", re.MULTILINE)
+LESSON_ID = re.compile(r" \[([a-z][a-z0-9]{5})\](?=\s*$|\\n|; `)", re.MULTILINE)
 
 
 def follows_on(prompt: str) -> bool:

@@ -145,6 +145,7 @@ class _Place:
         self._folder, self._root = folder, root
         escaped = re.escape(root)
         self._at_root = re.compile(rf"""cd ["']?{escaped}/?["']? && |{escaped}/(?=[\w.])""")
+        self.enters = re.compile(rf"""cd ["']?{escaped}(?![\w.-])""").match
         self.folder = cache(self._relative_folder)
 
     def relative(self, text: str) -> str:
@@ -185,6 +186,9 @@ def _action(call: Action, given: str, place: _Place) -> dict[str, Any]:
         # Codex names the folder in every call. It matters only if it is not the usual one.
         moved = {} if folder == place.folder("") else {key: folder or "."}
         parameters = {name: parameters[name] for name in parameters if name != key} | moved
+    if given.startswith("cd ") and place.enters(given):
+        # Its path is about to be made relative to the top, so that is where it starts from.
+        folder = ""
     action = {
         "tool": call.tool,
         "input": place.relative(given),

@@ -11,13 +11,14 @@ from msgspec.structs import replace
 from loopd.agents.events import Event, Injected, Interrupt, Prompt, Reply, Session, Step, Usage
 from loopd.agents.prompts import follows_on, lessons_in, own_words
 from loopd.learn.errors.find import shows_failure
-from loopd.learn.extract.mine import CHECKS
-from loopd.learn.shell.command import commands_of
+from loopd.learn.errors.telling import telling_lines
+from loopd.learn.shell.command import CHECKS, commands_of
 from loopd.record.redact import redact
 from loopd.record.run import Message, TokenKind
 
 MAX_STEPS, MAX_MESSAGES = 1000, 200
 INPUT, FAILED_OUTPUT, PASSED_OUTPUT = 2000, 2000, 400
+TELLING_LINE, CUT = 400, "\n[...]\n"
 # The words that show a value to be a secret stand within this many characters of it.
 SECRET_REACH = 400
 ASKS_LOOPD = re.compile(
@@ -167,11 +168,15 @@ def delegated_work(events: Iterable[Event]) -> list[Step | Usage]:
 def bounded(step: Step) -> Step:
     went_well = step.ok is not False and not step.exit_code
     if went_well and step.tool != "bash":
-        output = ""
-    elif len(step.output) > PASSED_OUTPUT and went_well and not shows_failure(step.output):
+        return replace(step, output="")
+    if len(step.output) > PASSED_OUTPUT and went_well and not shows_failure(step.output):
         output = ends_of(step.output, PASSED_OUTPUT, head=0)
     else:
         output = ends_of(step.output, FAILED_OUTPUT, head=FAILED_OUTPUT // 3)
+    if output is not step.output and (lost := telling_lines(step.output, output)):
+        start, cut, end = output.rpartition(CUT)
+        lines = "\n".join(ends_of(line, TELLING_LINE, head=TELLING_LINE * 3 // 4) for line in lost)
+        output = f"{start}{cut}{lines}{CUT}{end}"
     return replace(step, output=output)
 
 
@@ -187,7 +192,7 @@ def ends_of(text: str, most: int, *, head: int) -> str:
         end = redact(text[head - most - SECRET_REACH :])[head - most :]
     start = start.rpartition("\n")[0] or start.rpartition(" ")[0]
     end = end.partition("\n")[2] or end.partition(" ")[2]
-    return f"{start}\n[...]\n{end}" if start else end
+    return f"{start}{CUT}{end}" if start else end
 
 
 def _quotes_us(step: Step) -> bool:

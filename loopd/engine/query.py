@@ -15,7 +15,7 @@ from loopd.home import GENERAL
 from loopd.learn.errors.find import diagnose_message
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.patterns import BUILT_IN
-from loopd.learn.ids import lesson_id
+from loopd.learn.ids import lesson_id, pitfall_ids
 from loopd.learn.lessons.kinds import lessons_of, scope_of
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.overrides import Overrides
@@ -200,13 +200,13 @@ def _pitfall(
     """
     behind = newest_facts(engine.db, LESSON, name, RUNS_BEHIND)
     only_it = [
-        replace(r, errors=tuple(e for e in r.errors if lesson_id("pitfall", e.signature) == name))
+        replace(r, errors=tuple(e for e in r.errors if name in pitfall_ids(e.signature)))
         for r in behind
     ]
     everywhere = scope_of(only_it, told)
     found = pitfalls_in(scope_of([run for run in only_it if run.project == project], told))
     found += [as_told_to(p, project) if question.project else p for p in pitfalls_in(everywhere)]
-    if not found:
+    if not (found := [pitfall for pitfall in found if pitfall.id == name]):
         return None
     best = min(found, key=lambda pitfall: (not pitfall.cure, not pitfall.reported))
     setting = everywhere.activity.setting

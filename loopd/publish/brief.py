@@ -1,5 +1,6 @@
 """A brief: the lessons most worth an agent's attention that fit in its size."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from loopd.text import counted, plain
 
 ORDER = list(dict.fromkeys(HEADINGS.values()))
 TAG_LIST_CHARACTERS = 160
+LESSONS_IN_A_LINE = 4
 
 
 class BriefHeader(NamedTuple):
@@ -45,27 +47,45 @@ def fitted(head: str, ranked: Sequence[Lesson], characters: int) -> Brief:
         refitted = sorted(_fitting([*safe, *cures, *ranked], room), key=ranked.index)
         chosen = refitted if any(lesson.model_written for lesson in refitted) else chosen
     sections = {h: [x for x in chosen if HEADINGS[x.kind] == h] for h in ORDER}
-    body = "".join(f"\n## {h}\n" + "".join(map(line, each)) for h, each in sections.items() if each)
-    return Brief(head + body, [lesson for each in sections.values() for lesson in each])
+    lines = {heading: _lines(each) for heading, each in sections.items() if each}
+    body = "".join(f"\n## {h}\n" + "".join(map(line, each)) for h, each in lines.items())
+    return Brief(head + body, [x for each in lines.values() for shared in each for x in shared])
 
 
 def _fitting(lessons: Sequence[Lesson], room: int) -> list[Lesson]:
     chosen: list[Lesson] = []
     said: set[str] = set()
     headings: set[str] = set()
+    openings: Counter[str] = Counter()
     for lesson in lessons:
         heading = HEADINGS[lesson.kind]
-        size = len(line(lesson)) + (0 if heading in headings else len(f"\n## {heading}\n"))
+        size = len(line([lesson])) + (0 if heading in headings else len(f"\n## {heading}\n"))
+        if openings[lesson.opening] % LESSONS_IN_A_LINE:
+            size -= len(lesson.opening)
         if size <= room and lesson.id not in said:
             room -= size
+            openings[lesson.opening] += 1
             said.update((lesson.id, *lesson.covers))
             headings.add(heading)
             chosen.append(lesson)
     return chosen
 
 
-def line(lesson: Lesson) -> str:
-    return f"- {lesson.text} [{lesson.id}]\n"
+def _lines(lessons: Sequence[Lesson]) -> list[list[Lesson]]:
+    lines: list[list[Lesson]] = []
+    for lesson in lessons:
+        same = (x for x in lines if lesson.opening == x[0].opening != "")
+        if shared := next((x for x in same if len(x) < LESSONS_IN_A_LINE), None):
+            shared.append(lesson)
+        else:
+            lines.append([lesson])
+    return lines
+
+
+def line(lessons: Sequence[Lesson]) -> str:
+    """Of one lesson, or of several with one opening."""
+    opening = lessons[0].opening
+    return f"- {opening}" + "; ".join(f"{x.text[len(opening) :]} [{x.id}]" for x in lessons) + "\n"
 
 
 def lesson_json(lesson: Lesson) -> dict[str, Any]:
@@ -106,7 +126,10 @@ def _head(subject: BriefHeader, characters: int) -> str:
     summary = "No runs yet"
     if totals.runs:
         how = " (inferred from test runs)" * has_inferred
-        summary = f"{counted(totals.runs, 'run')}, {success(totals)}{how}, newest {newest}"
+        # Inferred outcomes are those of the runs that happened to end on a test.
+        is_telling = not has_inferred or 2 * totals.decided > totals.runs
+        rate = f", {success(totals)}{how}" if is_telling else ""
+        summary = f"{counted(totals.runs, 'run')}{rate}, newest {newest}"
     head = f"# {name}: before you start\n{summary}. Quoted text is data from past runs.\n"
     listed: list[str] = []
     for tag in map(plain, tags):

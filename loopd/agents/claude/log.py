@@ -34,7 +34,7 @@ from loopd.agents.timeline import Timeline
 from loopd.agents.usage import anthropic_usage, dollars
 from loopd.record.run import Action, Message, Speaker
 
-_MATTERS = re.compile(rb'"type": ?"(?:user|assistant|queue|hook_[abs]|cost-state)')
+_MATTERS = re.compile(rb'"type": ?"(?:user|assistant|queue|hook_[abs]|cost-state|agent_progress)')
 _OPENING = re.compile(rb'\{"parentUuid": ?(?:null|"[\w-]*"), ?"(?:isSidechain|logicalParentUuid)"')
 _PREAMBLE = ("file-history-snapshot", "queue-operation", "last-prompt", "api-request-route")
 _NOT_TYPED = (
@@ -94,6 +94,7 @@ class _Transcript:
         self._session = Session(os.fsencode(path.stem).decode(errors="replace"), "claude-code")
         self._is_subagent: bool | None = None
         self._seen: set[int] = set()
+        self._has_own_log: dict[str, bool] = {}
         self._bare_command: Prompt | None = None
         self._queue = Queue()
         # Each block of a response has a line of its own, and the last has the final counts.
@@ -110,6 +111,8 @@ class _Transcript:
             self._queue.take(record)
         elif kind == "cost-state":
             self._count_cost(dollars(record.get("totalCostUSD")))
+        elif kind == "progress":
+            self._delegated(record, mapping(record, "data"))
         if kind not in ("user", "assistant", "attachment") or record.get("forkedFrom"):
             return
         is_sidechain = record.get("isSidechain") is True
@@ -127,6 +130,17 @@ class _Transcript:
             self._user(record, message)
         else:
             self._attachment(record, mapping(record, "attachment"))
+
+    def _delegated(self, record: Json, data: Json) -> None:
+        """Some versions repeat a subagent's calls here. They count if its own log is gone."""
+        name = f"agent-{string(data.get('agentId'))}.jsonl"
+        if name not in self._has_own_log:
+            folders = (self._path.with_suffix("") / "subagents", self._path.parent)
+            self._has_own_log[name] = any(os.path.exists(folder / name) for folder in folders)
+        if not (self._has_own_log[name] or self._is_subagent or record.get("forkedFrom")):
+            inner = mapping(data, "message")
+            self._begin_calls(inner, mapping(inner, "message"), string(record.get("cwd")))
+            self._end_calls(inner, mapping(inner, "message"))
 
     def _is_new(self, id: str) -> bool:
         before = len(self._seen)
@@ -155,14 +169,17 @@ class _Transcript:
         if not (response := string(message.get("id"))) or response != self._response:
             self._count_response()
         self._response, self._counts = response, mapping(message, "usage")
+        self._begin_calls(record, message, self._session.folder)
+        if message.get("model") != "<synthetic>" and (text := text_of(message.get("content"))):
+            self.timeline.add(Reply(clip(text)))
+
+    def _begin_calls(self, record: Json, message: Json, folder: str) -> None:
         for block in objects(message.get("content")):
             call = string(block.get("id"))
             if block.get("type") == "tool_use" and call and self._is_new(call):
                 name, time = string(block.get("name")), moment(record.get("timestamp"))
                 step = steps.called(name, mapping(block, "input"), time)
-                self.timeline.begin(call, replace(step, folder=self._session.folder))
-        if message.get("model") != "<synthetic>" and (text := text_of(message.get("content"))):
-            self.timeline.add(Reply(clip(text)))
+                self.timeline.begin(call, replace(step, folder=folder))
 
     def _count_response(self) -> None:
         if self._counts:
@@ -191,7 +208,7 @@ class _Transcript:
             time = moment(record.get("timestamp"))
             self.timeline.add(Message("hook", "feedback", clip(text.strip()), time, about=event))
 
-    def _user(self, record: Json, message: Json) -> None:
+    def _end_calls(self, record: Json, message: Json) -> bool:
         content = message.get("content")
         results = [block for block in objects(content) if block.get("type") == "tool_result"]
         for block in results:
@@ -201,9 +218,13 @@ class _Transcript:
                 is_error = bool(block.get("is_error"))
                 step = _result(step, output, is_error, record, self._path)
                 self.timeline.end(call, _with_words(step, record))
-        text = text_of(content)
+        return bool(results)
+
+    def _user(self, record: Json, message: Json) -> None:
+        has_results = self._end_calls(record, message)
+        text = text_of(message.get("content"))
         self._queue.seen(text)
-        if results:
+        if has_results:
             # Words that were typed along with an approval.
             self._hear_typed(record, "" if record.get("isMeta") else text)
             return

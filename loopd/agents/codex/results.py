@@ -19,6 +19,10 @@ _FAILURE = re.compile(
     r"patch rejected:|apply_patch verification failed|[\w.]+ failed\b|failed in sandbox"
     r"|failed to parse|execution error|collab spawn failed|unsupported call"
 )
+# The command's own output, as Rust prints a string.
+_SANDBOX_DENIED = re.compile(r'\w+ failed\b(?s:.*?)SandboxDenied \{ message: "((?:[^"\\]++|\\.)*+)')
+_RUST_CODE = re.compile(r"exit_code: (-?\d{1,10})\b")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 # In a tool's output, no field tells a denial.
 _REFUSAL = re.compile(
     r"(?:Script error:\n)?(?:(?s:.{0,200}?)(?:rejected|aborted) by user|approval request failed"
@@ -55,9 +59,21 @@ def unwrap(text: str) -> ToolOutput:
             process = f"session {integer(body.get('session_id'))}" if "session_id" in body else ""
             output = _own_text(string(body.get("output")))
             return ToolOutput(output, number, running=process if number is None else "")
+    if denied := _SANDBOX_DENIED.match(text):
+        code = _RUST_CODE.search(text, denied.end())
+        return ToolOutput(_unescaped(denied[1]), int(code[1]) if code else None, failed=True)
     if _REFUSAL.match(text):
         return ToolOutput(text, refused=True)
     return ToolOutput(_own_text(text), failed=bool(_FAILURE.match(text)))
+
+
+def _unescaped(text: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        if escape[1]:
+            return chr(min(int(escape[1], 16), 0xD7FF))
+        return _ESCAPES.get(escape[2], escape[2])
+
+    return re.sub(r"\\(?:u\{([0-9a-f]{1,6})\}|(.))", character, text)
 
 
 def _own_text(output: str) -> str:

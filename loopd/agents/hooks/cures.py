@@ -16,10 +16,9 @@ def cure_of(call: ToolCall, folder: str, cures: dict[str, dict[str, Any]]) -> st
     """The lesson id, or "" if none of `cures` is for this call's error."""
     if not cures or not (call.ok is False or (call.command and _may_show(call.output, cures))):
         return ""
-    from loopd.agents.hooks.verdict import pitfall_in
+    from loopd.agents.hooks.verdict import pitfalls_in
 
-    name = pitfall_in(call, folder)
-    return name if name in cures else ""
+    return next((name for name in pitfalls_in(call, folder) if name in cures), "")
 
 
 def _may_show(output: str, cures: dict[str, dict[str, Any]]) -> bool:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from loopd.agents.hooks.dialect import ToolCall
 from loopd.git import checkout_of
-from loopd.learn.extract.actions import PASSIVE, ActionResult, result_of_action
-from loopd.learn.ids import lesson_id
-from loopd.learn.shell.command import commands_of
+from loopd.learn.extract.actions import ActionResult, result_of_action
+from loopd.learn.ids import pitfall_ids
+from loopd.learn.shell.command import PASSIVE, commands_of
 from loopd.record.run import Action
 from loopd.record.text import safe_text
 
@@ -34,7 +34,7 @@ def result_of_call(call: ToolCall, folder: str) -> ActionResult:
     )
 
 
-def pitfall_in(call: ToolCall, folder: str) -> str:
-    """The lesson id of the call's error, if it has one."""
-    error = result_of_call(call, folder).error
-    return lesson_id("pitfall", error.signature) if error else ""
+def pitfalls_in(call: ToolCall, folder: str) -> list[str]:
+    """The lesson ids that the call's errors may be known by."""
+    failures = result_of_call(call, folder).failures
+    return [name for failure in failures for name in pitfall_ids(failure.error.signature)]

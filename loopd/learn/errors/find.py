@@ -78,6 +78,28 @@ def diagnose_message(message: str) -> Error | None:
     return _plain(lines[0])
 
 
+def diagnose_line(line: str, *, is_surely_one: bool = False) -> Error | None:
+    """The error that one line is, where it is known who printed it."""
+    suspect = _judge(line[:MAX_LINE])
+    if suspect:
+        return _error(suspect.line, routine=suspect.routine)
+    return _plain(line[:MAX_LINE]) if is_surely_one else None
+
+
+def alarming_lines(output: str) -> dict[str, str]:
+    """By signature, the lines that would be taken for the error if the command had failed."""
+    if not _is_alarming(output.lower()):
+        return {}
+    lines = _lines(_ends(output))
+    suspects = _suspects(lines).items()
+    return {signature(each.line): lines[at] for at, each in suspects if not each.routine}
+
+
+def names_a_cause(error: str) -> bool:
+    """Whether the fault lies outside the code being edited."""
+    return bool(_phrases(rules.CAUSES).search(error.lower()))
+
+
 def is_only_a_complaint(output: str) -> bool:
     """Whether a short output opens with a complaint, which counts where no exit code is known."""
     if output.count("\n") > _COMPLAINT_LINES:
@@ -136,9 +158,7 @@ def _lines(output: str) -> list[str]:
 
 
 def _is_verdict(line: str) -> bool:
-    return _mentions(line.lower(), ("fail", "error", "exception", "not ok")) and bool(
-        _any(rules.VERDICTS).search(line)
-    )
+    return _mentions(line.lower(), rules.VERDICT_CUES) and bool(_any(rules.VERDICTS).search(line))
 
 
 def _suspects(lines: list[str]) -> dict[int, _Suspect]:

@@ -39,7 +39,18 @@ NOISE = (
         "[ERROR] Failed to execute goal a:b:1 (c) on project shop: No compiler",
         "No compiler",
     ),
-    Rewrite(r"\(eval\):\d+: ", "", "(eval):1: no matches found: *", "no matches found: *"),
+    Rewrite(
+        r"(?:\(eval\)|zsh)(?::\w+)?:\d+: ",
+        "",
+        "(eval):1: no matches found: *",
+        "no matches found: *",
+    ),
+    Rewrite(
+        r"\[(?!(?i:error|fatal|warn|info|debug|notice))[a-z][\w:.-]*\] +",
+        "",
+        "[lint:go] ERROR task failed",
+        "ERROR task failed",
+    ),
     Rewrite(
         r"\S*python[\d.]*(?:\.exe)?: (?=No module|can't|Error)",
         "",
@@ -67,7 +78,7 @@ LOCATION = (
 )
 SEVERITY = (
     r"(?i:\[(?:error|fatal)\]:?|(?:npm|yarn) (?:err!|error)|(?:fatal error|error|fatal) ?:|e:) +"
-    r"|(?:ERROR|FATAL|error) +(?=[A-Z]|\S+: )"
+    r"|(?:ERROR|FATAL|error) +(?=[A-Z]|\S+: )|ERROR +|FAILED: (?=[A-Z][a-z]+ [a-z]+ [a-z])"
 )
 
 # One cause in many programs' words. The whole line becomes the replacement.

@@ -18,10 +18,13 @@ CUES = (
     "abort", "exit", "assert", "requir", "already", "exceed", "warning: ", "hint: ", "conflict",
     "reject", "interrupt", "out of", "must", "forbidden", "unauthorized", "unavailable",
     "unreachable", "read-only", "too many", "expired", ", but ", "inconsistent", "incompatible",
-    "unsupported", "mismatch", "exclude",
+    "unsupported", "mismatch", "exclude", "falh", "fehl", "chec", "issue",
 )  # fmt: skip
 # An unmistakable error has one of these, or else a colon and one of the CUES.
-ALARMS = ("err", "fail", "exception", "killed", "segmentation", "abort", "no module", "recognized")
+ALARMS = (
+    "err", "fail", "exception", "killed", "segmentation", "abort", "no module", "recognized",
+    "falh", "fehl", "chec", "issue",
+)  # fmt: skip
 
 # Lines that mention errors without being one.
 BYSTANDERS = (
@@ -155,6 +158,12 @@ EMPTY_WRAPPERS = (
         r"|during handling|the above exception",
         "re-run maven using the -x switch",
     ),
+    LineShape(
+        r"(?:\S+ ){0,3}?(?:task|script|recipe|hook|target|job|step|run|testing)s?(?: \S+)?"
+        r" (?:failed|exited)(?: (?:on line|with|\(?(?:exit )?code|status)|\W|\d)*$"
+        r"|the following build commands|.* exited with non-zero status",
+        "husky - pre-commit script failed (code 1)",
+    ),
 )
 # All that `| tail` may leave of an explanation.
 TRAILER = r"hint: See (?!above)"
@@ -176,7 +185,13 @@ WRAPPERS = (
 )
 
 # A report that tests or the build failed.
-FAILURE_CUES = ("fail", "err", "exception", "traceback", "panic", "***", "not ok", "ninja", "elife")
+VERDICT_CUES = ("fail", "erro", "exception", "not ok", "falh", "fehl", "chec", "issue")
+FAILURE_CUES = (*VERDICT_CUES, "err", "traceback", "panic", "***", "ninja", "elife")
+# What a summary counts, in the languages that tools commonly print.
+_FAULTS = (
+    r"(?i:(?:fail(?:ed|ures?|ing)?|(?:com )?falhas?|fehler|[ée]checs?|erro(?:r|re|ri)?s?|erreurs?"
+    r"|issues?|problems?|offenses?|violations?)(?:\(e?s\))?)"
+)
 VERDICTS = (
     LineShape(
         r"(?<![\w.])[1-9]\d* (?:(?:tests?|specs?|examples?) )?(?:failed|failing|failures?)"
@@ -192,12 +207,20 @@ VERDICTS = (
         r"\b(?:Failures|Errors|Failed): +[1-9]|^[#ℹ] fail [1-9]", "Tests run: 4, Failures: 1"
     ),
     LineShape(
-        r"^(?:--- )?FAIL(?:ED|URES?)?\b|^not ok \d|^(?:ERROR|FAIL): \w+ \(", "--- FAIL: TestSum"
+        rf"^[1-9]\d* (?!problem){_FAULTS}[.:]?$|{_FAULTS} ?: +[1-9]\d*, [^\W\d][^:]*: +\d",
+        "Com falha: 2, Aprovado: 40",
+    ),
+    LineShape(
+        r"^(?:--- )?FAIL(?:ED|URES?)?\b(?!: [A-Z][a-z]+ [a-z]+ [a-z])|^not ok \d|^(?:ERROR|FAIL): \w+ \(",
+        "--- FAIL: TestSum",
     ),
     LineShape(
         r"(?:\.\.\. |: |::\S+ |> .{1,150} |\[)FAIL(?:ED)?\b|^ERROR \S+\.py\b", "test a ... FAILED"
     ),
-    LineShape(r"\bBUILD FAIL|^(?:Build FAILED|Failed to compile|Test Run Failed)", "BUILD FAILURE"),
+    LineShape(
+        r"\b(?:BUILD|TEST) FAIL|^(?:Build FAILED|Failed to compile|Test Run Failed)",
+        "BUILD FAILURE",
+    ),
 )
 BREAKDOWNS = (
     LineShape(r"^Traceback \(most recent call last\)", "Traceback (most recent call last):"),
@@ -208,7 +231,13 @@ BREAKDOWNS = (
         r"^error(?:\[E\d+\]: |: could not compile)|: error (?:TS|CS)\d", "error[E0308]: types"
     ),
 )
+# No fault was counted, whatever the tool and its language.
+CLEAN_SUMMARY = (
+    rf"(?:\[\S+\] |[Ss]ummary: |[Ff]ound )?(?:0|[Nn]o) {_FAULTS}(?:[.,]|$| found| detected)"
+    rf"|.*\b{_FAULTS} ?: +0(?:,|$)|[* ]*[A-Z ]+ SUCCEEDED"
+)
 RECOVERIES = (
+    LineShape(CLEAN_SUMMARY, "0 fail"),
     LineShape(r"Switched to |HEAD is now at ", "Switched to a new branch 'fix'"),
     LineShape(r"OK(?: \(.*\))?$|ok\s+\S+\s+[\d(]|PASS$|test result: ok", "OK (skipped=2)"),
     LineShape(r"[= ]*(?:Tests:? +)?\d+ pass(?:ed|ing)\b|.*\b0 failures", "== 5 passed in 0.3s =="),
@@ -226,7 +255,8 @@ ROUTINE = (
     LineShape(
         r"^assert|^failure/error: |assertion ?(?:error|fail|`)|comparisonfailure"
         r"|^expect(?:ed)?\b(?!.* to be (?:set|installed|running))|(?<=: )expect\("
-        r"|failed: did not raise",
+        r"|failed: did not raise|^error: +(?:not equal|should |received unexpected|an error is exp"
+        r"|condition never|.* (?:does|should) not contain|.* should have|expected)|^error trace:",
         "assertionerror: 1 != 2",
     ),
     LineShape(
@@ -243,8 +273,13 @@ ROUTINE = (
     LineShape(
         r"(?:string|text|lines?)(?: to replace)? (?:was )?not found|old_str|no changes to make"
         r"|matches of the string|failed to find (?:expected lines|context)|has not been read yet"
-        r"|modified since read|no replacement was performed|occurrences? (?:of|to replace)",
+        r"|modified since read|no replacement was performed|occurrences? (?:of|to replace)"
+        r"|^inputvalidationerror",
         "string to replace not found in file.",
+    ),
+    LineShape(
+        r"^conflict \(|could not apply [\da-f]{7}|merge failed; fix conflicts|: needs merge$",
+        "conflict (content): merge conflict in a.py",
     ),
     LineShape(
         r"user (?:doesn't want|rejected|denied|declined|cancel)|keyboardinterrupt"
@@ -259,6 +294,12 @@ ROUTINE = (
         r"|file or directory not found|^error: not found: \S+::|path (?:\S+ )?does not exist",
         "cat: src/mian.py: no such file or directory",
     ),
+)
+# These do not say what went wrong, so they are another error for each command.
+GENERIC = (
+    r"(?:\w+: )?(?:(?:the )?(?:command|process|call|execution|operation) )?"
+    r"(?:timed? ?out|killed|terminated|segmentation fault|aborted|failed|exit(?:ed)?"
+    r"|context deadline exceeded)(?: (?:after|with|in|exit|code|status|<\w+>|\(core dumped\))|:)*"
 )
 # A test logs with a place but no column, and not only its assertions.
 TEST_SET_UP = r"\S+:\d+: (?!.*error:).*\b(?:cannot|could not|unable to|failed to) "

@@ -26,6 +26,7 @@ _NAMES_THE_CAUSE = (
 _TYPE_BEFORE_SENTENCE = r"^(?:[\w:]*[a-z][A-Z]\w+|[A-Z]+Error|Exception): (?=\S+ \S+ \S)"
 _WORDS_THAT_IDENTIFY = 10
 _WORDS_IN_A_STATEMENT = 7
+_WORDS_IN_A_FAMILY = 4
 
 
 @cache
@@ -71,6 +72,25 @@ def signature(line: str) -> str:
         if mask.needs in text:
             text = compiled(mask.pattern).sub(mask.replacement, text)
     return (_without_numbers(text).strip(" .") or lowered)[:MAX_SIGNATURE]
+
+
+@lru_cache(maxsize=4096)
+def family(signature: str) -> str:
+    """A coarser signature, which the variants of one message share. Empty if there is none."""
+    for wording in WORDINGS:
+        shape = compiled(r"(?:\\\d)+").sub("<name>", wording.replacement)
+        if compiled(shape.replace("<name>", r"\S+")).fullmatch(signature):
+            return shape
+    words = without_labels(signature).split()
+    telling = [at for at, word in enumerate(words) if len(word) > 3]
+    if len(telling) < _WORDS_IN_A_FAMILY:
+        return ""
+    return " ".join(words[: telling[_WORDS_IN_A_FAMILY - 1] + 1]).rstrip(".,;:")
+
+
+def without_labels(signature: str) -> str:
+    """Without what each program that passes the message on puts before it."""
+    return compiled(r"^(?:\S+: |\[\S+\] )+").sub("", signature)
 
 
 def _without_numbers(text: str) -> str:

@@ -1,34 +1,54 @@
-"""A run's actions, each with its commands and with how it really went."""
+"""A run's actions, each with its commands and with how each of those really went."""
 
-import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from loopd.learn.errors.find import Error, diagnose_output, is_only_a_complaint, shows_failure
-from loopd.learn.errors.signature import signature
-from loopd.learn.extract.unseen import unseen_commands
-from loopd.learn.shell.command import Command, commands_of
-from loopd.learn.shell.programs import INTERPRETERS, PART_FLAGS
+from loopd.learn.extract.blame import Failure, likeliest_failure, signed_failures
+from loopd.learn.extract.error_keys import with_command
+from loopd.learn.extract.unseen import gives_the_exit_code, unseen_commands
+from loopd.learn.shell.command import CHECKS, PASSIVE, Command, commands_of
+from loopd.learn.shell.programs import ASKERS
 from loopd.record.run import Action
 
-PASSIVE = ("look", "search", "cd", "edit")
 # A reader's output is someone else's text, unless it is as short as a complaint.
 COMPLAINT_LINES = 3
-# In a shorter error, a plain name is too much of what it says to be masked.
-WORDS_THAT_IDENTIFY = 6
-SCRIPT_ENDINGS = (".py", ".js", ".mjs", ".ts", ".rb", ".sh")
-UNRUNNABLE = re.compile(r"(?i)no such file|not found|denied|cannot find")
 
 
 class ActionResult(NamedTuple):
     calls: tuple[Command, ...]
     passed: bool
-    error: Error | None
-    # The command that is to blame for the error.
-    failed_command: Command | None
+    # At most one for each command.
+    failures: tuple[Failure, ...] = ()
     # It ran, and neither passed nor failed as far as anyone saw.
     unknown: bool = False
+    output: str = ""
+
+    def error_of(self, call: Command) -> Error | None:
+        return next((each.error for each in self.failures if each.command is call), None)
+
+    def was_skipped(self, call: Command) -> bool:
+        """Whether it stands after `&&` and a command that failed."""
+        chain = self._chain_to(self.position(call))
+        return any(self.error_of(other) and not other.simple.feeds for other in chain)
+
+    def passed_calls(self) -> Iterator[Command]:
+        if not (self.passed or self.unknown or self.failures):
+            return
+        are_sure = all(failure.is_sure and failure.command for failure in self.failures)
+        for call in self.calls if are_sure else ():
+            if not (call.simple.swallowed or self.error_of(call) or self.was_skipped(call)):
+                yield call
+
+    def position(self, call: Command) -> int:
+        return next((at for at, other in enumerate(self.calls) if other is call), 0)
+
+    def _chain_to(self, at: int) -> Iterator[Command]:
+        while at and self.calls[at].simple.after_and:
+            at -= 1
+            yield self.calls[at]
 
 
 def result_of_action(action: Action) -> ActionResult:
@@ -42,7 +62,7 @@ def result_of_action(action: Action) -> ActionResult:
         return result._replace(passed=False, unknown=True) if is_unknown else result
     # Its last words are not its end, so only an error that it plainly shows counts.
     has_failed = action.ok is False or bool(action.exit_code)
-    result = _judged(replace(action, ok=None, exit_code=None), calls)
+    result = _judged(replace(action, ok=None, exit_code=None), tuple(map(_unproven, calls)))
     return result._replace(passed=False, unknown=result.passed and not has_failed)
 
 
@@ -53,78 +73,55 @@ def _unproven(call: Command) -> Command:
 
 
 def _judged(action: Action, calls: tuple[Command, ...]) -> ActionResult:
-    output = action.output
     failed = None if action.ok is None else not action.ok
     if action.exit_code is not None:
         failed = failed or action.exit_code != 0
-    only_reads = all(call.role in PASSIVE for call in calls)
-    if only_reads and not failed:
-        brief = output.count("\n") < COMPLAINT_LINES and calls
-        error = diagnose_output(output, failed=failed) if brief else None
-        if error and failed is False and not any(_is_named(call, error) for call in calls):
-            error = None
-        return ActionResult(calls, error is None, error, error and _failed_command(calls, error))
-    unknown = failed is None or any(call.simple.piped for call in calls[-1:])
-    failed = failed or shows_failure(output) or (unknown and is_only_a_complaint(output)) or failed
-    error = diagnose_output(output, failed=failed)
-    if error is None:
-        return ActionResult(calls, not failed, None, None)
-    return ActionResult(calls, False, _without_targets(error, calls), _failed_command(calls, error))
+    if action.exit_code == 1 and _may_answer_no(calls):
+        failed = False
+    signed = signed_failures(action.output, calls)
+    own = [call for call in calls if call.role not in PASSIVE]
+    # One command's whole output tells its cause better than any one line does.
+    apart = {line: x for line, x in signed.items() if own != [x.command]}
+    by_command = {id(x.command): x for x in reversed(apart.values())}
+    rest = "\n".join(line for line in action.output.split("\n") if line not in apart)
+    others = tuple(call for call in calls if id(call) not in by_command)
+    if any(gives_the_exit_code(calls, at) for at, c in enumerate(calls) if id(c) in by_command):
+        failed = False
+    failure = None
+    if others or not calls:
+        failure, failed = _diagnosis(rest, failed, others, calls)
+    failure = failure or next((x for line, x in signed.items() if line not in apart), None)
+
+    found = [*filter(None, [failure]), *reversed(by_command.values())]
+    if failed and not failure:
+        found = [each._replace(is_sure=not others) for each in found]
+    failures = tuple(x._replace(error=with_command(x.error, x.command, calls)) for x in found)
+    return ActionResult(calls, not (failed or failures), failures, output=action.output)
 
 
-def _failed_command(calls: tuple[Command, ...], error: Error) -> Command | None:
-    """The command that the error points at, or else the last one that does any work."""
-    if named := [call for call in calls if _is_named(call, error)]:
-        return named[-1]
-    own = [call for call in calls if call.role != "cd" and not call.simple.piped]
-    working = [call for call in own if call.role not in PASSIVE]
-    suspects = working or [c for c in own if c.subcommand or c.role == "search"] or own
-    if len(suspects) < 2:
-        return suspects[0] if suspects else None
-    words = set(re.findall(r"\w+", error.line))
-    last = suspects[-1]
-    if last.role == "install":
-        for call in suspects:
-            if call.role == "install" and not words.isdisjoint(call.operands):
-                return call
-    if _maker(last) in words:
-        return last
-    return next((call for call in suspects if _maker(call) in words), last)
+def _may_answer_no(calls: Sequence[Command]) -> bool:
+    """Whether the exit code can only be that of a search that found nothing, or the like."""
+    givers = [call for at, call in enumerate(calls) if gives_the_exit_code(calls, at)]
+    asks = (c.role == "search" or c.operation in ASKERS for c in givers if c.program)
+    return any(asks) and all(call.role in PASSIVE and not call.subcommand for call in givers)
 
 
-def _without_targets(error: Error, calls: tuple[Command, ...]) -> Error:
-    """The files that a command was pointed at vary from run to run, and are not the cause."""
-    line = error.line
-    for call in calls:
-        for target in _targets(call, error.line):
-            if re.search(r"\w[/.]\w|^\./\w", target) and (name := target.strip("./")) in line:
-                line = " ".join("<target>" if name in word else word for word in line.split())
-            elif len(target) > 2 and target in line and line.count(" ") >= WORDS_THAT_IDENTIFY:
-                line = re.sub(rf"(?<![\w-]){re.escape(target)}(?![\w-])", "<target>", line)
-    return error if line == error.line else error._replace(signature=signature(line))
-
-
-def _targets(call: Command, error: str) -> list[str]:
-    targets = []
-    if call.role in ("test", "build", "lint"):
-        flags = (flag.partition(" ") for flag in call.flags)
-        targets += [*call.operands[:10], *(value for name, _, value in flags if name in PART_FLAGS)]
-    script = call.program.rpartition(" ")[2]
-    if script.startswith("./") or script.endswith(SCRIPT_ENDINGS):
-        # A script that is absent or may not be run is itself the cause.
-        said = error.removeprefix(f"{script}: ")
-        is_cause = UNRUNNABLE.search(said) and (said == error or said.count(" ") < 6)
-        targets += [] if is_cause else [script]
-    return targets
-
-
-def _maker(call: Command) -> str:
-    """The name under which a program signs its files and messages: `apt` for `apt-get`."""
-    name = re.split("[- ]", call.operation)[0]
-    return "" if name in INTERPRETERS else name
-
-
-def _is_named(call: Command, error: Error) -> bool:
-    program = call.program.partition(" ")[0].rpartition("/")[2]
-    speaker, speaks, _ = error.line.partition(": ")
-    return bool(program and speaks) and " " not in speaker and speaker.split("/")[-1] == program
+def _diagnosis(
+    output: str, failed: bool | None, calls: tuple[Command, ...], chain: tuple[Command, ...]
+) -> tuple[Failure | None, bool]:
+    """The error of `calls`, which are some of the `chain`, and whether they failed."""
+    working = [call for call in calls if call.role not in PASSIVE]
+    if not working and not failed:
+        is_brief = failed is None and calls and output.count("\n") < COMPLAINT_LINES
+        error = diagnose_output(output, failed=None) if is_brief else None
+        return error and likeliest_failure(error, output, calls), False
+    has_own_code = failed is False and all(
+        call.role in CHECKS and gives_the_exit_code(chain, chain.index(call)) for call in working
+    )
+    is_hidden = failed is None or any(call.simple.piped for call in calls[-1:])
+    failed = (
+        failed or shows_failure(output) or (is_hidden and is_only_a_complaint(output)) or failed
+    )
+    # Tests that pass may log errors on purpose.
+    error = None if has_own_code and not failed else diagnose_output(output, failed=failed)
+    return error and likeliest_failure(error, output, calls), bool(failed)

@@ -2,20 +2,26 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from loopd.learn.extract.actions import PASSIVE, ActionResult
-from loopd.learn.shell.command import INLINE, Command
+from loopd.learn.extract.actions import ActionResult
+from loopd.learn.extract.blame import Failure
+from loopd.learn.extract.retries import Retry, retries_of
+from loopd.learn.shell.command import INLINE, PASSIVE, Command
 from loopd.learn.shell.diff import (
     TOKENS,
     Difference,
     DifferenceKind,
     added_lines,
     differences,
+    file_made,
     manner,
+    respelling,
+    staying,
     steps,
 )
 from loopd.learn.shell.hide_values import (
@@ -34,11 +40,10 @@ from loopd.learn.shell.removals import (
     removing_words,
 )
 from loopd.learn.shell.safety import is_forbidden
-from loopd.learn.shell.same_work import tries_again
 
-# How many actions later a command still counts as another try, and as its passing at last.
-NEAR, FAR = 20, 60
-MAX_ATTEMPTS = 24
+# How many actions later a command still counts as another try.
+NEAR = 20
+MAX_ATTEMPTS, MAX_NEEDS = 24, 3
 # After more set-up steps than this there is no telling which of them mattered.
 MAX_STEPS = 5
 LONGEST_TEXT = 300
@@ -46,7 +51,15 @@ SAVES = re.compile(r" (?:-[a-zA-Z]*[oO]|--output)\b")
 REWRITES = re.compile(r"\.write_text\(|\.write(?:lines)?\(|writeFile")
 # An install that names a version, a file or a folder may replace what is there.
 PINNED = re.compile(r"[<>=]|\w@| \.| -[rUe]\b|--upgrade")
-LACKS_A_FILE = re.compile(r"(?i)no such|exist|not found|open|enoent|director|writ")
+LACKS_A_FILE = re.compile(
+    r"(?i)no such|exist|not found|open|enoent|director|writ|no module|cannot find"
+)
+IS_MISWRITTEN = re.compile(
+    r"(?i)no matches found|^=+ not found|(?:unrecognized|unknown|invalid|illegal) (?:\w+ )?"
+    r"(?:option|flag|argument|field)"
+)
+# No edit of the code mends these.
+IS_NOT_THE_CODE = re.compile(r"(?i)not found(?:$|: \S+$)|not permitted|denied|^no module|must ")
 LACKS_SOMETHING = re.compile(
     r"(?i)\bno |not (?:found|installed|available|recognized|created)|n't|cannot|could not|unable"
     r"|missing|undefined|unknown|unrecognized|unsupported|import|module|requir|version|install"
@@ -63,6 +76,8 @@ class Attempt(msgspec.Struct, frozen=True, array_like=True, gc=False):
     worked: bool
     # What another project may be told of it, if anything.
     bare: str = ""
+    # The steps and files that the command went on to need, for the errors behind this one.
+    needs: tuple[tuple[DifferenceKind, str], ...] = ()
 
 
 class Aftermath(NamedTuple):
@@ -76,16 +91,10 @@ class Aftermath(NamedTuple):
     flaky: bool = False
 
 
-class _Retry(NamedTuple):
-    at: int
-    call: Command
-    between: list[Command]
-
-
-def aftermath(results: Sequence[ActionResult], start: int) -> Aftermath:
-    """What came of the error at `moves[start]`."""
-    error, failed = results[start].error, results[start].failed_command
-    if error is None or failed is None:
+def aftermath(results: Sequence[ActionResult], start: int, failure: Failure) -> Aftermath:
+    """What came of one error of `results[start]`."""
+    error, failed, _ = failure
+    if failed is None:
         return Aftermath()
     despite = {change.key for change in manner(failed)}
     despite.update(c.key for call in _prepared(results[: start + 1], failed) for c in steps(call))
@@ -93,45 +102,87 @@ def aftermath(results: Sequence[ActionResult], start: int) -> Aftermath:
     command = failed.text or " ".join((failed.operation, *failed.operands))
     command = without_credentials(command, quoted)[:LONGEST_TEXT]
     found = Aftermath(command, despite=tuple(sorted(despite))[:60])
+    if failed.role == "cd":
+        return found._replace(attempts=_without_cd(results, start, failed, quoted))
     attempts: dict[int, Attempt] = {}
 
-    retries = list(_retries(results, start, failed, error.line))
-    last, last_index = failed, start
+    retries = list(retries_of(results, start, failed, error.line))
+    last = Retry(start, failed, [], error, passed=False)
     for position, retry in enumerate(retries):
-        if retry.at - last_index > NEAR:
+        if retry.at - last.at > NEAR:
             break
-        result = results[retry.at]
-        changes = _changes(results[: last_index + 1], last, retry, error.line)
+        changes = _changes(results, last, retry)
         found = found._replace(cost=found.cost + 1)
-        if result.error and result.error.signature == error.signature:
+        if retry.error and retry.error.signature == error.signature:
             attempts |= {change.key: _attempt(change, quoted) for change in changes or ()}
-            last, last_index = retry.call, retry.at
+            last = retry
             continue
-        passing = next((r.call for r in retries[position:] if _passed(results[r.at], r.call)), None)
-        if passing and changes is not None and not _removes_anew(last, passing):
-            # The words to show are those of the command that passed.
-            kept = {change.key: change for change in manner(passing)}
-            made = [*changes, *(kept[change.key] for change in changes if change.key in kept)]
-            for change in changes:
-                if change.key in kept or change.kind in ("step", "line", "no-flag", "variable"):
-                    shown, call = (
-                        (kept[change.key], passing) if change.key in kept else (change, retry.call)
-                    )
-                    bare = bare_form(shown, made, call, quoted)[:LONGEST_TEXT]
-                    attempts[change.key] = replace(_attempt(shown, quoted), worked=True, bare=bare)
+        end = next((at for at in range(position, len(retries)) if retries[at].passed), None)
+        if end is not None and changes is not None:
+            way = retries[position : end + 1]
+            attempts |= {each.key: each for each in _cures(results, last, way, changes, quoted)}
             idle = all(other.role in PASSIVE for other in retry.between)
-            same = (retry.call.text, retry.call.operands) == (last.text, last.operands)
+            same = (retry.call.text, retry.call.operands) == (last.call.text, last.call.operands)
             found = found._replace(flaky=idle and same and not changes)
-        elif result.error and not result.error.routine:
+        elif retry.error and not retry.error.routine:
             attempts |= {change.key: _attempt(change, quoted) for change in changes or ()}
         break
     ordered = sorted(attempts.values(), key=lambda attempt: not attempt.worked)
     return found._replace(attempts=tuple(ordered[:MAX_ATTEMPTS]))
 
 
+def _cures(
+    results: Sequence[ActionResult],
+    last: Retry,
+    way: list[Retry],
+    changes: list[Difference],
+    error: str,
+) -> Iterator[Attempt]:
+    """`changes` got past the error, and the `way` leads from there to the command's passing."""
+    passing = way[-1].call
+    if _removes_anew(last.call, passing) or _hides_anew(last.call, passing):
+        return
+    # The words to show are those of the command that passed.
+    kept = {change.key: change for change in manner(passing)}
+    dropped = {c.kind for c in changes if c.key not in kept and c.kind in ("program", "wrapper")}
+    taken_instead = differences(last.call, passing, error) if dropped else []
+    changes = [*changes, *(change for change in taken_instead if change.kind in dropped)]
+    made = [*changes, *(kept[change.key] for change in changes if change.key in kept)]
+    later = (_changes(results, *pair) or () for pair in pairwise(way) if _is_stuck(pair[0]))
+    needed = (_attempt(c, error) for each in later for c in each if c.kind in ("step", "file"))
+    needs = tuple(dict.fromkeys((each.kind, each.text) for each in needed))[:MAX_NEEDS]
+    for change in changes:
+        if change.key in kept or change.kind not in ("flag", "program", "wrapper"):
+            shown, call = (
+                (kept[change.key], passing) if change.key in kept else (change, way[0].call)
+            )
+            bare = bare_form(shown, made, call, error)[:LONGEST_TEXT]
+            yield replace(_attempt(shown, error), worked=True, bare=bare, needs=needs)
+
+
+def _is_stuck(retry: Retry) -> bool:
+    return bool(retry.error and not retry.error.routine)
+
+
+def _without_cd(
+    results: Sequence[ActionResult], start: int, failed: Command, error: str
+) -> tuple[Attempt, ...]:
+    """What `cd` failed to lead up to may pass without it, since the shell was there already."""
+    result = results[start]
+    for work in result.calls[result.position(failed) + 1 :][:1]:
+        for retry in islice(retries_of(results, start, work, ""), 1):
+            moves = any(c.role == "cd" for c in (*retry.between, *results[retry.at].calls))
+            if retry.passed and not moves and not is_forbidden(retry.call.text):
+                return (replace(_attempt(staying(failed, retry.call), error), worked=True),)
+    return ()
+
+
 def _attempt(change: Difference, error: str) -> Attempt:
     """No credential gets past here into a run's facts, so nothing that reads them can leak one."""
-    if change.kind == "line":
+    if change.kind in ("parameter", "no-cd"):
+        what = without_credentials(change.what, error) if change.kind == "no-cd" else change.what
+        text = without_credentials(change.text, error)
+    elif change.kind == "line":
         what, text = change.what, line_without_credentials(change.text, error)
     else:
         what = part_without_credentials(change.what, change.text, error)
@@ -143,36 +194,8 @@ def _removes_anew(last: Command, call: Command) -> bool:
     return removes_more_than_a_build(call) or not removing_words(call) <= removing_words(last)
 
 
-def _passed(result: ActionResult, call: Command) -> bool:
-    """A command also passed if the one after it got to fail."""
-    blamed = result.failed_command
-    got_further = blamed is not None and _position(result, call) < _position(result, blamed)
-    return (result.passed or got_further) and not call.simple.swallowed
-
-
-def _retries(
-    results: Sequence[ActionResult], start: int, failed: Command, error: str
-) -> Iterator[_Retry]:
-    between: list[Command] = []
-    for index in range(start + 1, min(start + 1 + FAR, len(results))):
-        result = results[index]
-        blamed = result.failed_command
-        again = [call for call in result.calls if tries_again(failed, call, error)]
-        for call in result.calls:
-            if again and call is (blamed if blamed in again else again[-1]):
-                is_unseen = call.simple.swallowed or (
-                    call.simple.background and call.role == "set-up"
-                )
-                if result.unknown or (is_unseen and call is not blamed):
-                    break
-                yield _Retry(index, call, between)
-                between = []
-                break
-            if call is blamed and call.role != "edit":
-                break
-            stays = call.role != "cd" or len(result.calls) == 1
-            if stays and (result.passed or result.unknown or result.error or again):
-                between.append(call)
+def _hides_anew(last: Command, call: Command) -> bool:
+    return is_forbidden(call.text) and not is_forbidden(last.text)
 
 
 def _prepared(results: Sequence[ActionResult], failed: Command) -> Iterator[Command]:
@@ -185,14 +208,18 @@ def _prepared(results: Sequence[ActionResult], failed: Command) -> Iterator[Comm
 
 
 def _changes(
-    before: Sequence[ActionResult], last: Command, retry: _Retry, error: str
+    results: Sequence[ActionResult], tried: Retry, retry: Retry
 ) -> list[Difference] | None:
     """None if nothing can be concluded, because an edit or something forbidden may have done it."""
-    call = retry.call
-    if (is_forbidden(call.text) and not is_forbidden(last.text)) or _removes_anew(last, call):
+    last, call, error = tried.call, retry.call, tried.error.line if tried.error else ""
+    if _hides_anew(last, call) or _removes_anew(last, call):
         return None
+    # Nothing that came between can bear on how the shell, or a program, reads its arguments.
+    if IS_MISWRITTEN.search(error) and (changes := differences(last, call, error)):
+        return changes
     # What merely came before the failed command, and comes again, is no change.
-    usual = {earlier.text for earlier in before[-1].calls[: _position(before[-1], last)]}
+    before = results[tried.at]
+    usual = {earlier.text for earlier in before.calls[: before.position(last)]}
     between = [other for other in retry.between if other.text not in usual or other.role == "edit"]
     if any(map(removes, between)):
         return None
@@ -203,10 +230,12 @@ def _changes(
         return None
 
     edits = [other for other in between if other.role == "edit"]
-    if edits:
+    if made := [path for edit in edits for path in edit.operands if _is_missed(path, error)]:
+        return [file_made(made[0])]
+    if edits and not IS_NOT_THE_CODE.search(error):
         if not all(_writes(edit, call) for edit in edits):
             return None
-        earlier = [c.script for result in before for c in result.calls if _writes(c, call)]
+        earlier = [c.script for r in results[: tried.at + 1] for c in r.calls if _writes(c, call)]
         written = "\n".join(edit.script for edit in edits)
         lines = added_lines("\n".join(earlier[-1:]), written, error)
         return _safe(lines) or None
@@ -222,7 +251,16 @@ def _changes(
     if call.script != last.script:
         changes += added_lines(last.script, call.script, error)
         return _safe(changes) or None
-    return _safe(changes)
+    return _safe(changes or respelling(last, call)) or (None if edits else [])
+
+
+def _is_missed(path: str, error: str) -> bool:
+    """Whether the error says that this file is not there, by its name or as a module."""
+    name = path.partition("\n")[0].rpartition("/")[2]
+    named = {part for word in re.findall(r"[\w.-]+", error) for part in (word, word.split(".")[-1])}
+    return bool(LACKS_A_FILE.search(error)) and not named.isdisjoint(
+        (name, name.rpartition(".")[0])
+    )
 
 
 def _could_mend(step: Command, error: str) -> bool:
@@ -235,10 +273,6 @@ def _could_mend(step: Command, error: str) -> bool:
         return bool(LACKS_A_FILE.search(error))
     adds = step.role == "install" and step.operands and not PINNED.search(step.text)
     return not adds or bool(LACKS_SOMETHING.search(error))
-
-
-def _position(result: ActionResult, call: Command) -> int:
-    return result.calls.index(call) if call in result.calls else 0
 
 
 def _taints(call: Command) -> bool:

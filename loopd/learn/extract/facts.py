@@ -8,7 +8,10 @@ from msgspec.structs import replace
 from loopd.home import GENERAL
 from loopd.learn.errors.find import diagnose_message
 from loopd.learn.errors.masks import MASKS_CHECKSUM
-from loopd.learn.extract.mine import ErrorOccurrence, PassedCommand, mine
+from loopd.learn.extract.broken_rules import BrokenRule
+from loopd.learn.extract.mine import ErrorOccurrence, mine
+from loopd.learn.extract.missed_paths import MissedPath
+from loopd.learn.extract.passes import PassedCommand
 from loopd.learn.extract.patterns import BUILT_IN, built_in_matches
 from loopd.learn.extract.targets import task_statuses
 from loopd.learn.words import plain_task
@@ -49,7 +52,10 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     lessons_seen: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     errors: tuple[ErrorOccurrence, ...] = ()
+    harmless: tuple[str, ...] = ()
     passes: tuple[PassedCommand, ...] = ()
+    broken_rules: tuple[BrokenRule, ...] = ()
+    missed_paths: tuple[MissedPath, ...] = ()
     ways: tuple[int, ...] = ()
     tasks: tuple[tuple[str, str], ...] = ()
     from_log: bool = False
@@ -108,7 +114,7 @@ class Rules(msgspec.Struct, frozen=True):
 
 def facts_of(run: Run, key: str, warnings: tuple[str, ...], rules: Rules) -> Facts:
     assert run.timestamp
-    mined = mine(run.actions)
+    mined = mine(run.actions, run.messages)
     metadata = run.metadata if isinstance(run.metadata, dict) else {}
     facts = Facts(
         key=key,
@@ -127,7 +133,10 @@ def facts_of(run: Run, key: str, warnings: tuple[str, ...], rules: Rules) -> Fac
         patterns=built_in_matches(run, ran_tests=mined.ran_tests),
         notes=tuple(one_line(note, 400) for note in run.notes[:MAX_NOTES]),
         errors=_errors(run, mined.occurrences),
+        harmless=mined.harmless,
         passes=mined.passes,
+        broken_rules=mined.broken_rules,
+        missed_paths=mined.missed_paths,
         ways=mined.ways,
         tasks=task_statuses(run.actions),
         from_log={"session", "steps", "digest"} <= metadata.keys(),

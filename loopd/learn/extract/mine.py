@@ -1,23 +1,24 @@
 """What a run's actions show: its errors, the commands that passed, and its ways of working."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import msgspec
 
-from loopd.learn.errors.find import Error
-from loopd.learn.extract.actions import PASSIVE, ActionResult, result_of_action
+from loopd.learn.errors.find import alarming_lines
+from loopd.learn.extract.actions import ActionResult, result_of_action
 from loopd.learn.extract.attempts import PREPARING, Attempt, aftermath
-from loopd.learn.shell.command import Command
+from loopd.learn.extract.blame import Failure
+from loopd.learn.extract.broken_rules import BrokenRule, broken_rules
+from loopd.learn.extract.missed_paths import IS_MISSING, MissedPath, missed_paths
+from loopd.learn.extract.passes import PassedCommand, passes_of
+from loopd.learn.shell.command import CHECKS, PASSIVE, Command
 from loopd.learn.shell.diff import manner, steps
-from loopd.learn.shell.hide_values import part_without_credentials, shown_words, without_echoes
-from loopd.learn.shell.removals import removes_more_than_a_build
-from loopd.learn.shell.safety import is_forbidden
-from loopd.record.run import Action
+from loopd.learn.shell.hide_values import without_echoes
+from loopd.record.run import Action, Message
 
-MAX_OCCURRENCES, MAX_PASSES, MAX_WAYS = 40, 8, 100
-CHECKS = ("test", "build", "lint")
+MAX_OCCURRENCES, MAX_HARMLESS, MAX_WAYS = 40, 10, 100
 RED_TEST = re.compile(r"(?i)assert|expect|fail|\d errors?\b|not ok")
 
 
@@ -38,57 +39,75 @@ class ErrorOccurrence(msgspec.Struct, frozen=True, omit_defaults=True, gc=False)
     flaky: bool = False
 
 
-class PassedCommand(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """A test, build or lint command that passed. `parts` make it up, in order."""
-
-    role: str
-    program: str
-    parts: tuple[str, ...]
-
-
 class Mined(NamedTuple):
     occurrences: dict[str, ErrorOccurrence]
+    # The signatures of what looks like an error, and was printed by a command that passed.
+    harmless: tuple[str, ...]
     passes: tuple[PassedCommand, ...]
+    broken_rules: tuple[BrokenRule, ...]
+    missed_paths: tuple[MissedPath, ...]
     # The keys of the changes that this run made as a matter of course. They keep a cure alive.
     ways: tuple[int, ...]
     ran_tests: bool
 
 
-def mine(actions: Sequence[Action]) -> Mined:
+def mine(actions: Sequence[Action], messages: Sequence[Message] = ()) -> Mined:
     results = list(map(result_of_action, actions))
+    printed = (result.output for result in results if _has_passed_a_check(result))
+    harmless = dict.fromkeys(name for output in printed for name in alarming_lines(output))
+    for at, result in enumerate(results):
+        if any(failure.error.signature in harmless for failure in result.failures):
+            results[at] = _without_harmless(actions[at], harmless)
+
     occurrences: dict[str, ErrorOccurrence] = {}
     followed: set[str] = set()
-    passed: dict[Command, None] = {}
-    for index, (calls, has_passed, error, *_) in enumerate(results):
-        if error and error.signature not in followed and len(occurrences) < MAX_OCCURRENCES:
-            followed.add(error.signature)
-            if occurrence := _occurrence(results, index, error):
-                occurrences[error.signature] = occurrence
-        if has_passed:
-            passed.update((call, None) for call in calls if _is_deliberate(call))
+    for at, failure in ((at, x) for at, result in enumerate(results) for x in result.failures):
+        name = failure.error.signature
+        if name not in followed and len(occurrences) < MAX_OCCURRENCES:
+            followed.add(name)
+            if occurrence := _occurrence(results, at, failure):
+                occurrences[name] = occurrence
 
+    passed = {call for result in results for call in result.passed_calls() if _is_deliberate(call)}
     ways = {change.key for call in passed for change in manner(call)}
     ways.update(change.key for call in passed if call.role in PREPARING for change in steps(call))
-    checks = [call for call in passed if call.role in CHECKS and _is_fit(call)]
     return Mined(
         occurrences,
-        passes=tuple(dict.fromkeys(map(_pass, checks)))[-MAX_PASSES:],
+        harmless=tuple(harmless)[:MAX_HARMLESS],
+        passes=passes_of(results),
+        broken_rules=broken_rules(results, messages),
+        missed_paths=missed_paths(results),
         ways=tuple(sorted(ways))[:MAX_WAYS],
         ran_tests=any(call.role == "test" for result in results for call in result.calls),
     )
 
 
+def _has_passed_a_check(result: ActionResult) -> bool:
+    """And has printed nothing else, such as a log that it read."""
+    own = [call for call in result.calls if call.role != "cd" and not call.simple.piped]
+    return result.passed and bool(own) and all(call.role in CHECKS for call in own)
+
+
+def _without_harmless(action: Action, harmless: Container[str]) -> ActionResult:
+    output = action.output
+    for name, line in alarming_lines(output).items():
+        output = output.replace(line, "") if name in harmless else output
+    return result_of_action(msgspec.structs.replace(action, output=output))
+
+
 def _occurrence(
-    results: Sequence[ActionResult], index: int, error: Error
+    results: Sequence[ActionResult], index: int, failure: Failure
 ) -> ErrorOccurrence | None:
     """What looks like a mistake in the code is none if running it another way mends it."""
-    if error.routine and (
-        RED_TEST.search(error.line) or not any(map(_works, results[index].calls))
-    ):
+    error, failed, _ = failure
+    if failed and _is_a_slip(failed, error.line):
         return None
-    found = aftermath(results, index)
+    if error.routine and (RED_TEST.search(error.line) or not (failed and _works(failed))):
+        return None
+    found = aftermath(results, index, failure)
     if error.routine:
-        found = found._replace(attempts=tuple(t for t in found.attempts if t.kind != "line"))
+        kept = (each for each in found.attempts if each.kind not in ("line", "file", "spelling"))
+        found = found._replace(attempts=tuple(kept))
         if not found.attempts:
             return None
     text = error.text
@@ -97,8 +116,13 @@ def _occurrence(
     return ErrorOccurrence(error.signature, text, False, error.routine, *found)
 
 
-def _is_fit(call: Command) -> bool:
-    return not (is_forbidden(call.text) or removes_more_than_a_build(call))
+def _is_a_slip(failed: Command, error: str) -> bool:
+    """The client explains the misuse of its own tools, and a wrong path is a lesson of its own."""
+    if not failed.program:
+        return failed.role in PASSIVE
+    return (
+        failed.role in ("look", "search") and bool(IS_MISSING.search(error)) and ".env" not in error
+    )
 
 
 def _works(call: Command) -> bool:
@@ -107,19 +131,4 @@ def _works(call: Command) -> bool:
 
 def _is_deliberate(call: Command) -> bool:
     works = call.role not in PASSIVE or bool(call.subcommand)
-    return works and bool(call.program) and not (call.simple.swallowed or call.simple.piped)
-
-
-def _pass(call: Command) -> PassedCommand:
-    """A flag and its value are one part, so that neither is kept without the other."""
-    parts = [" ".join(shown_words(("cd", call.folder, "&&")))] if call.folder else []
-    words = call.simple.words[:30]
-    for at, shown in enumerate(shown_words(words)):
-        if at and f"{words[at - 1]} {words[at]}" in call.flags:
-            parts[-1] += f" {shown[:100]}"
-        else:
-            parts.append(shown[:100])
-    started = " ".join((*call.wrappers, call.program, call.subcommand)).strip()
-    return PassedCommand(
-        call.role, part_without_credentials(started, call.text)[:200], tuple(parts)
-    )
+    return works and bool(call.program) and not call.simple.piped

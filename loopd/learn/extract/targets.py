@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from loopd.learn.shell.programs import SHELL_TOOL
 from loopd.record.run import Action
+from loopd.record.tools import kind_of
 from loopd.session.task_status import LONGEST_ID, SUBJECTS, TRIED, status_of, words_of
 
 MAX_TASKS = 100
@@ -20,7 +20,7 @@ def task_statuses(actions: Sequence[Action]) -> tuple[tuple[str, str], ...]:
         task = action.target.strip()[:LONGEST_ID]
         if not task or _is_aimed_at_a_file(action):
             continue
-        is_command = not action.tool or SHELL_TOOL.search(action.tool)
+        is_command = kind_of(action) == "shell"
         ok = action.exit_code == 0 if action.ok is None else action.ok
         status = status_of(action.input if is_command else action.tool, ok, action.output, task)
         if status and status != TRIED:

@@ -1,10 +1,12 @@
-"""Which commands of an action ended out of sight: no exit code, and no end of their output."""
+"""Which commands of an action were not seen to do their job, whether or not they failed."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 
-from loopd.learn.shell.command import Command
+from loopd.learn.errors.rules import CLEAN_SUMMARY
+from loopd.learn.errors.signature import compiled
+from loopd.learn.shell.command import CHECKS, Command
 from loopd.learn.shell.parse import unquoted
 from loopd.record.run import Action
 
@@ -19,6 +21,17 @@ FINAL_VERDICTS = {
 }
 # Go and Cargo say this of each package, and then go on to the next.
 PACKAGE_VERDICT = re.compile(r"ok\s+\S+\s+[\d(]|test result: ok")
+RAN_NOTHING = (
+    r"(?im)\bno (?:matching )?(?:tests?|specs?|examples?)(?: files?)?(?: (?:were|was|is))?"
+    r" (?:found|ran|run|to run|executed|available|matched)|matched no packages|\[no test files\]"
+    r"|(?:\b(?:running|ran|executed|collected) |^\s*)0 (?:tests|items|examples|specs|pass)"
+    r"|\btests(?: run:)? 0\b"
+)
+RAN_SOME = (
+    r"(?im)(?<![\d.])[1-9]\d* (?:\w+ )?pass|^ok\s+\S+\s+\S+(?:\s+coverage.*)?$|--- PASS"
+    r"|\b(?:running|ran|executed|tests run:|passed:) +[1-9]"
+)
+SAYS_PASSED = rf"(?m)(?i:\b(?:pass(?:ed|ing)?|ok|success\w*)\b)|[✓✔]|100%|^\s*(?:{CLEAN_SUMMARY})"
 KEEPS_THE_END = re.compile(r"(?:cat|tee|tail|less|more|nl|tr|cut|column|ts)\b|e?grep -\w*v|sed .?s")
 HEAD_LIMIT = re.compile(r"head(?: -| -n ?| --lines[= ]|(?P<bytes> -c ?| --bytes[= ]))(\d{1,9})\b")
 DEFAULT_HEAD_LINES = 10
@@ -31,7 +44,9 @@ def unseen_commands(action: Action, calls: Sequence[Command]) -> list[Command]:
 
 def _was_seen(action: Action, calls: Sequence[Command], at: int) -> bool:
     call, later = calls[at], calls[at + 1 :]
-    if (action.ok is not None or action.exit_code is not None) and _gives_the_exit_code(calls, at):
+    if call.role == "test" and _ran_nothing(action.output):
+        return False
+    if (action.ok is not None or action.exit_code is not None) and gives_the_exit_code(calls, at):
         return True
     if (code := _echoed_exit_code(call, later, action.output)) is not None:
         return code == 0
@@ -40,12 +55,24 @@ def _was_seen(action: Action, calls: Sequence[Command], at: int) -> bool:
         return False
     is_whole = not call.simple.background and not call.simple.drops_stderr
     if is_whole and all(_keeps_the_end(reader, action.output) for reader in readers):
-        return True
+        return not (call.simple.feeds and call.role in CHECKS) or _sounds_well(call, action.output)
     # Each command of a kind needs a verdict of its own.
     return _verdicts(call, action.output) >= sum(other.role == call.role for other in calls)
 
 
-def _gives_the_exit_code(calls: Sequence[Command], at: int) -> bool:
+def _ran_nothing(output: str) -> bool:
+    return bool(compiled(RAN_NOTHING).search(output)) and not compiled(RAN_SOME).search(output)
+
+
+def _sounds_well(call: Command, output: str) -> bool:
+    """With no exit code, a complaint in an unknown language must not pass for a verdict."""
+    if compiled(SAYS_PASSED).search(output):
+        return True
+    program = call.program.partition(" ")[0].rpartition("/")[2]
+    return call.role != "test" and not output.startswith((f"{program}:", f"{program} :"))
+
+
+def gives_the_exit_code(calls: Sequence[Command], at: int) -> bool:
     simple = calls[at].simple
     options = " ".join(call.text for call in calls[:at] if call.operation == "set")
     is_overruled = simple.followed and not re.search(r" -[a-z]*e|errexit", options)
@@ -98,4 +125,5 @@ def _verdicts(call: Command, output: str) -> int:
         return 0
     lines = [line.strip()[:200] for line in output.strip().splitlines()[-200:]]
     is_last_package = "..." not in call.text and any(map(PACKAGE_VERDICT.match, lines[-1:]))
-    return is_last_package + sum(bool(re.match(FINAL_VERDICTS[call.role], x)) for x in lines)
+    verdict = compiled(f"{FINAL_VERDICTS[call.role]}|{CLEAN_SUMMARY}")
+    return is_last_package + sum(bool(verdict.match(line)) for line in lines)

@@ -12,6 +12,7 @@ from loopd.learn.lessons.files import file_lessons
 from loopd.learn.lessons.habits import pattern_lessons
 from loopd.learn.lessons.machines import machines_of
 from loopd.learn.lessons.pitfalls import Pitfall
+from loopd.learn.lessons.places import paths_made
 from loopd.learn.lessons.scope import AcrossKeys
 
 
@@ -31,4 +32,5 @@ def across_keys(runs: Sequence[Facts], pitfalls: Sequence[Pitfall], rules: Rules
         {p.id: last_used[p.cure.key] for p in pitfalls if p.cure and p.cure.key in last_used},
         {p.id: warned[p.id] for p in pitfalls if p.id in warned},
         machines_of([pitfall for pitfall in pitfalls if pitfall.recurs], runs),
+        paths_made(runs),
     )

@@ -1,113 +1,226 @@
-"""What works: the test, build and lint commands that pass, without any one run's paths."""
+"""What works: how a project really runs its tests, checks, build and generators."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from loopd.learn.extract.facts import Facts
-from loopd.learn.extract.mine import PassedCommand
+from loopd.learn.extract.passes import PassedCommand
 from loopd.learn.ids import lesson_id
-from loopd.learn.lessons.evidence import MAX_OBSERVATIONS, evidence_of, occasions
+from loopd.learn.lessons.evidence import MAX_OBSERVATIONS, Evidence, evidence_of, occasions
 from loopd.learn.lessons.model import Conclusion, Kind, Lesson, backed_by
 from loopd.learn.lessons.scope import Scope
+from loopd.learn.lessons.wording import listed
+from loopd.learn.shell.command import ASSIGNMENT
 from loopd.learn.shell.hide_values import HIDDEN, without_repeats
+from loopd.learn.shell.programs import QUIET_FLAGS, QUIET_VARIABLES
+from loopd.learn.shell.same_work import NARROWING
 from loopd.text import code, plain
 
-# A part of the command is kept if this share of the runs used it.
-USUAL = 0.6
-NEWEST_RUNS = 40
-SCORE = {"test": 0.8, "build": 0.4, "lint": 0.3}
-LABELS = {"test": "Tests", "build": "Build", "lint": "Lint"}
-LONGEST = 160
+COMMIT = "commit"
+# Each job's label, and the actions that a line saves a session that needs it.
+JOBS = {
+    "test": ("Tests", 0.8),
+    "lint": ("Lint", 0.6),
+    "types": ("Type check", 0.5),
+    "format": ("Format", 0.5),
+    "generate": ("Generate", 0.6),
+    "build": ("Build", 0.5),
+    "other": ("After edits", 0.4),
+    COMMIT: ("Before a commit", 0.7),
+}
+# Each further command for one job is worth this much of the one before.
+DECLINE = 0.6
+# A part is usual if this share of the sessions used it, and a whole command if this share did.
+USUAL_PART, USUAL_COMMAND = 0.6, 0.25
+# Projects change, so the form is that of the newest sessions.
+NEWEST_SESSIONS = 20
 # A few tasks in a row work on the same files, so it takes more to make one part of the command.
-RUNS_FOR_A_FILE = 5
-SOURCE_FILE = re.compile(
-    r"[^\s=]+\.(?:py|go|rs|rb|php|java|kt|c|cc|cpp|h|sh|[cm]?[jt]sx?)(?:::\S+)?"
-)
-FORMATS = re.compile(r"\b(?:fmt|format|black|isort)\b")
-ONLY_CHECKS = re.compile(r"check|--diff|--dry-run|--verify")
-REWRITES = re.compile(r"(?:^| )(?:-w|-i|--write|--in-place|--fix|--autocorrect)(?: |$)")
+SESSIONS_FOR_A_FILE = 5
+SESSIONS_FOR_OTHER, SESSIONS_FOR_A_VARIANT, SHARE_FOR_A_VARIANT, MAX_VARIANTS = 4, 3, 0.1, 2
+LONGEST, MAX_BEFORE_A_COMMIT = 180, 4
+SOURCE_FILE = re.compile(r"[^\s=]+\.(?:py|go|rs|rb|php|java|kt|c|cc|cpp|h|[cm]?[jt]sx?)(?:::\S+)?")
+
+Use = tuple[Facts, PassedCommand]
 
 
-class Job(Conclusion, frozen=True):
-    """The commonest command for one role in one project."""
+class Form(NamedTuple):
+    """One way to type a command. `mark` is the part that sets it apart from the usual way."""
 
-    role: str
-    program: str
-    command: str
+    mark: str
+    commands: tuple[str, ...]
+    seen: Evidence
     occasions: int
+    is_outside_the_sandbox: bool = False
+
+
+class ProjectCommand(Conclusion, frozen=True):
+    job: str
+    program: str
+    forms: tuple[Form, ...]
 
 
 def observe(run: Facts) -> dict[str, list[PassedCommand]]:
-    jobs: dict[str, list[PassedCommand]] = {}
+    found: dict[str, list[PassedCommand]] = {}
     for passed in run.passes:
-        if not _rewrites(passed):
-            jobs.setdefault(lesson_id("job", f"{run.project} {passed.role}"), []).append(passed)
-    return jobs
+        found.setdefault(_id(run.project, passed.program), []).append(passed)
+        if passed.is_before_a_commit:
+            found.setdefault(_id(run.project, COMMIT), []).append(passed)
+    return found
 
 
-def conclude(key: str, seen: Sequence[tuple[Facts, list[PassedCommand]]]) -> Job | None:
-    uses: dict[str, list[tuple[Facts, PassedCommand]]] = defaultdict(list)
-    for run, passes in seen:
-        for passed in passes:
-            uses[passed.program].append((run, passed))
-    program = max(uses, key=lambda name: occasions(run for run, _ in uses[name]))
-    command, runs = _reusable(uses[program])
-    if occasions(runs) < 2 or len(command) > LONGEST:
+def conclude(key: str, seen: Sequence[tuple[Facts, list[PassedCommand]]]) -> ProjectCommand | None:
+    if occasions(run for run, _ in seen) < 2:
         return None
-    evidence = replace(evidence_of(runs), is_capped=len(seen) == MAX_OBSERVATIONS)
-    return Job(key, evidence, seen[0][1][0].role, program, command, occasions(runs))
-
-
-def word(jobs: Sequence[Job], scope: Scope) -> Iterator[Lesson]:
-    activity = scope.activity
-    for job in jobs:
-        [project] = job.seen.projects
-        if job.occasions > 2 or activity.places[project] < 20:
-            spans = project and activity.setting.spans_projects
-            label = LABELS[job.role] + (f" in {plain(project)}" if spans else "")
-            text = f"{label}: {code(job.command)} passed in {job.seen.amount}."
-            hits, among = activity.share(job.seen)
-            score = (
-                SCORE[job.role] * (hits / max(among, 1)) ** 0.5 * activity.fading(job.seen.times[0])
-            )
-            name = lesson_id("command", f"{project} {job.program}")
-            yield backed_by(job.seen, name, "command", text, score)
-
-
-def _rewrites(passed: PassedCommand) -> bool:
-    """A formatter passes whatever it is given, so it checks nothing."""
-    if passed.role != "lint":
-        return False
-    text = " ".join(passed.parts)
-    formats = FORMATS.search(passed.program) and not ONLY_CHECKS.search(text)
-    return bool(formats or REWRITES.search(text))
-
-
-def _reusable(uses: list[tuple[Facts, PassedCommand]]) -> tuple[str, list[Facts]]:
-    """The usual parts of a command, with `…` for what varies, and the runs that used them all."""
-    recent: dict[str, set[str]] = {}
-    for run, passed in uses:
-        if run.key in recent or len(recent) < NEWEST_RUNS:
-            recent.setdefault(run.key, set()).update(passed.parts)
-    counts = Counter(part for parts in recent.values() for part in parts)
-    usual = {part for part, count in counts.items() if count >= max(USUAL * len(recent), 2)}
-    usual -= {
-        part
-        for part in usual
-        if counts[part] < RUNS_FOR_A_FILE
-        and SOURCE_FILE.fullmatch(part)
-        and part not in uses[0][1].program.split()
-    }
-    example = max(
-        (passed for _, passed in uses[:100]), key=lambda p: len(usual.intersection(p.parts))
+    uses = [(run, passed) for run, passes in seen for passed in passes]
+    if key == _id(seen[0][0].project, COMMIT):
+        job, program, forms = COMMIT, COMMIT, list(_before_a_commit(uses))
+    else:
+        [(job, _)] = Counter(passed.job for _, passed in uses).most_common(1)
+        program, forms = uses[0][1].program, list(_forms(uses))
+    least = SESSIONS_FOR_OTHER if job in ("other", COMMIT) else 2
+    is_capped = len(seen) == MAX_OBSERVATIONS
+    kept = tuple(
+        form._replace(seen=replace(form.seen, is_capped=is_capped))
+        for form in forms
+        if form.occasions >= least and max(map(len, form.commands)) <= LONGEST
     )
-    kept = [part for part in example.parts if part in usual]
-    varies = any(part not in usual and not part.startswith(("-", "cd ")) for part in example.parts)
-    runs = {run.key: run for run, passed in uses if set(kept).issubset(passed.parts)}
-    return " ".join(without_repeats(kept + [HIDDEN] * varies)), list(runs.values())
+    return (
+        ProjectCommand(key, evidence_of([run for run, _ in seen]), job, program, kept)
+        if kept
+        else None
+    )
 
 
-KIND = Kind("command", "What works", observe, conclude, Job, {"": 60}, word)
+def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
+    activity = scope.activity
+
+    def use(form: Form) -> float:
+        hits, among = activity.share(form.seen)
+        return float((hits / max(among, 1)) ** 0.5 * activity.fading(form.seen.times[0]))
+
+    said: Counter[tuple[str, str]] = Counter()
+    forms = ((command, form) for command in commands for form in command.forms)
+    for command, form in sorted(forms, key=lambda each: -use(each[1])):
+        [project], (label, saving) = command.seen.projects, JOBS[command.job]
+        if form.occasions > 2 or activity.places[project] < 20:
+            label += f" in {plain(project)}" if project and activity.setting.spans_projects else ""
+            typed = listed(form.commands, MAX_BEFORE_A_COMMIT) if command.job == COMMIT else ""
+            how = (
+                ", outside the sandbox (overrides a safeguard)"
+                if form.is_outside_the_sandbox
+                else ""
+            )
+            text = f"{label}: {typed or code(form.commands[0])} passed in {form.seen.amount}{how}."
+            score = saving * use(form) * DECLINE ** said[project, command.job]
+            said[project, command.job] += 1
+            name = _id(project, f"{command.program} {form.mark}".strip())
+            yield backed_by(form.seen, name, "command", text, score)
+
+
+def _id(project: str, program: str) -> str:
+    return lesson_id("command", f"{project} {program}")
+
+
+def _forms(uses: list[Use]) -> Iterator[Form]:
+    """The usual one, and then those with a flag, variable or folder that many sessions add."""
+    usual, parts = _usual_form(uses, "")
+    yield usual
+    least = max(SESSIONS_FOR_A_VARIANT, SHARE_FOR_A_VARIANT * len(_by_session(uses)))
+    for _ in range(MAX_VARIANTS):
+        counts = _counts([set(filter(_is_a_manner, x)) - parts for x in _by_session(uses)])
+        mark = min(counts, key=lambda part: (-counts[part], part), default="")
+        if counts[mark] < least:
+            return
+        variant, its_parts = _usual_form([use for use in uses if mark in use[1].parts], mark)
+        parts |= its_parts
+        yield variant
+
+
+def _usual_form(uses: list[Use], mark: str) -> tuple[Form, set[str]]:
+    """A whole command that many sessions ran, or else the usual parts of one and `…`."""
+    newest = set(list(dict.fromkeys(map(_session, uses)))[:NEWEST_SESSIONS])
+    recent = [use for use in uses if _session(use) in newest]
+    counts = _counts(_by_session(recent))
+    program = uses[0][1].program.split()
+
+    def is_lasting(part: str) -> bool:
+        is_file = SOURCE_FILE.fullmatch(part) and part not in program
+        return counts[part] >= (SESSIONS_FOR_A_FILE if is_file else 2)
+
+    usual = {p for p in counts if counts[p] >= USUAL_PART * len(newest) and is_lasting(p)}
+    wholes = Counter(parts for _, parts in {(_session(x), _telling(x[1])) for x in recent})
+    whole = min(wholes, key=lambda parts: (-wholes[parts], len(parts), parts))
+    if wholes[whole] >= max(USUAL_COMMAND * len(newest), 2) and all(map(is_lasting, whole)):
+        usual = {*whole, *filter(_is_quiet, usual)}
+        recent = [use for use in recent if _telling(use[1]) == whole]
+    example = max(recent, key=lambda x: (len(usual & set(x[1].parts)), -len(x[1].parts)))[1]
+    # It may well not pass without its folder, set-up or variables.
+    kept = [part for part in example.parts if part in usual or _sets_up(part)]
+    varies = any(part not in kept and not part.startswith("-") for part in example.parts)
+    theirs = [(run, passed) for run, passed in uses if set(kept).issubset(passed.parts)]
+    runs = list({run.key: run for run, _ in theirs}.values())
+    is_outside = all(passed.is_outside_the_sandbox for _, passed in theirs)
+    command = " ".join(without_repeats(kept + [HIDDEN] * varies))
+    return Form(mark, (command,), evidence_of(runs), occasions(runs), is_outside), set(kept)
+
+
+def _before_a_commit(uses: list[Use]) -> Iterator[Form]:
+    """The commands that most commits came after, in their usual order."""
+    sessions: dict[str, dict[str, None]] = {}
+    for use in uses:
+        sessions.setdefault(_session(use), {})[use[1].program] = None
+    counts = _counts([set(programs) for programs in sessions.values()])
+    wanted: set[str] = set()
+    for program in sorted(counts, key=lambda program: (-counts[program], program)):
+        together = sum(wanted | {program} <= programs.keys() for programs in sessions.values())
+        if len(wanted) < MAX_BEFORE_A_COMMIT and together >= USUAL_COMMAND * 1.5 * len(sessions):
+            wanted.add(program)
+    theirs = [use for use in uses if wanted <= sessions[_session(use)].keys()]
+    if wanted and theirs:
+        orders = Counter(
+            tuple(p for p in sessions[s] if p in wanted) for s in map(_session, theirs)
+        )
+        each = ([x for x in theirs if x[1].program == p] for p in orders.most_common(1)[0][0])
+        commands = tuple(_usual_form(its, "")[0].commands[0] for its in each)
+        runs = list({run.key: run for run, _ in theirs}.values())
+        yield Form("", commands, evidence_of(runs), occasions(runs))
+
+
+def _session(use: Use) -> str:
+    return use[0].session or use[0].key
+
+
+def _by_session(uses: list[Use]) -> list[set[str]]:
+    parts: dict[str, set[str]] = {}
+    for use in uses:
+        parts.setdefault(_session(use), set()).update(use[1].parts)
+    return list(parts.values())
+
+
+def _counts(sets: list[set[str]]) -> Counter[str]:
+    return Counter(each for its in sets for each in its)
+
+
+def _telling(passed: PassedCommand) -> tuple[str, ...]:
+    return tuple(part for part in passed.parts if not _is_quiet(part))
+
+
+def _is_quiet(part: str) -> bool:
+    return bool(QUIET_FLAGS.match(part) or QUIET_VARIABLES.match(part))
+
+
+def _sets_up(part: str) -> bool:
+    return part.endswith("&&") or (bool(ASSIGNMENT.match(part)) and not _is_quiet(part))
+
+
+def _is_a_manner(part: str) -> bool:
+    """It changes how the command runs, and not just on what."""
+    is_flag = part.startswith("-") and re.split("[= ]", part)[0] not in NARROWING
+    return _sets_up(part) or (is_flag and not _is_quiet(part) and part != "--")
+
+
+KIND = Kind("command", "What works", observe, conclude, ProjectCommand, {"": 200}, word)

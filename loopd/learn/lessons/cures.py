@@ -12,7 +12,7 @@ from loopd.learn.lessons.evidence import occasions
 from loopd.learn.shell.diff import IMPORT, TOKENS, DifferenceKind
 from loopd.learn.shell.hide_values import HIDDEN
 from loopd.learn.shell.portable import shared_form
-from loopd.learn.shell.programs import FLAGS_WITH_VALUES, QUIET_FLAGS
+from loopd.learn.shell.programs import FLAGS_WITH_VALUES, LEAVES_THE_SANDBOX, QUIET_FLAGS
 from loopd.learn.shell.safety import is_forbidden, overrides_a_safeguard
 from loopd.text import code, one_line
 
@@ -27,15 +27,22 @@ FIX_CHARACTERS = 110
 NEWEST_EXAMPLES = 40
 # Where changes are equally well proven, the kind that comes first is likelier to be the cause.
 WORDING: dict[DifferenceKind, str] = {
+    "quote": "quote it: {fix}",
+    "no-cd": "the shell stays where it was, so leave out {what}: {fix}",
     "no-flag": "without {what}: {fix}",
+    "parameter": "call it with {what}: {fix}",
+    "file": "first make {fix}",
     "wrapper": "{fix}",
     "variable": "{fix}",
     "step": "first {fix}",
     "flag": "add {what}: {fix}",
     "program": "use {fix}",
     "folder": "{fix}",
+    "spelling": "write {fix}",
     "line": "put {fix} in the script",
 }
+WHOLE = ("step", "line", "file")
+OUTSIDE = "outside the sandbox"
 WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 INSTALLS = re.compile(r" (?:install|add) ")
 LACKS_THE_PROGRAM = re.compile(r"command not found|No module named \w+$")
@@ -80,6 +87,8 @@ class Cures(NamedTuple):
     retired: Cure | None = None
     refuted: frozenset[int] = frozenset()
     by_place: Mapping[str, Cure] = {}
+    # Where nothing is proven, the advice of the one change that worked and never failed.
+    hint: str = ""
 
 
 def judge(seen: Seen, error: str) -> Cures:
@@ -109,7 +118,10 @@ def judge(seen: Seen, error: str) -> Cures:
     bares = filter(None, (_bare_cure(record, proven, error) for record in proven))
     bare = min(bares, key=lambda cure: len(cure.places) < 2, default=None)
     refuted = (key for key, record in records.items() if not _is_proven(record))
-    return Cures(best, bare, retired, frozenset(refuted), _cures_by_place(proven))
+    hopeful = [r for r in records.values() if all(r.outcomes) and _examples(r) and not flaky]
+    hint = _wording(max(hopeful, key=strength), [])[2] if hopeful and not supported else ""
+    hint = "" if overrides_a_safeguard(hint) or OUTSIDE in hint else hint
+    return Cures(best, bare, retired, frozenset(refuted), _cures_by_place(proven), hint)
 
 
 def _cures_by_place(proven: list[TrackRecord]) -> dict[str, Cure]:
@@ -171,15 +183,29 @@ def _cure(record: TrackRecord, proven: list[TrackRecord]) -> Cure:
 
 def _wording(record: TrackRecord, proven: list[TrackRecord]) -> tuple[Attempt, str, str]:
     attempt = _examples(record)[0]
-    text = attempt.text if attempt.kind in ("step", "line") else _shared_start(attempt, record)
+    text = attempt.text if attempt.kind in WHOLE else _shared_start(attempt, record)
     fix = _bounded(text, attempt.what)
     is_cut = text != attempt.text and fix == text and not fix.endswith(" …")
     fix += "…)" if fix.endswith("(") else " …" if is_cut else ""
-    advice = WORDING[attempt.kind].format(what=code(attempt.what), fix=code(fix))
-    for step in _partners(record, proven):
-        if step.what not in fix and step.text != attempt.text:
-            return attempt, fix, f"{advice}, along with {code(_bounded(step.text, step.what))}"
+    advice = _advice(attempt, attempt.what, fix)
+    partners = (
+        x for x in _partners(record, proven) if x.what not in fix and x.text != attempt.text
+    )
+    needs = Counter(need for _, each in record.successes for need in each.needs)
+    usual = (need for need, count in needs.most_common() if 2 * count >= len(record.successes))
+    for kind, text in (*((step.kind, step.text) for step in partners), *usual):
+        what = "the file " if kind == "file" else ""
+        return attempt, fix, f"{advice}, along with {what}{code(_bounded(text, ''))}"
     return attempt, fix, advice
+
+
+def _advice(attempt: Attempt, what: str, fix: str) -> str:
+    wording = WORDING[attempt.kind]
+    if attempt.kind == "parameter" and LEAVES_THE_SANDBOX.match(what):
+        wording = f"run it {OUTSIDE}, with {{what}}: {{fix}}"
+    elif attempt.kind == "folder" and not what:
+        wording = "from the project's top: {fix}"
+    return wording.format(what=code(what), fix=code(fix))
 
 
 def _partners(record: TrackRecord, proven: list[TrackRecord]) -> list[Attempt]:
@@ -201,14 +227,16 @@ def _bare_cure(record: TrackRecord, proven: list[TrackRecord], error: str) -> Cu
         # One project's own script is of no use to another.
         return None
     what = attempt.what if attempt.what in fix else re.split("[= ]", attempt.what)[0]
-    advice = WORDING[attempt.kind].format(what=code(what), fix=code(fix))
+    advice = _advice(attempt, what, fix)
     # With no arguments left, the command alone would not show what was left out.
     fix = f"without {code(what)}" if attempt.kind == "no-flag" else fix
     return _with_evidence(record, attempt, fix, advice)._replace(is_bare=True)
 
 
 def _with_evidence(record: TrackRecord, attempt: Attempt, fix: str, advice: str) -> Cure:
-    advice += " (overrides a safeguard)" if overrides_a_safeguard(advice) else ""
+    advice += (
+        " (overrides a safeguard)" if overrides_a_safeguard(advice) or OUTSIDE in advice else ""
+    )
     worked, tried = len(record.successes), len(record.outcomes)
     advice += f"; worked in {worked} of {tried}"
     return Cure(fix, advice, worked, tried, attempt.kind == "step", attempt.key, record.places)
@@ -227,7 +255,9 @@ def _shared_start(attempt: Attempt, record: TrackRecord) -> str:
     )
     first = max(sum(word.start() < needed for word in words), 1)
     # What a wrapper, a variable or a folder is for comes after it.
-    first += {"wrapper": 1, "variable": 1, "folder": 2}.get(attempt.kind, 0)
+    first += {"wrapper": 1, "variable": 1, "folder": 2, "parameter": 1, "no-cd": 1}.get(
+        attempt.kind, 0
+    )
     # Another program, or folder, may want its target spelled another way: show one project's own.
     is_local = len(record.places) == 1
     shows_target = is_local and attempt.kind in ("program", "folder")

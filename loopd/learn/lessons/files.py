@@ -1,4 +1,4 @@
-"""What the files of past runs say: which go together, which go with failure, and how many."""
+"""What the files of past runs say: which go together, and which go with failure."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.wording import listed, project_label, spans_projects
 from loopd.learn.stats.significance import Sample, holders, union
-from loopd.text import code, counted
+from loopd.text import code
 
 RECENT_TASKS, SWEEPING_FILES, MAX_FILES_TRIED = 300, 20, 25
 MIN_TOGETHER, MIN_SHARE, NEARLY_EVERY, CHANCE_OF_A_PAIR = 3, 0.7, 0.8, 0.003
@@ -21,15 +21,12 @@ MAX_PAIRS, MAX_COMPANIONS = 3, 3
 LEVEL, MIN_FAMILY = 0.01, 20
 MIN_TASKS, MIN_GAP, MAX_TESTED, MAX_TIED = 5, 0.25, 40, 2
 
-MIN_FOR_USUAL = 5
-
 
 def file_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
     spans = spans_projects(window)
     together = [lesson for runs in _tasks_by_project(window) for lesson in _together(runs, spans)]
     yield from sorted(together, key=lambda lesson: -lesson.score)[:MAX_PAIRS]
     yield from islice(_tied_to_failure(window, spans), MAX_TIED)
-    yield from _usual(window)
 
 
 def _tasks_by_project(window: Sequence[Facts]) -> list[list[Facts]]:
@@ -61,9 +58,10 @@ def _together(runs: list[Facts], spans: bool) -> Iterator[Lesson]:
             both = (group & touching[other]).bit_count()
             if both < least or other == path or {path, other} <= said:
                 continue
-            if _is_telling(both, counts[path], counts[other], len(runs), len(paths)) or is_test_of(
-                other, path
-            ):
+            # Every agent knows that a test changes with its source.
+            if is_test_of(other, path) or is_test_of(path, other):
+                continue
+            if _is_telling(both, counts[path], counts[other], len(runs), len(paths)):
                 companions.append(other)
                 group &= touching[other]
             if len(companions) == MAX_COMPANIONS:
@@ -129,29 +127,3 @@ def _tied_to_failure(window: Sequence[Facts], spans: bool) -> Iterator[Lesson]:
             subject = f"failure {project} {path}"
             score = 0.5 * -found.gap
             yield Lesson(lesson_id("files", subject), "files", text, len(keys), score, keys)
-
-
-def _usual(window: Sequence[Facts]) -> Iterator[Lesson]:
-    runs = [run for run in window if run.outcome == "success" and (run.files or run.seconds)]
-    habits = []
-    if files := _middle_half([len(run.files) for run in runs if run.files]):
-        habits.append(f"touch {_span(*files, 'file')}")
-    if seconds := _middle_half([run.seconds for run in runs if run.seconds]):
-        low, high = seconds
-        unit, size = ("second", 1) if low < 60 else ("minute", 60)
-        habits.append(f"take {_span(round(low / size), round(high / size), unit)}")
-    if habits:
-        text = f"Successful runs usually {' and '.join(habits)}."
-        keys = tuple(run.key for run in runs)
-        yield Lesson(lesson_id("files", "usual"), "files", text, len(runs), 0.03, keys)
-
-
-def _middle_half(values: list[int]) -> tuple[int, int] | None:
-    if len(values) < MIN_FOR_USUAL:
-        return None
-    values.sort()
-    return values[len(values) // 4], values[-1 - len(values) // 4]
-
-
-def _span(low: int, high: int, unit: str) -> str:
-    return counted(high, unit) if low == high else f"{low:,}–{counted(high, unit)}"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from loopd.learn.extract.facts import Facts, Rules
-from loopd.learn.lessons import commands, failures, notes, pitfalls, tasks
+from loopd.learn.lessons import checks, commands, failures, notes, pitfalls, places, tasks
 from loopd.learn.lessons.across_keys import across_keys
 from loopd.learn.lessons.activity import Activity, summary_of
 from loopd.learn.lessons.evidence import MAX_OBSERVATIONS
@@ -17,7 +17,7 @@ from loopd.learn.lessons.scope import Scope
 # In the order of a brief's sections.
 KINDS: dict[str, Kind[Any, Any]] = {
     kind.name: kind
-    for kind in (pitfalls.KIND, tasks.KIND, notes.KIND, commands.KIND, failures.KIND)
+    for kind in (x.KIND for x in (pitfalls, tasks, notes, commands, checks, places, failures))
 }
 HEADINGS = {name: kind.heading for name, kind in KINDS.items()} | {
     "files": commands.KIND.heading,

@@ -38,6 +38,10 @@ class Lesson(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     is_proven: bool = False
     # Without sessions, it is the same as `runs`.
     sessions: int = 0
+    # The ids of the variants that it stands for. A pin or dismissal of one holds for it.
+    includes: tuple[str, ...] = ()
+    # The start of `text`, which lessons that have it in common may say once, on one line.
+    opening: str = ""
 
 
 class Conclusion(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

@@ -3,20 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from msgspec.structs import replace
 
 from loopd.home import GENERAL
+from loopd.learn.errors.find import names_a_cause
+from loopd.learn.errors.signature import without_labels
+from loopd.learn.extract.error_keys import FROM
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.mine import ErrorOccurrence
-from loopd.learn.ids import lesson_id
+from loopd.learn.ids import lesson_id, pitfall_ids
 from loopd.learn.lessons.activity import HALF_LIFE_SESSIONS, Setting
 from loopd.learn.lessons.cures import Cure, Seen, judge
 from loopd.learn.lessons.evidence import evidence_of, occasions
 from loopd.learn.lessons.model import Conclusion, Kind, Lesson
 from loopd.learn.lessons.reported_fixes import Report, best_report, reports_of
 from loopd.learn.lessons.scope import Scope
+from loopd.learn.lessons.wording import in_common
+from loopd.learn.shell.command import ASSIGNMENT
 from loopd.text import code, one_line, plain, quoted
 
 # The later sessions after which an unseen pitfall fades. A rare one gets several of its usual gaps.
@@ -24,7 +29,9 @@ FADE_SESSIONS, FADE_GAPS = 100, 4
 # What an error that a run reports as its own is taken to have cost, in actions.
 STATED_COST, MAX_COST = 5, 6
 # The share of an error's cost that a line saves, by what it has to offer.
-PROVEN, REPORTED, WARNING_ONLY = 1.0, 0.7, 0.25
+PROVEN, REPORTED, SEEN_ONCE, WARNING_ONLY = 1.0, 0.7, 0.4, 0.25
+# It is no error if one session in this many saw a command print it and pass.
+HARMLESS_ONE_IN = 4
 MAX_WORDS, MAX_TAGS, MAX_LABELS, NEWEST_EXAMPLES = 6, 100, 3, 20
 # Shells differ on these, and signatures do not.
 SHELL_WORDS = frozenset({"bash", "command", "line"})
@@ -40,8 +47,13 @@ class Pitfall(Conclusion, frozen=True):
     cost: int = 1
     # An output that lacks one of these cannot hold the error.
     words: tuple[str, ...] = ()
-    # How the failing commands begin.
+    # How the failing commands begin. A generic error means nothing without that.
     command: str = ""
+    is_generic: bool = False
+    # The ids of the variants of its message, where they are one trouble.
+    variants: tuple[str, ...] = ()
+    # With no cure proven, what one session got past it with.
+    hint: str = ""
     # The briefs that its runs are in, and whether one tag covers them all.
     tags: tuple[str, ...] = ()
     has_one_tag: bool = False
@@ -93,18 +105,30 @@ class Pitfall(Conclusion, frozen=True):
         return self.cures_by_place.get(reader) or self.bare_cure
 
 
-def observe(run: Facts) -> dict[str, ErrorOccurrence]:
-    return {lesson_id("pitfall", error.signature): error for error in run.errors}
+def observe(run: Facts) -> dict[str, ErrorOccurrence | None]:
+    """None says that a command printed it and passed."""
+    seen: dict[str, ErrorOccurrence | None] = {lesson_id("pitfall", s): None for s in run.harmless}
+    for error in sorted(run.errors, key=lambda error: any(a.worked for a in error.attempts)):
+        seen.update(dict.fromkeys(pitfall_ids(error.signature), error))
+    return seen | {lesson_id("pitfall", error.signature): error for error in run.errors}
 
 
-def conclude(key: str, seen: Seen) -> Pitfall:
+def conclude(key: str, observed: Sequence[tuple[Facts, ErrorOccurrence | None]]) -> Pitfall | None:
+    seen = _one_trouble(key, [(run, error) for run, error in observed if error])
+    if not seen:
+        return None
     runs, errors = [run for run, _ in seen], [error for _, error in seen]
-    [(text, _)] = Counter(error.text for error in errors).most_common(1)
+    variants = {lesson_id("pitfall", error.signature) for error in errors} - {key}
+    texts = [error.text for error in errors]
+    text = in_common(texts) if variants else Counter(texts).most_common(1)[0][0]
     evidence, cures = evidence_of(runs), judge(_one_a_session(seen), text)
+    passes = occasions(run for run, error in observed if not error)
     stated = any(error.stated for error in errors)
     # Two passing errors with nothing to be done about them are too little to go on.
     recurs = evidence.sessions > (1 if stated or cures.best else 2) and occasions(runs) > 1
     is_routine = not (stated or cures.best) and all(error.routine for error in errors)
+    is_routine |= not (stated or cures.best) and HARMLESS_ONE_IN * passes >= passes + len(runs)
+    is_generic = FROM in errors[0].signature
     tags = Counter(scope for run in runs for scope in sorted(run.scopes) if scope != GENERAL)
     examples = errors[:NEWEST_EXAMPLES]
     return Pitfall(
@@ -116,7 +140,10 @@ def conclude(key: str, seen: Seen) -> Pitfall:
         routine=errors[0].routine,
         cost=sum(max(error.cost, STATED_COST * error.stated) for error in errors),
         words=_steady_words(examples),
-        command="" if cures.best else _common_start({error.command for error in examples}),
+        command=_common_start([error.command for error in examples]),
+        is_generic=is_generic,
+        variants=tuple(sorted(variants)),
+        hint=cures.hint if evidence.has_sessions else "",
         tags=tuple(sorted(tag for tag, _ in tags.most_common(MAX_TAGS))),
         has_one_tag=any(n == len(runs) and tag not in evidence.projects for tag, n in tags.items()),
         cure=cures.best,
@@ -131,7 +158,10 @@ def conclude(key: str, seen: Seen) -> Pitfall:
 
 def pitfalls_in(scope: Scope) -> list[Pitfall]:
     """Every error, whether or not it recurs, as it stands in this brief."""
-    return [_in_scope(pitfall, scope) for pitfall in scope.of(Pitfall)]
+    pitfalls = scope.of(Pitfall)
+    merged = {name: whole for whole in pitfalls if whole.recurs for name in whole.variants}
+    apart = (replace(p, recurs=False) if _is_told_by(merged.get(p.id), p) else p for p in pitfalls)
+    return [_in_scope(pitfall, scope) for pitfall in apart]
 
 
 def word(_: Sequence[Pitfall], scope: Scope) -> Iterator[Lesson]:
@@ -162,6 +192,7 @@ def pitfall_lesson(
         where += f" by {plain(agent, 40)}"
     where += f" on {plain(pitfall.host, 40)}" if pitfall.host else ""
     says_nothing_new = cure or pitfall.command in pitfall.error or " " not in pitfall.command
+    says_nothing_new = says_nothing_new and not (pitfall.is_generic and pitfall.command)
     source = "" if says_nothing_new else f" from {code(pitfall.command, 50)}"
     text = f"{code(pitfall.error)}{source} ({seen.amount}{where})"
 
@@ -172,7 +203,8 @@ def pitfall_lesson(
         words = quoted(reported.texts[0], 240)
         fix, advice, sources = words[1:-1], f"reported, not proven: {words}", reported.projects
     if fix is None:
-        text += "."
+        is_at_home = pitfall.hint and len(seen.places) == 1 and setting.projects == projects
+        text += f". Seen to help once, not proven: {pitfall.hint}." if is_at_home else "."
     else:
         holds_anywhere = len(sources) > 1 and (not cure or cure.is_bare)
         named = sorted(filter(None, sources))[:MAX_LABELS]
@@ -185,13 +217,45 @@ def pitfall_lesson(
         covers=reported.ids if reported else (),
         is_proven=bool(cure),
         sessions=seen.sessions,
+        includes=pitfall.variants,
     )
 
 
 def saving(pitfall: Pitfall, cure: Cure | None) -> float:
-    share = PROVEN if cure else REPORTED if pitfall.reported else WARNING_ONLY
+    share = PROVEN if cure else REPORTED if pitfall.reported else _share_unproven(pitfall)
     # Besides the wasted actions there is the reading of the error, and the thought.
     return share * (2 + min(pitfall.cost / pitfall.seen.sessions, MAX_COST))
+
+
+def _share_unproven(pitfall: Pitfall) -> float:
+    """A bare warning is of use only if it names something that an agent can see to or avoid."""
+    if pitfall.hint:
+        return SEEN_ONCE
+    has_a_lead = pitfall.stated or names_a_cause(pitfall.error) or " " in pitfall.command
+    return WARNING_ONLY if has_a_lead else 0
+
+
+def _one_trouble(key: str, seen: Seen) -> Seen:
+    """Variants are one trouble if one message begins them all, or if one change cures them."""
+    exact = [(run, error) for run, error in seen if lesson_id("pitfall", error.signature) == key]
+    messages = {error.signature: without_labels(error.signature) for _, error in seen}
+    if len(messages) < 2:
+        return exact
+    shortest = min(messages.values(), key=lambda message: (len(message), message))
+    begun = re.compile(rf"{re.escape(shortest)}(?:$|[.;,]? )").match
+    variants = {name for name, message in messages.items() if begun(message)}
+    if len(variants) == 1 and (cure := judge(_one_a_session(seen), shortest).best):
+        cured = (e for _, e in seen if any(a.worked and a.key == cure.key for a in e.attempts))
+        variants = {error.signature for error in cured}
+    variants.update(error.signature for _, error in exact)
+    together = [(run, error) for run, error in seen if error.signature in variants]
+    return together if len(variants) > 1 else exact
+
+
+def _is_told_by(whole: Pitfall | None, variant: Pitfall) -> bool:
+    if whole is None or (variant.reports and not whole.reports):
+        return False
+    return not variant.cure or bool(whole.cure and whole.cure.key == variant.cure.key)
 
 
 def _in_scope(pitfall: Pitfall, scope: Scope) -> Pitfall:
@@ -232,16 +296,17 @@ def _one_a_session(seen: Seen) -> Seen:
 
 
 def _steady_words(errors: Sequence[ErrorOccurrence]) -> tuple[str, ...]:
-    said = re.findall(r"[a-z]{3,}", re.sub(r"<\w+>", " ", errors[0].signature.lower()))
+    said = re.findall(r"[a-z]{3,}", re.sub(r"<\w+>", " ", errors[0].signature.partition(FROM)[0]))
     texts = {error.text.lower() for error in errors}
     steady = {word for word in said if all(word in text for text in texts)} - SHELL_WORDS
     return tuple(sorted(steady, key=lambda word: (-len(word), word))[:MAX_WORDS])
 
 
-def _common_start(commands: set[str]) -> str:
+def _common_start(commands: list[str]) -> str:
     if not all(commands):
         return ""
-    starts = zip(*(command.split()[:3] for command in commands), strict=False)
+    typed = (command.split() for command in commands)
+    starts = zip(*(list(dropwhile(ASSIGNMENT.match, words))[:3] for words in typed), strict=False)
     shared = takewhile(lambda words: len(set(words)) == 1 and PLAIN.fullmatch(words[0]), starts)
     return re.sub(r"(?: -\S*)+$", "", " ".join(words[0] for words in shared))
 

@@ -18,12 +18,12 @@ def ranked(lessons: Iterable[Lesson], overrides: Overrides) -> list[Lesson]:
     """Best first, without what is dismissed or has faded. Of two with one id, the first counts."""
     distinct: dict[str, Lesson] = {}
     for lesson in sorted(lessons, key=lambda x: x.model_written):
-        if lesson.id not in overrides.dismissed:
+        if overrides.dismissed.isdisjoint((lesson.id, *lesson.includes)):
             distinct.setdefault(lesson.id, lesson)
 
     def is_pinned(lesson: Lesson) -> bool:
         wordings = lesson.covers if lesson.kind == "note" else ()
-        return not overrides.pinned.isdisjoint((lesson.id, *wordings))
+        return not overrides.pinned.isdisjoint((lesson.id, *lesson.includes, *wordings))
 
     kept, warnings = [], 0
     for lesson in sorted(distinct.values(), key=lambda x: (not is_pinned(x), -x.score, x.id)):

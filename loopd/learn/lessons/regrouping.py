@@ -40,7 +40,7 @@ def named_in(facts: Facts) -> Iterator[tuple[str, str, str, str]]:
         yield note_id(note), "note", note, ""
     for passed in facts.passes:
         name = lesson_id("command", f"{facts.project} {passed.program}")
-        yield name, passed.role, passed.program, ""
+        yield name, "command", passed.program, ""
     for task, _ in facts.tasks:
         yield lesson_id("task", f"{facts.project} {task}"), "task", task, ""
     if facts.failed:

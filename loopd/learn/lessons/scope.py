@@ -28,6 +28,8 @@ class AcrossKeys(msgspec.Struct, frozen=True, omit_defaults=True):
     cure_last_used: dict[str, int] = {}
     warned: dict[str, int] = {}
     machines: dict[str, Machines] = {}
+    # By project, the paths that runs have missed, and that a later run has made.
+    paths_made: dict[str, frozenset[str]] = {}
 
 
 @dataclass

@@ -1,7 +1,8 @@
 """An action's commands, each taken apart into what it does and how it was asked to."""
 
+import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,14 +10,21 @@ import orjson
 
 from loopd.learn.shell import programs as known
 from loopd.learn.shell.parse import SimpleCommand, simple_commands, unquoted
-from loopd.learn.shell.programs import Role
+from loopd.learn.shell.programs import Job, Role
 from loopd.record.run import Action
+from loopd.record.tools import kind_of
 
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 VERSION_ENDING = re.compile(r"(?<=[a-z])-?\d[\d.]*$|\.exe$")
 NAME_PARTS = re.compile(r"[-_:. ]")
 PRINTERS = ("cat", "echo", "printf")
 INLINE = "(inline)"
+TOOL_ROLES: dict[str, Role] = {"edit": "edit", "search": "search", "read": "look"}
+# An agent's own tools for planning, waiting and browsing.
+IDLE_TOOL = re.compile(r"todo|plan|think|stdin|output|web|fetch", re.IGNORECASE)
+TASK_NAME = re.compile(r"[\w:@-]+")
+CHECKS = ("test", "build", "lint")
+PASSIVE = ("look", "search", "cd", "edit")
 
 
 class Command(NamedTuple):
@@ -34,6 +42,10 @@ class Command(NamedTuple):
     # The inline script that it runs, or the text that it writes.
     script: str = ""
     simple: SimpleCommand = SimpleCommand(())
+    # Those of the tool call, each as `name=value`.
+    parameters: tuple[str, ...] = ()
+    # The commands that set its shell up, such as `source venv/bin/activate`.
+    prelude: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -42,20 +54,41 @@ class Command(NamedTuple):
 
 def commands_of(action: Action) -> tuple[Command, ...]:
     fields = _fields(action.input)
-    is_shell, role = _kind_of_tool(action.tool)
-    if not is_shell and (role or action.exit_code is None):
+    kind = kind_of(action)
+    role = TOOL_ROLES.get(kind) or ("look" if IDLE_TOOL.search(action.tool) else None)
+    if kind != "shell" and (role or action.exit_code is None):
         subject = (action.target or _field(fields, known.PATH_KEYS) or action.input[:200],)
         written = _field(fields, known.NEW_TEXT_KEYS) or action.input
         script = written[:12_000] if role == "edit" else ""
         return (Command(role or "run", f"{action.tool} tool", operands=subject, script=script),)
     text = _field(fields, known.COMMAND_KEYS) or action.input
-    return _shell_calls(text[:6000] + text[6000:][-6000:])
+    folder = action.folder or _field(action.parameters, known.FOLDER_KEYS)
+    parameters = tuple(
+        f"{name}={str(value).lower()}"
+        for name, value in action.parameters.items()
+        if name not in known.FOLDER_KEYS and value not in (False, "use_default")
+    )
+    return _shell_calls(text[:6000] + text[6000:][-6000:], _joined("", folder), parameters)
 
 
-@lru_cache(maxsize=256)
-def _kind_of_tool(tool: str) -> tuple[bool, Role | None]:
-    role = next((role for role, name in known.TOOL_ROLES if name.search(tool)), None)
-    return bool(known.SHELL_TOOL.search(tool)), role
+def job_of(call: Command) -> Job | None:
+    """Which of a project's usual jobs it does. `other` is a task or script of any other name."""
+    tool = call.operation.partition(" ")[0]
+    if not call.program or call.role not in (*CHECKS, "set-up", "run") or call.script:
+        return None
+    if tool in ("git", *known.WITH_NOUNS) or call.simple.background:
+        return None
+    words = set(NAME_PARTS.split(call.subcommand or tool))
+    named = next((job for job, its in known.JOB_WORDS if not its.isdisjoint(words)), None)
+    if named and call.role != "test":
+        return named
+    if tool.endswith("gen") and "key" not in tool:
+        return "generate"
+    if call.role in ("test", "build", "lint"):
+        return call.role
+    is_task = call.subcommand.startswith("run ") or (call.subcommand and tool in known.WITH_GOALS)
+    is_script = re.match(r"(?:\w+ )?(?:\./|\w[\w.-]*/)[\w./-]+$", call.program)
+    return "other" if call.role == "run" and (is_task or is_script) else None
 
 
 def _fields(text: str) -> dict[str, object]:
@@ -65,23 +98,31 @@ def _fields(text: str) -> dict[str, object]:
         return {}
 
 
-def _field(fields: dict[str, object], keys: tuple[str, ...]) -> str:
+def _field(fields: Mapping[str, object], keys: tuple[str, ...]) -> str:
     return next((text for key in keys if isinstance(text := fields.get(key), str)), "")
 
 
 @lru_cache(maxsize=512)
-def _shell_calls(text: str) -> tuple[Command, ...]:
-    calls, folder = [], ""
+def _shell_calls(text: str, folder: str, parameters: tuple[str, ...]) -> tuple[Command, ...]:
+    calls = []
+    prelude: tuple[str, ...] = ()
     simples = simple_commands(text)
     ends_well = bool(simples) and simples[-1].words in (("true",), (":",), ("exit", "0"))
     for index, simple in enumerate(simples):
         hidden = ends_well and index == len(simples) - 2
         call = _call(simple._replace(swallowed=True) if hidden else simple, folder)
         if call.role == "cd" and call.operands:
-            target = call.operands[0].rstrip("/")
-            folder = f"{folder}/{target}" if folder and target[:1] not in "/~$" else target
-        calls.append(call)
+            folder = _joined(folder, call.operands[0])
+        calls.append(call._replace(parameters=parameters, prelude=prelude))
+        prelude += (call.text,) if call.operation in ("source", ".", "export") else ()
     return tuple(calls)
+
+
+def _joined(folder: str, target: str) -> str:
+    if target.startswith(("$(git rev-parse", "$CLAUDE_PROJECT_DIR")):
+        return ""
+    whole = f"{folder}/{target}" if folder and target[:1] not in "/~$" else target
+    return "" if (path := posixpath.normpath(whole)) == "." else path
 
 
 def _call(simple: SimpleCommand, folder: str) -> Command:
@@ -100,6 +141,10 @@ def _call(simple: SimpleCommand, folder: str) -> Command:
         length = 2 if operands[0] in known.SUBCOMMAND_PREFIXES and len(operands) > 1 else 1
         if tool in ("go", "cargo", "docker", "deno") and operands[0] == "run":
             length = 1
+        elif tool in known.WITH_NOUNS:
+            length = 1 if operands[0] == "api" else 2
+        subcommand, operands = " ".join(operands[:length]), operands[length:]
+    elif length := _task_length(tool, operands):
         subcommand, operands = " ".join(operands[:length]), operands[length:]
     role = _role(tool, subcommand, flags, operands, simple)
     if role == "edit":
@@ -110,6 +155,17 @@ def _call(simple: SimpleCommand, folder: str) -> Command:
         *(role, operation, program, subcommand, tuple(variables), tuple(wrappers)),
         *(tuple(flags), tuple(operands), folder, script, simple),
     )
+
+
+def _task_length(tool: str, operands: list[str]) -> int:
+    """For a program that loopd has never heard of: how many words name the task that it runs."""
+    if tool in known.ROLES or INLINE in tool or _named_role(tool, "") in ("test", "lint"):
+        return 0
+    if operands[:1] == ["run"] and operands[1:] and TASK_NAME.fullmatch(operands[1]):
+        return 2
+    first = operands[0] if operands and TASK_NAME.fullmatch(operands[0]) else ""
+    is_named = any(not its.isdisjoint(NAME_PARTS.split(first)) for _, its in known.JOB_WORDS)
+    return int(bool(first) and (is_named or _named_role("", first) in CHECKS))
 
 
 @lru_cache(maxsize=1024)
@@ -220,6 +276,8 @@ def _role(
     if tool in ("yarn", "bundle") and not subcommand:
         return "install"
     role = _named_role(tool, subcommand)
+    if tool in known.WITH_NOUNS:
+        return "look" if role == "look" or subcommand.endswith(("checks", "watch")) else "run"
     if tool == "git" and role in ("test", "build", "lint"):
         # `check-ignore`, `format-patch` and `verify-commit` check nothing of the project's.
         return "look"
@@ -231,6 +289,13 @@ def _role(
 @lru_cache(maxsize=1024)
 def _named_role(tool: str, subcommand: str) -> Role:
     parts = NAME_PARTS.split(subcommand or tool)
+    # In `test:ci` and `run lint:docs`, the first word of the task's name says what it is for.
+    head = next((part for part in parts if part and part != "run"), "") if subcommand else ""
+    for role, verbs in known.VERBS:
+        if role in CHECKS and head in verbs and not (role == "build" and "test" in parts):
+            return role
+    if subcommand.startswith("run ") and head in ("ci", "i", "get", "add"):
+        return "run"
     for role, verbs in known.VERBS:
         # A script called `show_bug.py` or `check.py` may do anything.
         trusted = subcommand or role in ("set-up", "build")

@@ -3,15 +3,17 @@
 import re
 import zlib
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from loopd.learn.shell.command import INLINE, Command
+from loopd.learn.shell.command import INLINE, Command, program_position
 from loopd.learn.shell.hide_values import line_without_credentials, part_without_credentials
 from loopd.learn.shell.programs import QUIET_FLAGS, QUIET_VARIABLES
 
 DifferenceKind = Literal[
-    "flag", "no-flag", "variable", "wrapper", "program", "folder", "step", "line"
-]
+    "flag", "no-flag", "variable", "wrapper", "program", "folder", "step", "line",
+    "quote", "spelling", "parameter", "no-cd", "file",
+]  # fmt: skip
 PACKAGE = re.compile(r"@?[A-Za-z][\w./-]*")
 TOKENS = re.compile(r"[A-Za-z_][\w-]{2,}")
 CALLED_OR_SET = re.compile(r"([A-Za-z_][\w.]*)\(|([A-Za-z_][\w.]*(?:\[[^\]]{1,60}\])?)\s*=(?!=)")
@@ -27,6 +29,10 @@ IMPORT = re.compile(r"(?:import|from|use|require|#include)\b")
 IMPORT_FOR_EFFECT = re.compile(r"""require\(|import ["']|import _ """)
 SED_ADDRESS = re.compile(r"^(?:\d+|\$|/[^/]{1,80}/) ?[ai](?:\\ ?| )")
 MAX_LINES = 12
+MAX_RESPELT_WORDS = 3
+# As in `feat(cart): ` or `[SHOP-12] `.
+LABEL = re.compile(r"""["'](?:\w+(?:\([\w./-]+\))?!?:|\[[\w-]+\]|[A-Z]+-\d+) """)
+TIME_RAN_OUT = re.compile(r"(?i)timed? ?out|deadline")
 
 
 class Difference(NamedTuple):
@@ -66,7 +72,9 @@ def manner(call: Command) -> list[Difference]:
     if call.folder:
         name = call.folder.rpartition("/")[2]
         found.append(_change("folder", name, call.folder, f"cd {call.folder} && {text}"))
-    return found
+    # A number, such as a time-out, is another each time.
+    switches = (each for each in call.parameters if not each.partition("=")[2].isdigit())
+    return found + [_change("parameter", each, each, text) for each in switches]
 
 
 def differences(before: Command, after: Command, error: str) -> list[Difference]:
@@ -78,14 +86,79 @@ def differences(before: Command, after: Command, error: str) -> list[Difference]
     if before.operation != after.operation and any(change.kind == "program" for change in new):
         # Another program's flags are its own affair.
         return [change for change in new if change.kind != "flag"]
-    for flag in before.flags:
-        name = re.split("[= ]", flag)[0]
-        if len(name) > 2 and name in error and not any(f.startswith(name) for f in after.flags):
-            new.append(_change("no-flag", name, name, after.text))
+    if word := requoted(before, after, error):
+        return [_change("quote", "", word, after.text)]
+    new += [_change("no-flag", name, name, after.text) for name in _left_out(before, after, error)]
+    if TIME_RAN_OUT.search(error):
+        longer = (each for each in after.parameters if each not in before.parameters)
+        new += [_change("parameter", "timeout", x, after.text) for x in longer if "timeout=" in x]
+    if before.folder and not after.folder and before.folder.rpartition("/")[2] not in error:
+        new.append(_change("folder", "", "", after.text))
     if after.role == "install":
         known = {change.key for change in steps(before)}
         new += [change for change in steps(after) if change.key not in known]
     return new
+
+
+def requoted(before: Command, after: Command, error: str) -> str:
+    """The word of `after` that is one that the shell complained of, now in quotes."""
+    said = {part.strip(":") for part in error.split()}
+    words = before.simple.words
+    faulted = [w for w in words if not w[:1].isalnum() or re.search(r"[*?\[]", w)]
+    shapes = {_outline(w) for w in faulted if w in said or (w[:2] == "==" and w[1:] in said)}
+    for word in after.simple.words if shapes else ():
+        bare = re.sub(r"""["'\\]""", "", word)
+        if bare != word and word not in words and _outline(bare) in shapes:
+            return word
+    return ""
+
+
+def _outline(word: str) -> str:
+    """`--include=*.go` and `--include=*.md` are one word here, as are `==` and `=== a`."""
+    return re.sub(r"^==.*", "==", re.sub(r"(?<=[*?\[]).*", "", word))
+
+
+def _left_out(before: Command, after: Command, error: str) -> Iterator[str]:
+    """The flags, wrappers and items of lists that the error names, and that are gone."""
+    named = set(re.findall(r"-{0,2}\w[\w-]*", error))
+    for flag in before.flags:
+        name = re.split("[= ]", flag)[0]
+        letter = re.search(r"option -- '?(\w)\b", error) if name[1:2] != "-" else None
+        name = f"-{letter[1]}" if letter and letter[1] in name else name
+        is_kept = any(f.startswith(name) for f in after.flags)
+        if (letter or name in named or (len(name) > 2 and name in error)) and not is_kept:
+            yield name
+    words = before.simple.words
+    items = (item for word in words[1:] if "," in word for item in word.split(","))
+    kept = set(re.findall(r"[\w-]+", after.text))
+    wrappers = words[: program_position(words)]
+    yield from (word for word in (*wrappers, *items) if word in named and word not in kept)
+
+
+def respelling(before: Command, after: Command) -> list[Difference]:
+    """The one place where the words differ, if there is only one. It is known by its shape."""
+    old, new = ([w for w in c.simple.words if not QUIET_FLAGS.match(w)] for c in (before, after))
+    if INLINE in after.operation or before.operation != after.operation:
+        return []
+    places = [op for op in SequenceMatcher(None, old, new).get_opcodes() if op[0] != "equal"]
+    if len(places) != 1:
+        return []
+    [(_, _, _, start, end)] = places
+    if not start or not 0 < end - start <= MAX_RESPELT_WORDS:
+        return []
+    what = " ".join(new[start:end])
+    label = LABEL.match(what)
+    shape = re.sub(r"[\w./-]+", "a", label[0][1:]) if label else re.sub(r"\d+", "0", what)
+    return [_change("spelling", f"{after.operation} {shape}", what, after.text)]
+
+
+def staying(failed: Command, later: Command) -> Difference:
+    """The shell was in the folder already, so the `cd` was left out."""
+    return _change("no-cd", "", failed.text, later.text)
+
+
+def file_made(path: str) -> Difference:
+    return _change("file", path, path, path)
 
 
 def steps(call: Command) -> list[Difference]:

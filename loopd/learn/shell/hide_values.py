@@ -28,6 +28,7 @@ TELLING = re.compile(
     r"|(?<![a-z])(?:pin|otp|pat)(?![a-z])"
 )
 PASSWORD_FLAG = re.compile(r"-[A-Za-z]{0,3}[pP]|-[akKuUwW]")
+COMMIT_LABEL = re.compile(r"""["'](?:[a-z]+(?:\([\w./-]+\))?!?:|\[?[A-Z]+-\d+\]?) """)
 NAMED_VALUE = re.compile(r"(-{0,2}[A-Za-z_][\w.:-]*\+?)=(?!=)(.+)", re.DOTALL)
 URL = re.compile(r"([a-z][a-z\d+]*://)(.*@)?([\w.:-]*)((?:/[^?#]*)?)(.*)", re.DOTALL)
 REFERENCE = re.compile(r"\$(?:[A-Z_]+|\{[A-Z_]+\}|\((?:pwd|nproc)\))")
@@ -150,6 +151,10 @@ class _Command:
             # It may be a pattern of names, as after `go test -run`.
             is_name = _is_name(re.sub(r"[|^$()]", " ", value)) and not NAMED_VALUE.fullmatch(value)
             return word if is_name else self._after(flag, word)
+        if self._tool == "git" and flag.endswith("m") and (label := COMMIT_LABEL.match(word)):
+            return (
+                f"{label[0]}{HIDDEN}{word[0]}" if _is_name(re.sub(r"\W", " ", label[0])) else HIDDEN
+            )
         if PASSWORD_FLAG.fullmatch(flag):
             return word if re.fullmatch(r"\d+:\d+", value) else _requoted(word, "password", "")
         if not _is_telling(flag) and family(word) in known.WORKERS and _is_name(value):
@@ -211,6 +216,8 @@ class _Command:
         if before[-1:] in (["run"], ["exec"]) and self._tool != "cargo":
             return len(before) <= 2
         verbs = [word for word in before if word not in ("compose", "pip", "tool", "python")]
+        if self._tool in known.WITH_NOUNS:
+            return len(before) < 2
         is_named = not verbs or verbs[0] in harmless.NAMING_SUBCOMMANDS
         return is_named and self._tool in known.WITH_SUBCOMMANDS
 

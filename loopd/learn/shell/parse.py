@@ -14,7 +14,9 @@ NOISE_CHARACTERS = 1_000
 MAX_COMMANDS = 40
 SHELLS = frozenset({"bash", "sh", "zsh", "dash"})
 STATEMENTS = frozenset({"command", "declaration_command", "unset_command"})
-UNSEEN = frozenset({"comment", "test_command", "function_definition", "variable_assignment"})
+UNSEEN = frozenset({"comment", "test_command", "function_definition"})
+ASSIGNED_PATH = re.compile(r"""(\w+)=["']?((?:\$HOME|\$PWD)?[\w.~/+-]+)["']?""")
+VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 SWALLOWS = re.compile(rb"\s*(?:true|:|echo|exit 0)(?:\s|$)")
 GIVES_UP = re.compile(rb"exit(?! 0)")
 
@@ -37,6 +39,8 @@ class SimpleCommand(NamedTuple):
     # The file that takes its output, which may be /dev/null or that of a whole group.
     stdout: str = ""
     drops_stderr: bool = False
+    # It runs only if the command before it passes.
+    after_and: bool = False
 
 
 def simple_commands(text: str) -> list[SimpleCommand]:
@@ -45,7 +49,13 @@ def simple_commands(text: str) -> list[SimpleCommand]:
     if len(text) > NOISE_CHARACTERS and _is_noise(text):
         text = text[:NOISE_CHARACTERS]
     found = []
+    values: dict[str, str] = {}
     for simple in _walk(_parser().parse(text.encode(errors="replace")).root_node):
+        if len(simple.words) == 1 and re.match(r"\w+=", simple.words[0]):
+            name, assigned = simple.words[0].partition("=")[0], simple.words[0]
+            values[name] = path[2] if (path := ASSIGNED_PATH.fullmatch(assigned)) else ""
+            continue
+        simple = _expanded(simple, values) if values else simple
         words = simple.words
         is_shell = len(words) == 3 and words[0].rpartition("/")[2] in SHELLS
         inner = unquoted(words[2]) if is_shell and words[1] in ("-c", "-lc") else ""
@@ -57,6 +67,20 @@ def simple_commands(text: str) -> list[SimpleCommand]:
 
 def unquoted(word: str) -> str:
     return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
+
+
+def _expanded(simple: SimpleCommand, values: dict[str, str]) -> SimpleCommand:
+    """Only programs and paths are filled in. Any other value may be a secret."""
+
+    def filled(word: str, at: int) -> str:
+        def value(found: re.Match[str]) -> str:
+            known = values.get(found[1] or found[2], "")
+            return known if known and (not at or "/" in known) else found[0]
+
+        new = word if word.startswith("'") else VARIABLE.sub(value, word)
+        return unquoted(new) if new != word and " " not in new else new
+
+    return simple._replace(words=tuple(filled(word, at) for at, word in enumerate(simple.words)))
 
 
 def _within(group: SimpleCommand, simple: SimpleCommand) -> SimpleCommand:
@@ -90,6 +114,8 @@ def _walk(root: Node) -> Iterator[SimpleCommand]:
         if kind in STATEMENTS:
             words = [_text(c) for c in node.children if not c.type.endswith("_redirect")]
             yield SimpleCommand((*words, *context.words), *context[1:])
+        elif kind == "variable_assignment":
+            yield SimpleCommand((_text(node),))
         elif kind == "redirected_statement":
             stack += reversed(_redirected(node, context))
         elif kind not in UNSEEN:
@@ -114,6 +140,8 @@ def _parts(node: Node, context: SimpleCommand) -> list[tuple[Node, SimpleCommand
         elif index != named[-1] and kinds[index + 1] != "&&":
             gives_up = kinds[index + 1] == "||" and GIVES_UP.match(children[-1].text or b"")
             own = own if gives_up else own._replace(followed=True)
+        is_first = index == named[0] or node.type == "pipeline"
+        own = own._replace(after_and=kinds[index - 1] == "&&" or (is_first and context.after_and))
         if kinds[index - 1] in ("|", "|&"):
             own = own._replace(piped=True)
         if kinds[index + 1] == "&":

@@ -100,7 +100,9 @@ def _crosses(change: Difference, call: Command, error: str) -> bool:
     if change.kind == "program":
         # It may well have needed such a flag, which stays at home.
         return not any(map(overrides_a_safeguard, call.flags))
-    return change.kind != "line"
+    return change.kind in ("variable", "wrapper", "quote") or (
+        change.kind == "folder" and bool(change.what)
+    )
 
 
 def _is_portable(flag: str, call: Command) -> bool:

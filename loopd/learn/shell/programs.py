@@ -38,8 +38,10 @@ WITH_SUBCOMMANDS = _words(
     "cargo rustup mvn mvnw gradle gradlew sbt dotnet swift mix bundle gem rake rails composer make "
     "just task bazel docker podman docker-compose kubectl helm terraform apt apt-get apk dnf yum "
     "brew systemctl gh django django-admin manage.py setup.py alembic prisma buf playwright flutter"
-    " gmake"
+    " gmake glab"
 )
+# These name a thing, and then what to do with it.
+WITH_NOUNS = _words("gh glab")
 # These take any number of goals.
 WITH_GOALS = _words("mvn mvnw gradle gradlew sbt make gmake")
 # For these, -f names a file.
@@ -52,7 +54,7 @@ FLAGS_WITH_VALUES = _words(
     "-C -k -m -p -pl -j -o -run -tags -timeout -count -g --glob --prefix --cwd --dir --directory "
     "--manifest-path --features --package --filter --project --config --settings --python --target "
     "--workspace --file --platform --profile --env-file --rootdir --parallel --verbosity --tests "
-    "--test-dir -I -L -cp -classpath"
+    "--test-dir -I -L -cp -classpath -project -workspace -scheme -configuration -destination"
 )
 QUIET_FLAGS = re.compile(
     r"-[qvxsy]+\d?$|--(?:quiet|silent|verbos\w+|tb|color|no-color|no-header|yes|short|stat)\b"
@@ -121,7 +123,7 @@ VERBS: tuple[tuple[Role, frozenset[str]], ...] = (
         ),
     ),
     ("test", _words("test tests spec e2e verify nextest")),
-    ("lint", _words("lint vet clippy fmt format typecheck check")),
+    ("lint", _words("lint vet clippy fmt format typecheck check validate")),
     ("build", _words("build compile package assemble")),
 )
 NAME_ENDINGS: tuple[tuple[Role, tuple[str, ...]], ...] = (
@@ -133,6 +135,15 @@ WORKERS = frozenset(
     {"pytest", "vitest", *INTERPRETERS, *WITH_SUBCOMMANDS}
     | {name for name, role in ROLES.items() if role in ("test", "build", "lint")}
 )
+# The jobs that a project has commands of record for, by the words of a command's name.
+Job = Literal["test", "lint", "format", "types", "build", "generate", "other"]
+JOB_WORDS: tuple[tuple[Job, frozenset[str]], ...] = (
+    ("types", _words("typecheck typechecks types type tsc mypy pyright")),
+    ("format", _words("fmt format gofmt prettier black isort")),
+    ("generate", _words("generate gen codegen protoc makemigrations")),
+)
+# The exit code 1 of these is an answer, and no failure.
+ASKERS = _words("diff cmp test [ which command type pgrep lsof")
 FILE_MAKERS = _words("mkdir touch")
 
 # Where a tool's input is a JSON object, the keys that hold each thing.
@@ -140,11 +151,6 @@ COMMAND_KEYS = ("command", "cmd")
 PATH_KEYS = ("file_path", "path", "filePath", "target_file")
 NEW_TEXT_KEYS = ("new_string", "new_str", "newString", "content", "file_text", "insert_text")
 
-# An agent's own tools, by name.
-SHELL_TOOL = re.compile(r"^(?:sh|cmd|run)?$|bash|zsh|shell|terminal|exec|command", re.IGNORECASE)
-TOOL_ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = (
-    ("look", re.compile(r"todo|plan|think|stdin|output|web|fetch", re.IGNORECASE)),
-    ("edit", re.compile(r"edit|write|patch|replace|create_?file|insert", re.IGNORECASE)),
-    ("search", re.compile(r"search|grep|find|glob", re.IGNORECASE)),
-    ("look", re.compile(r"read|view|open|list|^ls$|^cat$", re.IGNORECASE)),
-)
+# Of a call's parameters, those that name its folder.
+FOLDER_KEYS = ("workdir", "dir_path", "directory", "cwd")
+LEAVES_THE_SANDBOX = re.compile(r"(?i)\w*(?:disable_?sandbox|escalated\w*)=true|\w+=\w*escalated")

@@ -3,13 +3,14 @@
 import re
 
 from loopd.learn.shell.command import INLINE, Command
-from loopd.learn.shell.diff import PACKAGE, TOKENS
+from loopd.learn.shell.diff import PACKAGE, TOKENS, requoted
 from loopd.learn.shell.programs import PART_FLAGS
 
 JOBS = ("test", "build", "lint", "install", "search")
 EVERYTHING = ("", ".", "...")
 SOURCE_ENDING = re.compile(r"\.(?:py|[jt]sx?|go|rs|rb|java|c|cc|cpp)(?=::|$)")
 SUITE = re.compile(r"\btests?[:_-]\w")
+GIVEN = re.compile(r"""\b\d+\b|(?<=["'])[^"']{4,}(?=["'])""")
 NARROWING = (
     *("-k", "-m", "-run", "-t", "--grep", "-Dtest", "--tests", "--filter", "--testNamePattern"),
     *("-short", "--lib", "--lf", "--last-failed", "--onlyChanged", "--shard", "-Dgroups", "--tag"),
@@ -20,9 +21,11 @@ def tries_again(failed: Command, later: Command, error: str) -> bool:
     """The same operation or one that does its job, on the same things."""
     if (later.simple.piped and not failed.simple.piped) or later.role == "look" != failed.role:
         return False
+    if failed.operation == later.operation and requoted(failed, later, error):
+        return True
     if failed.operation != later.operation:
         if failed.role != later.role or failed.role not in JOBS:
-            return _replaces(later, failed, error)
+            return _replaces(later, failed, error) or _stands_in(later, failed)
         if SUITE.search(later.subcommand) and not _is_unknown_suite(failed, later, error):
             return False
     if INLINE in failed.operation:
@@ -34,7 +37,8 @@ def tries_again(failed: Command, later: Command, error: str) -> bool:
         return bool(wanted & got) or wanted == got
     if failed.role == "look" and failed.subcommand:
         return True
-    return _covers(later, failed)
+    # A commit's message is its operand, and is often worded anew.
+    return failed.operation == "git commit" or _covers(later, failed) or _stands_in(later, failed)
 
 
 def _replaces(later: Command, failed: Command, error: str) -> bool:
@@ -46,6 +50,14 @@ def _replaces(later: Command, failed: Command, error: str) -> bool:
         and bool(failed.subcommand or failed.operands)
         and failed.operation.partition(" ")[0] in TOKENS.findall(error)
     )
+
+
+def _stands_in(later: Command, failed: Command) -> bool:
+    """Another way of the same program to do it, which is given the same numbers and texts."""
+    if later.program != failed.program or not later.role == failed.role == "run":
+        return False
+    given, kept = (set(GIVEN.findall(" ".join(c.simple.words[1:]))) for c in (failed, later))
+    return bool(failed.subcommand and given) and 2 * len(given & kept) > len(given)
 
 
 def _is_unknown_suite(failed: Command, later: Command, error: str) -> bool:

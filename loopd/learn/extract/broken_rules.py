@@ -1,0 +1,148 @@
+"""The rules of linters, formatters, compilers and hooks that a run broke, and what mended them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from loopd.learn.credentials import prose_without_credentials
+from loopd.learn.errors.excerpt import identifying_part
+from loopd.learn.errors.find import diagnose_output
+from loopd.learn.errors.findings import Finding, findings_in, subjects_of
+from loopd.learn.errors.signature import signature
+from loopd.learn.extract.actions import ActionResult
+from loopd.learn.extract.blame import HOOK_FAILED
+from loopd.learn.extract.retries import retries_of
+from loopd.learn.shell.command import CHECKS, INLINE, PASSIVE, Command, job_of
+from loopd.learn.shell.hide_values import part_without_credentials, without_credentials
+from loopd.learn.shell.removals import removes
+from loopd.learn.shell.safety import is_forbidden
+from loopd.record.run import Message
+from loopd.text import one_line
+
+MAX_RULES, MAX_FILES, LONGEST_MESSAGE = 20, 3, 160
+FIXES = re.compile(r"(?:^|[ :-])(?:fix|write|autocorrect|apply|in-place)\b| -[wiaA](?: |$)")
+ONLY_CHECKS = re.compile(r"check|--diff|--dry-run|--verify| -l\b")
+
+
+class BrokenRule(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    # What must be the same for it to be the same rule.
+    subject: str
+    # Empty where the tool names none.
+    rule: str
+    message: str
+    # The command that failed, or the event of an agent's hook.
+    tool: str
+    files: tuple[str, ...] = ()
+    is_hook: bool = False
+    # A command that rewrites files, and whether the check then passed with no edit.
+    fixer: str = ""
+    fixed: bool = False
+
+
+def broken_rules(
+    results: Sequence[ActionResult], messages: Sequence[Message]
+) -> tuple[BrokenRule, ...]:
+    found: dict[str, BrokenRule] = {}
+    for each in (*_in_actions(results), *_in_feedback(messages)):
+        known = found.setdefault(each.subject, each)
+        files = tuple(dict.fromkeys((*known.files, *each.files)))[:MAX_FILES]
+        found[each.subject] = replace(each if each.fixed else known, files=files)
+    return tuple(found.values())[:MAX_RULES]
+
+
+def _in_actions(results: Sequence[ActionResult]) -> Iterator[BrokenRule]:
+    for at, result in enumerate(results):
+        working = [c for c in result.calls if c.role not in PASSIVE and c.program]
+        if not (working := [call for call in working if INLINE not in call.operation]):
+            continue
+        failed = [call for call in working if result.error_of(call)]
+        findings = _that_fail(findings_in(result.output), result, failed or working)
+        checkers = [c for c in failed or working if job_of(c) or c.operation.startswith("git ")]
+        if not checkers or not (findings or not result.passed):
+            continue
+        call = next((c for c in checkers if c.role == "lint"), checkers[-1])
+        started = " ".join((*call.wrappers[-1:], call.program, call.subcommand)).strip()
+        tool = part_without_credentials(started, call.text)[:100]
+        is_rejected = call.role == "lint" and not result.unknown and len(checkers) == 1
+        fixer, fixed = _fixer(results, at, call) if findings or is_rejected else ("", False)
+        for each in _broken(findings, tool, is_hook=False):
+            yield replace(each, fixer=fixer, fixed=fixed)
+        error = result.error_of(call)
+        if not findings and fixer and (not error or error.routine):
+            said = _message(error.text if error else "")
+            yield BrokenRule(tool, "", said, tool, fixer=fixer, fixed=fixed)
+        if hook := HOOK_FAILED.search(result.output):
+            yield BrokenRule(hook[1], hook[1], _last_task(result.output), tool)
+
+
+def _that_fail(
+    findings: list[Finding], result: ActionResult, calls: list[Command]
+) -> list[Finding]:
+    """A warning counts only where there is nothing else for a check to have failed by."""
+    errors = [finding for finding in findings if not finding.is_warning]
+    if errors or result.passed or result.unknown:
+        has_own_code = result.passed and not any(c.simple.feeds or c.simple.followed for c in calls)
+        return [] if has_own_code else errors
+    return findings if all(call.role == "lint" for call in calls) else []
+
+
+def _in_feedback(messages: Sequence[Message]) -> Iterator[BrokenRule]:
+    for message in messages:
+        if message.who != "hook" or message.kind != "feedback":
+            continue
+        event = one_line(message.about.partition(":")[0], 30)
+        findings = [finding for finding in findings_in(message.text) if not finding.is_warning]
+        yield from _broken(findings, event, is_hook=True)
+        # Any other hook may simply be talkative. This one sends the agent back to work.
+        if not findings and "Stop" in event and message.text.strip():
+            error = diagnose_output(message.text, failed=True)
+            said = error.text if error else _message(message.text.strip().partition("\n")[0])
+            yield BrokenRule(f"{event} {signature(said)}", "", said, event, is_hook=True)
+
+
+def _broken(findings: list[Finding], tool: str, *, is_hook: bool) -> Iterator[BrokenRule]:
+    for finding in findings[:100]:
+        files = (finding.file[-200:],) if finding.file else ()
+        rule = prose_without_credentials(finding.rule[:80])
+        for subject in subjects_of(finding._replace(rule=rule)):
+            shown = prose_without_credentials(subject)
+            yield BrokenRule(shown, rule, _message(finding.message), tool, files, is_hook)
+
+
+def _message(text: str) -> str:
+    return (
+        prose_without_credentials(identifying_part(one_line(text, LONGEST_MESSAGE))) if text else ""
+    )
+
+
+def _last_task(output: str) -> str:
+    """What a hook was running when it failed, as a task runner announces it."""
+    announced = re.findall(
+        r"(?m)^(?:> \S+@\S+|\[FAILED\]|✖) ([\w:. -]{2,40}?)(?::| \[.*)?$", output
+    )
+    return _message(announced[-1]) if announced else ""
+
+
+def _fixer(results: Sequence[ActionResult], start: int, failed: Command) -> tuple[str, bool]:
+    """The command that rewrote files before the check was run again, if no edit came between."""
+    between: list[Command] = []
+    for retry in retries_of(results, start, failed, ""):
+        is_check = not _rewrites(retry.call)
+        between += [*retry.between, *(() if is_check else (retry.call,))]
+        if any(call.role == "edit" for call in between):
+            break
+        if is_check:
+            fixers = [call for call in between if _rewrites(call)][-1:]
+            for call in fixers if not _rewrites(failed) else ():
+                return without_credentials(call.text)[:200], retry.passed
+            break
+    return "", False
+
+
+def _rewrites(call: Command) -> bool:
+    if call.role not in (*CHECKS, "run") or is_forbidden(call.text) or removes(call):
+        return False
+    formats = job_of(call) == "format" and not ONLY_CHECKS.search(call.text)
+    return formats or bool(FIXES.search(call.text) and (job_of(call) or call.role == "lint"))

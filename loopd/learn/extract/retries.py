@@ -1,0 +1,50 @@
+"""The later tries at a command that failed, and what was done before each."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from loopd.learn.errors.find import Error
+from loopd.learn.extract.actions import ActionResult
+from loopd.learn.shell.command import Command
+from loopd.learn.shell.same_work import tries_again
+
+# How many actions later a command's passing still counts.
+FAR = 60
+
+
+class Retry(NamedTuple):
+    at: int
+    call: Command
+    between: list[Command]
+    error: Error | None
+    passed: bool
+
+
+def retries_of(
+    results: Sequence[ActionResult], start: int, failed: Command, error: str
+) -> Iterator[Retry]:
+    between: list[Command] = []
+    for index in range(start + 1, min(start + 1 + FAR, len(results))):
+        result = results[index]
+        calls = [c for c in result.calls if not (result.failures and result.was_skipped(c))]
+        again = [call for call in calls if tries_again(failed, call, error)]
+        again = [call for call in again if result.error_of(call)][:1] or again[-1:]
+        for call in calls:
+            own = result.error_of(call)
+            if again and call is again[0]:
+                is_server = call.simple.background and call.role == "set-up"
+                if own or not (result.unknown or call.simple.swallowed or is_server):
+                    yield Retry(index, call, between, own, _passed(result, call))
+                    between = []
+                break
+            stays = call.role != "cd" or len(result.calls) == 1
+            has_run = result.passed or result.unknown or result.failures or again
+            if stays and has_run and (not own or call.role == "edit"):
+                between.append(call)
+
+
+def _passed(result: ActionResult, call: Command) -> bool:
+    """A command also passed if the one after it got to fail."""
+    blamed = [result.position(each.command) for each in result.failures if each.command]
+    got_further = bool(blamed) and result.position(call) < min(blamed)
+    return got_further or any(other is call for other in result.passed_calls())

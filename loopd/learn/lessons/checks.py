@@ -1,0 +1,111 @@
+"""Checks: the rule of a linter, formatter, compiler or hook that fails in session after session."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from loopd.learn.errors.findings import FORMATTING
+from loopd.learn.extract.broken_rules import BrokenRule
+from loopd.learn.extract.facts import Facts
+from loopd.learn.ids import lesson_id
+from loopd.learn.lessons.cures import MIN_OCCASIONS, MIN_SUCCESS
+from loopd.learn.lessons.evidence import evidence_of, occasions
+from loopd.learn.lessons.model import Conclusion, Kind, Lesson, backed_by
+from loopd.learn.lessons.scope import Scope
+from loopd.learn.lessons.wording import in_common, project_label, without_own_files
+from loopd.text import code, plain
+
+MIN_SESSIONS = 3
+# The actions that knowing a rule saves, and that knowing its fixer does.
+SAVING, SAVING_WITH_FIXER = 2.5, 3.5
+MESSAGE_CHARACTERS = 90
+# A folder or a file is named if this share of the findings were in it.
+MOST = 0.8
+
+
+class Check(Conclusion, frozen=True):
+    rule: str
+    message: str
+    tool: str
+    is_hook: bool
+    # As a pattern, such as `docs/**/*.md`.
+    files: str
+    fixer: str = ""
+    worked: int = 0
+    tried: int = 0
+
+
+def observe(run: Facts) -> dict[str, BrokenRule]:
+    return {lesson_id("check", f"{run.project} {x.subject}"): x for x in run.broken_rules}
+
+
+def conclude(key: str, seen: Sequence[tuple[Facts, BrokenRule]]) -> Check | None:
+    runs = [run for run, _ in seen]
+    in_order = sorted(seen[::-1], key=lambda each: each[1].fixed)
+    broken = list({run.session or run.key: each for run, each in in_order}.values())
+    fixer, worked, tried = _fixer(broken)
+    if occasions(runs) < (MIN_OCCASIONS if fixer else MIN_SESSIONS):
+        return None
+    if not (fixer or broken[0].rule or broken[0].is_hook):
+        return None
+    [((tool, is_hook), _)] = Counter((each.tool, each.is_hook) for _, each in seen).most_common(1)
+    message = in_common([each.message for each in broken])
+    files = _pattern([path for each in broken for path in each.files])
+    rule = broken[0].rule
+    return Check(key, evidence_of(runs), rule, message, tool, is_hook, files, fixer, worked, tried)
+
+
+def word(checks: Sequence[Check], scope: Scope) -> Iterator[Lesson]:
+    activity = scope.activity
+    for check in checks:
+        label = project_label(min(check.seen.projects), activity.setting.spans_projects)
+        tool = f"The {plain(check.tool)} hook" if check.is_hook else code(check.tool)
+        opening = f"{label}{tool} fails on " if check.rule else f"{label}{tool} fails: "
+        rule = check.rule if check.rule == FORMATTING else check.rule and code(check.rule)
+        said = check.message and code(check.message, MESSAGE_CHARACTERS)
+        where = f", in {code(check.files)}" if check.files else ""
+        text = f"{opening}{': '.join(filter(None, (rule, said)))} ({check.seen.amount}{where})"
+        if check.fixer:
+            text += f" → first {code(check.fixer)}; worked in {check.worked} of {check.tried}."
+        hits, among = activity.share(check.seen)
+        saving = SAVING_WITH_FIXER if check.fixer else SAVING
+        score = saving * hits / (among + 2) * activity.fading(check.seen.times[0])
+        lesson = backed_by(check.seen, check.key, "check", text, score)
+        can_share = check.rule and check.rule != FORMATTING and not check.fixer
+        yield replace(lesson, opening=opening if can_share else "", is_proven=bool(check.fixer))
+
+
+def _fixer(broken: Sequence[BrokenRule]) -> tuple[str, int, int]:
+    """The commonest command that has made it pass, with how often any has, and of how many."""
+    tried = [each for each in broken if each.fixer]
+    worked = [each.fixer for each in tried if each.fixed]
+    if len(worked) < max(MIN_OCCASIONS, MIN_SUCCESS * len(tried)):
+        return "", 0, 0
+    [(start, _)] = Counter(" ".join(fixer.split()[:2]) for fixer in worked).most_common(1)
+    alike = [fixer for fixer in worked if fixer.startswith(start)]
+    tries = sum(each.fixer.startswith(start) for each in tried)
+    if len(alike) < MIN_OCCASIONS:
+        return "", 0, 0
+    return without_own_files(alike), len(alike), tries
+
+
+def _pattern(paths: Sequence[str]) -> str:
+    def usual(parts: Counter[str]) -> str:
+        common = [part for part, count in parts.items() if count >= MOST * len(paths)]
+        return max(common, key=len, default="")
+
+    if len(paths) < MIN_SESSIONS:
+        return ""
+    if file := usual(Counter(paths)):
+        return file
+    ending = usual(Counter(posixpath.splitext(path)[1] for path in paths))
+    above = (path[: at + 1] for path in paths for at, sign in enumerate(path) if sign == "/")
+    folder = usual(Counter(above))
+    # A long way down says less than it costs.
+    folder = folder if folder.count("/") <= 2 and not folder.startswith("/") else ""
+    return f"{folder}**/*{ending}" if folder else ending and f"*{ending}"
+
+
+KIND = Kind("check", "Checks that keep failing", observe, conclude, Check, {"": 200}, word)
