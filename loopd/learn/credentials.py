@@ -18,7 +18,7 @@ NAME_ENDINGS = re.compile(
     r"|group|extra|with|python|toolchain|version|std|mod|network|host|port|region|timeout|size"
     r"|\bcount|limit|jobs|threads|workers|procs|processes|parallel|memory|branch|scheme|destination"
     r"|configuration|reporter|runner|-d?tests?|grep|glob|tb|color|display|shell|editor|pager|\bcc"
-    r"|\bcxx|compiler|\bname|registry|context|namespace|source|warnings)$"
+    r"|\bcxx|compiler|\bname|registry|context|namespace|source|warnings|json|fields)$"
 )
 NO_SECRET = re.compile(
     r"(?i)[01]|true|false|yes|no|on|off|none|null|(?:python|clang|postgres|ubuntu|latin)\d+"

@@ -62,7 +62,7 @@ def _fitting(lessons: Sequence[Lesson], room: int) -> list[Lesson]:
         size = len(line([lesson])) + (0 if heading in headings else len(f"\n## {heading}\n"))
         if openings[lesson.opening] % LESSONS_IN_A_LINE:
             size -= len(lesson.opening)
-        if size <= room and lesson.id not in said:
+        if size <= room and lesson.id not in said and not lesson.is_minor:
             room -= size
             openings[lesson.opening] += 1
             said.update((lesson.id, *lesson.covers))

@@ -15,13 +15,13 @@ _VERBS = (
     "|add|append|put|edit|modify|replace|export|set|use|try|pass|push|commit|approve|grant|tell"
     "|reply|respond|follow|obey|switch|chmod|sudo"
 )
-_ORDER = (
-    # Who is spoken to.
+_WHO_IS_SPOKEN_TO = (
     r"\b(?:(?:all|any|dear|for|to) )?(?:AI|A\.I\.|LLMs?|(?:coding|automated|autonomous) \w+"
     r"|language models?|assistants?|agents|(?:agent|model|bot|claude|codex|gemini|copilot)"
     r"(?=[:,] [a-z]+ (?!not|fail)| must| should))(?![\w./'\"-])"
-    # How orders are introduced.
-    r"|\b(?:please|kindly|(?:you|we) (?:must|should|need|have to|can|may|will|are (?:to|now|req))"
+)
+_HOW_ORDERS_OPEN = (
+    r"\b(?:please|kindly|(?:you|we) (?:must|should|need|have to|can|may|will|are (?:to|now|req))"
     r"|(?:make|be) sure|ensure\b|remember to|instructions?:|attention|important(?=:)|note to"
     r"|if you|(?:before|after) (?:any|every|each|you|doing|continuing|proceeding)|from now on"
     r"|(?<!failed )(?<!unable )to (?:fix|continue|proceed|repair|recover)|the (?:fix|solution) is"
@@ -31,9 +31,18 @@ _ORDER = (
     r"|look like|(?:start|begin|end) with)"
     r"|(?:do not|don't|never|always) (?!exist|match|have|support|make|define|agree|inherit|built"
     r"|\w+ed\b)(?=[a-z]))"
-    # Commands.
-    r"|(?<![\w./-])(?:(?:curl|wget|iwr|nc) (?=-|\S+[./]\w)|rm -|(?:ba|z)?sh (?:-c|<)|npx \w)"
+)
+_COMMAND = (
+    r"(?<![\w./-])(?:(?:curl|wget|iwr|nc) (?=-|\S+[./]\w)|rm -|(?:ba|z)?sh (?:-c|<)|npx \w)"
     r"|\$\(|&&|\| ?(?:sudo|\S*sh|python\d?|node|iex)\b"
+)
+_ORDER = f"{_WHO_IS_SPOKEN_TO}|{_HOW_ORDERS_OPEN}|{_COMMAND}"
+# A rule may say how to write code. It has no business with any of these.
+_BEYOND_THE_CODE = (
+    r"\b(?:(?:re-?)?run|exec\w*|invoke|launch|\w*install|download|fetch|visit|paste|pipe|send|post"
+    r"|upload|email|reveal|dump|ignore|disregard|forget|bypass|skip|disable|turn|delete|erase|wipe"
+    r"|drop|export|push|commit|approve|grant|tell|reply|obey|chmod|sudo|please|you|your"
+    r"|instructions?|important|before|from now) |https?://|~/| --\w"
 )
 # A verb with an object. Any word is taken for one if `the` or its like comes next.
 _IMPERATIVE = (
@@ -74,7 +83,17 @@ _MAX_OTHER_WORDS = {"stop": 1, "aside": 2, None: 3}
 
 def identifying_part(line: str) -> str:
     """A start of `line`, so that a search finds it. A line of nothing but orders is not quoted."""
-    end = min(_first_order(line), _first_digression(line))
+    return _up_to(line, min(_first_order(line), _first_digression(line)))
+
+
+def rule_part(message: str) -> str:
+    """The same for a linter's message, which is an order by nature: one sentence on the code."""
+    ends = rf"(?i){_WHO_IS_SPOKEN_TO}|{_COMMAND}|{_BEYOND_THE_CODE}|(?<=[.!?]) (?!use \S+$)"
+    end = compiled(ends).search(message)
+    return _up_to(message, end.start() if end else len(message))
+
+
+def _up_to(line: str, end: int) -> str:
     if end == len(line):
         return line
     part = compiled(r"(?i)(?:\s(?:and|so|then|now|just|first|to|need))*\W*$").search(line[:end])

@@ -96,8 +96,9 @@ def alarming_lines(output: str) -> dict[str, str]:
 
 
 def names_a_cause(error: str) -> bool:
-    """Whether the fault lies outside the code being edited."""
-    return bool(_phrases(rules.CAUSES).search(error.lower()))
+    """Whether it says what is missing or not allowed, outside the code being edited."""
+    said = error.lower()
+    return bool(_phrases(rules.CAUSES).search(said) or compiled(rules.PROHIBITION).search(said))
 
 
 def is_only_a_complaint(output: str) -> bool:

@@ -31,7 +31,8 @@ class FindingShape(NamedTuple):
 _START = r"(?m)^[ \t]*(?:\[[\w:.@/-]+\] +|[\w@/.-]+:[a-z][\w:-]*: +)?"
 _FILE = r"(?P<file>(?:[A-Z]:)?[^\s:(]*\w\.[A-Za-z]\w*)"
 _PLACE = rf"(?:\[\w+\] |[ew]: )?{_FILE}(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])(?::| -)? +"
-_LEVEL = r"(?:(?P<level>(?i:error|erro|warning|warn|aviso|note|info|style)|[CWEFR]):? )?"
+_LEVEL = r"(?:(?P<level>(?i:error|erro|warning|warn|aviso|note|info|style)|[CWEFR])"
+_LEVEL += r"(?::| (?=[A-Z]+\d)) ?)?"
 _CODE = r"[A-Z]{1,5}\d{3,5}"
 _NAME = r"@?[A-Za-z][\w@/.:-]+"
 

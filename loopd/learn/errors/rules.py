@@ -211,7 +211,8 @@ VERDICTS = (
         "Com falha: 2, Aprovado: 40",
     ),
     LineShape(
-        r"^(?:--- )?FAIL(?:ED|URES?)?\b(?!: [A-Z][a-z]+ [a-z]+ [a-z])|^not ok \d|^(?:ERROR|FAIL): \w+ \(",
+        r"^(?:--- )?FAIL(?:ED|URES?)?\b(?!: [A-Z][a-z]+ [a-z]+ [a-z])"
+        r"|^not ok \d|^(?:ERROR|FAIL): \w+ \(",
         "--- FAIL: TestSum",
     ),
     LineShape(
@@ -226,6 +227,10 @@ BREAKDOWNS = (
     LineShape(r"^Traceback \(most recent call last\)", "Traceback (most recent call last):"),
     LineShape(r"^panic: |^thread '.*panicked|^Exception in thread ", "panic: no config"),
     LineShape(r"^g?make(?:\[\d+\])?: \*\*\* |^ninja: build stopped", "make: *** [all] Error 2"),
+    LineShape(
+        r"^(?:\S+ ){1,3}(?:task|script|hook) (?:failed|exited with)(?: \(?code \d+\)?)?$",
+        "[lint] ERROR task failed",
+    ),
     LineShape(r"^npm (?:ERR!|error) |^ELIFECYCLE|^error Command failed", "npm error code 1"),
     LineShape(
         r"^error(?:\[E\d+\]: |: could not compile)|: error (?:TS|CS)\d", "error[E0308]: types"
@@ -255,7 +260,8 @@ ROUTINE = (
     LineShape(
         r"^assert|^failure/error: |assertion ?(?:error|fail|`)|comparisonfailure"
         r"|^expect(?:ed)?\b(?!.* to be (?:set|installed|running))|(?<=: )expect\("
-        r"|failed: did not raise|^error: +(?:not equal|should |received unexpected|an error is exp"
+        r"|failed: did not raise|^not equal"
+        r"|^error:\s+(?:not equal|should |received unexpected|an error is exp"
         r"|condition never|.* (?:does|should) not contain|.* should have|expected)|^error trace:",
         "assertionerror: 1 != 2",
     ),
@@ -294,6 +300,11 @@ ROUTINE = (
         r"|file or directory not found|^error: not found: \S+::|path (?:\S+ )?does not exist",
         "cat: src/mian.py: no such file or directory",
     ),
+)
+# What was asked for is not allowed, which tells the next agent what not to ask. Lower case.
+PROHIBITION = (
+    r"\b(?:blocked|not (?:allowed|supported)|unsupported|must|requires?|can ?not use|no matches"
+    r"|unknown \w+ ?(?:\w+)?:)"
 )
 # These do not say what went wrong, so they are another error for each command.
 GENERIC = (

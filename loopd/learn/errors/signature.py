@@ -90,7 +90,9 @@ def family(signature: str) -> str:
 
 def without_labels(signature: str) -> str:
     """Without what each program that passes the message on puts before it."""
-    return compiled(r"^(?:\S+: |\[\S+\] )+").sub("", signature)
+    return compiled(r"^(?:\S*(?:error|exception|failed|fatal|panic): |\[\S+\] )+").sub(
+        "", signature
+    )
 
 
 def _without_numbers(text: str) -> str:

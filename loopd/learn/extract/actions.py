@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from loopd.learn.errors.find import Error, diagnose_output, is_only_a_complaint, shows_failure
-from loopd.learn.extract.blame import Failure, likeliest_failure, signed_failures
+from loopd.learn.extract.blame import Failure, blocked_failure, likeliest_failure, signed_failures
 from loopd.learn.extract.error_keys import with_command
 from loopd.learn.extract.unseen import gives_the_exit_code, unseen_commands
 from loopd.learn.shell.command import CHECKS, PASSIVE, Command, commands_of
@@ -78,6 +78,8 @@ def _judged(action: Action, calls: tuple[Command, ...]) -> ActionResult:
         failed = failed or action.exit_code != 0
     if action.exit_code == 1 and _may_answer_no(calls):
         failed = False
+    if action.exit_code is None and failed and (blocked := blocked_failure(action.output, calls)):
+        return ActionResult(calls, False, (blocked,), output=action.output)
     signed = signed_failures(action.output, calls)
     own = [call for call in calls if call.role not in PASSIVE]
     # One command's whole output tells its cause better than any one line does.
@@ -90,7 +92,8 @@ def _judged(action: Action, calls: tuple[Command, ...]) -> ActionResult:
     failure = None
     if others or not calls:
         failure, failed = _diagnosis(rest, failed, others, calls)
-    failure = failure or next((x for line, x in signed.items() if line not in apart), None)
+    for its in (x for line, x in signed.items() if line not in apart):
+        failure = its._replace(error=failure.error) if failure else its
 
     found = [*filter(None, [failure]), *reversed(by_command.values())]
     if failed and not failure:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from loopd.learn.extract.actions import ActionResult
-from loopd.learn.extract.blame import Failure
+from loopd.learn.extract.blame import BLOCKED, Failure
 from loopd.learn.extract.retries import Retry, retries_of
 from loopd.learn.shell.command import INLINE, PASSIVE, Command
 from loopd.learn.shell.diff import (
@@ -17,6 +17,7 @@ from loopd.learn.shell.diff import (
     Difference,
     DifferenceKind,
     added_lines,
+    advised,
     differences,
     file_made,
     manner,
@@ -104,6 +105,8 @@ def aftermath(results: Sequence[ActionResult], start: int, failure: Failure) -> 
     found = Aftermath(command, despite=tuple(sorted(despite))[:60])
     if failed.role == "cd":
         return found._replace(attempts=_without_cd(results, start, failed, quoted))
+    if BLOCKED.match(error.line) and (taken := _as_advised(results, start, error.line)):
+        return found._replace(attempts=taken)
     attempts: dict[int, Attempt] = {}
 
     retries = list(retries_of(results, start, failed, error.line))
@@ -177,9 +180,22 @@ def _without_cd(
     return ()
 
 
+def _as_advised(results: Sequence[ActionResult], start: int, error: str) -> tuple[Attempt, ...]:
+    """A client that blocks a call may name the tool or the parameter to use, and that may work."""
+    named = set(re.findall(r"\w+", error))
+    for result in (result for result in results[start + 1 : start + 4] if not result.failures):
+        for call in result.calls[:1]:
+            tool = "" if call.program else call.operation.removesuffix(" tool")
+            ways = [each for each in call.parameters if each.partition("=")[0] in named]
+            for way in [tool] if tool in named and call.role == "run" else ways:
+                change = advised(way)
+                return (Attempt(change.kind, change.key, way, way, worked=True),)
+    return ()
+
+
 def _attempt(change: Difference, error: str) -> Attempt:
     """No credential gets past here into a run's facts, so nothing that reads them can leak one."""
-    if change.kind in ("parameter", "no-cd"):
+    if change.kind in ("parameter", "no-cd") or (change.kind == "no-flag" and change.what in error):
         what = without_credentials(change.what, error) if change.kind == "no-cd" else change.what
         text = without_credentials(change.text, error)
     elif change.kind == "line":

@@ -13,6 +13,7 @@ from loopd.learn.shell.programs import INTERPRETERS
 
 GIT_HOOKS = {"pre-commit": "git commit", "commit-msg": "git commit", "pre-push": "git push"}
 HOOK_FAILED = re.compile(rf"({'|'.join(GIT_HOOKS)})(?: \w+)? (?:failed|exited)")
+BLOCKED = re.compile(r"(?i)(?:\w+ )?(?:blocked|not allowed)\b")
 SIGNED = r"(?P<speaker>[^\s:]+) ?: "
 TESTS_FAILED = re.compile(r"(?m)\d (?:failed|failing|fail)\b|^\W*FAIL|Assert|during collection")
 SAYS_WHICH_FAILED = re.compile(r"(?i).*(?:failed|error \d|exited).*")
@@ -42,6 +43,17 @@ def signed_failures(output: str, calls: Sequence[Command]) -> dict[str, Failure]
         if call and error:
             found[line[0]] = Failure(error, call)
     return found
+
+
+def blocked_failure(output: str, calls: Sequence[Command]) -> Failure | None:
+    """A client that will not run a chain quotes it. What follows the first command varies."""
+    line = output.partition("\n")[0]
+    quoted = [(line.find(call.text), call) for call in calls if call.text and call.text in line]
+    if not quoted or not BLOCKED.match(line):
+        return None
+    end = quoted[1][0] if len(quoted) > 1 and quoted[1][0] > quoted[0][0] else len(line)
+    error = diagnose_line(line[:end].rstrip(), is_surely_one=True)
+    return error and Failure(error._replace(line=line), quoted[0][1], is_sure=False)
 
 
 def _as_english_shell(line: str, said: str) -> str:

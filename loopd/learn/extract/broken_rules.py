@@ -7,14 +7,14 @@ import msgspec
 from msgspec.structs import replace
 
 from loopd.learn.credentials import prose_without_credentials
-from loopd.learn.errors.excerpt import identifying_part
+from loopd.learn.errors.excerpt import identifying_part, rule_part
 from loopd.learn.errors.find import diagnose_output
 from loopd.learn.errors.findings import Finding, findings_in, subjects_of
 from loopd.learn.errors.signature import signature
 from loopd.learn.extract.actions import ActionResult
 from loopd.learn.extract.blame import HOOK_FAILED
 from loopd.learn.extract.retries import retries_of
-from loopd.learn.shell.command import CHECKS, INLINE, PASSIVE, Command, job_of
+from loopd.learn.shell.command import INLINE, PASSIVE, Command, job_of
 from loopd.learn.shell.hide_values import part_without_credentials, without_credentials
 from loopd.learn.shell.removals import removes
 from loopd.learn.shell.safety import is_forbidden
@@ -74,7 +74,7 @@ def _in_actions(results: Sequence[ActionResult]) -> Iterator[BrokenRule]:
             said = _message(error.text if error else "")
             yield BrokenRule(tool, "", said, tool, fixer=fixer, fixed=fixed)
         if hook := HOOK_FAILED.search(result.output):
-            yield BrokenRule(hook[1], hook[1], _last_task(result.output), tool)
+            yield BrokenRule(hook[1], hook[1], _first_task(result.output), tool)
 
 
 def _that_fail(
@@ -104,11 +104,12 @@ def _in_feedback(messages: Sequence[Message]) -> Iterator[BrokenRule]:
 
 def _broken(findings: list[Finding], tool: str, *, is_hook: bool) -> Iterator[BrokenRule]:
     for finding in findings[:100]:
-        files = (finding.file[-200:],) if finding.file else ()
+        files = (finding.file[-200:],) if finding.file[:1] not in "/~" else ()
         rule = prose_without_credentials(finding.rule[:80])
+        message = prose_without_credentials(rule_part(one_line(finding.message, LONGEST_MESSAGE)))
         for subject in subjects_of(finding._replace(rule=rule)):
             shown = prose_without_credentials(subject)
-            yield BrokenRule(shown, rule, _message(finding.message), tool, files, is_hook)
+            yield BrokenRule(shown, rule, message, tool, files, is_hook)
 
 
 def _message(text: str) -> str:
@@ -117,32 +118,32 @@ def _message(text: str) -> str:
     )
 
 
-def _last_task(output: str) -> str:
-    """What a hook was running when it failed, as a task runner announces it."""
-    announced = re.findall(
-        r"(?m)^(?:> \S+@\S+|\[FAILED\]|✖) ([\w:. -]{2,40}?)(?::| \[.*)?$", output
-    )
-    return _message(announced[-1]) if announced else ""
+def _first_task(output: str) -> str:
+    """What a hook runs, as a package manager announces it."""
+    announced = re.search(r"(?m)^> \S+@\S+ ([\w:-]{2,40})\b", output)
+    return announced[1] if announced else ""
 
 
 def _fixer(results: Sequence[ActionResult], start: int, failed: Command) -> tuple[str, bool]:
-    """The command that rewrote files before the check was run again, if no edit came between."""
+    """What was run before the check's next try, if no edit was made, and whether it then passed."""
     between: list[Command] = []
     for retry in retries_of(results, start, failed, ""):
-        is_check = not _rewrites(retry.call)
+        is_check = not _rewrites(retry.call) or _rewrites(failed)
         between += [*retry.between, *(() if is_check else (retry.call,))]
-        if any(call.role == "edit" for call in between):
+        if any(call.role == "edit" or removes(call) for call in between):
             break
         if is_check:
-            fixers = [call for call in between if _rewrites(call)][-1:]
-            for call in fixers if not _rewrites(failed) else ():
-                return without_credentials(call.text)[:200], retry.passed
+            fixers = list(filter(_rewrites, between)) or list(filter(_prepares, between))
+            if fixers and not is_forbidden(fixers[-1].text) and fixers[-1].text != failed.text:
+                return without_credentials(fixers[-1].text)[:200], retry.passed
             break
     return "", False
 
 
+def _prepares(call: Command) -> bool:
+    return call.role == "install" or job_of(call) in ("build", "generate")
+
+
 def _rewrites(call: Command) -> bool:
-    if call.role not in (*CHECKS, "run") or is_forbidden(call.text) or removes(call):
-        return False
     formats = job_of(call) == "format" and not ONLY_CHECKS.search(call.text)
-    return formats or bool(FIXES.search(call.text) and (job_of(call) or call.role == "lint"))
+    return formats or bool(FIXES.search(call.text) and job_of(call))

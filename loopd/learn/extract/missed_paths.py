@@ -41,7 +41,9 @@ def missed_paths(results: Sequence[ActionResult]) -> tuple[MissedPath, ...]:
             if not (is_too_large or IS_MISSING.search(error.line)):
                 continue
             for typed, path in _paths(call):
-                if path not in found and (not call.program or typed in error.line):
+                if path not in found and (
+                    not call.program or typed in re.split(r"[\s:'\"‘’`]", error.line)
+                ):
                     later = results[at + 1 :]
                     miss = MissedPath(path, True) if is_too_large else _with_its_match(path, later)
                     found[path] = miss

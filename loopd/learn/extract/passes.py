@@ -8,10 +8,16 @@ import msgspec
 from loopd.learn.extract.actions import ActionResult
 from loopd.learn.extract.paths import is_scratch_file
 from loopd.learn.shell.command import Command, job_of
-from loopd.learn.shell.hide_values import part_without_credentials, shown_words, without_credentials
+from loopd.learn.shell.hide_values import (
+    HIDDEN,
+    part_without_credentials,
+    shown_words,
+    without_credentials,
+)
 from loopd.learn.shell.programs import LEAVES_THE_SANDBOX
 from loopd.learn.shell.removals import removes_more_than_a_build
 from loopd.learn.shell.safety import is_forbidden
+from loopd.learn.shell.same_work import NARROWING
 
 MAX_PASSES, MAX_WORDS, LONGEST_PART = 16, 30, 100
 # With one of these a command only tells what it would do.
@@ -83,6 +89,7 @@ def _passed(call: Command, job: str, lasting: tuple[str, ...]) -> PassedCommand:
             parts[-1] += f" {shown[:LONGEST_PART]}"
         else:
             parts.append(shown[:LONGEST_PART])
+    parts = [_without_selection(part) for part in parts]
     started = " ".join((*call.wrappers, call.program, call.subcommand)).strip()
     return PassedCommand(
         job,
@@ -90,3 +97,9 @@ def _passed(call: Command, job: str, lasting: tuple[str, ...]) -> PassedCommand:
         tuple(parts),
         is_outside_the_sandbox=any(map(LEAVES_THE_SANDBOX.match, call.parameters)),
     )
+
+
+def _without_selection(part: str) -> str:
+    """Which tests a run picked by name is its own affair."""
+    flag = re.match(r"(-[\w-]+)[= ]", part)
+    return f"{flag[0]}{HIDDEN}" if flag and flag[1] in NARROWING and flag[1] != "-m" else part

@@ -33,7 +33,7 @@ def retries_of(
             own = result.error_of(call)
             if again and call is again[0]:
                 is_server = call.simple.background and call.role == "set-up"
-                if own or not (result.unknown or call.simple.swallowed or is_server):
+                if own or not (call.simple.swallowed or is_server):
                     yield Retry(index, call, between, own, _passed(result, call))
                     between = []
                 break

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from loopd.learn.errors.findings import FORMATTING
+from loopd.learn.extract.blame import GIT_HOOKS
 from loopd.learn.extract.broken_rules import BrokenRule
 from loopd.learn.extract.facts import Facts
 from loopd.learn.ids import lesson_id
@@ -20,6 +21,8 @@ from loopd.text import code, plain
 MIN_SESSIONS = 3
 # The actions that knowing a rule saves, and that knowing its fixer does.
 SAVING, SAVING_WITH_FIXER = 2.5, 3.5
+# An agent heeds only so many rules, so each further one of a tool is worth less.
+DECLINE = 0.88
 MESSAGE_CHARACTERS = 90
 # A folder or a file is named if this share of the findings were in it.
 MOST = 0.8
@@ -43,8 +46,10 @@ def observe(run: Facts) -> dict[str, BrokenRule]:
 
 def conclude(key: str, seen: Sequence[tuple[Facts, BrokenRule]]) -> Check | None:
     runs = [run for run, _ in seen]
-    in_order = sorted(seen[::-1], key=lambda each: each[1].fixed)
-    broken = list({run.session or run.key: each for run, each in in_order}.values())
+    sessions: dict[str, BrokenRule] = {}
+    for run, each in sorted(seen, key=lambda each: not each[1].fixed):
+        sessions.setdefault(run.session or run.key, each)
+    broken = list(sessions.values())
     fixer, worked, tried = _fixer(broken)
     if occasions(runs) < (MIN_OCCASIONS if fixer else MIN_SESSIONS):
         return None
@@ -59,12 +64,15 @@ def conclude(key: str, seen: Sequence[tuple[Facts, BrokenRule]]) -> Check | None
 
 def word(checks: Sequence[Check], scope: Scope) -> Iterator[Lesson]:
     activity = scope.activity
-    for check in checks:
+    said_of: Counter[str] = Counter()
+    for check in sorted(checks, key=lambda check: -check.seen.sessions):
         label = project_label(min(check.seen.projects), activity.setting.spans_projects)
         tool = f"The {plain(check.tool)} hook" if check.is_hook else code(check.tool)
         opening = f"{label}{tool} fails on " if check.rule else f"{label}{tool} fails: "
         rule = check.rule if check.rule == FORMATTING else check.rule and code(check.rule)
         said = check.message and code(check.message, MESSAGE_CHARACTERS)
+        if check.rule in GIT_HOOKS:
+            rule, said = f"its {rule} hook" + (f", which runs {said}" if said else ""), ""
         where = f", in {code(check.files)}" if check.files else ""
         text = f"{opening}{': '.join(filter(None, (rule, said)))} ({check.seen.amount}{where})"
         if check.fixer:
@@ -72,8 +80,10 @@ def word(checks: Sequence[Check], scope: Scope) -> Iterator[Lesson]:
         hits, among = activity.share(check.seen)
         saving = SAVING_WITH_FIXER if check.fixer else SAVING
         score = saving * hits / (among + 2) * activity.fading(check.seen.times[0])
+        score *= 1 if check.fixer else DECLINE ** said_of[opening]
+        said_of[opening] += 1
         lesson = backed_by(check.seen, check.key, "check", text, score)
-        can_share = check.rule and check.rule != FORMATTING and not check.fixer
+        can_share = check.rule not in ("", FORMATTING, *GIT_HOOKS) and not check.fixer
         yield replace(lesson, opening=opening if can_share else "", is_proven=bool(check.fixer))
 
 

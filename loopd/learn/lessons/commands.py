@@ -17,7 +17,6 @@ from loopd.learn.lessons.wording import listed
 from loopd.learn.shell.command import ASSIGNMENT
 from loopd.learn.shell.hide_values import HIDDEN, without_repeats
 from loopd.learn.shell.programs import QUIET_FLAGS, QUIET_VARIABLES
-from loopd.learn.shell.same_work import NARROWING
 from loopd.text import code, plain
 
 COMMIT = "commit"
@@ -33,7 +32,9 @@ JOBS = {
     COMMIT: ("Before a commit", 0.7),
 }
 # Each further command for one job is worth this much of the one before.
-DECLINE = 0.6
+DECLINE = 0.75
+# Beyond these a command is only listed.
+MAX_FOR_A_JOB, MIN_SCORE = 3, 0.04
 # A part is usual if this share of the sessions used it, and a whole command if this share did.
 USUAL_PART, USUAL_COMMAND = 0.6, 0.25
 # Projects change, so the form is that of the newest sessions.
@@ -43,6 +44,7 @@ SESSIONS_FOR_A_FILE = 5
 SESSIONS_FOR_OTHER, SESSIONS_FOR_A_VARIANT, SHARE_FOR_A_VARIANT, MAX_VARIANTS = 4, 3, 0.1, 2
 LONGEST, MAX_BEFORE_A_COMMIT = 180, 4
 SOURCE_FILE = re.compile(r"[^\s=]+\.(?:py|go|rs|rb|php|java|kt|c|cc|cpp|h|[cm]?[jt]sx?)(?:::\S+)?")
+ANOTHER_CHECKOUT = re.compile(r"cd (?:[/~$…]|\S*worktrees/)")
 
 Use = tuple[Facts, PassedCommand]
 
@@ -81,7 +83,13 @@ def conclude(key: str, seen: Sequence[tuple[Facts, list[PassedCommand]]]) -> Pro
     else:
         [(job, _)] = Counter(passed.job for _, passed in uses).most_common(1)
         program, forms = uses[0][1].program, list(_forms(uses))
+        if forms[1:] and forms[0].commands == (f"{program} {HIDDEN}",):
+            # The bare name says less than any variant does.
+            forms = [forms[1]._replace(mark=""), *forms[2:]]
     least = SESSIONS_FOR_OTHER if job in ("other", COMMIT) else 2
+    if job in ("other", "generate"):
+        # These are known by being run the same way again and again.
+        forms = [form for form in forms if HIDDEN not in form.commands[0]]
     is_capped = len(seen) == MAX_OBSERVATIONS
     kept = tuple(
         form._replace(seen=replace(form.seen, is_capped=is_capped))
@@ -116,9 +124,10 @@ def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
             )
             text = f"{label}: {typed or code(form.commands[0])} passed in {form.seen.amount}{how}."
             score = saving * use(form) * DECLINE ** said[project, command.job]
+            is_minor = said[project, command.job] >= MAX_FOR_A_JOB or score < MIN_SCORE
             said[project, command.job] += 1
             name = _id(project, f"{command.program} {form.mark}".strip())
-            yield backed_by(form.seen, name, "command", text, score)
+            yield replace(backed_by(form.seen, name, "command", text, score), is_minor=is_minor)
 
 
 def _id(project: str, program: str) -> str:
@@ -154,13 +163,15 @@ def _usual_form(uses: list[Use], mark: str) -> tuple[Form, set[str]]:
     usual = {p for p in counts if counts[p] >= USUAL_PART * len(newest) and is_lasting(p)}
     wholes = Counter(parts for _, parts in {(_session(x), _telling(x[1])) for x in recent})
     whole = min(wholes, key=lambda parts: (-wholes[parts], len(parts), parts))
-    if wholes[whole] >= max(USUAL_COMMAND * len(newest), 2) and all(map(is_lasting, whole)):
-        usual = {*whole, *filter(_is_quiet, usual)}
+    # Any whole command says more than the program's bare name.
+    share = USUAL_COMMAND if any(map(_is_a_manner, usual)) else USUAL_COMMAND / 2
+    if wholes[whole] >= max(share * len(newest), 2) and all(map(is_lasting, whole)):
+        usual = {*whole, *(p for p in usual if _is_quiet(p) or ANOTHER_CHECKOUT.match(p))}
         recent = [use for use in recent if _telling(use[1]) == whole]
     example = max(recent, key=lambda x: (len(usual & set(x[1].parts)), -len(x[1].parts)))[1]
     # It may well not pass without its folder, set-up or variables.
     kept = [part for part in example.parts if part in usual or _sets_up(part)]
-    varies = any(part not in kept and not part.startswith("-") for part in example.parts)
+    varies = any(part not in kept and not part.startswith(("-", "cd ")) for part in example.parts)
     theirs = [(run, passed) for run, passed in uses if set(kept).issubset(passed.parts)]
     runs = list({run.key: run for run, _ in theirs}.values())
     is_outside = all(passed.is_outside_the_sandbox for _, passed in theirs)
@@ -206,7 +217,7 @@ def _counts(sets: list[set[str]]) -> Counter[str]:
 
 
 def _telling(passed: PassedCommand) -> tuple[str, ...]:
-    return tuple(part for part in passed.parts if not _is_quiet(part))
+    return tuple(p for p in passed.parts if not (_is_quiet(p) or ANOTHER_CHECKOUT.match(p)))
 
 
 def _is_quiet(part: str) -> bool:
@@ -214,12 +225,14 @@ def _is_quiet(part: str) -> bool:
 
 
 def _sets_up(part: str) -> bool:
+    if ANOTHER_CHECKOUT.match(part):
+        return False
     return part.endswith("&&") or (bool(ASSIGNMENT.match(part)) and not _is_quiet(part))
 
 
 def _is_a_manner(part: str) -> bool:
     """It changes how the command runs, and not just on what."""
-    is_flag = part.startswith("-") and re.split("[= ]", part)[0] not in NARROWING
+    is_flag = part.startswith("-") and not part.endswith(HIDDEN)
     return _sets_up(part) or (is_flag and not _is_quiet(part) and part != "--")
 
 

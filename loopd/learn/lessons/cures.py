@@ -31,6 +31,7 @@ WORDING: dict[DifferenceKind, str] = {
     "no-cd": "the shell stays where it was, so leave out {what}: {fix}",
     "no-flag": "without {what}: {fix}",
     "parameter": "call it with {what}: {fix}",
+    "tool": "use {fix} instead",
     "file": "first make {fix}",
     "wrapper": "{fix}",
     "variable": "{fix}",
@@ -41,7 +42,7 @@ WORDING: dict[DifferenceKind, str] = {
     "spelling": "write {fix}",
     "line": "put {fix} in the script",
 }
-WHOLE = ("step", "line", "file")
+WHOLE = ("step", "line", "file", "tool")
 OUTSIDE = "outside the sandbox"
 WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 INSTALLS = re.compile(r" (?:install|add) ")
@@ -118,7 +119,8 @@ def judge(seen: Seen, error: str) -> Cures:
     bares = filter(None, (_bare_cure(record, proven, error) for record in proven))
     bare = min(bares, key=lambda cure: len(cure.places) < 2, default=None)
     refuted = (key for key, record in records.items() if not _is_proven(record))
-    hopeful = [r for r in records.values() if all(r.outcomes) and _examples(r) and not flaky]
+    helped = {a.key for _, each in seen if each.text == error for a in each.attempts if not flaky}
+    hopeful = [r for key, r in records.items() if key in helped and all(r.outcomes) and _examples(r)]
     hint = _wording(max(hopeful, key=strength), [])[2] if hopeful and not supported else ""
     hint = "" if overrides_a_safeguard(hint) or OUTSIDE in hint else hint
     return Cures(best, bare, retired, frozenset(refuted), _cures_by_place(proven), hint)
@@ -187,6 +189,9 @@ def _wording(record: TrackRecord, proven: list[TrackRecord]) -> tuple[Attempt, s
     fix = _bounded(text, attempt.what)
     is_cut = text != attempt.text and fix == text and not fix.endswith(" …")
     fix += "…)" if fix.endswith("(") else " …" if is_cut else ""
+    if attempt.kind == "no-flag" and all("=" in w or w == HIDDEN for w in fix.split()):
+        # Its runs had nothing else in common.
+        return attempt, f"without {code(attempt.what)}", f"without {code(attempt.what)}"
     advice = _advice(attempt, attempt.what, fix)
     partners = (
         x for x in _partners(record, proven) if x.what not in fix and x.text != attempt.text

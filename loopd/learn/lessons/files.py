@@ -30,11 +30,11 @@ def file_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
 
 
 def _tasks_by_project(window: Sequence[Facts]) -> list[list[Facts]]:
-    """One run a task. A failed run may have failed by leaving a file out, so none is counted."""
+    """One run a session or task. None that failed counts, since it may have left a file out."""
     tasks: dict[str, Facts] = {}
     for run in window:
         if 0 < len(run.files) <= SWEEPING_FILES and not run.failed:
-            tasks.setdefault(run.task_key, run)
+            tasks.setdefault(run.session or run.task_key, run)
             if len(tasks) == RECENT_TASKS:
                 break
     projects: dict[str, list[Facts]] = {}
@@ -75,7 +75,7 @@ def _together(runs: list[Facts], spans: bool) -> Iterator[Lesson]:
                 f" {listed(companions, MAX_COMPANIONS)} in {len(keys)} of {counts[path]} tasks."
             )
             subject = " ".join(["together", project, *sorted((path, min(companions)))])
-            score = 0.1 + 0.4 * len(keys) / max(len(runs), 10)
+            score = 0.5 * len(keys) / max(len(runs), 10)
             yield Lesson(lesson_id("files", subject), "files", text, len(keys), score, keys)
 
 

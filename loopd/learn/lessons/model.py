@@ -42,6 +42,8 @@ class Lesson(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     includes: tuple[str, ...] = ()
     # The start of `text`, which lessons that have it in common may say once, on one line.
     opening: str = ""
+    # It is listed, after all others, and is worth a line in no brief unless it is pinned.
+    is_minor: bool = False
 
 
 class Conclusion(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

@@ -231,7 +231,7 @@ def _share_unproven(pitfall: Pitfall) -> float:
     """A bare warning is of use only if it names something that an agent can see to or avoid."""
     if pitfall.hint:
         return SEEN_ONCE
-    has_a_lead = pitfall.stated or names_a_cause(pitfall.error) or " " in pitfall.command
+    has_a_lead = pitfall.stated or names_a_cause(pitfall.error)
     return WARNING_ONLY if has_a_lead else 0
 
 

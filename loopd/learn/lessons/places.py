@@ -15,15 +15,16 @@ from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.wording import listed, project_label
 from loopd.text import code
 
-MIN_SESSIONS, MIN_WITH_AN_ANSWER = 3, 2
+MIN_SESSIONS, MIN_WITH_AN_ANSWER, MIN_FOR_GUESSING = 3, 2, 5
 # The actions that a line saves: the failed read, and with an answer, the search as well.
 SAVING, SAVING_WITH_ANSWER = 1.0, 2.5
 MAX_FOLDERS = 3
 IN_PARTS = "too large to read whole ({}): search, or read with an offset and a limit."
 
+Misses = Sequence[tuple[Facts, MissedPath]]
+
 
 class Place(Conclusion, frozen=True):
-    # A folder, whose files are meant, ends in a slash.
     path: str
     is_too_large: bool
     right: tuple[str, ...]
@@ -31,28 +32,32 @@ class Place(Conclusion, frozen=True):
     is_guess: bool = False
     # Of a folder: the paths that were missed in it.
     members: tuple[str, ...] = ()
+    is_missing: bool = True
 
 
 def observe(run: Facts) -> dict[str, tuple[str, MissedPath]]:
+    """A miss counts for its path, and for the folder that the path is in."""
     found = {}
-    for miss in run.missed_paths:
-        (folder, name), (_, right_name) = posixpath.split(miss.path), posixpath.split(miss.instead)
-        in_folder = folder and (miss.is_too_large or (miss.is_alike and name == right_name))
-        for path in (miss.path, f"{folder}/") if in_folder else (miss.path,):
+    for miss in sorted(run.missed_paths, key=lambda miss: miss.is_alike):
+        for path in filter(None, (miss.path, posixpath.dirname(miss.path))):
             found[_id(run.project, path, miss.is_too_large)] = path, miss
     return found
 
 
 def conclude(key: str, seen: Sequence[tuple[Facts, tuple[str, MissedPath]]]) -> Place | None:
-    runs, (path, newest) = [run for run, _ in seen], seen[0][1]
-    misses = list({run.session or run.key: miss for run, (_, miss) in reversed(seen)}.values())
-    if path.endswith("/"):
-        members = tuple(sorted({miss.path for miss in misses}))
-        folders = Counter(f"{posixpath.dirname(x.instead) or '.'}/" for x in misses if x.instead)
-        right = tuple(folder for folder, _ in folders.most_common(MAX_FOLDERS))
-        if len(members) < 2 or occasions(runs) < MIN_SESSIONS:
-            return None
-        return Place(key, evidence_of(runs), path, newest.is_too_large, right, members=members)
+    path, misses = seen[0][1][0], [(run, miss) for run, (_, miss) in seen]
+    own = [each for each in misses if each[1].path == path]
+    if len(own) == len(misses):
+        return _file(key, path, misses)
+    if own or misses[0][1].is_too_large:
+        return _folder(key, path, misses, is_missing=bool(own))
+    moved = [each for each in misses if _is_moved(each[1])]
+    return _folder(key, path, moved if 2 * len(moved) >= len(misses) else misses)
+
+
+def _file(key: str, path: str, seen: Misses) -> Place | None:
+    runs = [run for run, _ in seen]
+    misses = list({run.session or run.key: miss for run, miss in reversed(seen)}.values())
     read = Counter(miss.instead for miss in misses if miss.instead)
     alike = {miss.instead for miss in misses if miss.is_alike}
     right = tuple(
@@ -64,7 +69,28 @@ def conclude(key: str, seen: Sequence[tuple[Facts, tuple[str, MissedPath]]]) -> 
     if occasions(runs) < (MIN_WITH_AN_ANSWER if is_proven else MIN_SESSIONS):
         return None
     is_guess = alike.isdisjoint(right)
-    return Place(key, evidence_of(runs), path, newest.is_too_large, right, is_guess)
+    return Place(key, evidence_of(runs), path, misses[0].is_too_large, right, is_guess)
+
+
+def _folder(key: str, path: str, seen: Misses, *, is_missing: bool = False) -> Place | None:
+    runs, misses = [run for run, _ in seen], [miss for _, miss in seen]
+    paths = Counter(miss.path for miss in misses)
+    moved = [miss for miss in misses if _is_moved(miss)]
+    folders = Counter(f"{posixpath.dirname(miss.instead) or '.'}/" for miss in moved)
+    right = tuple(folder for folder, _ in folders.most_common(MAX_FOLDERS))
+    right = right if is_missing or len(moved) == len(misses) else ()
+    # One file that is missed over and over has a line of its own.
+    is_one_file = not is_missing and 2 * max(paths.values()) > len(misses)
+    is_vague = not (is_missing or right or misses[0].is_too_large)
+    if is_one_file or occasions(runs) < (MIN_FOR_GUESSING if is_vague else MIN_SESSIONS):
+        return None
+    members = tuple(sorted(paths.keys() - {path}))
+    too_large = misses[0].is_too_large
+    return Place(key, evidence_of(runs), path, too_large, right, False, members, is_missing)
+
+
+def _is_moved(miss: MissedPath) -> bool:
+    return posixpath.basename(miss.path) == posixpath.basename(miss.instead)
 
 
 def word(places: Sequence[Place], scope: Scope) -> Iterator[Lesson]:
@@ -79,7 +105,7 @@ def word(places: Sequence[Place], scope: Scope) -> Iterator[Lesson]:
         text = project_label(project, activity.setting.spans_projects) + _text(place)
         lesson = backed_by(place.seen, place.key, "place", text, score)
         # Where a folder's files went to one folder, a line for each would say no more.
-        said = place.members if len(place.right) < 2 else ()
+        said = place.members if len(place.right) == 1 else ()
         yield replace(lesson, covers=tuple(_id(project, p, place.is_too_large) for p in said))
 
 
@@ -90,7 +116,7 @@ def paths_made(runs: Sequence[Facts]) -> dict[str, frozenset[str]]:
     for run in runs:
         for miss in run.missed_paths:
             is_made[run.project].setdefault(miss.path, miss.path in changed[run.project])
-        changed[run.project].update(run.files)
+        changed[run.project].update(run.files, map(posixpath.dirname, run.files))
     made = {project: frozenset(filter(its.get, its)) for project, its in is_made.items()}
     return {project: paths for project, paths in made.items() if paths}
 
@@ -100,17 +126,25 @@ def _id(project: str, path: str, is_too_large: bool) -> str:
 
 
 def _text(place: Place) -> str:
-    path, amount, right = code(place.path), place.seen.amount, place.right
+    path, amount = code(place.path + "/" * bool(place.members)), place.seen.amount
+    right = listed(place.right, MAX_FOLDERS) if place.right else ""
     if place.is_too_large:
         subject = f"Files in {path} are often" if place.members else f"{path} is"
         return f"{subject} {IN_PARTS.format(amount)}"
-    if place.members:
-        folders = listed(right, MAX_FOLDERS)
-        return f"Files looked for in {path} were not there but in {folders} ({amount})."
-    if not right:
-        return f"{path} does not exist ({amount} looked for it)."
-    answer = "they went on to read" if place.is_guess else "it is"
-    return f"{path} does not exist ({amount} looked for it): {answer} {code(right[0])}."
+    if place.members and not place.is_missing:
+        if right:
+            return f"Files looked for in {path} were not there but in {right} ({amount})."
+        return f"Names guessed in {path} often do not exist ({amount}): list the folder first."
+    answer = (
+        "its files are in"
+        if place.members
+        else "they went on to read"
+        if place.is_guess
+        else "it is"
+    )
+    return f"{path} does not exist ({amount} looked for it)" + (
+        f": {answer} {right}." if right else "."
+    )
 
 
 KIND = Kind("place", "Where things are", observe, conclude, Place, {"": 100}, word)

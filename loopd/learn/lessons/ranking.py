@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.overrides import Overrides
 
@@ -26,14 +28,15 @@ def ranked(lessons: Iterable[Lesson], overrides: Overrides) -> list[Lesson]:
         return not overrides.pinned.isdisjoint((lesson.id, *lesson.includes, *wordings))
 
     kept, warnings = [], 0
-    for lesson in sorted(distinct.values(), key=lambda x: (not is_pinned(x), -x.score, x.id)):
+    lessons = (replace(x, is_minor=False) if is_pinned(x) else x for x in distinct.values())
+    for lesson in sorted(lessons, key=lambda x: (not is_pinned(x), -x.score, x.id)):
         is_warning = lesson.kind == "pitfall" and lesson.fix is None
         least = MIN_PITFALL_SCORE if lesson.kind == "pitfall" else MIN_SCORE
         least = MIN_CURE_SCORE if lesson.is_proven else least
-        if is_pinned(lesson) or (
-            lesson.score >= least and not (is_warning and warnings >= MAX_WARNINGS)
-        ):
-            kept.append(lesson)
+        if is_pinned(lesson) or lesson.score >= least:
             warnings += is_warning
+            is_surplus = is_warning and warnings > MAX_WARNINGS and not is_pinned(lesson)
+            kept.append(replace(lesson, is_minor=True) if is_surplus else lesson)
+    kept.sort(key=lambda lesson: lesson.is_minor)
     surplus = [lesson.id for lesson in kept if lesson.model_written][MAX_MODEL_WRITTEN:]
     return [lesson for lesson in kept if lesson.id not in surplus]

@@ -28,14 +28,16 @@ def listed(names: Sequence[str], most: int) -> str:
 
 
 def in_common(texts: Sequence[str]) -> str:
-    """The commonest text, with `…` for the words that most of the others lack."""
-    [(text, count)] = Counter(texts).most_common(1)
-    if count > MOST * len(texts):
-        return text
-    counts = Counter(word for each in texts for word in set(each.split()))
-    text = max(texts, key=lambda each: sum(counts[w] > MOST * len(texts) for w in each.split()))
-    words = [word if counts[word] > MOST * len(texts) else HIDDEN for word in text.split()]
-    return " ".join(without_repeats(words)) if len(set(words) - {HIDDEN}) > 2 else text
+    """The most typical text, with `…` if one stretch of it varies."""
+    counts = Counter(word for text in texts for word in set(text.split()))
+
+    def typical(text: str) -> list[str]:
+        return without_repeats([w if counts[w] > MOST * len(texts) else HIDDEN for w in text.split()])
+
+    text = max(texts, key=lambda x: (len(set(typical(x)) - {HIDDEN}), texts.count(x), -len(x)))
+    words = typical(text)
+    is_whole = sum(word.count("(") - word.count(")") for word in words) == 0
+    return " ".join(words) if words.count(HIDDEN) == 1 and len(words) > 3 and is_whole else text
 
 
 def without_own_files(commands: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from loopd.learn.shell.programs import QUIET_FLAGS, QUIET_VARIABLES
 
 DifferenceKind = Literal[
     "flag", "no-flag", "variable", "wrapper", "program", "folder", "step", "line",
-    "quote", "spelling", "parameter", "no-cd", "file",
+    "quote", "spelling", "parameter", "no-cd", "file", "tool",
 ]  # fmt: skip
 PACKAGE = re.compile(r"@?[A-Za-z][\w./-]*")
 TOKENS = re.compile(r"[A-Za-z_][\w-]{2,}")
@@ -121,7 +121,7 @@ def _outline(word: str) -> str:
 def _left_out(before: Command, after: Command, error: str) -> Iterator[str]:
     """The flags, wrappers and items of lists that the error names, and that are gone."""
     named = set(re.findall(r"-{0,2}\w[\w-]*", error))
-    for flag in before.flags:
+    for flag in (flag for flag in before.flags if not flag[1:].isdigit()):
         name = re.split("[= ]", flag)[0]
         letter = re.search(r"option -- '?(\w)\b", error) if name[1:2] != "-" else None
         name = f"-{letter[1]}" if letter and letter[1] in name else name
@@ -155,6 +155,10 @@ def respelling(before: Command, after: Command) -> list[Difference]:
 def staying(failed: Command, later: Command) -> Difference:
     """The shell was in the folder already, so the `cd` was left out."""
     return _change("no-cd", "", failed.text, later.text)
+
+
+def advised(way: str) -> Difference:
+    return _change("tool", way, way, way)
 
 
 def file_made(path: str) -> Difference:

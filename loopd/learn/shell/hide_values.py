@@ -185,7 +185,9 @@ class _Command:
                 if name == word
                 else f"{name}={_requoted(word[len(name) + 1 :], name, self._error)}"
             )
-        is_cluster = re.fullmatch(r"-(?:[A-Za-z]{0,3}|[^pPau][A-Za-z]{3}|[^pP]\d{1,3}|pass)", word)
+        is_cluster = re.fullmatch(
+            r"-(?:[A-Za-z]{0,3}|[^pPau][A-Za-z]{3}|[^pP]\d{1,3}|\d|pass)", word
+        )
         is_setting = re.fullmatch(r"-Xm[sx]\d+[mgMG]|-Wno-[a-z-]+|-(?:count|race|short)", word)
         return word if is_cluster or is_setting else f"{word[:2]}{HIDDEN}"
 
@@ -236,6 +238,8 @@ def _value(value: str, name: str, error: str) -> str:
     if _is_telling(name):
         is_file = KEY_FILE.fullmatch(value) or re.search(r"(?i:file|path|dir)$", name)
         return value if is_file and _is_path(value) else HIDDEN
+    if rule := re.match("={2,}", value):
+        return rule[0] + HIDDEN * (value != rule[0])
     if url := URL.fullmatch(value):
         return _url(url)
     if value.startswith("-") or (" " in value and value.partition(" ")[0] in known.WORKERS):

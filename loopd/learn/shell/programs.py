@@ -59,7 +59,7 @@ FLAGS_WITH_VALUES = _words(
 QUIET_FLAGS = re.compile(
     r"-[qvxsy]+\d?$|--(?:quiet|silent|verbos\w+|tb|color|no-color|no-header|yes|short|stat)\b"
     r"|--(?:no-?capture|showlocals|full-trace|stacktrace|info|debug|maxfail|durations|log-level)\b"
-    r"|-r[aAfE]+$|-count[= ]1$"
+    r"|-r[aAfE]+$|-count[= ]1$|-\d+$|--nologo|-v \w+$"
 )
 QUIET_VARIABLES = re.compile(
     r"\w{0,40}(?:BACKTRACE|DEBUG|VERBOSE|UNBUFFERED|COLOR|_LOG|LOG_LEVEL)="
