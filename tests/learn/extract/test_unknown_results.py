@@ -38,7 +38,7 @@ ENDED = "test_a PASSED\ntest_b PASSED\n== 2 passed in 0.1s =="
 
 
 def inferred(command, output):
-    step = Step("bash", command, output, True, 0)
+    step = Step("bash", command, ok=True, exit_code=0, output=output)
     [task] = tasks_of([Session("s", "agent", "/shop"), Prompt("p", "Mend it", START), step], [])
     return last_test_run(task, "/shop")
 
