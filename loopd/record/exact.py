@@ -117,6 +117,12 @@ def _relative_file(path: str) -> str:
     return "" if values.is_nothing(name) else name
 
 
+def _message(raw: Any) -> Message:
+    """Programs write null for what a message lacks, such as the words of a refusal."""
+    given = {k: v for k, v in raw.items() if v is not None} if isinstance(raw, dict) else raw
+    return Message(**_MESSAGE.fields(given))
+
+
 _SHAPES: dict[Shape, Reading] = {
     "task": (str, values.read_task),
     "outcome": (Outcome, None),
@@ -139,7 +145,7 @@ _SHAPES: dict[Shape, Reading] = {
     "actions": (list, lambda raws: tuple([Action(**_ACTION.fields(raw)) for raw in raws])),
     "messages": (
         Annotated[list[Any], Meta(min_length=1)],
-        lambda raws: tuple(Message(**_MESSAGE.fields(raw)) for raw in raws),
+        lambda raws: tuple(map(_message, raws)),
     ),
 }
 _RUN: _Form = _Form(Run)

@@ -11,11 +11,22 @@ _UNSAID = {name: getattr(Run("", "unknown"), name) for name in PRIVATE_KEYS}
 
 
 def without_conversation(run: Run) -> Run:
-    if _are_misspelt_messages(run.extra.get("messages")):
-        run = replace(run, extra={key: run.extra[key] for key in run.extra if key != "messages"})
-    return replace(run, **_UNSAID)
+    """A slip in a value's form leaves it an unknown key, which must not make it public."""
+    extra = {key: value for key, value in run.extra.items() if not _is_said(key.lower(), value)}
+    return replace(run, extra=extra, **_UNSAID)
 
 
-def _are_misspelt_messages(value: Any) -> bool:
-    """A slip in one message leaves them all an unknown key, which must not make them public."""
-    return isinstance(value, list) and any(isinstance(m, dict) and "who" in m for m in value)
+def _is_said(key: str, value: Any) -> bool:
+    """Records have also used these names for things of their own, such as a count."""
+    if key == "reply":
+        return _holds_text(value)
+    parts = value if isinstance(value, list) else [value]
+    return key == "messages" and any(
+        isinstance(part, dict) and not {"who", "kind"}.isdisjoint(part) for part in parts
+    )
+
+
+def _holds_text(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_text, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and bool(value)

@@ -50,8 +50,25 @@ def test_a_key_with_a_meaning_of_its_own_is_read_whole(loopd, own):
     loopd("show", "r")
 
 
-def test_messages_with_a_slip_in_them_stay_private(loopd):
-    loopd.ingest(RUN | {"messages": [REFUSAL | {"kind": "refuse"}]})
+def test_a_message_may_give_null_for_what_it_lacks():
+    said = {"who": "person", "kind": "refusal"}
+    run, _ = tidy_run(RUN | {"messages": [said | {"text": None, "call": None}]}, utc_offset=0)
+    assert (run.extra, as_record(run)["messages"]) == ({}, [said])
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        {"messages": [REFUSAL | {"kind": "refuse"}]},
+        {"messages": [{"kind": "follow_up", "text": "use pnpm"}]},
+        {"messages": REFUSAL},
+        {"Messages": [REFUSAL]},
+        {"reply": ["use pnpm"]},
+        {"reply": [{"type": "text", "text": "use pnpm"}]},
+    ],
+)
+def test_a_conversation_with_a_slip_in_it_stays_private(loopd, slip):
+    loopd.ingest(RUN | slip)
     assert "use pnpm" in loopd("show", "r", "--json").stdout
     assert "use pnpm" not in loopd("export").stdout
 
