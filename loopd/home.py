@@ -21,6 +21,7 @@ class Home:
         self.reports = self.root / "reports"
         self.lessons = self.root / "lessons"
         self.state = self.root / "state"
+        self.log_cursors = self.state / "logs.json"
         self.imports = self.root / "imports"
         self.study = self.root / "study"
         self.database = self.root / "loopd.db"

@@ -33,10 +33,16 @@ STRANGER = "is no agent's log and not a loop 0.1.0 database. For run records, us
 )
 @click.option("--finished", is_flag=True, hidden=True, help="For hooks: wait for PATH to settle.")
 @click.option("--queue-lock", type=int, hidden=True, help="For hooks: import the queued logs.")
+@click.option("--reread", is_flag=True, hidden=True, help="For the daemon: after an upgrade.")
 @json_option
 @click.pass_obj
 def import_(
-    home: Home, paths: tuple[Path, ...], finished: bool, queue_lock: int | None, as_json: bool
+    home: Home,
+    paths: tuple[Path, ...],
+    finished: bool,
+    queue_lock: int | None,
+    reread: bool,
+    as_json: bool,
 ) -> None:
     """Learn from agents' logs, or a loop 0.1.0 database.
 
@@ -45,6 +51,8 @@ def import_(
     """
     if queue_lock is not None:
         _import_queued(home, queue_lock)
+    elif reread:
+        _reread(home)
     elif not _import(home, paths, finished=finished, as_json=as_json):
         raise SystemExit(1)
 
@@ -57,8 +65,21 @@ def _import_queued(home: Home, lock: int) -> None:
         # Reading a pipe would hold up every other log for ever.
         if paths := [Path(log) for log in logs if os.path.isfile(log) or not os.path.exists(log)]:
             _import(home, paths, finished=True, as_json=False)
+            _reread(home)
 
     drain(Places(home.root), lock, import_finished)
+
+
+def _reread(home: Home) -> None:
+    """Agents delete their logs, so what a new version keeps of them cannot wait to be asked for."""
+    from loopd.cli.import_logs import import_logs, known_logs
+    from loopd.engine.ingest.logs import has_logs_to_reread, note_logs_reread
+
+    engine = opened(home)
+    if has_logs_to_reread(engine):
+        import_logs(engine, known_logs(home), in_background=True)
+        note_logs_reread(engine)
+    engine.db.close()
 
 
 def _import(home: Home, paths: Sequence[Path], *, finished: bool, as_json: bool) -> bool:
@@ -66,7 +87,7 @@ def _import(home: Home, paths: Sequence[Path], *, finished: bool, as_json: bool)
     from loopd.agents.logs import usual_folders
     from loopd.agents.sessions import wait_until_settled
     from loopd.cli.import_logs import import_logs, known_logs
-    from loopd.engine.ingest.logs import note_import
+    from loopd.engine.ingest.logs import note_import, note_logs_reread
 
     if finished:
         wait_until_settled(paths)
@@ -77,9 +98,12 @@ def _import(home: Home, paths: Sequence[Path], *, finished: bool, as_json: bool)
     if logs or not paths:
         engine = opened(home)
         wanted = logs if paths else [*logs, *known_logs(home)]
+        if not home.log_cursors.exists():
+            note_logs_reread(engine)
         found = import_logs(engine, wanted, in_background=finished)
         if not paths:
             note_import(engine)
+            note_logs_reread(engine)
         engine.db.close()
         refusals, warnings = _passed_over(found, logs, finished)
         warnings += [one_line(warning, 1000) for warning in found.warnings]

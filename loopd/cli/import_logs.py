@@ -61,7 +61,7 @@ class Cursors(msgspec.Struct):
 
 def import_logs(engine: Engine, paths: Sequence[Path], *, in_background: bool = False) -> Found:
     """An import `in_background` leaves the other cores to the agent."""
-    cursors_path = _cursors_path(engine.home)
+    cursors_path = engine.home.log_cursors
     settings = engine.settings
     named = sorted(settings.projects.items())
     terms = f"{database_stamp(engine)} {named!a} {settings.keep_conversation}"
@@ -101,17 +101,13 @@ def import_logs(engine: Engine, paths: Sequence[Path], *, in_background: bool = 
 
 
 def has_imported(home: Home) -> bool:
-    return bool(load_state(_cursors_path(home), Cursors).files)
+    return bool(load_state(home.log_cursors, Cursors).files)
 
 
 def known_logs(home: Home) -> list[Path]:
     """Those that were imported before, from anywhere, and are still there."""
-    files = load_state(_cursors_path(home), Cursors).files
+    files = load_state(home.log_cursors, Cursors).files
     return [Path(path) for path, cursor in files.items() if cursor.session and os.path.isfile(path)]
-
-
-def _cursors_path(home: Home) -> Path:
-    return home.state / "logs.json"
 
 
 def _cursors(path: Path, terms: str) -> dict[str, Cursor]:

@@ -9,7 +9,7 @@ from loopd.engine.analysis.across_keys import seconds_until_across_keys
 from loopd.engine.analysis.schedule import CADENCES, seconds_until_due
 from loopd.engine.analysis.weekly_study import seconds_until_study
 from loopd.engine.core import Engine
-from loopd.engine.ingest.logs import seconds_until_import
+from loopd.engine.ingest.logs import seconds_until_import, seconds_until_reread
 
 
 def jobs_of(engine: Engine) -> list[Job]:
@@ -33,5 +33,6 @@ def jobs_of(engine: Engine) -> list[Job]:
             partial(seconds_until_across_keys, engine),
         ),
         Job("import", 60, [*loopd, "import"], partial(seconds_until_import, engine)),
+        Job("reread", 60, [*loopd, "import", "--reread"], partial(seconds_until_reread, engine)),
         Job("study", CADENCES["weekly"], study, partial(seconds_until_study, engine, time.time())),
     ]

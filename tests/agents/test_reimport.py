@@ -2,7 +2,12 @@
 
 import json
 
+import pytest
+
+from loopd.learn.extract.facts import MINER_VERSION
+from tests.agents.test_bounded_imports import new_log, stop
 from tests.agents.test_conversation import call, claude_log, imported, line, write_log
+from tests.points import setting
 
 
 def archived(loopd):
@@ -43,3 +48,19 @@ def test_a_pattern_still_finds_a_key_that_was_once_unknown(loopd):
     loopd.ingest(pattern)
     loopd.ingest({"task": "Fix it", "outcome": "success", "tokens": 500})
     assert "costly" in loopd.json("runs")[0]["patterns"]
+
+
+@pytest.mark.parametrize("reader", ["daemon", "hook"])
+def test_known_logs_are_read_again_unasked_after_an_upgrade(loopd, tmp_path, reader):
+    config = loopd.home / "config.toml"
+    config.write_text("keep_conversation = false")
+    loopd.patch(setting("miner version", MINER_VERSION - 1))
+    key = imported(loopd, claude_log(tmp_path / "log.jsonl"))["key"]
+    config.unlink()
+    loopd.patch(None)
+    if reader == "daemon":
+        loopd.start()
+    else:
+        stop(loopd, new_log(tmp_path).prompt("Repair the mail module").bash("make"))
+    loopd.wait_until(lambda: "reply" in loopd.json("show", key), "the run gain its reply")
+    assert loopd.tasks().count("Add paging to the cart") == 1

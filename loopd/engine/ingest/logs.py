@@ -13,6 +13,7 @@ from loopd.engine.ingest.file import Ingested, ingest
 from loopd.engine.ingest.prepared import Prepared
 from loopd.inbox.archive import archive_name, origin_ranked
 from loopd.inbox.forgotten import erase, forgotten_keys
+from loopd.learn.extract.facts import MINER_VERSION
 from loopd.record.identity import (
     STATED_KEY,
     Origin,
@@ -150,6 +151,21 @@ def seconds_until_import(engine: Engine) -> float:
         return NOT_SOON
     since = time.time() - (engine.db.recall(f"imported {engine.db.home_id}", float) or 0)
     return max(every - since, 0) if since >= 0 else 0
+
+
+def has_logs_to_reread(engine: Engine) -> bool:
+    """Whether an earlier version imported logs, of which this one may keep more."""
+    read_by = engine.db.recall(f"logs read by {engine.db.home_id}", int)
+    return read_by != MINER_VERSION and engine.home.log_cursors.exists()
+
+
+def note_logs_reread(engine: Engine) -> None:
+    with engine.writing():
+        engine.db.remember(f"logs read by {engine.db.home_id}", MINER_VERSION)
+
+
+def seconds_until_reread(engine: Engine) -> float:
+    return 0 if has_logs_to_reread(engine) else NOT_SOON
 
 
 def _version(metadata: dict[str, Any]) -> Version:
