@@ -9,7 +9,7 @@ from pathlib import Path
 from loopd.files import file_name, write_atomically
 from loopd.git import checkout_of, origin_of, repository_of
 from loopd.hook_files import Places
-from loopd.record.names import is_windows_path, plain_origin, project_name, slashed
+from loopd.record.names import LONG_PATH, is_windows_path, plain_origin, project_name, slashed
 
 
 class Repository:
@@ -148,7 +148,10 @@ class Projects:
         return self.has_brief(name) and name not in self._names.values() and not self._owner(name)
 
     def has_brief(self, name: str) -> bool:
-        return f"{file_name(name)}.md" in self._briefs
+        """One that may be a project's."""
+        if not self._places or f"{file_name(name)}.md" not in self._briefs:
+            return False
+        return not is_made_up_tag(self._places, name)
 
     def _namesake_warning(self, repository: Repository, name: str) -> str:
         owner = self._owner(repository.name) if repository.origin else ""
@@ -172,8 +175,17 @@ class Projects:
             return {}
 
 
+def is_made_up_tag(places: Places, name: str) -> bool:
+    """Whether the brief of this name is there only for other projects' folders or languages."""
+    try:
+        with open(places.scope(file_name(name)), "rb") as file:
+            return json.load(file)["is_made_up"] is True
+    except (OSError, ValueError, TypeError, LookupError):
+        return False
+
+
 def _comparable(path: str) -> str:
-    path = slashed(path).rstrip("/")
+    path = slashed(path).removeprefix(LONG_PATH).rstrip("/")
     return path.lower() if is_windows_path(path) else path
 
 

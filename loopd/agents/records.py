@@ -13,9 +13,9 @@ from loopd.agents.outcomes import last_test_run
 from loopd.agents.own_records import own_records
 from loopd.agents.tasks import INPUT, Task, ends_of
 from loopd.agents.workplaces import root_and_project
-from loopd.record.claims import claim_json
+from loopd.record.claims import MAX_TAGS, claim_json
 from loopd.record.identity import short_hash
-from loopd.record.names import is_absolute
+from loopd.record.names import is_absolute, path_below
 from loopd.record.run import Action, Message
 from loopd.record.tidy import as_record, tidy_run
 from loopd.record.values import MAX_PATH_LENGTH
@@ -88,6 +88,7 @@ def record_of(
     if stated:
         metadata["own_records"] = [claim_json(r.run, r.content, r.step.time) for r in own if r.run]
     place = _Place(session.folder, root)
+    tags = [*_tags(project, files), *(tag for run in stated for tag in run.tags[:MAX_TAGS])]
     record = {
         "id": f"{session.agent}-{short_hash(prompt.id)}",
         "task": task_text(task),
@@ -95,7 +96,7 @@ def record_of(
         "timestamp": began and began.isoformat(),
         "duration_seconds": None if task.seconds is None else int(task.seconds),
         "project": project,
-        "tags": [*_tags(project, files), *(tag for run in stated for tag in run.tags[:20])][:40],
+        "tags": tags[:40],
         "agent": session.agent,
         "model": session.model,
         "tools_used": sorted({step.tool for step in task.steps}),
@@ -126,7 +127,7 @@ def _inside(path: str, folder: str, root: str) -> str:
     if not root:
         return path
     whole = posixpath.normpath(path if is_absolute(path) else f"{folder}/{path}")
-    return whole.removeprefix(f"{root}/") if whole.startswith(f"{root}/") else ""
+    return path_below(whole, root) or ""
 
 
 def _tags(project: str, files: list[str]) -> list[str]:
@@ -155,8 +156,8 @@ class _Place:
         path = given if is_absolute(given) else posixpath.join(self._folder, given)
         whole = posixpath.normpath(path.replace("\\", "/")) if path else ""
         top = self._root.replace("\\", "/").rstrip("/")
-        is_inside = top and f"{whole}/".startswith(f"{top}/")
-        return (whole[len(top) + 1 :] if is_inside else whole)[:MAX_PATH_LENGTH]
+        inside = path_below(whole, top) if top else None
+        return (whole if inside is None else inside)[:MAX_PATH_LENGTH]
 
 
 def _actions(steps: list[Step], place: _Place) -> list[dict[str, Any]]:

@@ -56,7 +56,8 @@ class Workplaces:
         is_here = _is_local(folder) and os.path.exists(folder)
         layout = WORKTREES.match(folder)
         if checkout and not (layout and not is_here and len(str(checkout)) < layout.end()):
-            return Workplace(str(checkout), repository_at(checkout), True)
+            removed = "" if is_here else _removed_worktree(checkout, folder, branch, start)
+            return Workplace(removed or str(checkout), repository_at(checkout), True)
 
         began_at = start if f"{folder}/".startswith(f"{start}/") and start else folder
         if layout:
@@ -121,6 +122,14 @@ def _in_layout(folder: str, layout: re.Match[str], branch: str, began_at: str) -
     guess = began_at if len(began_at) > len(top) and (is_central or not tool) else top
     root = _up_to_branch(folder, len(base), branch) or guess
     return root, base + parts[0] if is_central else owner
+
+
+def _removed_worktree(checkout: Path, folder: str, branch: str, start: str) -> str:
+    """A folder in the checkout that had the branch's name, and in which the session began."""
+    if branch in COMMON_BRANCHES:
+        return ""
+    top = _up_to_branch(folder, len(str(checkout)) + 1, branch)
+    return top if top and f"{start}/".startswith(f"{top}/") and not os.path.exists(top) else ""
 
 
 def _up_to_branch(folder: str, after: int, branch: str) -> str:

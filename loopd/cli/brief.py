@@ -24,9 +24,8 @@ from loopd.text import one_line
 def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
     """Print what to know before working on TAG, or this repository."""
     names = [name for tag in tags for name in tag.split(",") if name.strip()]
-    scopes = list(
-        dict.fromkeys(published_scope(home, n) for n in names or [current_project(home) or GENERAL])
-    )
+    scopes = list(dict.fromkeys(published_scope(home, name) for name in names))
+    scopes = scopes or [project_scope(home, current_project(home))]
     if as_json:
         import orjson
 
@@ -34,6 +33,17 @@ def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
         emit_json(briefs if len(names) > 1 else briefs[0])
     else:
         emit("\n".join(home.brief(scope).read_text(encoding="utf-8") for scope in scopes))
+
+
+def project_scope(home: Home, project: str) -> str:
+    """The scope for work in a project, which may be new, and named like another's folder."""
+    from loopd.hook_files import Places
+    from loopd.project import is_made_up_tag
+
+    if project and is_made_up_tag(Places(home.root), project):
+        _say_no_runs(project)
+        project = ""
+    return published_scope(home, project or GENERAL)
 
 
 def published_scope(home: Home, name: str) -> str:
@@ -54,5 +64,9 @@ def published_scope(home: Home, name: str) -> str:
         say(f"{error.cause}. This is the general brief.")
         return GENERAL
     if found is None:
-        say(f"There are no runs for {one_line(name)} yet, so this is the general brief.")
+        _say_no_runs(name)
     return found or GENERAL
+
+
+def _say_no_runs(name: str) -> None:
+    say(f"There are no runs for {one_line(name)} yet, so this is the general brief.")

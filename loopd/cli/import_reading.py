@@ -64,9 +64,9 @@ class LogReader(NamedTuple):
 
     def _is_a_tools(self, log: Log, start: Session) -> bool:
         place = self.workplaces.of(start)
-        if not place or place.is_in_git or self.projects.configured(start.folder):
+        if not place or self.projects.configured(start.folder):
             return False
-        return is_tool_session(Path(log.path), start)
+        return is_tool_session(Path(log.path), start, place)
 
     def _runs(self, log: Log, start: Session | None, end: LogEnd) -> Iterator[Logged]:
         at = self.cursors[log.path].time_ns // 1000

@@ -2,10 +2,9 @@
 
 import click
 
-from loopd.cli.brief import published_scope
+from loopd.cli.brief import project_scope, published_scope
 from loopd.cli.common import current_project, emit, emit_json, json_option, legible, opened, say
 from loopd.cli.help import complete_tag, examples
-from loopd.home import GENERAL
 
 STATES = {"pin": "pinned", "dismiss": "dismissed", "accept": "accepted", "restore": "restored"}
 ids_argument = click.argument("names", nargs=-1, required=True, type=legible, metavar="ID...")
@@ -35,7 +34,7 @@ def list_(
     if kind is not None and kind not in HEADINGS:
         raise click.UsageError(f"There is no kind {kind!r}. Choose from {', '.join(HEADINGS)}.")
     home = context.obj
-    scope = published_scope(home, scope or current_project(home) or GENERAL)
+    scope = published_scope(home, scope) if scope else project_scope(home, current_project(home))
     found = (proposals if proposed else known_lessons)(opened(home), scope)
     found = [each for each in found if kind in (None, each["kind"])]
     if _wants_json(as_json):

@@ -14,13 +14,13 @@ from mcp.types import ToolAnnotations
 
 from loopd import __version__
 from loopd.agents.study_sessions import is_studying
-from loopd.cli.brief import published_scope
+from loopd.cli.brief import project_scope, published_scope
 from loopd.cli.common import current_project, opened, progress
 from loopd.engine.ingest.file import ingest, publish_ingested
 from loopd.engine.note import leave_note
 from loopd.engine.query import USUAL_RUNS, answer, question_of
 from loopd.errors import LoopdError
-from loopd.home import GENERAL, Home
+from loopd.home import Home
 from loopd.publish.answer import write_answer
 
 INSTRUCTIONS = (
@@ -39,8 +39,9 @@ class Tools:
     def brief(self, tag: str = "") -> str:
         """What to know before working on this repository, or on a tag or another project."""
         with self._call():
-            scope = published_scope(self._home, tag or self._project or GENERAL)
-            return self._home.brief(scope).read_text(encoding="utf-8")
+            home = self._home
+            scope = published_scope(home, tag) if tag else project_scope(home, self._project)
+            return home.brief(scope).read_text(encoding="utf-8")
 
     def query(self, text: str, tags: tuple[str, ...] = (), project: str | None = None) -> str:
         """Lessons from runs like a task, or the cure for an error. project="" searches all."""

@@ -5,6 +5,8 @@ import re
 import unicodedata
 
 MAX_NAME_LENGTH = 80
+# Windows may put this before any path.
+LONG_PATH = "//?/"
 
 _URL = re.compile(r"(?:[a-z+]{2,12}://([^/]*+)|(?:www\.)?(github\.com|gitlab\.com|bitbucket\.org))")
 _OWNER_THEN_NAME = ("github.com", "bitbucket.org", "codeberg.org")
@@ -40,6 +42,8 @@ def plain_origin(address: str) -> str:
         address = f"{scp[1]}/{scp[2]}"
     # People give a host several names in their ssh config, as in github.com-work.
     address = re.sub(r"^(?:www\.|ssh\.)?([^/]*\.(?:com|org))(?:-[^/.]*)?/", r"\1/", address.lower())
+    # Azure DevOps and Bitbucket Server give one repository another path for each protocol.
+    address = re.sub(r"^([^/]*)/(?:v3|scm)(?=/[^/]+/[^/])", r"\1", address).replace("/_git/", "/")
     return address.rstrip("/").removesuffix(".git")
 
 
@@ -51,6 +55,15 @@ def slashed(path: str) -> str:
 def is_windows_path(path: str) -> bool:
     """Whether a path with forward slashes begins with a drive or a server."""
     return path[1:2] == ":" or path.startswith("//")
+
+
+def path_below(path: str, top: str) -> str | None:
+    """The rest of a path with forward slashes, or None if it is not in `top`."""
+    path, top = (each.removeprefix(LONG_PATH) for each in (path, top))
+    start, wanted = f"{path}/"[: len(top) + 1], f"{top}/"
+    # One Windows log may have both d:/shop and D:/Shop.
+    is_inside = start == wanted or (is_windows_path(top) and start.lower() == wanted.lower())
+    return path[len(wanted) :] if is_inside else None
 
 
 def relative_path(path: str, *, project: str = "", root: str = "") -> str:

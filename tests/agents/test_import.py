@@ -374,8 +374,12 @@ def test_another_programs_sessions_are_no_runs_unless_they_call_a_tool(loopd, tm
     session("question", tmp_path / "shop")
     session("worktree", tmp_path / ".codex/worktrees/ab12/shop", entrypoint="sdk-ts")
     session("builder", tmp_path / ".builder/jobs").bash("make")
-    assert loopd.json("import", tmp_path / "logs")["logs"]["tool_sessions"] == {"claude-code": 3}
-    assert stored(loopd) == [f"Explain {x}" for x in ("builder", "editor", "question", "worktree")]
+    git(tmp_path, "init", ".plug-in")
+    session("summary", tmp_path / ".plug-in", entrypoint="sdk-py")
+    session("author", tmp_path / ".plug-in")
+    assert loopd.json("import", tmp_path / "logs")["logs"]["tool_sessions"] == {"claude-code": 4}
+    people = ("author", "builder", "editor", "question", "worktree")
+    assert stored(loopd) == [f"Explain {name}" for name in people]
 
 
 def test_logs_that_give_no_runs_are_counted_by_format(loopd, log):

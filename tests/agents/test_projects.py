@@ -6,6 +6,7 @@ from itertools import count
 
 import pytest
 
+from loopd.record.names import plain_origin
 from tests.agents.test_import import NO_PSYCOPG, Log, git
 
 SHOP = "https://example.com/acme/shop.git"
@@ -136,6 +137,7 @@ def test_a_removed_worktree_goes_by_its_branch_and_never_by_its_name(loopd, tmp_
     [
         ("{here}/shop/.worktrees/ann/paging", "ann/paging"),
         ("{here}/shop/.worktrees/ann/paging", "another"),
+        ("{here}/shop/trees/paging", "ann/paging"),
         ("/Users/ann/shop/.worktrees/ann/paging", "ann/paging"),
         ("/Users/ann/.warp/worktrees/shop/feat/audio", "feat/audio"),
         ("/Users/ann/.codex/worktrees/ab12/shop", "HEAD"),
@@ -169,3 +171,51 @@ def test_an_empty_git_folder_is_no_repository(loopd, tmp_path):
     imported(loopd)
     run = run_in(loopd, inner)
     assert (run["project"], run["files_touched"]) == ("shop", ["api/a.py"])
+
+
+@pytest.mark.parametrize("path", ["d:\\Shop\\cart\\a.py", "\\\\?\\D:\\shop\\cart\\a.py"])
+def test_a_windows_path_may_be_spelt_in_several_ways(loopd, path):
+    (loopd.home / "config.toml").write_text("[projects]\n'D:\\shop' = 'till'")
+    log = Log(loopd.home.parent / "logs/s.jsonl", path.removesuffix("\\cart\\a.py"))
+    log.prompt("Repair the cart").tool("Write", {"file_path": "D:\\shop\\cart\\a.py"})
+    imported(loopd)
+    [run] = loopd.json("runs")
+    assert (run["project"], run["files_touched"]) == ("till", ["cart/a.py"])
+
+
+@pytest.mark.parametrize(
+    ("https", "ssh"),
+    [
+        ("https://dev.azure.com/acme/web/_git/shop", "git@ssh.dev.azure.com:v3/acme/web/shop"),
+        ("https://example.com/scm/web/shop.git", "ssh://git@example.com:7999/web/shop.git"),
+    ],
+)
+def test_a_server_may_give_each_protocol_another_path(https, ssh):
+    assert plain_origin(https) == plain_origin(ssh)
+
+
+def test_a_new_repository_is_not_the_folder_of_its_name_in_another(loopd, tmp_path):
+    shop = clone(tmp_path / "shop", SHOP)
+    for _ in range(3):
+        work(loopd, shop, file="api/a.py")
+    imported(loopd)
+    assert "psycopg" in loopd("brief", "api").stdout
+    ours = clone(tmp_path / "work/api", "git@example.com:acme/api.git")
+    answer = loopd("brief", cwd=ours)
+    assert answer.stdout == loopd.brief() and "no runs for api" in answer.stderr
+    assert loopd.json("lesson", "list", cwd=ours) == loopd.json("lesson", "list", "_general")
+    mine = clone(tmp_path / "hobby/api", "git@example.com:ann/api.git")
+    for folder in (ours, ours, mine):
+        work(loopd, folder)
+    imported(loopd)
+    assert projects(loopd, ours, mine) == ["api", "hobby-api"]
+
+
+def test_only_the_tags_that_an_agent_stated_reach_a_project_of_their_name(loopd, tmp_path):
+    shop = clone(tmp_path / "shop")
+    for number in range(3):
+        own = {"task": f"Cart {number}", "outcome": "success", "tags": ["cli"]}
+        work(loopd, shop, file="cli/a.py").edit(loopd.inbox / "run.json", json.dumps(own))
+    loopd.ingest(*({"task": "t", "outcome": "success", "project": p} for p in ("cli", "python")))
+    imported(loopd)
+    assert "psycopg" in loopd.brief("cli") and "psycopg" not in loopd.brief("python")

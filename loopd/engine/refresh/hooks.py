@@ -17,6 +17,7 @@ from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.ranking import ranked
 from loopd.learn.lessons.sharing import Shared, borrowed
 from loopd.publish.brief import Brief, BriefHeader, write_brief
+from loopd.store.index import MADE_UP, first_and_last
 
 NEW_PROJECT = Setting(0, frozenset(), frozenset())
 
@@ -57,7 +58,9 @@ def publish_for_hooks(
         is_refuted = name in learned.own and remedy.change in learned.own[name].refuted
         if not (is_proven or is_refuted or name in overrides.dismissed):
             remedies[name] = remedy
+    is_only_a_tag = not learned.is_home_ground and subject.scope not in overrides.notes
     published = {
+        "is_made_up": is_only_a_tag and bool(first_and_last(engine.db, MADE_UP, subject.scope)),
         "brief": brief.text if brief.lessons else "",
         "cures": {name: remedy._asdict() for name, remedy in remedies.items()},
         "refuted": {name: sorted(own.refuted) for name, own in learned.own.items() if own.refuted},

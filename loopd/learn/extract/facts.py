@@ -12,7 +12,7 @@ from loopd.learn.extract.mine import ErrorOccurrence, PassedCommand, mine
 from loopd.learn.extract.patterns import BUILT_IN, built_in_matches
 from loopd.learn.extract.targets import task_statuses
 from loopd.learn.words import plain_task
-from loopd.record.claims import claims_of
+from loopd.record.claims import claims_of, stated_tags
 from loopd.record.conditions import CustomPattern, matches, restates_outcome
 from loopd.record.identity import microseconds, moment, short_hash
 from loopd.record.run import UNSUCCESSFUL, Outcome, Run
@@ -142,7 +142,7 @@ def relabelled(facts: Facts, run: Run, rules: Rules) -> Facts:
     """The facts under other rules. It does not need the run's actions."""
     project = rules.scope(run.project)
     tags = tuple(dict.fromkeys(map(rules.scope, run.tags)))
-    stated = {project, *map(rules.scope, _stated_tags(run))} if facts.from_log else tags
+    stated = {project, *map(rules.scope, stated_tags(run))} if facts.from_log else tags
     made_up = tuple(tag for tag in tags if tag not in stated)
     patterns = [name for name in facts.patterns if name in BUILT_IN_NAMES]
     if rules.patterns:
@@ -167,12 +167,6 @@ def relabelled(facts: Facts, run: Run, rules: Rules) -> Facts:
 def _session(run: Run) -> str:
     stated = run.metadata.get("session") if isinstance(run.metadata, dict) else None
     return run.session or (stated if isinstance(stated, str) else "")
-
-
-def _stated_tags(run: Run) -> set[str]:
-    """Of a run from a log: those that its agent gave in a record of its own."""
-    folders = {folder for path in run.files_touched for folder in path.lower().split("/")[:-1]}
-    return set(run.tags) - folders if claims_of(run) else set()
 
 
 def _errors(run: Run, occurrences: dict[str, ErrorOccurrence]) -> tuple[ErrorOccurrence, ...]:
