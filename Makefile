@@ -16,7 +16,7 @@ help:
 	@echo 'make test    run the tests; those for PostgreSQL are skipped if it is not installed'
 	@echo 'make stress  run the long tests: kills, bombs, fuzzing and a soak'
 	@echo 'make lint    check style, types and the layers'
-	@echo 'make bench   measure speed and memory; RUNS=FILES adds real runs, SIZES=N... sets history'
+	@echo 'make bench   measure speed and memory; docs/speed.md explains LOGS, OTHER, RUNS and SIZES'
 	@echo 'make test-clients  drive the real agents offline; needs Linux, Node 20+, unshare and ip'
 
 demo: $(VENV)/.installed
@@ -40,7 +40,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.installed-dev
-	$(BIN)/python benchmarks/drop_to_brief.py $(RUNS)
+	$(BIN)/python benchmarks/drop_to_brief.py $(if $(LOGS),--logs "$(LOGS)") $(if $(OTHER),--other "$(OTHER)")
+	$(if $(LOGS),$(BIN)/python benchmarks/import_speed.py "$(LOGS)" $(if $(OTHER),"$(OTHER)"))
 	$(BIN)/python benchmarks/throughput.py $(RUNS)
 	$(BIN)/python benchmarks/query_speed.py
 	$(BIN)/python benchmarks/hook_speed.py

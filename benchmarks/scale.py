@@ -3,9 +3,8 @@
     python benchmarks/scale.py [RUNS...]
 
 For each number of made-up runs (by default 1,000, 100,000 and 1,000,000, in 500 tags): `rebuild`,
-the daily analysis, the idle daemon, a dismissal, and
- the time from a drop to its briefs while the daily analysis
-runs again and again.
+the daily analysis, the idle daemon, a dismissal, and the time from a drop to its briefs while the
+daily analysis runs again and again.
 """
 
 import io
