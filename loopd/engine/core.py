@@ -69,10 +69,14 @@ class Engine:
 
     def stored_rules(self) -> Rules | None:
         """The rules by which this home's stored runs were reduced. None in a new database."""
-        return self.db.recall(f"rules {self.db.home_id}", Rules)
+        name = f"rules {self.db.home_id}"
+        listed = self.db.recall(name, tuple[Rules])
+        return listed[0] if listed else self.db.recall(name, Rules)
 
     def store_rules(self, rules: Rules) -> None:
-        self.db.remember(f"rules {self.db.home_id}", rules)
+        # In a list, which 0.2.0 cannot read. If it could, its daemon would store the waiting
+        # drops in the upgraded database as it stopped, in a form that no longer fits.
+        self.db.remember(f"rules {self.db.home_id}", [rules])
 
     def rules(self) -> Rules:
         return self.stored_rules() or Rules()

@@ -71,7 +71,7 @@ def make_current(engine: Engine, *, adopt_settings: bool = True) -> None:
             stored = engine.stored_rules()
         except DamagedError:
             stored = None
-        if not _reads_runs_alike(stored):
+        if not reads_runs_alike(stored):
             if stored and stored.miner != UNFINISHED.miner and not adopt_settings:
                 # Rebuilding it back would start a new round with each job and each command.
                 raise UnavailableError(
@@ -143,7 +143,7 @@ def _prepare(engine: Engine) -> None:
         settle_id(engine.home, engine.db)
 
 
-def _reads_runs_alike(stored: Rules | None) -> bool:
+def reads_runs_alike(stored: Rules | None) -> bool:
     return stored is not None and (stored.miner, stored.masks) == (MINER_VERSION, MASKS_CHECKSUM)
 
 
@@ -179,7 +179,7 @@ def _read_archive(engine: Engine) -> Rebuilt:
     _prepare(engine)
     agree_on_forgotten(engine)
     missing = rescue_missing(engine)
-    if not _reads_runs_alike(stored := engine.stored_rules()):
+    if not reads_runs_alike(stored := engine.stored_rules()):
         save_old_lessons(engine, is_resumed=not stored or stored.miner == UNFINISHED.miner)
     drops = unreadable = stale = 0
     given = set[str]()

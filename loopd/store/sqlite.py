@@ -80,7 +80,7 @@ class Sqlite(Database):
             raise LoopdError(
                 f"{self.path} has schema version {version}, from a newer loopd; "
                 f"this one knows up to {database.SCHEMA_VERSION}",
-                cure="Upgrade loopd",
+                cure="Upgrade loopd, and restart its daemon",
             )
         return version < database.SCHEMA_VERSION
 

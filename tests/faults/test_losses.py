@@ -176,6 +176,13 @@ def test_daemon_does_not_undo_the_rebuild_of_an_upgraded_loopd(loopd):
     await_exactly(daemon, ["before", "seen"])
     patched(loopd, LATER_MINER)("rebuild")
     await_problem(loopd, "Another version of loopd")
+    daemon.drop(run("waiting"))
+    daemon.wait_until(lambda: list(loopd.home.glob("archive/*/*/*/*"))[2:], "it archived")
+    daemon.process.terminate()
+    daemon.process.wait()
+    assert stored(loopd) == ["before", "seen"]
+    loopd("run", "--once")
+    assert stored(loopd) == ["before", "seen", "waiting"]
 
 
 def test_emptied_brief_is_written_again_at_the_start(loopd):

@@ -1,13 +1,16 @@
 """What 0.2.0 stored and was told, in a home that 0.2.0 itself made."""
 
 import json
+import os
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from tests.driving import Loopd
-from tests.inbox.watching import patched
+from tests.inbox.watching import await_log, patched, run
 from tests.released.freeze import unpacked
-from tests.upgrading.old_home import FOLDER, VALUE, lessons, runs, write_logs
+from tests.upgrading.old_home import FOLDER, VALUE, lessons, released, runs, write_logs
 
 STORED = json.loads((FOLDER / "stored.json").read_text())
 OLD = STORED["ids"]
@@ -99,3 +102,28 @@ def test_an_export_rules_on_the_new_ids(old, tmp_path, selection):
     teammate = Loopd(tmp_path / "teammate")
     teammate("ingest", "-", input=old("export", *selection).stdout)
     assert_rulings_hold(teammate)
+
+
+def test_the_rules_of_an_upgraded_database_are_none_that_0_2_0_can_read(old):
+    old("runs")
+    with closing(sqlite3.connect(old.home / "loopd.db")) as database:
+        [(rules,)] = database.execute("SELECT value FROM memo WHERE name LIKE 'rules %'")
+    assert not isinstance(json.loads(rules), dict)
+
+
+@pytest.mark.skipif("LOOPD_RELEASED" not in os.environ, reason="LOOPD_RELEASED is not set")
+def test_the_daemon_of_0_2_0_stores_nothing_in_an_upgraded_database_as_it_stops(loopd):
+    daemon = released(loopd.home, os.environ["LOOPD_RELEASED"]).start()
+    try:
+        daemon.drop(run("before"))
+        await_log(daemon, "took in")
+        loopd("runs")
+        await_log(daemon, "Upgrade loopd")
+        daemon.drop(run("meanwhile"))
+        daemon.wait_until(lambda: list(loopd.home.glob("archive/*/*/*/*"))[1:], "it archived")
+        daemon.process.terminate()
+        daemon.process.wait()
+    finally:
+        daemon.kill()
+    loopd("run", "--once")
+    assert loopd.tasks() == ["before", "meanwhile"] and "2 runs" in loopd.brief()

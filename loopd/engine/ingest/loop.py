@@ -9,7 +9,7 @@ from itertools import islice
 from loopd.engine.core import Engine
 from loopd.engine.ingest.backlog import Backlog, IntakeResult
 from loopd.engine.ingest.commit import BATCH_RECORDS, BATCH_SECONDS, Batch
-from loopd.engine.rebuild import make_current
+from loopd.engine.rebuild import make_current, reads_runs_alike
 from loopd.engine.refresh.briefs import Publisher
 from loopd.engine.repair import DatabaseRepair
 from loopd.errors import LoopdError
@@ -72,7 +72,7 @@ class Intake:
         self._scan_if_due(step)
         self._archive_found(step)
         with self._engine.writing(patience=PATIENCE):
-            if self._is_half_rebuilt():
+            if not self._may_store():
                 return step
             if not had_new:
                 self._commit_new(step)
@@ -89,7 +89,7 @@ class Intake:
         while self.inbox.catcher.oldest(1):
             self._archive_caught()
         with self._engine.writing(patience=PATIENCE):
-            if self._is_half_rebuilt():
+            if self._engine.db.needs_migrating() or not self._may_store():
                 return step
             # Until a step has made the database current, nothing may be stored in it.
             if self._generation is not None:
@@ -216,9 +216,9 @@ class Intake:
     def _is_behind(self) -> bool:
         return bool(self._backlog or self.inbox.waiting or self.inbox.catcher.oldest(1))
 
-    def _is_half_rebuilt(self) -> bool:
-        """A rebuild that was cut short leaves an empty database, which would empty the briefs."""
-        return self._engine.stored_rules() is None
+    def _may_store(self) -> bool:
+        """While the lock was free, a rebuild may have been cut short, or made by a new version."""
+        return reads_runs_alike(self._engine.stored_rules())
 
 
 def _committed(engine: Engine) -> Iterator[str]:
