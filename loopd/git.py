@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-_ORIGIN = r'(?im)^\s*\[remote\s+"origin"\][^\n]*\n(?:(?!\s*\[)[^\n]*\n)*?\s*url\s*=\s*"?([^"\n]+)'
+_REMOTE = r'(?im)^\s*\[remote\s+"(.+?)"\][^\n]*\n(?:(?!\s*\[)[^\n]*\n)*?\s*url\s*=\s*"?([^"\n]+)'
 MAX_LOCAL_CLONES = 4
 
 
@@ -34,9 +34,11 @@ def origin_of(checkout: Path) -> str:
     """The origin's address, which may hold a credential. A local clone has its source's."""
     address = ""
     for _ in range(MAX_LOCAL_CLONES):
-        if not (found := re.search(_ORIGIN, _read(_git_folder(checkout) / "config"))):
+        remotes = dict(re.findall(_REMOTE, _read(_git_folder(checkout) / "config")))
+        # `git clone --origin` gives it another name.
+        if not (found := remotes.popitem()[1] if len(remotes) == 1 else remotes.get("origin")):
             break
-        address = found[1].strip().removeprefix("file://")
+        address = found.strip().removeprefix("file://")
         if ":" in address:
             break
         address = os.path.normpath(checkout / address).removesuffix("/.git")

@@ -45,6 +45,7 @@ class Projects:
 
     def reload(self) -> None:
         saved = self._load()
+        self._is_damaged, saved = saved is None, saved or {}
         # A repository's key to its project.
         self._names: dict[str, str] = saved.get("names", {})
         # A later clone's key to the first's.
@@ -94,6 +95,17 @@ class Projects:
             self._origins[_hash(repository.origin)] = self._clones.get(key, key)
             self._is_changed = True
         return warning
+
+    def set_damaged_file_aside(self) -> str:
+        """So that `save` destroys nothing that a person could mend. Returns a warning if it did."""
+        if not (self._places and self._is_damaged):
+            return ""
+        path = self._places.projects
+        os.replace(path, f"{path}.damaged")
+        return (
+            f"{path} could not be read, and is now {path}.damaged. Clones and namesakes may get "
+            "other names. Mend it and put it back, or name them under [projects] in config.toml."
+        )
 
     def save(self) -> None:
         """The caller has held the write lock since `reload`."""
@@ -163,16 +175,19 @@ class Projects:
             "To choose, name the folder under [projects] in config.toml."
         )
 
-    def _load(self) -> dict[str, dict[str, str]]:
+    def _load(self) -> dict[str, dict[str, str]] | None:
+        """None if the file is damaged."""
         if not self._places:
             return {}
         try:
             with open(self._places.projects, "rb") as file:
                 saved = json.load(file)
             return {part: {k: str(v) for k, v in saved[part].items()} for part in saved}
+        except FileNotFoundError:
+            return {}
         except (OSError, ValueError, TypeError, AttributeError, LookupError):
             # Every project that has a brief then keeps its folder's name.
-            return {}
+            return None
 
 
 def is_made_up_tag(places: Places, name: str) -> bool:

@@ -15,6 +15,7 @@ from loopd.record.names import is_absolute, is_windows_path, project_name, slash
 
 # Where agents and people put worktrees, which are often gone by the time that their logs are read.
 WORKTREES = re.compile(r"(.+?)/(?:\.([\w-]+)/worktrees|\.worktrees)/(?=[^/])")
+WORKTREE_IN_CHECKOUT = re.compile(r"/(?:worktrees|\.trees|\.wt)/[^/]+")
 HOME = re.compile(r"(?:(?:[A-Za-z]:)?/(?:Users|home)/[^/]+|/root)(?=/|$)")
 # Any repository may have these.
 COMMON_BRANCHES = frozenset("HEAD main master trunk develop development dev staging".split())
@@ -125,10 +126,12 @@ def _in_layout(folder: str, layout: re.Match[str], branch: str, began_at: str) -
 
 
 def _removed_worktree(checkout: Path, folder: str, branch: str, start: str) -> str:
-    """A folder in the checkout that had the branch's name, and in which the session began."""
+    """A folder in the checkout, named as a worktree would be, in which the session began."""
     if branch in COMMON_BRANCHES:
         return ""
     top = _up_to_branch(folder, len(str(checkout)) + 1, branch)
+    if not top and (usual := WORKTREE_IN_CHECKOUT.match(folder, len(str(checkout)))):
+        top = folder[: usual.end()]
     return top if top and f"{start}/".startswith(f"{top}/") and not os.path.exists(top) else ""
 
 

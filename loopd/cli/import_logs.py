@@ -155,6 +155,7 @@ def _remember(
 
     with engine.writing():
         projects.reload()
+        found.warnings += filter(None, [projects.set_damaged_file_aside()])
         for key in sorted(by_key, key=precedence):
             # Those with an origin go first: not every agent logs it.
             origins = {each.origin: each for each in reversed(by_key[key])}

@@ -40,8 +40,9 @@ def plain_origin(address: str) -> str:
         address = url[1] + url[2]
     elif scp := re.match(r"(?:[^/]*@)?([^/:]{2,}):/?(.*)", address):
         address = f"{scp[1]}/{scp[2]}"
-    # People give a host several names in their ssh config, as in github.com-work.
+    # People give a host several names in their ssh config, as in github.com-work or github-work.
     address = re.sub(r"^(?:www\.|ssh\.)?([^/]*\.(?:com|org))(?:-[^/.]*)?/", r"\1/", address.lower())
+    address = re.sub(r"^(github|gitlab)(?:[-_][^/.]*)?/", r"\1.com/", address)
     # Azure DevOps and Bitbucket Server give one repository another path for each protocol.
     address = re.sub(r"^([^/]*)/(?:v3|scm)(?=/[^/]+/[^/])", r"\1", address).replace("/_git/", "/")
     return address.rstrip("/").removesuffix(".git")

@@ -138,6 +138,7 @@ def test_a_removed_worktree_goes_by_its_branch_and_never_by_its_name(loopd, tmp_
         ("{here}/shop/.worktrees/ann/paging", "ann/paging"),
         ("{here}/shop/.worktrees/ann/paging", "another"),
         ("{here}/shop/trees/paging", "ann/paging"),
+        ("{here}/shop/worktrees/second", "ann/paging"),
         ("/Users/ann/shop/.worktrees/ann/paging", "ann/paging"),
         ("/Users/ann/.warp/worktrees/shop/feat/audio", "feat/audio"),
         ("/Users/ann/.codex/worktrees/ab12/shop", "HEAD"),
@@ -188,9 +189,10 @@ def test_a_windows_path_may_be_spelt_in_several_ways(loopd, path):
     [
         ("https://dev.azure.com/acme/web/_git/shop", "git@ssh.dev.azure.com:v3/acme/web/shop"),
         ("https://example.com/scm/web/shop.git", "ssh://git@example.com:7999/web/shop.git"),
+        ("https://github.com/acme/shop", "github-work:acme/shop.git"),
     ],
 )
-def test_a_server_may_give_each_protocol_another_path(https, ssh):
+def test_one_origin_may_have_another_address_over_ssh(https, ssh):
     assert plain_origin(https) == plain_origin(ssh)
 
 
@@ -219,3 +221,30 @@ def test_only_the_tags_that_an_agent_stated_reach_a_project_of_their_name(loopd,
     loopd.ingest(*({"task": "t", "outcome": "success", "project": p} for p in ("cli", "python")))
     imported(loopd)
     assert "psycopg" in loopd.brief("cli") and "psycopg" not in loopd.brief("python")
+
+
+def test_a_sole_remote_is_the_origin_whatever_its_name(loopd, tmp_path):
+    folders = [clone(tmp_path / "shop", SHOP), clone(tmp_path / "second"), clone(tmp_path / "mix")]
+    for folder in folders[1:]:
+        git(folder, "remote", "add", "github", SHOP)
+    git(folders[2], "remote", "add", "blog", "https://example.com/acme/blog.git")
+    for folder in folders:
+        work(loopd, folder)
+    imported(loopd)
+    assert projects(loopd, *folders) == ["shop", "shop", "mix"]
+
+
+def test_damaged_names_are_kept_and_can_be_put_back(loopd, tmp_path):
+    folders = [clone(tmp_path / f"{owner}/api", f"git@example.com:{owner}/api") for owner in "ab"]
+    for folder in folders:
+        work(loopd, folder)
+    imported(loopd)
+    path, aside = loopd.home / "projects.json", loopd.home / "projects.json.damaged"
+    whole = path.read_text()
+    path.write_text(f"// mine\n{whole}")
+    work(loopd, folders[1])
+    assert str(aside) in imported(loopd)["warnings"][0]
+    path.write_text(aside.read_text().removeprefix("// mine\n"))
+    loopd("rebuild")
+    again = imported(loopd)
+    assert (again["logs"]["projects"], again["warnings"]) == ({"api": 1, "b-api": 2}, [])
