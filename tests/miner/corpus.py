@@ -229,4 +229,30 @@ def mini_swe():
     yield {"info": {"mini_version": "1"}, "instance_id": "made-up__shop-1", "messages": messages}
 
 
-LOGS = {write.__name__: write for write in (claude, codex, gemini, atif, mini_swe)}
+def conversation():
+    """Claude Code's, with what the other logs lack: things said, and a long output that passed."""
+
+    def line(kind, content, **more):
+        message = {"role": kind, "content": content, "usage": {"output_tokens": 4}}
+        about = {"sessionId": "s", "cwd": FOLDER, "uuid": "u", "timestamp": time(0)}
+        return {"type": kind, "message": message} | about | more
+
+    def tool(name, arguments, output, failed=False, **more):
+        yield line("assistant", [{"type": "tool_use", "id": "c", "name": name, "input": arguments}])
+        result = {"type": "tool_result", "tool_use_id": "c", "content": output, "is_error": failed}
+        yield line("user", [result], **more)
+
+    passed = "".join(f"test_{number} PASSED\n" for number in range(300)) + "300 passed"
+    answers = {"questions": [{"question": "Which size?"}], "answers": {"Which size?": "Twenty"}}
+    own = json.dumps({"task": "Paging", "outcome": "partial", "tags": ["cart"]})
+    yield line("user", "Add paging to the cart")
+    yield from tool("Bash", {"command": "npm i"}, "No", True, toolDenialKind="user-rejected")
+    yield line("user", "no, use pnpm")
+    yield from tool("Bash", {"command": "pytest -v", "dangerouslyDisableSandbox": True}, passed)
+    yield from tool("AskUserQuestion", {}, "Answered", toolUseResult=answers)
+    yield from tool("Write", {"file_path": "/made-up/inbox/run.json", "content": own}, "Created")
+    yield line("user", "Stop hook feedback:\nlint is red", isMeta=True)
+    yield line("assistant", "Paging works now. " * 300)
+
+
+LOGS = {write.__name__: write for write in (claude, codex, gemini, atif, mini_swe, conversation)}
