@@ -234,18 +234,19 @@ def conversation():
 
     def line(kind, content, **more):
         message = {"role": kind, "content": content, "usage": {"output_tokens": 4}}
-        about = {"sessionId": "s", "cwd": FOLDER, "uuid": "u", "timestamp": time(0)}
+        about = {"sessionId": "s", "cwd": FOLDER, "timestamp": time(0)}
         return {"type": kind, "message": message} | about | more
 
     def tool(name, arguments, output, failed=False, **more):
-        yield line("assistant", [{"type": "tool_use", "id": "c", "name": name, "input": arguments}])
-        result = {"type": "tool_result", "tool_use_id": "c", "content": output, "is_error": failed}
+        id = f"{name}{arguments}"
+        yield line("assistant", [{"type": "tool_use", "id": id, "name": name, "input": arguments}])
+        result = {"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed}
         yield line("user", [result], **more)
 
     passed = "".join(f"test_{number} PASSED\n" for number in range(300)) + "300 passed"
     answers = {"questions": [{"question": "Which size?"}], "answers": {"Which size?": "Twenty"}}
     own = json.dumps({"task": "Paging", "outcome": "partial", "tags": ["cart"]})
-    yield line("user", "Add paging to the cart")
+    yield line("user", "Add paging to the cart", uuid="p")
     yield from tool("Bash", {"command": "npm i"}, "No", True, toolDenialKind="user-rejected")
     yield line("user", "no, use pnpm")
     yield from tool("Bash", {"command": "pytest -v", "dangerouslyDisableSandbox": True}, passed)
