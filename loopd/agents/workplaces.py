@@ -15,6 +15,7 @@ from loopd.record.names import is_absolute, is_windows_path, project_name, slash
 
 # Where agents and people put worktrees, which are often gone by the time that their logs are read.
 WORKTREES = re.compile(r"(.+?)/(?:\.([\w-]+)/worktrees|\.worktrees)/(?=[^/])")
+WORKTREE_IN_CHECKOUT = re.compile(r"/(?:worktrees|\.trees|\.wt)/[^/]+")
 HOME = re.compile(r"(?:(?:[A-Za-z]:)?/(?:Users|home)/[^/]+|/root)(?=/|$)")
 # Any repository may have these.
 COMMON_BRANCHES = frozenset("HEAD main master trunk develop development dev staging".split())
@@ -56,7 +57,8 @@ class Workplaces:
         is_here = _is_local(folder) and os.path.exists(folder)
         layout = WORKTREES.match(folder)
         if checkout and not (layout and not is_here and len(str(checkout)) < layout.end()):
-            return Workplace(str(checkout), repository_at(checkout), True)
+            removed = "" if is_here else _removed_worktree(checkout, folder, branch, start)
+            return Workplace(removed or str(checkout), repository_at(checkout), True)
 
         began_at = start if f"{folder}/".startswith(f"{start}/") and start else folder
         if layout:
@@ -121,6 +123,16 @@ def _in_layout(folder: str, layout: re.Match[str], branch: str, began_at: str) -
     guess = began_at if len(began_at) > len(top) and (is_central or not tool) else top
     root = _up_to_branch(folder, len(base), branch) or guess
     return root, base + parts[0] if is_central else owner
+
+
+def _removed_worktree(checkout: Path, folder: str, branch: str, start: str) -> str:
+    """A folder in the checkout, named as a worktree would be, in which the session began."""
+    if branch in COMMON_BRANCHES:
+        return ""
+    top = _up_to_branch(folder, len(str(checkout)) + 1, branch)
+    if not top and (usual := WORKTREE_IN_CHECKOUT.match(folder, len(str(checkout)))):
+        top = folder[: usual.end()]
+    return top if top and f"{start}/".startswith(f"{top}/") and not os.path.exists(top) else ""
 
 
 def _up_to_branch(folder: str, after: int, branch: str) -> str:
