@@ -120,7 +120,9 @@ def judge(seen: Seen, error: str) -> Cures:
     bare = min(bares, key=lambda cure: len(cure.places) < 2, default=None)
     refuted = (key for key, record in records.items() if not _is_proven(record))
     helped = {a.key for _, each in seen if each.text == error for a in each.attempts if not flaky}
-    hopeful = [r for key, r in records.items() if key in helped and all(r.outcomes) and _examples(r)]
+    hopeful = [
+        r for key, r in records.items() if key in helped and all(r.outcomes) and _examples(r)
+    ]
     hint = _wording(max(hopeful, key=strength), [])[2] if hopeful and not supported else ""
     hint = "" if overrides_a_safeguard(hint) or OUTSIDE in hint else hint
     return Cures(best, bare, retired, frozenset(refuted), _cures_by_place(proven), hint)

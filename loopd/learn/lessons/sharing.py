@@ -108,4 +108,4 @@ def borrowed(shared: Sequence[Shared], own: dict[str, Own], setting: Setting) ->
 
 def _coarse(value: float) -> float:
     """In steps of a quarter or so. Otherwise each new run would make every brief stale."""
-    return math.exp2(round(3 * math.log2(value)) / 3)
+    return math.exp2(round(3 * math.log2(value)) / 3) if value else 0

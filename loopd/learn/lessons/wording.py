@@ -32,7 +32,9 @@ def in_common(texts: Sequence[str]) -> str:
     counts = Counter(word for text in texts for word in set(text.split()))
 
     def typical(text: str) -> list[str]:
-        return without_repeats([w if counts[w] > MOST * len(texts) else HIDDEN for w in text.split()])
+        return without_repeats(
+            [w if counts[w] > MOST * len(texts) else HIDDEN for w in text.split()]
+        )
 
     text = max(texts, key=lambda x: (len(set(typical(x)) - {HIDDEN}), texts.count(x), -len(x)))
     words = typical(text)

@@ -76,7 +76,7 @@ def job_of(call: Command) -> Job | None:
     tool = call.operation.partition(" ")[0]
     if not call.program or call.role not in (*CHECKS, "set-up", "run") or call.script:
         return None
-    if tool in ("git", *known.WITH_NOUNS) or call.simple.background:
+    if tool in ("git", *known.WITH_NOUNS):
         return None
     words = set(NAME_PARTS.split(call.subcommand or tool))
     named = next((job for job, its in known.JOB_WORDS if not its.isdisjoint(words)), None)

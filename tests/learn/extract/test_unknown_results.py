@@ -117,6 +117,6 @@ def test_it_may_be_the_step_that_a_later_pass_proves():
 def test_only_an_error_that_it_plainly_shows_counts():
     assert mine([Action("bash", "./check", output=NO_YAML, incomplete=True)]).occurrences
     output = "the orders table is checked\nNow going on to the users table."
-    assert result_of_action(Action("bash", "./check", False, 1, output)).error
+    assert result_of_action(Action("bash", "./check", False, 1, output)).failures
     cut = result_of_action(Action("bash", "./check", False, 1, output, incomplete=True))
-    assert (cut.error, cut.passed, cut.unknown) == (None, False, False)
+    assert (cut.failures, cut.passed, cut.unknown) == ((), False, False)

@@ -10,7 +10,7 @@ def touching(*files, times=1, **fields):
 
 
 def texts(records):
-    return [lesson.text for lesson in file_lessons(window(records)) if "usually" not in lesson.text]
+    return [lesson.text for lesson in file_lessons(window(records))]
 
 
 def test_files_that_change_together_are_one_line():
@@ -21,11 +21,12 @@ def test_files_that_change_together_are_one_line():
 
 
 def test_a_pair_belongs_to_one_project():
-    pair = touching("cart.ts", "cart.test.ts", times=2, project="web")
-    elsewhere = touching("cart.ts", "cart.test.ts", times=2, project="app")
-    assert texts(pair + elsewhere) == []
-    assert texts(pair + pair + elsewhere) == [
-        "In web: `cart.ts` changed with `cart.test.ts` in 4 of 4 tasks."
+    others = [other | {"project": "web"} for other in OTHERS]
+    pair = touching("cart.ts", "cart.css", times=2, project="web")
+    elsewhere = touching("cart.ts", "cart.css", times=2, project="app")
+    assert texts(others + pair + elsewhere) == []
+    assert texts(others + pair + pair + elsewhere) == [
+        "In web: `cart.css` changed with `cart.ts` in 4 of 4 tasks."
     ]
 
 
@@ -52,12 +53,9 @@ def test_one_stuck_task_or_one_hard_project_ties_no_file_to_failure():
     assert texts(OTHERS * 3 + touching("a.py", times=9, outcome="failure", project="hard")) == []
 
 
-def test_the_usual_run_is_the_middle_half_of_the_successes():
-    records = [
-        {"files_touched": [f"{n}-{k}.py" for k in range(n)], "duration_seconds": 120 * n}
-        for n in (1, 2, 3, 4, 30)
-    ]
-    failure = {"outcome": "failure", "duration_seconds": 9000}
-    [lesson] = file_lessons(window([*records, failure]))
-    assert lesson.text == "Successful runs usually touch 2–4 files and take 4–8 minutes."
-    assert list(file_lessons(window(records[:4]))) == []
+def test_a_test_that_changes_with_its_source_and_the_usual_size_of_a_run_are_not_said():
+    assert texts(OTHERS + touching("cart.ts", "cart.test.ts", times=6, duration_seconds=90)) == []
+
+
+def test_one_sessions_runs_make_no_pair():
+    assert texts(OTHERS + touching("api.proto", "client.ts", times=6, session="one")) == []
