@@ -27,6 +27,7 @@ class Study(msgspec.Struct, frozen=True):
     repositories: list[str] = []
     token_budget: Annotated[int, Meta(ge=0)] = 2_000_000
     weekly: bool = False
+    distill_weekly: bool = False
 
 
 class Settings(msgspec.Struct, frozen=True):

@@ -10,6 +10,7 @@ import orjson
 
 from loopd.agents import agents_with
 from loopd.agents.setup import receipt
+from loopd.cli.common import opened
 from loopd.cli.import_logs import has_imported
 from loopd.home import GENERAL, Home
 from loopd.locks import daemon_pid
@@ -20,6 +21,8 @@ TOP_LESSONS, TOP_PROJECTS = 5, 5
 
 def after_import(home: Home, projects: Counter[str]) -> Iterator[str]:
     """`projects` counts the runs that were just read."""
+    from loopd.engine.listing import waiting
+
     loopd = _command(home)
     if lessons := orjson.loads(home.brief_lessons(GENERAL).read_bytes())["lessons"][:TOP_LESSONS]:
         yield "\nTop lessons:"
@@ -27,6 +30,8 @@ def after_import(home: Home, projects: Counter[str]) -> Iterator[str]:
     else:
         yield "\nNo lessons yet: an error becomes one once it has come up in several sessions."
     yield "\nNext:"
+    if proposals := waiting(opened(home)):
+        yield f"- Run `{loopd} review`, to decide on the {counted(proposals, 'proposal')} waiting."
     if busiest := [(one_line(name, 60), runs) for name, runs in projects.most_common(TOP_PROJECTS)]:
         listed = ", ".join(f"{name} ({counted(runs, 'run')})" for name, runs in busiest)
         more = f" and {len(projects) - len(busiest):,} more" * (len(projects) > len(busiest))

@@ -6,6 +6,7 @@ from loopd.cli.brief import published_scope
 from loopd.cli.common import current_project, emit, emit_json, json_option, legible, opened, say
 from loopd.cli.help import complete_tag, examples
 from loopd.home import GENERAL
+from loopd.text import one_line
 
 STATES = {"pin": "pinned", "dismiss": "dismissed", "accept": "accepted", "restore": "restored"}
 ids_argument = click.argument("names", nargs=-1, required=True, type=legible, metavar="ID...")
@@ -43,8 +44,11 @@ def list_(
     elif not found:
         say("Nothing is waiting." if proposed else "Nothing is known yet.")
     else:
-        emit("\n".join(f"{'*' if x['in_brief'] else ' '} {x['id']}  {x['text']}" for x in found))
-        if not proposed:
+        for each in found:
+            emit(f"{'*' if each['in_brief'] else ' '} {each['id']}  {one_line(each['text'], 2000)}")
+        if proposed:
+            say("`loopd review` goes through them. `loopd lesson accept ID` takes one.")
+        else:
             say("* is in the brief. `loopd show ID` gives a lesson's evidence.")
 
 
@@ -72,14 +76,20 @@ def dismiss(names: tuple[str, ...], as_json: bool) -> None:
 )
 @ids_argument
 @click.option("--text", type=legible, metavar="TEXT", help="Publish these words in its place.")
+@click.option(
+    "--personal/--shared", default=None, help="Keep a rule on this machine, or no longer do so."
+)
 @json_option
-def accept(names: tuple[str, ...], text: str | None, as_json: bool) -> None:
-    """Let through notes that are held back. `loopd status` lists them."""
+def accept(names: tuple[str, ...], text: str | None, personal: bool | None, as_json: bool) -> None:
+    """Make lessons of proposals, or of notes that are held back.
+
+    `loopd lesson list --proposed` lists them.
+    """
     if text is not None and not text.strip():
         raise click.UsageError("--text is empty. Give the words to publish, or leave it out.")
     if text and len(names) > 1:
-        raise click.UsageError("--text rewords one note. Give one ID with it.")
-    _rule("accept", names, text or "", as_json=as_json)
+        raise click.UsageError("--text rewords one lesson. Give one ID with it.")
+    _rule("accept", names, text or "", personal=personal, as_json=as_json)
 
 
 @lesson.command(epilog=examples("loopd lesson restore a0ka7f"))
@@ -96,11 +106,18 @@ def _wants_json(as_json: bool) -> bool:
     return as_json or bool(parent and parent.params["as_json"])
 
 
-def _rule(ruling: str, names: tuple[str, ...], text: str = "", *, as_json: bool) -> None:
-    from loopd.engine.note import rule_on
+def _rule(
+    ruling: str,
+    names: tuple[str, ...],
+    text: str = "",
+    *,
+    personal: bool | None = None,
+    as_json: bool,
+) -> None:
+    from loopd.engine.review import decide
 
     context, state = click.get_current_context(), STATES[ruling]
-    ids = rule_on(opened(context.obj), ruling, *names, text=text)
+    ids = decide(opened(context.obj), ruling, names, text=text, personal=personal)
     if _wants_json(as_json):
         results = [{"id": name, "state": state} for name in ids]
         emit_json(results if len(names) > 1 else results[0])

@@ -13,6 +13,7 @@ from loopd.cli.analyze import analyze
 from loopd.cli.bootstrap import bootstrap
 from loopd.cli.brief import brief
 from loopd.cli.common import progress
+from loopd.cli.distill import distill
 from loopd.cli.export import export
 from loopd.cli.forget import forget
 from loopd.cli.help import Sectioned, examples
@@ -29,6 +30,7 @@ from loopd.cli.patterns import patterns
 from loopd.cli.query import query
 from loopd.cli.rebuild import rebuild
 from loopd.cli.report import report
+from loopd.cli.review import review
 from loopd.cli.run import run
 from loopd.cli.runs import runs
 from loopd.cli.service import service
@@ -48,8 +50,8 @@ SECTIONS = {
     "Asking it": (brief, query, show, runs, patterns, insights, report),
     "The daemon": (start, stop, status, run, service, init, version),
     "Agents": (setup, hook, mcp),
-    "Tending it": (lesson, forget, export, analyze, rebuild, migrate),
-    "Deeper study, with your own agent": (study, workflow, bootstrap),
+    "Tending it": (review, lesson, forget, export, analyze, rebuild, migrate),
+    "Deeper study, with your own agent": (distill, study, workflow, bootstrap),
 }
 PLACES = (
     ("--home", "FOLDER", "Use this home.  [default: $LOOP_HOME or ~/.loop]"),

@@ -27,18 +27,23 @@ from loopd.home import Home
 @click.argument("text", type=legible)
 @tags_option("The briefs to put it in.")
 @click.option("--replaces", type=legible, metavar="ID", help="Dismiss this lesson in its favour.")
+@click.option("--propose", is_flag=True, help="Leave it as a rule that waits for `loopd review`.")
 @json_option
 @click.pass_obj
-def note(home: Home, text: str, tags: tuple[str, ...], replaces: str | None, as_json: bool) -> None:
+def note(
+    home: Home, text: str, tags: tuple[str, ...], replaces: str | None, propose: bool, as_json: bool
+) -> None:
     """Leave TEXT for the next agent. - reads standard input.
 
     It goes in the briefs of --tags, or else of the current repository, or else in all.
     """
     from loopd.engine.note import leave_note
+    from loopd.engine.propose import leave_proposal
 
     text = (standard_input() if text == "-" else text).strip()
     listed, project = ",".join(tags), current_project(home)
-    left = leave_note(home, progress, text, tags=listed, project=project, replaces=replaces)
+    leave = leave_proposal if propose else leave_note
+    left = leave(home, progress, text, tags=listed, project=project, replaces=replaces)
     if left.waiting:
         say("The database cannot be written, so the note waits in the inbox for the daemon.")
     if as_json:

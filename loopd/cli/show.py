@@ -41,6 +41,10 @@ def _is_message(value: Any) -> bool:
     return isinstance(value, dict) and value.keys() >= {"who", "kind"}
 
 
+def _is_quote(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() >= {"date", "text"}
+
+
 def _message_line(message: dict[str, Any]) -> str:
     call = message.get("call")
     given = one_line(str(call.get("input", "")), 200) if isinstance(call, dict) else ""
@@ -53,5 +57,7 @@ def _field(key: str, value: Any) -> str:
         value = f"{len(value)} (--json shows them)"
     if key == "messages" and isinstance(value, list) and all(map(_is_message, value)):
         return "\n".join(map(_message_line, value))
+    if key == "quotes" and isinstance(value, list) and all(map(_is_quote, value)):
+        return "\n".join(_field("quote", f"{each['date']}  {each['text']}") for each in value)
     text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
     return f"{one_line(key, 40):<17} {one_line(text, 2000)}"

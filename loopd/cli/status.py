@@ -62,6 +62,8 @@ def status_lines(state: dict[str, Any]) -> Iterator[str]:
     if state["unused_keys"]:
         keys = ", ".join(f"{key} ({runs})" for key, runs in state["unused_keys"].items())
         yield f"Unused     {keys}: these keys are kept, but teach nothing"
+    if state["waiting"]:
+        yield f"To review  {state['waiting']:,} waiting: run `loopd review`"
     for note in (held := state["held_back"])[:MAX_HELD_LISTED]:
         yield f"Held back  [{note['id']}] {one_line(note['text'], 400)}"
         yield f"           {note['reason']}"

@@ -7,7 +7,7 @@ from functools import partial
 from loopd.daemon.scheduler import Job
 from loopd.engine.analysis.across_keys import seconds_until_across_keys
 from loopd.engine.analysis.schedule import CADENCES, seconds_until_due
-from loopd.engine.analysis.weekly_study import seconds_until_study
+from loopd.engine.analysis.weekly_study import seconds_until_distill, seconds_until_study
 from loopd.engine.core import Engine
 from loopd.engine.ingest.logs import seconds_until_import
 
@@ -34,4 +34,10 @@ def jobs_of(engine: Engine) -> list[Job]:
         ),
         Job("import", 60, [*loopd, "import"], partial(seconds_until_import, engine)),
         Job("study", CADENCES["weekly"], study, partial(seconds_until_study, engine, time.time())),
+        Job(
+            "distill",
+            CADENCES["weekly"],
+            [*loopd, "distill", "--weekly"],
+            partial(seconds_until_distill, engine),
+        ),
     ]

@@ -1,7 +1,9 @@
 """What people have told loopd, as it stands now."""
 
 from loopd.engine.core import Engine
+from loopd.engine.counted import counted_proposals
 from loopd.engine.findings import latest_findings, supported
+from loopd.engine.private_directives import all_directives
 from loopd.learn.lessons.overrides import Overrides, StoredDirective, overrides_of
 from loopd.learn.lessons.renames import Renames, carried_over
 from loopd.record.directives import Finding, lesson_name
@@ -11,11 +13,15 @@ from loopd.store.lookup import newest_facts
 
 
 def standing_directives(engine: Engine) -> list[StoredDirective]:
-    """Oldest first, by today's ids, without the findings that were replaced or lost evidence."""
-    given = carried_over(directives(engine.db))
+    """Oldest first, by today's ids, without the findings that were replaced or lost evidence.
+
+    The proposals that counting found come before them all.
+    """
+    given = carried_over(all_directives(engine))
     findings = latest_findings(given)
     standing = supported(engine, findings) if findings else {}
-    return [g for g in given if g.key in standing or not isinstance(g.directive, Finding)]
+    given = [g for g in given if g.key in standing or not isinstance(g.directive, Finding)]
+    return [*counted_proposals(engine.home), *given]
 
 
 def current_overrides(engine: Engine) -> Overrides:

@@ -7,16 +7,17 @@ import msgspec
 from msgspec.structs import replace
 
 from loopd.engine.core import Engine
-from loopd.engine.directives import standing_directives
+from loopd.engine.directives import current_overrides, standing_directives
 from loopd.learn.extract.facts import Facts, Rules, facts_of
 from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.held_notes import reason_to_hold
 from loopd.learn.lessons.kinds import lessons_of, scope_of
 from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.overrides import StoredDirective, custom_patterns, overrides_of
+from loopd.learn.lessons.rules import Rulebook, id_of_rule
 from loopd.record.conditions import CustomPattern
 from loopd.record.copies import as_copy
-from loopd.record.directives import Accept, Directive, Dismiss, Note, Pin, Restore
+from loopd.record.directives import Accept, Directive, Dismiss, Note, Pin, Restore, Rule
 from loopd.record.homes import anonymous
 from loopd.record.identity import Identity, microseconds
 from loopd.record.privacy import without_conversation
@@ -50,11 +51,45 @@ def exported(
     # An acceptance is this home's own decision.
     given = [g for g in standing_directives(engine) if not isinstance(g.directive, Accept)]
     given = _without_accepting_pins(engine, given)
-    shared = [*_patterns(given, selection, matched), *_overrides(engine, given, selection, homes)]
+    rulebook = current_overrides(engine).rulebook
+    shared = list(_rules(engine, given, rulebook, selection))
+    given = [g for g in given if not _is_about_a_rule(g.directive, rulebook)]
+    shared += [*_patterns(given, selection, matched), *_overrides(engine, given, selection, homes)]
     for key, at, directive in sorted(shared, key=lambda one: (one.at, one.key)):
         fields = anonymous(msgspec.to_builtins(directive), homes)
         record = {name: value for name, value in fields.items() if value}
         yield as_copy(record, Identity(key, "", ""), at=at + COPY_LAG, dropped=at + COPY_LAG)
+
+
+def _rules(
+    engine: Engine, given: list[StoredDirective], rulebook: Rulebook, selection: Selection
+) -> Iterator[StoredDirective]:
+    """Each rule that a person agreed to share, and what was decided about it afterwards."""
+    latest = {id_of_rule(g.directive): g for g in given if isinstance(g.directive, Rule)}
+    for name, accepted in latest.items():
+        rule = accepted.directive
+        assert isinstance(rule, Rule)
+        as_a_note = _aliased(Note(rule.text, rule.tags, rule.project), engine.rules())
+        if rule.personal or not _is_for(as_a_note, selection):
+            continue
+        later = [
+            g
+            for g in given
+            if isinstance(g.directive, Pin | Dismiss | Restore)
+            and g.directive.id == name
+            and g.at > accepted.at
+            # A pin would let an unsafe one through in the other home.
+            and not (isinstance(g.directive, Pin) and reason_to_hold(rule.text))
+        ]
+        rule = replace(rule, id=name, tags=as_a_note.tags, project=as_a_note.project)
+        standing = [accepted._replace(directive=rule)] * (
+            rulebook.entries[name].state == "accepted"
+        )
+        yield from (g for g in (*standing, *later) if g.at >= (selection.since or 0))
+
+
+def _is_about_a_rule(directive: Directive, rulebook: Rulebook) -> bool:
+    return isinstance(directive, Pin | Dismiss | Restore) and bool(rulebook.named(directive.id))
 
 
 def _without_accepting_pins(engine: Engine, given: list[StoredDirective]) -> list[StoredDirective]:

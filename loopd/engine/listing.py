@@ -7,6 +7,7 @@ from loopd.engine.directives import current_overrides
 from loopd.engine.held_back import held_among
 from loopd.engine.refresh.briefs import Publisher
 from loopd.engine.refresh.conclusions import read_scope
+from loopd.engine.show_rule import rule_json
 from loopd.home import GENERAL
 from loopd.learn.lessons.model import Lesson
 from loopd.publish.brief import lesson_json, write_brief
@@ -23,18 +24,30 @@ def known_lessons(engine: Engine, scope: str) -> list[dict[str, Any]]:
         if lesson.id in in_brief or lesson.id not in repeats:
             repeats.update(lesson.covers)
             state = "pinned" if lesson.id in overrides.pinned else "in use"
-            listed.append(lesson_json(lesson) | {"state": state, "in_brief": lesson.id in in_brief})
+            standing = {"state": state, "in_brief": lesson.id in in_brief}
+            listed.append(lesson_json(lesson) | standing | {"personal": lesson.personal})
     return listed
 
 
 @at_one_moment
 def proposals(engine: Engine, scope: str) -> list[dict[str, Any]]:
-    """What waits for a person."""
-    overrides = current_overrides(engine)
-    held = held_among(overrides, read_scope(engine, GENERAL, overrides), engine.rules())
-    return [
+    """What waits for a person: the proposals, likeliest first, and then what is held back."""
+    overrides, rules = current_overrides(engine), engine.rules()
+    proposed = [
+        lesson_json(entry.lesson()) | rule_json(engine, entry) | {"in_brief": False}
+        for entry in overrides.rulebook.that_are("proposed")
+        if scope == GENERAL or {scope, GENERAL}.intersection(map(rules.scope, entry.scopes))
+    ]
+    held = [
         lesson_json(Lesson(note.id, "note", note.text, 0, 0))
         | {"state": "held back", "in_brief": False, "reason": note.reason}
-        for note in held
-        if note.id not in overrides.dismissed and scope in (GENERAL, *note.scopes)
+        | {"wording": note.text, "meant_for": note.scopes, "quotes": []}
+        for note in held_among(overrides, read_scope(engine, GENERAL, overrides), rules)
+        if note.id not in overrides.dismissed
+        and (scope in (GENERAL, *note.scopes) or note.scopes == [GENERAL])
     ]
+    return [*proposed, *held]
+
+
+def waiting(engine: Engine) -> int:
+    return len(proposals(engine, GENERAL))

@@ -11,6 +11,7 @@ from loopd.engine.directives import current_id, current_overrides
 from loopd.engine.findings import latest_findings, supported
 from loopd.engine.held_back import HeldNote, held_among, how_to_accept
 from loopd.engine.refresh.conclusions import read_scope
+from loopd.engine.show_rule import rule_json
 from loopd.errors import LoopdError
 from loopd.home import GENERAL
 from loopd.learn.lessons.activity import Setting
@@ -36,6 +37,8 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
     standing: dict[str, Any] = {"state": state, "briefs": briefs}
     standing |= {"accepted": True} if name in told.accepted and name not in told.pinned else {}
 
+    if rule := told.rulebook.named(name):
+        return _json(engine, rule.lesson(), standing | rule_json(engine, rule))
     # A dismissed lesson is explained like any other.
     undismissed = told._replace(dismissed=set())
     general = read_scope(engine, GENERAL, undismissed, also=[name])

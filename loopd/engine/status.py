@@ -8,6 +8,7 @@ from typing import Any
 from loopd.engine.analysis.insights import insights_of
 from loopd.engine.analysis.schedule import CADENCES, last_run
 from loopd.engine.core import Engine, Progress, aliases_of, at_one_moment
+from loopd.engine.directives import current_overrides
 from loopd.engine.held_back import held_back
 from loopd.engine.missing_drops import missing_drops
 from loopd.engine.open import open_engine
@@ -44,6 +45,7 @@ COUNTS = "total_runs success_runs failure_runs unknown_runs success_rate pattern
 NO_FIGURES: dict[str, Any] = dict.fromkeys(COUNTS.split()) | {
     "warnings": [],
     "held_back": [],
+    "waiting": None,
     "unused_keys": {},
     "jobs": dict.fromkeys(CADENCES),
 }
@@ -171,7 +173,8 @@ def _figures(engine: Engine) -> dict[str, Any]:
         "insights": len(insights_of(engine)),
         "briefs": len(totals(engine.db, SCOPE).keys() | {GENERAL}),
         "warnings": [{"text": text, "runs": runs} for text, runs in warnings.most_common(LISTED)],
-        "held_back": held_back(engine),
+        "held_back": (held := held_back(engine)),
+        "waiting": len(held) + len(current_overrides(engine).rulebook.that_are("proposed")),
         "unused_keys": {key: runs for key, runs in unused.most_common(LISTED) if runs >= OFTEN},
         "jobs": {name: last and moment(int(last.time) * 10**6) for name, last in jobs.items()},
     }

@@ -12,6 +12,8 @@ from loopd.text import counted, plain
 
 ORDER = list(dict.fromkeys(HEADINGS.values()))
 TAG_LIST_CHARACTERS = 160
+# The lines that a model's note may displace, unless they hold a fix.
+UNPROVEN_KINDS = ("note", "failure", "pitfall")
 
 
 class BriefHeader(NamedTuple):
@@ -41,7 +43,7 @@ def fitted(head: str, ranked: Sequence[Lesson], characters: int) -> Brief:
         # A model's note may take the room of lesser lessons, after every cure has been offered it.
         ahead = list(takewhile(lambda lesson: not lesson.model_written, ranked))
         cures = [lesson for lesson in ranked if lesson.fix is not None]
-        safe = [lesson for lesson in chosen if lesson in ahead or lesson in cures]
+        safe = [x for x in chosen if x in ahead or x in cures or x.kind not in UNPROVEN_KINDS]
         refitted = sorted(_fitting([*safe, *cures, *ranked], room), key=ranked.index)
         chosen = refitted if any(lesson.model_written for lesson in refitted) else chosen
     sections = {h: [x for x in chosen if HEADINGS[x.kind] == h] for h in ORDER}

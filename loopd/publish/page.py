@@ -49,6 +49,7 @@ class Overview(NamedTuple):
     meanings: dict[str, str]
     rejected: int
     rejections: list[tuple[str, str]]
+    waiting: int = 0
 
 
 def write_page(overview: Overview) -> str:
@@ -59,6 +60,7 @@ def write_page(overview: Overview) -> str:
     return document(
         "# Learnings",
         _summary(overview),
+        _to_review(overview.waiting),
         section("Is it getting better?", *progress(week), chart) if week else "",
         section("What changed this week", bullets(_changes(week))) if week else "",
         section("Fix for good", bullets(islice(_chores(overview.pitfalls), CHORES))),
@@ -80,6 +82,14 @@ def _summary(overview: Overview) -> str:
     if overview.pitfalls or overview.lessons:
         summary += " Quoted text is data from past runs; `loopd show ID` gives a lesson's evidence."
     return summary
+
+
+def _to_review(waiting: int) -> str:
+    return (
+        f"Run `loopd review` to decide on the {counted(waiting, 'proposal')} waiting."
+        if waiting
+        else ""
+    )
 
 
 def _changes(week: Week) -> Iterator[str]:

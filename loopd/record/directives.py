@@ -1,6 +1,6 @@
 """Drops that are not runs: they tell loopd what to say, or not to say."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -12,6 +12,7 @@ from loopd.record.values import read_tags
 
 RESERVED_KEY = "loopd"
 MAX_CITED = 100
+MAX_RULE_CHARACTERS, MAX_QUOTES = 400, 20
 # File times are coarse, so an honest timestamp may be a little later than its file's.
 MAX_LEAD_MICROSECONDS = 2 * 10**6
 
@@ -83,8 +84,57 @@ class Rename(msgspec.Struct, frozen=True, tag="rename", tag_field=RESERVED_KEY):
     ids: dict[_LessonId, tuple[_LessonId, ...]]
 
 
+_IdIfAny = Annotated[str, msgspec.Meta(pattern=r"^(?:[a-z][a-z0-9]{5})?\Z")]
+_Sessions = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+
+
+class Rule(msgspec.Struct, frozen=True, omit_defaults=True, tag="rule", tag_field=RESERVED_KEY):
+    """A rule that a person accepted. It goes when all of its `runs` are forgotten."""
+
+    text: str
+    # By default, it comes from the text and the briefs that it is for.
+    id: _IdIfAny = ""
+    tags: tuple[str, ...] = ()
+    project: str = ""
+    sessions: _Sessions = 0
+    runs: tuple[str, ...] = ()
+    personal: bool = False
+
+
+class Quote(msgspec.Struct, frozen=True):
+    text: str
+    run: str
+    session: str
+
+
+class Proposal(
+    msgspec.Struct, frozen=True, omit_defaults=True, tag="proposal", tag_field=RESERVED_KEY
+):
+    """A rule that waits for a person, or with `pitfall`, a fix. It never leaves its home."""
+
+    text: str
+    id: _IdIfAny = ""
+    tags: tuple[str, ...] = ()
+    project: str = ""
+    source: Literal["note", "model", "counting"] = "note"
+    sessions: _Sessions = 0
+    quotes: tuple[Quote, ...] = ()
+    pitfall: _IdIfAny = ""
+    error: str = ""
+    # Only counting gives these: the ids of all its wordings, and whether it needs no review.
+    covers: tuple[str, ...] = ()
+    is_certain: bool = False
+
+
+class Withheld(msgspec.Struct, frozen=True, tag="withheld", tag_field=RESERVED_KEY):
+    """Stands in a shared database for a proposal or a personal rule, which is in `drop`."""
+
+    id: str
+    drop: str
+
+
 Ruling = Pin | Dismiss | Accept | Restore
-Directive = Note | Finding | Ruling | Rename | CustomPattern
+Directive = Note | Finding | Ruling | Rename | CustomPattern | Rule | Proposal | Withheld
 
 
 def read_directive(raw: dict[str, Any]) -> Directive:
@@ -106,6 +156,8 @@ def read_directive(raw: dict[str, Any]) -> Directive:
         ) from None
     if isinstance(directive, Note) and not directive.text:
         raise LoopdError("the note is empty", cure="Say what the next agent should know")
+    if isinstance(directive, Rule | Proposal):
+        return _tidy_rule(directive)
     return _tidy_finding(directive) if isinstance(directive, Finding) else directive
 
 
@@ -117,6 +169,29 @@ def given_at(stated: int, *, dropped: int, line: int) -> int:
 def lesson_name(text: str) -> str:
     """An id as it was copied from a brief, brackets and all."""
     return text.strip("[] ").lower()[:40]
+
+
+def rule_text(text: str) -> str:
+    """On one line. A brief never cuts a rule short, so a long one is refused."""
+    line = " ".join(safe_text(text).split())
+    if not line:
+        raise LoopdError("the rule is empty", cure="Say what agents should do")
+    if len(line) > MAX_RULE_CHARACTERS:
+        raise LoopdError(
+            f"the rule has {len(line):,} characters, over the limit of {MAX_RULE_CHARACTERS}",
+            cure="Shorten it, or make several rules of it",
+        )
+    return line
+
+
+def _tidy_rule(rule: Rule | Proposal) -> Rule | Proposal:
+    replace, text = msgspec.structs.replace, rule_text(rule.text)
+    if isinstance(rule, Rule):
+        return replace(rule, text=text, runs=rule.runs[:MAX_CITED])
+    quotes = tuple(
+        Quote(*map(safe_text, (q.text, q.run, q.session))) for q in rule.quotes[:MAX_QUOTES]
+    )
+    return replace(rule, text=text, quotes=quotes, covers=(), is_certain=False)
 
 
 def _tidy_finding(finding: Finding) -> Finding:

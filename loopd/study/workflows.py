@@ -88,11 +88,11 @@ def without_misquotes(
 
 
 def _errors(workflow: Workflow, answer: object, source: str) -> list[jsonschema.ValidationError]:
-    passage = _comparable(source)
+    passage = comparable(source)
 
     def verbatim(_: object, wanted: object, quote: object, __: object) -> Iterator[Exception]:
         for at, text in enumerate(quote) if isinstance(quote, list) else [(None, quote)]:
-            if wanted and isinstance(text, str) and (_comparable(text) or "\0") not in passage:
+            if wanted and isinstance(text, str) and (comparable(text) or "\0") not in passage:
                 fault = f"{text!r} is not in the source word for word"
                 yield jsonschema.ValidationError(fault, path=() if at is None else (at,))
 
@@ -133,7 +133,7 @@ def _dialect(schema: dict[str, Any]) -> Any:
     return jsonschema.validators.validator_for(named, jsonschema.Draft202012Validator)
 
 
-def _comparable(text: str) -> str:
+def comparable(text: str) -> str:
     """A quote may be wrapped differently, and have curly quotation marks for straight ones."""
     return " ".join(text.translate(STRAIGHT).split())
 

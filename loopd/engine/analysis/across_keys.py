@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from loopd.engine.analysis.proposals import proposals_are_current, refresh_proposals
 from loopd.engine.core import Engine
 from loopd.engine.refresh.conclusions import conclude_stale, read_scope
 from loopd.learn.extract.facts import Facts
@@ -41,6 +42,8 @@ def refresh_across_keys(engine: Engine, scopes: Collection[str] | None = None) -
     """Those of these scopes, or of all, whose runs have changed."""
     db, began, rules = engine.db, time.monotonic(), engine.rules()
     names = None if scopes is None else sorted(scopes)
+    is_behind = not proposals_are_current(engine)
+    refresh_proposals(engine, scopes)
     with db.snapshot():
         whole, forgotten = _stamp(engine, all_runs(db).checksum), forgotten_checksum(db)
         wanted = {s: _stamp(engine, t.checksum) for s, t in totals(db, SCOPE, names).items()}
@@ -60,7 +63,7 @@ def refresh_across_keys(engine: Engine, scopes: Collection[str] | None = None) -
             db.remember(MEMO, last_round(engine)._replace(time=db.clock()))
         engine.progress("Comparing", 1)
     if scopes is None and (
-        changed or known.keys() != wanted.keys() or last_round(engine).stamp != whole
+        changed or is_behind or known.keys() != wanted.keys() or last_round(engine).stamp != whole
     ):
         with engine.writing(), db.transaction():
             remove_across(db, known.keys() - wanted.keys())
@@ -73,7 +76,8 @@ def last_round(engine: Engine) -> LastRound:
 
 def seconds_until_across_keys(engine: Engine) -> float:
     last, counts = last_round(engine), all_runs(engine.db)
-    if not counts.runs or last.stamp == _stamp(engine, counts.checksum):
+    is_done = last.stamp == _stamp(engine, counts.checksum) and proposals_are_current(engine)
+    if not counts.runs or is_done:
         return NOT_SOON
     rest = max(MIN_REST_SECONDS, REST_FACTOR * last.seconds)
     return max(rest - abs(engine.db.clock() - last.time), 0)

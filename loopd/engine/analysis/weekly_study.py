@@ -1,4 +1,4 @@
-"""When the daemon's weekly round of study is due."""
+"""When the daemon's weekly round of study, and its weekly `distill`, are due."""
 
 import time
 
@@ -11,6 +11,7 @@ from loopd.state import load_state, save_state
 
 # Files, because what the database remembers would not outlive its loss, and a round costs money.
 STAMP, RETRY = ".weekly.json", ".weekly-retry.json"
+DISTILL_STAMP = ".weekly-distill.json"
 FIRST_RETRY_SECONDS = 3600
 
 
@@ -46,3 +47,14 @@ def seconds_until_study(engine: Engine, daemon_started: float) -> float:
         return 0
     last = retry.failed_at or load_state(engine.home.study / STAMP, float)
     return max((retry.wait_seconds or CADENCES["weekly"]) - abs(time.time() - last), 0)
+
+
+def note_weekly_distill(engine: Engine) -> None:
+    save_state(engine.home.study / DISTILL_STAMP, time.time())
+
+
+def seconds_until_distill(engine: Engine) -> float:
+    if not engine.settings.study.distill_weekly:
+        return NOT_SOON
+    last = load_state(engine.home.study / DISTILL_STAMP, float)
+    return max(CADENCES["weekly"] - abs(time.time() - last), 0)

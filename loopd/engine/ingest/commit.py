@@ -6,6 +6,7 @@ from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
 from loopd.engine.core import Engine
+from loopd.engine.private_directives import as_stored
 from loopd.inbox.archive import archive_name
 from loopd.inbox.forgotten import erase, forgotten_keys
 from loopd.inbox.past_limits import limits_when_stored, note_raised, note_refusal
@@ -163,6 +164,7 @@ def _next_records(
                 else:
                     stated, dropped = microseconds(told.time), microseconds(told.dropped)
                     at = given_at(stated, dropped=dropped, line=told.line)
+                    record = as_stored(engine, record, reading.name)
                     directives.append((told, StoredDirective(identity.key, at, record)))
                 reading.good += 1
                 count = len(runs) + len(directives) + len(refused)

@@ -40,6 +40,8 @@ class ScopeLessons(msgspec.Struct, frozen=True):
     is_home_ground: bool = True
     # What that agent is told, if other projects have a tag of this name.
     own_project: "ScopeLessons | None" = None
+    # The ids of the runs' notes that are held back. Only the general scope lists them.
+    held: tuple[str, ...] = ()
 
     def ranked(self, shared: Sequence[Shared], overrides: Overrides) -> list[Lesson]:
         scope = self.header.scope
@@ -71,6 +73,7 @@ def word_scope(
             learned,
             shared=shared_pitfalls(pitfalls, scope.activity),
             is_home_ground=setting.places <= {""},
+            held=tuple(note.key for note in scope.once(NoteFilter).held),
         )
     elif projects.isdisjoint(here):
         learned = replace(learned, is_home_ground=False)

@@ -10,6 +10,7 @@ from loopd.inbox.rejected import rejection
 from loopd.learn.extract.patterns import BUILT_IN
 from loopd.learn.insights.model import live
 from loopd.learn.insights.trends import History, shift_between, trends_of
+from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.pitfalls import Pitfall
 from loopd.learn.stats.totals import Totals
 from loopd.publish.chart import draw_chart
@@ -33,13 +34,15 @@ def publish_page(
     history = history_of(engine, scopes, TAGS_LISTED)
     pitfalls = shown(engine, pitfalls, general.setting.sessions)
     chart = draw_chart(history) if history else ""
+    overrides = current_overrides(engine)
+    held = {*general.held, *(note_id(note.text) for note in overrides.held)} - overrides.dismissed
     overview = Overview(
         totals=scopes[GENERAL],
         setting=general.setting,
         week=week_of(engine, history, history.this_week, pitfalls) if history else None,
         has_chart=bool(chart),
         pitfalls=pitfalls,
-        lessons=general.ranked([], current_overrides(engine)),
+        lessons=general.ranked([], overrides),
         tags={scope: scopes[scope] for scope in busiest(scopes, TAGS_LISTED)},
         tag_count=sum(bool(each.runs) for each in scopes.values()) - 1,
         patterns=totals(engine.db, PATTERN),
@@ -47,6 +50,7 @@ def publish_page(
         | {p.name: p.description for p in engine.rules().patterns},
         rejected=len(rejected),
         rejections=[rejection(home.rejected, name) for name in rejected[:REJECTIONS_LISTED]],
+        waiting=len(held) + len(overrides.rulebook.that_are("proposed")),
     )
     if chart:
         replace_if_changed(home.root / CHART, chart.encode())

@@ -8,14 +8,23 @@ from typing import NamedTuple
 import msgspec
 
 from loopd.engine.core import Engine
+from loopd.engine.directives import current_overrides
+from loopd.engine.private_directives import all_directives
 from loopd.engine.remove.erase import erase_everywhere
+from loopd.engine.remove.quotes import (
+    proposals_quoting,
+    remove_quotes,
+    rules_named,
+    rules_resting_on,
+)
 from loopd.engine.remove.study_copies import findings_among, remove_copies
 from loopd.errors import LoopdError
 from loopd.files import read_if_present, write_atomically
 from loopd.inbox.forgotten import add_forgotten, forgotten_keys
 from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.overrides import scopes_of
-from loopd.record.directives import Accept, Note, lesson_name
+from loopd.learn.lessons.rules import id_of_rule, scopes_of_rule
+from loopd.record.directives import Accept, Note, Proposal, Rule, lesson_name
 from loopd.store.drops import directives
 from loopd.store.duplicates import absorbed_by
 from loopd.store.forgotten import all_forgotten, checksum_of, forgotten_checksum
@@ -38,11 +47,19 @@ def plan_forget(
     selected = selected_keys(engine.db, selection) if selection else None
     notes = {g.key: g.directive for g in directives(engine.db) if isinstance(g.directive, Note)}
     if selection and not names:
-        return ForgetPlan(selected or [], [], _notes_for(engine, notes.values(), selection))
+        rules = rules_resting_on(engine, set(selected or ()))
+        kept = _notes_for(engine, notes.values(), selection) + _rules_for(engine, selection, rules)
+        return ForgetPlan(selected or [], rules, kept)
     plan = ForgetPlan([], [], [])
     for name in dict.fromkeys(names):
         keys = [stored.facts.key for stored in runs_named(engine.db, name)]
         noted = [key for key, note in notes.items() if note_id(note.text) == lesson_name(name)]
+        noted += rules_named(engine, lesson_name(name))
+        if not (keys or noted) and current_overrides(engine).rulebook.named(lesson_name(name)):
+            raise LoopdError(
+                f"{name} was counted from runs, and is there for as long as they are",
+                cure=f"Dismiss it, or forget the runs that `loopd show {name}` lists",
+            )
         if not (keys or noted or missing_ok):
             raise LoopdError(
                 f"No run or note has the id {name!r}", cure="`loopd runs` lists the runs"
@@ -55,6 +72,9 @@ def plan_forget(
             )
         plan.runs.extend(key for key in keys if key not in plan.runs)
         plan.notes.extend(noted)
+    plan.notes.extend(
+        key for key in rules_resting_on(engine, {*plan.runs}) if key not in plan.notes
+    )
     return plan
 
 
@@ -92,8 +112,10 @@ def finish_forgetting(engine: Engine) -> None:
         keys |= absorbed_by(engine.db, keys)
         keys |= findings_among(engine, keys).keys()
         keys |= _rewordings_among(engine, keys)
+        keys |= {*proposals_quoting(engine, keys), *rules_resting_on(engine, keys)}
         _record(engine, keys)
         add_forgotten(engine.home.archive, keys)
+        remove_quotes(engine, keys)
         remove_copies(engine, keys)
         erase_everywhere(engine, keys)
         if _planned(engine) <= keys:
@@ -104,6 +126,19 @@ def _notes_for(engine: Engine, notes: Iterable[Note], selection: Selection) -> l
     """A person wrote them, so they go only when they are named."""
     named, rules = {*selection.tags, selection.project}, engine.rules()
     found = (note_id(note.text) for note in notes if named.intersection(scopes_of(note, rules)))
+    return list(dict.fromkeys(found))
+
+
+def _rules_for(engine: Engine, selection: Selection, going: list[str]) -> list[str]:
+    """The ids of the rules, and of the proposals that quote nobody, which stay in those briefs."""
+    named, scope = {*selection.tags, selection.project}, engine.rules().scope
+    found = (
+        id_of_rule(rule)
+        for key, _, rule in all_directives(engine)
+        if (isinstance(rule, Rule) or (isinstance(rule, Proposal) and not rule.quotes))
+        and key not in going
+        and named.intersection(map(scope, scopes_of_rule(rule)))
+    )
     return list(dict.fromkeys(found))
 
 

@@ -2,9 +2,10 @@
 
 from loopd.engine.core import Engine
 from loopd.engine.refresh.history import now
+from loopd.engine.remove.quotes import proposals_quoting, remove_quotes
 from loopd.home import GENERAL
 from loopd.inbox.archive import archive_name, archived
-from loopd.inbox.forgotten import erase
+from loopd.inbox.forgotten import add_forgotten, erase
 from loopd.learn.stats.totals import DAY
 from loopd.store.duplicates import absorbed_by
 from loopd.store.index import SCOPE, first_and_last
@@ -33,3 +34,9 @@ def expire(engine: Engine) -> None:
     for start in range(0, len(runs), PAGE):
         with engine.writing(), db.transaction():
             give_up_runs(db, runs[start : start + PAGE])
+    if runs:
+        with engine.writing():
+            remove_quotes(engine, keys)
+            # Their drops are newer than the runs. The daemon or the next command erases them.
+            if proposals := proposals_quoting(engine, keys):
+                add_forgotten(archive, proposals)

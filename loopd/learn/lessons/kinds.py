@@ -24,6 +24,7 @@ HEADINGS = {name: kind.heading for name, kind in KINDS.items()} | {
     "comparison": "Patterns",
     "pattern": "Patterns",
 }
+HEADINGS = {"rule": "Rules"} | HEADINGS
 
 
 def keys_of(run: Facts) -> list[tuple[str, str]]:

@@ -38,6 +38,7 @@ class Lesson(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     is_proven: bool = False
     # Without sessions, it is the same as `runs`.
     sessions: int = 0
+    personal: bool = False
 
 
 class Conclusion(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

@@ -10,10 +10,21 @@ from loopd.learn.extract.facts import BUILT_IN_NAMES, Rules
 from loopd.learn.lessons.held_notes import reason_to_hold
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.notes import note_id
+from loopd.learn.lessons.rules import Rulebook, id_of_rule, rulebook_of
 from loopd.learn.lessons.wording import NOTE_CHARACTERS
 from loopd.learn.shell.safety import overrides_a_safeguard
 from loopd.record.conditions import CustomPattern
-from loopd.record.directives import Accept, Directive, Dismiss, Finding, Lines, Note, Pin, Ruling
+from loopd.record.directives import (
+    Accept,
+    Directive,
+    Dismiss,
+    Finding,
+    Lines,
+    Note,
+    Pin,
+    Rule,
+    Ruling,
+)
 from loopd.record.identity import moment
 from loopd.text import code, counted, plain, quoted
 
@@ -36,6 +47,7 @@ class Overrides(NamedTuple):
     # The notes that a person accepted or pinned, each with the person's wording, if any.
     accepted: dict[str, str]
     held: list[Note]
+    rulebook: Rulebook = Rulebook()
 
     def notes_for(self, scope: str) -> list[Lesson]:
         """A note given no tag or project is for every brief. A finding never is."""
@@ -50,6 +62,8 @@ def overrides_of(directives: Iterable[StoredDirective], rules: Rules) -> Overrid
     for order, (_, at, directive) in enumerate(given):
         if isinstance(directive, Ruling):
             _add_ruling(overrides, directive)
+        elif isinstance(directive, Rule):
+            overrides.dismissed.discard(id_of_rule(directive))
         elif isinstance(directive, Note):
             name = note_id(directive.text)
             if not isinstance(directive, Finding):
@@ -66,7 +80,10 @@ def overrides_of(directives: Iterable[StoredDirective], rules: Rules) -> Overrid
             overrides.dismissed.update({note.replaces} - {"", name})
             for scope in scopes_of(note, rules):
                 overrides.notes.setdefault(scope, []).insert(0, lesson)
-    return overrides
+    rulebook = rulebook_of(given)
+    for scope, rule in rulebook.lessons():
+        overrides.notes.setdefault(rules.scope(scope), []).append(rule)
+    return overrides._replace(rulebook=rulebook)
 
 
 def scopes_of(note: Note, rules: Rules) -> list[str]:

@@ -1,0 +1,47 @@
+"""`note --propose`: a rule that is in no brief until a person accepts it."""
+
+from contextlib import closing
+
+import msgspec
+from msgspec.structs import replace
+
+from loopd.engine.core import Progress
+from loopd.engine.directives import current_overrides
+from loopd.engine.note import MAY_NOT_WRITE, LeftNote, direct
+from loopd.engine.open import open_engine
+from loopd.errors import LoopdError, UnavailableError
+from loopd.home import Home
+from loopd.inbox.deliver import drop
+from loopd.learn.lessons.rules import id_of_rule
+from loopd.record.directives import RESERVED_KEY, Proposal, read_directive
+
+# What `held_back` says of it, by its state.
+WHY_IT_WAITS = {"accepted": None, "dismissed": "it was dismissed before"}
+PROPOSED = "it is a proposal"
+
+
+def leave_proposal(
+    home: Home, progress: Progress, text: str, *, tags: str, project: str, **about: str | None
+) -> LeftNote:
+    """`project` counts only if there are no `tags`. It can be `about` no other lesson."""
+    if any(about.values()):
+        raise LoopdError(
+            "A proposal is a rule of its own, and is about no other lesson",
+            cure="Leave out --propose, or the option that names a lesson",
+        )
+    fields = {"text": text, "tags": tags, "project": "" if tags else project}
+    proposal = read_directive({RESERVED_KEY: "proposal"} | fields)
+    assert isinstance(proposal, Proposal)
+    name, state, waiting = id_of_rule(proposal), "proposed", False
+    try:
+        with closing((engine := open_engine(home, progress)).db):
+            direct(engine, replace(proposal, id=name))
+            state = current_overrides(engine).rulebook.entries[name].state
+    except (OSError, UnavailableError) as error:
+        # The server may be away, and an agent's sandbox lets it write to the inbox alone.
+        if isinstance(error, OSError) and error.errno not in MAY_NOT_WRITE:
+            raise
+        drop(msgspec.to_builtins(proposal), home=home.root)
+        waiting = True
+    scopes = [each for each in (*proposal.tags, proposal.project) if each]
+    return LeftNote(name, scopes, waiting, WHY_IT_WAITS.get(state, PROPOSED))

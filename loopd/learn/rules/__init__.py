@@ -1,0 +1,1 @@
+"""Rules: what people had to tell the agent in several sessions."""

@@ -1,0 +1,1 @@
+"""`loopd distill`: the user's agent reads what people said, and proposes rules and fixes."""
