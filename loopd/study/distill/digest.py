@@ -114,11 +114,8 @@ def _blocks(passages: Iterable[Passage]) -> Iterator[str]:
         heading = passage.heading
         for label, quote in passage.lines:
             is_repeat = not passage.error and len(quote.text) > 120 and quote.text in seen
-            block += (
-                f"- {label}: "
-                + (f"{quote.text[:60]}… (as above)" if is_repeat else quote.text)
-                + "\n"
-            )
+            text = f"{quote.text[:60]}… (as above)" if is_repeat else quote.text
+            block += f"- {label}: {text}\n"
             seen.add(quote.text)
         yield block
 
@@ -141,7 +138,8 @@ def _line(said: Said) -> tuple[str, Quote] | None:
         return None
     if len(text) > MESSAGE_HEAD + MESSAGE_TAIL:
         text = f"{text[:MESSAGE_HEAD]} … {text[-MESSAGE_TAIL:]}"
-    about = one_line(_redacted(without_credentials(said.about)), 120)
+    about = said.about if said.occasion == "answer" else without_credentials(said.about)
+    about = one_line(_redacted(about), 120)
     label = LABELS[said.occasion] + (f" ({about})" if about else "")
     return label, Quote(text, said.run, said.session)
 
@@ -187,11 +185,15 @@ def _steps(actions: tuple[Action, ...], error: str) -> Iterator[tuple[str, str]]
     if not shared or max(shared) < max(0.7 * len(words), 1):
         return
     first, *later = actions[shared.index(max(shared)) :]
-    yield "had the error", without_credentials(first.input)
+    yield "had the error", _call(first)
     for action in [each for each in later if each.kind not in ("read", "search")][:MAX_STEPS]:
         result = {True: "passed", False: "failed", None: "no result"}[action.ok]
-        call = action.input.partition("\n")[0] if action.kind == "edit" else action.input
-        yield f"next {one_line(action.tool, 30)}, {result}", without_credentials(call)
+        yield f"next, {result}", _call(action)
+
+
+def _call(action: Action) -> str:
+    given = action.input.partition("\n")[0] if action.kind == "edit" else action.input
+    return f"{one_line(action.tool, 30)} {without_credentials(given)}"
 
 
 def _redacted(text: str) -> str:
