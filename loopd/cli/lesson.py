@@ -36,8 +36,11 @@ def list_(
     if kind is not None and kind not in HEADINGS:
         raise click.UsageError(f"There is no kind {kind!r}. Choose from {', '.join(HEADINGS)}.")
     home = context.obj
-    scope = published_scope(home, scope or current_project(home) or GENERAL)
-    found = (proposals if proposed else known_lessons)(opened(home), scope)
+    scope = scope or current_project(home) or GENERAL
+    if proposed:
+        found = proposals(opened(home), scope)
+    else:
+        found = known_lessons(opened(home), published_scope(home, scope))
     found = [each for each in found if kind in (None, each["kind"])]
     if _wants_json(as_json):
         emit_json(found)

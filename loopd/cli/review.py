@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from loopd.cli.brief import published_scope
 from loopd.cli.common import current_project, emit, emit_json, json_option, legible, opened, say
 from loopd.cli.help import complete_tag, examples
 from loopd.errors import LoopdError
@@ -37,9 +36,8 @@ def review(home: Home, scope: str | None, as_json: bool) -> None:
     """
     from loopd.engine.listing import proposals, waiting
 
-    scope = published_scope(home, scope or current_project(home) or GENERAL)
     engine, done = opened(home), Counter[str]()
-    listed = proposals(engine, scope)
+    listed = proposals(engine, scope or current_project(home) or GENERAL)
     for number, proposal in enumerate(listed, 1):
         say("\n".join(_lines(proposal, f"{number} of {len(listed)}")))
         if (outcome := _decided(engine, proposal)) == "quit":

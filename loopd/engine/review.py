@@ -9,6 +9,7 @@ from loopd.engine.private_directives import all_directives
 from loopd.engine.remove.forget import ForgetPlan, forget
 from loopd.errors import LoopdError
 from loopd.learn.lessons.held_notes import reason_to_hold
+from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.rules import Entry, id_of_rule
 from loopd.record.directives import (
     Accept,
@@ -60,15 +61,17 @@ def decide(
     if given:
         direct(engine, *given)
         _take_back(engine, {each.id for each in given if isinstance(each, Rule) and each.personal})
-    return list(entries)
+    # A fix that is reworded is a note with an id of its own.
+    reworded = [note_id(each.text) for each in given if text and isinstance(each, Note)]
+    return reworded or list(entries)
 
 
 def _acceptance(entry: Entry, text: str, *, personal: bool | None) -> list[Directive]:
-    proposal, before = entry.proposal, entry.rule
+    proposal, before, words = entry.proposal, entry.rule, text or entry.text
     if proposal.pitfall:
-        fix = Note(proposal.text, project=proposal.project, replaces=proposal.pitfall)
-        return [fix, Accept(entry.id, text)]
-    words = text or entry.text
+        # An export has the note and not its acceptance, so the note holds the person's words.
+        fix = Note(words, project=proposal.project, replaces=proposal.pitfall)
+        return [fix, *map(Accept, dict.fromkeys((entry.id, note_id(words))))]
     # It stays until the last of these is forgotten: the runs that had its words, or else any.
     sources = [q for q in proposal.quotes if q.text == words] or proposal.quotes
     rule = Rule(

@@ -46,6 +46,14 @@ def test_another_project_is_not_asked(loopd, draft):
     assert proposed(loopd, "blog") == []
 
 
+def test_nor_is_a_project_that_has_no_brief_yet(loopd, draft):
+    ours = loopd.json("note", "Write haiku.", "--propose", "--tags", "blog")["id"]
+    everyones = loopd.json("note", "Be brief.", "--propose")["id"]
+    assert {each["id"] for each in proposed(loopd, "Blog")} == {ours, everyones}
+    assert loopd.json("review", "blog", input="a\na\na\n")["accepted"] == 2
+    assert proposed(loopd) == [draft]
+
+
 def test_the_cadence_finds_what_came_through_the_inbox(loopd):
     for record in sessions(*[ALWAYS] * 4):
         loopd.drop(record)
@@ -180,6 +188,14 @@ def test_forget_takes_a_quote_and_then_the_rule_that_was_made_of_it(loopd, draft
     assert len(rules(loopd)) == 1
     assert loopd.json("forget", "--project", "shop")["notes"] == 1
     assert files_with(loopd.home, "draft") == []
+
+
+def test_forgetting_one_project_leaves_anothers_rules_and_proposals(loopd, draft):
+    loopd.ingest(*sessions(*[ALWAYS] * 4, project="blog"), *sessions("thanks", project="old"))
+    before = loopd.brief("blog")
+    loopd("forget", "--project", "old")
+    assert ALWAYS in before
+    assert (loopd.brief("blog"), proposed(loopd)) == (before, [draft])
 
 
 def test_forget_takes_a_rule_by_its_id_and_names_those_that_stay(loopd, draft):

@@ -67,6 +67,19 @@ def test_a_dry_run_shows_what_a_run_then_sends_with_no_secret_in_it(desk):
     assert [part["files"] for part in preview["parts"]] == [sent(desk)]
 
 
+def test_an_answer_is_sent_with_its_question_and_a_refusal_with_no_value_of_its_call(desk):
+    [run] = sessions("thanks", first=4)
+    call = {"tool": "bash", "input": "unzip -P swordfish a.zip"}
+    run["messages"] = [
+        {"who": "person", "kind": "answer", "text": "the small one", "about": "Which of the two?"},
+        {"who": "person", "kind": "refusal", "text": "leave archives alone", "call": call},
+    ]
+    desk.loopd.ingest(run)
+    shown = desk.loopd("distill", "--dry-run").stdout
+    assert "- answers (Which of the two?): the small one" in shown
+    assert "- interrupts (unzip -P … a.zip): leave archives alone" in shown
+
+
 def test_a_later_run_sends_what_is_new_and_completes_what_was_heard_once(desk):
     distill(desk, RULE, CENTS)
     assert distill(desk)["parts"] == 0
@@ -138,8 +151,10 @@ def test_an_error_with_no_cure_gets_a_fix_that_quotes_what_was_done(desk):
     ]
     [proposal] = distill(desk, fixes=fixes)["proposed"]
     assert (proposal["for"], proposal["error"]) == (fix["id"], error)
-    desk.loopd("lesson", "accept", proposal["id"], "--text", "Start the broker first.")
-    assert "Start the broker first." in desk.loopd.brief("shop")
+    accepted = desk.loopd.json("lesson", "accept", proposal["id"], "--text", "Bring it up first.")
+    assert "Bring it up first." in desk.loopd.brief("shop")
+    assert "Bring it up first." in desk.loopd("show", accepted["id"]).stdout
+    assert "Start the broker." not in desk.loopd("export").stdout
     assert "Start the broker." not in waiting(desk)
 
 

@@ -139,6 +139,15 @@ def test_it_may_take_a_warnings_room_but_never_a_cures_even_when_pinned():
     assert shown(models + cures, 999) == [warning, *cures, *models[:5]]
 
 
+@pytest.mark.parametrize("kind", ["rule", "command", "files", "comparison"])
+def test_nor_the_room_of_anything_else_that_is_proven(kind):
+    proven = [Lesson(f"p{n}", kind, "x" * 60, 9, 0.04) for n in range(3)]
+    models = [Lesson(f"m{n}", "note", "z" * 20, 1, 0.3, model_written=True) for n in range(5)]
+    for room in range(500):
+        assert {*fitted("", models + proven, room).lessons} >= {*fitted("", proven, room).lessons}
+    assert {*fitted("", models + proven, 500).lessons} == {*models, *proven}
+
+
 @pytest.mark.parametrize("path", [None, "../x", "/x", "a\0"])
 def test_a_dropped_finding_must_cite_something_inside_a_repository(path):
     lines = [{"repository": "a", "path": path, "first": 1, "last": 1, "digest": ""}] if path else []

@@ -28,10 +28,11 @@ from loopd.files import replace_if_changed
 from loopd.home import GENERAL, Home
 from loopd.inbox.rejected import rejected_names
 from loopd.learn.lessons.model import Lesson
-from loopd.learn.lessons.overrides import Overrides, overrides_of
+from loopd.learn.lessons.overrides import Overrides, StoredDirective, overrides_of
 from loopd.learn.lessons.sharing import Shared
 from loopd.learn.stats.totals import Totals
 from loopd.publish.brief import BriefHeader, brief_json, write_brief
+from loopd.record.directives import Proposal
 from loopd.record.identity import short_hash
 from loopd.state import load_state, save_state
 from loopd.store.conclusions import across_versions, keys_named
@@ -141,7 +142,7 @@ class Publisher:
             pinned,
             overrides,
             short_hash(__version__, repr(rules), settings.recent_runs, engine.host),
-            short_hash(settings.brief_characters, [(g.key, g.at) for g in given]),
+            short_hash(settings.brief_characters, _told(given, overrides)),
         )
 
     def _replan(self, written: Stamps) -> _Plan:
@@ -214,6 +215,13 @@ class Publisher:
             if name.endswith(".json"):
                 (home.briefs / name).with_suffix(".md").unlink(missing_ok=True)
                 (home.lessons / name).unlink()
+
+
+def _told(given: list[StoredDirective], overrides: Overrides) -> object:
+    """Proposals change whenever a person speaks, so only what is published of them counts."""
+    rulebook = overrides.rulebook
+    directives = [(g.key, g.at) for g in given if not isinstance(g.directive, Proposal)]
+    return directives, repr(list(rulebook.lessons())), len(rulebook.that_are("proposed"))
 
 
 def _has_bytes(path: str) -> bool:

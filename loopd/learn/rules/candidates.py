@@ -27,7 +27,7 @@ MIN_TEMPLATE_SENTENCES, MIN_TEMPLATE_SESSIONS = 3, 2
 MAX_PHRASES, MAX_COMPARED = 1500, 40
 MIN_SCORE = 1.0
 # Sentences that share less of their terms, by rarity, have only the phrase in common.
-MIN_OVERLAP = 0.15
+MIN_OVERLAP = 0.2
 USUAL_TERMS, REPEAT_WEIGHT = 6, 1.5
 OCCASION_WEIGHTS: dict[Occasion, float] = {
     "prompt": 1,
@@ -41,6 +41,7 @@ CUE_WEIGHTS = (
     (cues.MANNER, 1.8),
     (cues.COMPLAINING, 1.4),
     (cues.POINTING, 0.6),
+    (cues.PASTED, 0.3),
 )
 Phrase = tuple[str, str]
 
@@ -125,7 +126,8 @@ def _sentences(said: Sequence[Said]) -> Iterator[Sentence]:
         for text in dict.fromkeys(texts):
             if len(text) <= MAX_SENTENCE_CHARACTERS and not cues.PERMITTING.search(text):
                 terms = terms_of(text)
-                yield Sentence(text, each, terms, frozenset(terms), weight * _weight(text, terms))
+                own = _weight(text, terms, each.occasion)
+                yield Sentence(text, each, terms, frozenset(terms), weight * own)
 
 
 def _favour_repeats(sentences: Sequence[Sentence]) -> None:
@@ -138,12 +140,15 @@ def _favour_repeats(sentences: Sequence[Sentence]) -> None:
             sentence.weight *= (USUAL_TERMS / len(sentence.terms)) ** 1.5
 
 
-def _weight(text: str, terms: Sequence[str]) -> float:
+def _weight(text: str, terms: Sequence[str], occasion: Occasion) -> float:
+    if cues.SLASH_COMMAND.match(text):
+        # It starts a task, or else it is a step that the agent left out.
+        return 0.1 if occasion == "prompt" else 1
     weight = math.prod(factor for cue, factor in CUE_WEIGHTS if cue.search(text))
     weight *= 1 if cues.PRACTICES.isdisjoint(terms) else 2
     weight *= 0.3 if cues.is_question(text) or text.endswith((":", "：")) else 1
     # Such as "commit and push", which only says what comes next.
-    return weight * (0.6 if len(terms) < 3 else 1) * (0.3 if text[0] in "/@" else 1)
+    return weight * (0.6 if len(terms) < 3 else 1)
 
 
 def _by_phrase(sentences: Iterable[Sentence]) -> dict[Phrase, list[Sentence]]:
@@ -151,7 +156,10 @@ def _by_phrase(sentences: Iterable[Sentence]) -> dict[Phrase, list[Sentence]]:
     for sentence in sentences:
         terms = sentence.terms
         near = ((a, b) for at, a in enumerate(terms) for b in terms[at + 1 : at + 1 + PHRASE_SPAN])
-        for phrase in {(a, b) if a < b else (b, a) for a, b in near if a != b}:
+        phrases = {(a, b) if a < b else (b, a) for a, b in near if a != b}
+        if len(terms) == 1 and cues.SLASH_COMMAND.match(sentence.text):
+            phrases = {(terms[0], terms[0])}
+        for phrase in phrases:
             groups[phrase].append(sentence)
     return {phrase: group for phrase, group in groups.items() if len(group) > 1}
 
@@ -171,7 +179,7 @@ def _score(phrase: Phrase, group: Sequence[Sentence], uses: Counter[str]) -> flo
     # A task is spoken of for a day, and a rule for weeks.
     days = len({sentence.said.at // DAY for sentence in group})
     usual = sum(map(math.sqrt, weights.values())) / sessions
-    return float(usual**2 * math.log2(sessions) * closeness**0.6 * (min(days, 4) / 4) ** 0.25)
+    return float(usual**2 * math.log2(sessions) * closeness**0.6 * (min(days, 4) / 4) ** 0.5)
 
 
 def _clearest(group: Sequence[Sentence]) -> Sentence:

@@ -2,7 +2,7 @@
 
 import re
 
-from loopd.learn.rules.sentences import stem
+from loopd.learn.rules.sentences import terms_of
 
 
 def _any_of(spaced: str, unspaced: str = "") -> re.Pattern[str]:
@@ -48,8 +48,14 @@ PERMITTING = _any_of(
 # It is about something that only its own conversation shows.
 POINTING = _any_of(
     r"this|these|those|that one|here|above|following|(?:option|step|phase|issue|story) #?\d+"
-    r"|look at|(?:home|users|tmp)/\S+"
+    r"|look at"
 )
+# It has an id, a ticket, a path on one machine or a terminal's symbols, or is one bare name.
+PASTED = re.compile(
+    r"\b(?=[a-f]*\d)[\da-f]{7}|\b[A-Z]{2,}-\d{2}|#\d|(?i:home|users|tmp)[/\\]\S|[\ue000-\uf8ff⇡⇣➜]"
+    r"|\w{30}|^@|^[!-~]+$"
+)
+SLASH_COMMAND = re.compile(r"/[\w:-]+(?: \S+)?$")
 # A program's prompt, or a client's own notice.
 HARNESS = re.compile(
     r"(?i)\s*(?:you are (?:an?|the) |your (?:task|job|role) is|this session is being continued"
@@ -57,11 +63,11 @@ HARNESS = re.compile(
 )
 # What rules are about in any project. People use many of these words in other languages too.
 PRACTICES = frozenset(
-    map(
-        stem,
+    terms_of(
         "test lint linter format fmt typecheck commit push branch rebase squash merge pr draft "
         "review changelog readme docs documentation comment duplicate duplication reuse helper "
-        "dependency naming convention style plan subagent ci".split(),
+        "dependency naming convention style plan subagent ci kommentar prueba rama тест тесты "
+        "коммит ветка 測試 测试 提交 分支 註解 注释 文档 テスト コミット 테스트 커밋"
     )
 )
 

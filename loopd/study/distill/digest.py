@@ -19,7 +19,7 @@ from loopd.learn.rules.sentences import terms_of, typed, words_of
 from loopd.learn.shell.hide_values import without_credentials
 from loopd.record.directives import Quote
 from loopd.record.homes import without_homes
-from loopd.record.identity import moment
+from loopd.record.identity import moment, short_hash
 from loopd.record.run import Action
 from loopd.record.text import safe_text
 from loopd.store.lookup import runs_named
@@ -153,7 +153,7 @@ def _errors(engine: Engine, project: str, sent: Mapping[str, int]) -> Iterator[P
         if lesson.id not in overrides.dismissed
     ]
     for lesson in sorted(uncured, key=lambda each: (-each.score, each.id))[:MAX_ERRORS]:
-        key, sessions = f"{project} {lesson.id}", lesson.sessions or lesson.runs
+        key, sessions = short_hash(project, lesson.id), lesson.sessions or lesson.runs
         # It is worth another look once there is twice the evidence.
         if sessions >= 2 * sent.get(key, 0) and (lines := _examples(engine, project, lesson)):
             error = one_line(_redacted(lesson.error or ""), 300)

@@ -53,6 +53,18 @@ def test_a_template_that_nobody_follows_up_is_no_rule():
     assert found(*map(template.format, range(6)), in_prompts=True) == []
 
 
+def test_a_slash_command_counts_as_a_step_left_out_but_not_as_the_start_of_a_task():
+    assert found(*["/tidy"] * 3) == [("/tidy", False)]
+    assert found(*["/tidy"] * 6, in_prompts=True) == []
+
+
+@pytest.mark.parametrize(
+    "text", ["notes/cart.md", "Resume with shop -r 3fa9c01d", "Saved under /home/maria/shop"]
+)
+def test_a_line_that_was_pasted_again_is_no_rule(text):
+    assert found(*[text] * 3) == []
+
+
 def test_a_repeat_within_one_session_is_no_rule():
     assert (
         candidates([Said(f"run-{n}", "one", n * DAY, "reply", ALWAYS) for n in range(5)], 15) == []
