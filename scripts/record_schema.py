@@ -11,7 +11,16 @@ import msgspec
 from loopd.record import conditions
 from loopd.record.conditions import CustomPattern
 from loopd.record.copies import COPY_KEY, Copy
-from loopd.record.directives import Accept, Dismiss, Note, Pin, Restore
+from loopd.record.directives import (
+    MAX_CITED,
+    MAX_RULE_CHARACTERS,
+    Accept,
+    Dismiss,
+    Note,
+    Pin,
+    Restore,
+    Rule,
+)
 from loopd.record.framing import Limits
 from loopd.record.keys import Key, Shape, keys_of
 from loopd.record.names import MAX_NAME_LENGTH
@@ -21,7 +30,7 @@ from loopd.record.values import MAX_LABEL_LENGTH, MAX_PATH_LENGTH, NO_ERROR, NOT
 
 Schema = dict[str, Any]
 PATH = Path(__file__).parent.parent / "docs/record.schema.json"
-DIRECTIVES = (Note, Pin, Dismiss, Accept, Restore, CustomPattern)
+DIRECTIVES = (Note, Pin, Dismiss, Accept, Restore, CustomPattern, Rule)
 DATE = (
     r"(?:(?:199[0-9]|20[0-9]{2})-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])"
     r"|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
@@ -152,6 +161,18 @@ FIELDS: dict[str, dict[str, tuple[str, Schema]]] = {
         "tags": ("The briefs to put it in", TAGS),
         "project": ("The project whose brief to put it in", PROJECT),
         "replaces": ("The id of a lesson to dismiss in its favour", LESSON),
+    },
+    "Rule": {
+        "text": ("What agents should do", string("Text", BLANK, maxLength=MAX_RULE_CHARACTERS)),
+        "id": (
+            "By default, it comes from the text and the briefs",
+            {"pattern": "^[a-z][a-z0-9]{5}$"},
+        ),
+        "tags": ("The briefs to put it in", TAGS),
+        "project": ("The project whose brief to put it in", PROJECT),
+        "sessions": ("In how many sessions it was said", {}),
+        "runs": ("The keys of the runs that it rests on", {"items": LABEL, "maxItems": MAX_CITED}),
+        "personal": ("Whether it stays in this home", {}),
     },
     "Pin": RULING,
     "Dismiss": RULING,

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from tests.record.test_schema import VALIDATOR
 from tests.talking import ALWAYS, DRAFTS, files_with, sessions
 
 
@@ -127,6 +128,7 @@ def test_an_export_has_shared_rules_only(loopd, draft, tmp_path):
     assert "Captain" in loopd.brief("shop")
     exported = loopd("export").stdout
     assert not any(text in exported for text in ("Captain", "haiku", mine, waits, *DRAFTS))
+    assert all(VALIDATOR.is_valid(json.loads(line)) for line in exported.splitlines())
     loopd("--home", tmp_path / "other", "ingest", "-", input=exported)
     assert "Open pull requests as drafts." in (tmp_path / "other/briefs/shop.md").read_text()
     loopd("lesson", "accept", mine, "--shared")
