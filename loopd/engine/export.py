@@ -82,10 +82,9 @@ def _rules(
             and not (isinstance(g.directive, Pin) and reason_to_hold(rule.text))
         ]
         rule = replace(rule, id=name, tags=as_a_note.tags, project=as_a_note.project)
-        standing = [accepted._replace(directive=rule)] * (
-            rulebook.entries[name].state == "accepted"
-        )
-        yield from (g for g in (*standing, *later) if g.at >= (selection.since or 0))
+        if rulebook.entries[name].state == "accepted":
+            later.append(accepted._replace(directive=rule))
+        yield from (g for g in later if g.at >= (selection.since or 0))
 
 
 def _is_about_a_rule(directive: Directive, rulebook: Rulebook) -> bool:

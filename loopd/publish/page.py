@@ -85,11 +85,9 @@ def _summary(overview: Overview) -> str:
 
 
 def _to_review(waiting: int) -> str:
-    return (
-        f"Run `loopd review` to decide on the {counted(waiting, 'proposal')} waiting."
-        if waiting
-        else ""
-    )
+    if not waiting:
+        return ""
+    return f"Run `loopd review` to decide on the {counted(waiting, 'proposal')} waiting."
 
 
 def _changes(week: Week) -> Iterator[str]:

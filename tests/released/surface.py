@@ -20,6 +20,7 @@ ASKED = (
     *("show run-001", "show PITFALL", "analyze", "insights", "report --weekly", "study"),
     *("bootstrap", "ingest RUN_FILE", "note Careful", "lesson pin PITFALL", "import LOG_FOLDER"),
     *("patterns add long --when duration_seconds>9", "setup claude --dry-run"),
+    *("lesson list shop", "distill --dry-run"),
     *("forget run-001 --dry-run", "rebuild", "migrate"),
 )
 PLACES = (
