@@ -24,7 +24,7 @@ from loopd.record.directives import (
 from loopd.record.framing import Limits
 from loopd.record.keys import Key, Shape, keys_of
 from loopd.record.names import MAX_NAME_LENGTH
-from loopd.record.run import OUTCOMES, Action, Message, Run
+from loopd.record.run import OUTCOMES, Action, Fix, Message, Run
 from loopd.record.times import MAX_INTEGER
 from loopd.record.values import MAX_LABEL_LENGTH, MAX_PATH_LENGTH, NO_ERROR, NOTHING
 
@@ -154,13 +154,17 @@ def narrowing_of(key: Key) -> Schema:
 FIELDS: dict[str, dict[str, tuple[str, Schema]]] = {
     **{
         kind.__name__: {n: (key.description, narrowing_of(key)) for n, key in keys_of(kind).items()}
-        for kind in (Run, Action, Message)
+        for kind in (Run, Action, Message, Fix)
     },
     "Note": {
         "text": ("The advice", SOME_TEXT),
         "tags": ("The briefs to put it in", TAGS),
         "project": ("The project whose brief to put it in", PROJECT),
         "replaces": ("The id of a lesson to dismiss in its favour", LESSON),
+        "for": (
+            "The id of the pitfall that it is the fix of",
+            {"pattern": "^([a-z][a-z0-9]{5})?$"},
+        ),
     },
     "Rule": {
         "text": ("What agents should do", string("Text", BLANK, maxLength=MAX_RULE_CHARACTERS)),
@@ -234,6 +238,11 @@ def schema() -> Schema:
     types["PlainAction"], plain_run = plain_form(Action), plain_form(Run)
     plain_run["properties"]["actions"] = {"items": {"$ref": "#/$defs/PlainAction"}}
     types["Message"]["additionalProperties"] = False
+    types["Fix"]["additionalProperties"] = False
+    types["Fix"]["properties"]["error"] |= {
+        "not": {"pattern": f"{BLANK}|{SHAPES['error']['not']['pattern']}"}
+    }
+    types["Fix"]["properties"]["fix"] |= string("Words")
     types["Run"] |= {
         "description": "One attempt at one task",
         "if": {"not": {"required": [COPY_KEY]}},

@@ -8,11 +8,14 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import msgspec
+
 from loopd.agents.events import Step
 from loopd.agents.outcomes import last_test_run
 from loopd.agents.own_records import own_records
 from loopd.agents.tasks import INPUT, Task, ends_of
 from loopd.agents.workplaces import root_and_project
+from loopd.learn.notes.memories import without_user_memories
 from loopd.record.claims import claim_json
 from loopd.record.identity import short_hash
 from loopd.record.names import is_absolute
@@ -87,7 +90,7 @@ def record_of(
         }
     if stated:
         metadata["own_records"] = [claim_json(r.run, r.content, r.step.time) for r in own if r.run]
-    place = _Place(session.folder, root)
+    place, messages = _Place(session.folder, root), without_user_memories(task.messages)
     record = {
         "id": f"{session.agent}-{short_hash(prompt.id)}",
         "task": task_text(task),
@@ -103,6 +106,7 @@ def record_of(
         "tests_passed": tests and tests.passed,
         "error_message": stated[-1].error_message if stated else "",
         "notes": list(dict.fromkeys(note for run in stated for note in run.notes)),
+        "fixes": [msgspec.to_builtins(fix) for run in stated for fix in run.fixes],
         "lessons_seen": list(task.lessons_seen)[-MAX_LESSONS:],
         "actions": _actions(task.steps, place),
         "metadata": metadata,
@@ -110,7 +114,7 @@ def record_of(
         "tokens": dict(task.tokens) or None,
         "cost_usd": round(task.cost_usd, 6) or None,
         "reply": ends_of(task.reply, REPLY_CHARACTERS, head=REPLY_CHARACTERS * 3 // 4),
-        "messages": [_message(message, task.steps, place) for message in task.messages],
+        "messages": [_message(message, task.steps, place) for message in messages],
     }
     given = {key: value for key, value in record.items() if value not in (None, "", [])}
     return as_record(tidy_run(given, utc_offset=0).run)

@@ -22,16 +22,24 @@ from loopd.home import Home
     epilog=examples(
         'loopd note "Use pnpm here, never npm"',
         'loopd note "Start the database first" --tags db --replaces a0ka7f',
+        'loopd note "Run make dev-up" --for a0ka7f',
     ),
 )
 @click.argument("text", type=legible)
 @tags_option("The briefs to put it in.")
 @click.option("--replaces", type=legible, metavar="ID", help="Dismiss this lesson in its favour.")
+@click.option("--for", "pitfall", type=legible, metavar="ID", help="Give it as this error's fix.")
 @click.option("--propose", is_flag=True, help="Leave it as a rule that waits for `loopd review`.")
 @json_option
 @click.pass_obj
 def note(
-    home: Home, text: str, tags: tuple[str, ...], replaces: str | None, propose: bool, as_json: bool
+    home: Home,
+    text: str,
+    tags: tuple[str, ...],
+    replaces: str | None,
+    pitfall: str | None,
+    propose: bool,
+    as_json: bool,
 ) -> None:
     """Leave TEXT for the next agent. - reads standard input.
 
@@ -43,7 +51,9 @@ def note(
     text = (standard_input() if text == "-" else text).strip()
     listed, project = ",".join(tags), current_project(home)
     leave = leave_proposal if propose else leave_note
-    left = leave(home, progress, text, tags=listed, project=project, replaces=replaces)
+    left = leave(
+        home, progress, text, tags=listed, project=project, replaces=replaces, pitfall=pitfall
+    )
     if left.waiting:
         say("The database cannot be written, so the note waits in the inbox for the daemon.")
     if as_json:

@@ -137,7 +137,9 @@ def _overrides(
         and _is_for(note := _aliased(one.directive, rules), selection)
     ]
     rulings = _rulings(given, dismissed)
-    ruled = {ruling.id for _, ruling in rulings} | {n.replaces for _, n in notes if n.replaces}
+    ruled = {ruling.id for _, ruling in rulings} | {
+        x for _, n in notes for x in (n.replaces, n.pitfall) if x
+    }
     subjects = _subjects(engine, selection, ruled, homes) | {
         note_id(note.text): ExportedLesson(note_id(anonymous(note.text, homes)), one.at)
         for one, note in notes
@@ -150,7 +152,8 @@ def _overrides(
     for one, note in notes:
         if one.at >= since and note_id(note.text) not in dismissed:
             sent.add(one.key)
-            yield one._replace(directive=replace(note, replaces=subject(note.replaces).id))
+            old, error = subject(note.replaces).id, subject(note.pitfall).id
+            yield one._replace(directive=replace(note, replaces=old, pitfall=error))
     for one, ruling in rulings:
         belongs = ruling.id in subjects or not _names(selection)
         if belongs and one.key not in sent and max(one.at, subject(ruling.id).at) >= since:

@@ -61,16 +61,31 @@ class LeftNote(NamedTuple):
 
 
 def leave_note(
-    home: Home, progress: Progress, text: str, *, tags: str, project: str, replaces: str | None
+    home: Home,
+    progress: Progress,
+    text: str,
+    *,
+    tags: str,
+    project: str,
+    replaces: str | None,
+    pitfall: str | None = None,
 ) -> LeftNote:
-    """`project` counts only if there are no `tags`."""
+    """`project` counts only if there are no `tags`. `pitfall` is the id of an error that it mends."""
     fields = {"text": text, "tags": tags, "project": "" if tags else project, "replaces": replaces}
-    note, waiting = read_directive({RESERVED_KEY: "note"} | fields), False
+    note, waiting = read_directive({RESERVED_KEY: "note", "for": pitfall} | fields), False
     assert isinstance(note, Note)
+    if pitfall is not None and (replaces or not note.pitfall):
+        raise LoopdError(
+            "--for and --replaces exclude each other"
+            if replaces
+            else f"{pitfall!r} is no lesson's id",
+            cure="Give --for the id that ends an error's line in a brief",
+        )
     name, reason = note_id(note.text), reason_to_hold(note.text)
     try:
         with closing((engine := open_engine(home, progress)).db):
             note = _in_place_of_the_old(engine, note) if note.replaces else note
+            note = _as_the_fix(engine, note) if note.pitfall else note
             direct(engine, note)
             reason = "" if reason and name in current_overrides(engine).accepted else reason
     except (OSError, UnavailableError) as error:
@@ -93,6 +108,21 @@ def _in_place_of_the_old(engine: Engine, note: Note) -> Note:
     )
     tags = () if everywhere else tuple(narrower[: engine.limits.tags])
     return replace(note, tags=tags, project="")
+
+
+def _as_the_fix(engine: Engine, note: Note) -> Note:
+    """With no tags, it is for the current project if that has had the error, or else for any."""
+    name = current_id(engine, note.pitfall)
+    pitfall = explain(engine, name)
+    if pitfall["kind"] != "pitfall":
+        raise LoopdError(
+            f"{name} is a {pitfall['kind']} lesson, and only an error can be given a fix",
+            cure=f"Use --replaces {name} to put the note in its place",
+        )
+    projects = {run["project"] for run in pitfall["evidence"]}
+    if note.tags or engine.rules().scope(note.project) in projects - {""}:
+        return replace(note, pitfall=name)
+    return replace(note, pitfall=name, project=min(projects) if len(projects) == 1 else "")
 
 
 def rule_on(engine: Engine, ruling: str, *names: str, text: str = "") -> list[str]:

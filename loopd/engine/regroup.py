@@ -118,7 +118,7 @@ def _ruled_ids(engine: Engine) -> set[str]:
         if isinstance(directive, Ruling):
             ids.add(directive.id)
         elif isinstance(directive, Note):
-            ids.update((note_id(directive.text), directive.replaces))
+            ids.update((note_id(directive.text), directive.replaces, directive.pitfall))
             ids.update(directive.supersedes if isinstance(directive, Finding) else ())
         elif isinstance(directive, Rename):
             ids.update(*directive.ids.values())

@@ -8,6 +8,7 @@ from loopd.home import GENERAL
 from loopd.learn.lessons.kinds import HEADINGS
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.stats.totals import Totals
+from loopd.publish.shared_fixes import with_shared_fixes
 from loopd.text import counted, plain
 
 ORDER = list(dict.fromkeys(HEADINGS.values()))
@@ -33,7 +34,9 @@ class Brief(NamedTuple):
 
 def write_brief(subject: BriefHeader, ranked: Sequence[Lesson], characters: int) -> Brief:
     head = _head(subject, characters)
-    return fitted(head, ranked, characters)
+    lines = with_shared_fixes(ranked)
+    text, chosen = fitted(head, lines.lessons, characters)
+    return Brief(text, lines.apart(chosen))
 
 
 def fitted(head: str, ranked: Sequence[Lesson], characters: int) -> Brief:

@@ -1,7 +1,7 @@
 """LEARNINGS.md: the page for people."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,12 +9,15 @@ from loopd.learn.insights.model import ERROR_CHARACTERS, grade, is_hit_despite_t
 from loopd.learn.insights.trends import date_of
 from loopd.learn.lessons.activity import Setting
 from loopd.learn.lessons.model import Lesson
+from loopd.learn.lessons.note_conflicts import Claim, Conflict
 from loopd.learn.lessons.pitfalls import Pitfall, pitfall_lesson
+from loopd.learn.lessons.wording import project_label, quoted_note
 from loopd.learn.shell.safety import overrides_a_safeguard
 from loopd.learn.stats.shares import Share
 from loopd.learn.stats.totals import Totals
 from loopd.publish.brief import percent, success
 from loopd.publish.chart import sparkline
+from loopd.publish.shared_fixes import with_shared_fixes
 from loopd.publish.week import (
     Week,
     brief_link,
@@ -26,10 +29,12 @@ from loopd.publish.week import (
     table,
     tag_trends,
 )
+from loopd.record.identity import moment
 from loopd.text import code, counted, plain
 
 CHART = "reports/trend.svg"
 PITFALLS, CHORES, NOTES, FAILURES, CHANGES, PATTERNS = 6, 5, 5, 3, 3, 12
+CONFLICTS = 8
 MIN_FOR_A_CHORE = 3
 NO_SUCH_PROGRAM = re.compile(r"command not found|\w: not found$|not found in \$PATH")
 
@@ -50,6 +55,7 @@ class Overview(NamedTuple):
     rejected: int
     rejections: list[tuple[str, str]]
     waiting: int = 0
+    conflicts: Sequence[Conflict] = ()
 
 
 def write_page(overview: Overview) -> str:
@@ -64,8 +70,9 @@ def write_page(overview: Overview) -> str:
         section("Is it getting better?", *progress(week), chart) if week else "",
         section("What changed this week", bullets(_changes(week))) if week else "",
         section("Fix for good", bullets(islice(_chores(overview.pitfalls), CHORES))),
-        section("Costliest pitfalls", _listed(costliest)),
+        section("Costliest pitfalls", _listed(with_shared_fixes(costliest).lessons)),
         section("Notes", _listed(notes)),
+        section("Notes that conflict", *_conflicts(overview)),
         section("Recent failures", _listed(failures)),
         section("Tags", *_tags(overview)),
         section("Patterns", _patterns(overview)),
@@ -148,6 +155,20 @@ def _best(overview: Overview, kind: str, most: int, shown: list[Lesson]) -> list
 
 def _listed(lessons: list[Lesson]) -> str:
     return bullets(f"{lesson.text} [{lesson.id}]" for lesson in lessons)
+
+
+def _conflicts(overview: Overview) -> Iterator[str]:
+    def said(claim: Claim) -> str:
+        return f"{quoted_note(claim.wordings[0])} ({moment(claim.at).date()}) [{claim.ids[-1]}]"
+
+    if overview.conflicts:
+        yield "The newer stands. If it is wrong, `loopd lesson dismiss ID` brings back the older."
+        spans = overview.setting.spans_projects
+        yield bullets(
+            f"{project_label(min(x.older.projects, default=''), spans)}{said(x.newer)} "
+            f"overrules {said(x.older)}"
+            for x in overview.conflicts[:CONFLICTS]
+        )
 
 
 def _tags(overview: Overview) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Drops that are not runs: they tell loopd what to say, or not to say."""
 
+import re
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -24,6 +25,8 @@ class Note(msgspec.Struct, frozen=True, tag="note", tag_field=RESERVED_KEY):
     tags: tuple[str, ...] = ()
     project: str = ""
     replaces: str = ""
+    # The id of the pitfall that it is the fix of.
+    pitfall: str = msgspec.field(default="", name="for")
 
 
 class Lines(msgspec.Struct, frozen=True):
@@ -147,6 +150,9 @@ def read_directive(raw: dict[str, Any]) -> Directive:
     fields["project"] = project_name(str(fields.get("project", "")))
     for key in fields.keys() & ("id", "replaces"):
         fields[key] = lesson_name(str(fields[key]))
+    # An earlier release ignored this key, so it may hold anything.
+    pitfall = lesson_name(str(fields.get("for", "")))
+    fields["for"] = pitfall if kind == "note" and re.fullmatch("[a-z][a-z0-9]{5}", pitfall) else ""
     try:
         directive: Directive = msgspec.convert(fields, Directive)
     except msgspec.ValidationError as error:

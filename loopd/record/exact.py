@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Meta
 
 from loopd.record import values
+from loopd.record.fixes import read_fixes
 from loopd.record.keys import Key, Shape, keys_of
 from loopd.record.names import is_absolute, relative_path
 from loopd.record.run import Action, Message, Outcome, Run
@@ -29,6 +30,11 @@ _Path = Annotated[str, Meta(max_length=256)]
 _tag = lru_cache(maxsize=1024)(values.read_tags)
 MAX_FOUND_SAFE = 16_384
 _found_safe: set[int] = set()
+
+
+class _PlainFix(msgspec.Struct, forbid_unknown_fields=True):
+    error: str
+    fix: str = ""
 
 
 def exact_run(raw: dict[str, Any], *, utc_offset: int) -> Run | None:
@@ -132,6 +138,7 @@ _SHAPES: dict[Shape, Reading] = {
     "json": (Any, values.read_metadata),
     "project": (_Name, lru_cache(maxsize=1024)(values.read_project)),
     "notes": (str | list[str], values.read_notes),
+    "fixes": (list[_PlainFix], lambda pairs: read_fixes(msgspec.to_builtins(pairs))),
     "text": (str, _safe_text),
     "answer": (bool | None, None),
     "exit_code": (Annotated[int, Meta(ge=-MAX_INTEGER, le=MAX_INTEGER)] | None, None),

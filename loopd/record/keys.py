@@ -9,7 +9,7 @@ from msgspec import Meta
 Shape = Literal[
     "task", "outcome", "id", "time", "duration", "label", "labels", "files", "check", "error",
     "tags", "json", "project", "notes", "actions", "text", "answer", "exit_code", "messages",
-    "action", "plain",
+    "action", "fixes", "plain",
 ]  # fmt: skip
 
 SomeText = Annotated[str, Meta(min_length=1)]

@@ -9,10 +9,11 @@ from loopd.errors import LoopdError
 from loopd.record import values
 from loopd.record.actions import read_actions
 from loopd.record.exact import take_strict_keys
+from loopd.record.fixes import fixes_in, is_only_fixes
 from loopd.record.keys import Shape
 from loopd.record.leftovers import extra_of, warning
 from loopd.record.names import is_absolute, project_name, relative_path
-from loopd.record.run import EMPTY, RUN_KEYS, Run
+from loopd.record.run import EMPTY, RUN_KEYS, Fix, Run
 from loopd.record.sources import Source, sources_in
 from loopd.record.times import read_duration, read_time
 from loopd.record.values import NotUnderstood, is_nothing
@@ -49,6 +50,7 @@ class LooseReading:
     def __init__(self, raw: dict[str, Any], utc_offset: int) -> None:
         self.utc_offset = utc_offset
         self.sources = sources_in(raw)
+        self.fixes = fixes_in(raw)
         self.unused = dict(raw)
         self.originals: dict[str, Any] = {}
         self.warnings: list[str] = []
@@ -76,6 +78,8 @@ class LooseReading:
     def _value(self, field: str, shape: Shape, project: str) -> Any:
         if shape == "duration":
             return self._duration()
+        if shape == "fixes":
+            return self._fixes()
         if field not in self.sources:
             return None
         match shape:
@@ -159,6 +163,14 @@ class LooseReading:
                 if source.name == "tests_failed":
                     return read_check({"passed": value, "failed": source.value})
         return read_check(value)
+
+    def _fixes(self) -> tuple[Fix, ...]:
+        for key, value in list(self.unused.items()) if self.fixes else ():
+            if is_only_fixes(value):
+                del self.unused[key]
+            elif key == "fixes":
+                self.originals[key] = self.unused.pop(key)
+        return self.fixes
 
     def _duration(self) -> int | None:
         stated = self._first("duration_seconds", _read_duration, named=True)

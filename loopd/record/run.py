@@ -91,6 +91,13 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     ] = None
 
 
+class Fix(msgspec.Struct, frozen=True):
+    """An error that the agent hit, and what got past it."""
+
+    error: Annotated[str, Key("The error, as it was printed", "error")]
+    fix: Annotated[str, Key("What got past it, in a sentence. Empty if nothing did", "text")] = ""
+
+
 class Run(msgspec.Struct, frozen=True, omit_defaults=True):
     """One attempt at one task. `extra` holds the keys that loopd has no use for."""
 
@@ -244,6 +251,9 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
     messages: Annotated[
         tuple[Message, ...],
         Key("What else was said, in order", "messages", only=list, private=True),
+    ] = ()
+    fixes: Annotated[
+        tuple[Fix, ...], Key("Each error that it hit, with what got past it", "fixes")
     ] = ()
 
 

@@ -38,6 +38,8 @@ def as_record(run: Run) -> dict[str, Any]:
         record["actions"] = list(map(_flat, msgspec.to_builtins(run.actions)))
     if run.messages:
         record["messages"] = list(msgspec.to_builtins(run.messages))
+    if run.fixes:
+        record["fixes"] = list(msgspec.to_builtins(run.fixes))
     return _flat(record)
 
 

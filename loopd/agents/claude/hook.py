@@ -13,6 +13,8 @@ STARTS, ENDS = ("SessionStart", "SubagentStart"), ("Stop", "SessionEnd")
 EVENTS: tuple[str, ...] = (*STARTS, "PostToolUse", "PostToolUseFailure", *ENDS)
 MAX_BYTES = 10_000
 SILENCE = ""
+# Its name in runs. It reads its own memory files, so what came from them is not read back.
+REMEMBERS_AS = "claude-code"
 
 
 def call_of(event: dict[str, Any]) -> ToolCall | None:

@@ -26,7 +26,10 @@ def answer(places: Places, dialect: Dialect, event: dict[str, Any], faults: list
         _finish(places, memory, text_at(event, "transcript_path"))
         return ""
     if name in dialect.STARTS:
-        return _start(places, memory, folder, text_at(event, "source"), faults)
+        project = _start(places, memory, folder, text_at(event, "source"), faults)
+        # A subagent is not given its parent's memory files.
+        keeper = "" if text_at(event, "agent_id") else getattr(dialect, "REMEMBERS_AS", "")
+        return brief_for(places, project, keeper)
     if name in dialect.EVENTS and (call := dialect.call_of(event)):
         # Only a client that does not announce a compaction has this.
         compaction = getattr(dialect, "last_compaction", lambda _: "")(event)
@@ -47,6 +50,7 @@ def _finish(places: Places, memory: Memory, transcript: str) -> None:
 
 
 def _start(places: Places, memory: Memory, folder: str, source: str, faults: list[str]) -> str:
+    """Returns the session's project."""
     project = project_file_name(places, folder)
     try:
         with memory:
@@ -55,7 +59,7 @@ def _start(places: Places, memory: Memory, folder: str, source: str, faults: lis
                 memory.start_afresh()
     except (Busy, OSError) as error:
         faults.append(f"the session's state was not saved: {error!r}")
-    return brief_for(places, project)
+    return project
 
 
 def _after_call(

@@ -23,8 +23,9 @@ def project_file_name(places: Places, folder: str) -> str:
     return file_name(names.get("aliases", {}).get(project, project))
 
 
-def brief_for(places: Places, project: str) -> str:
-    return str(_own(places, project).get("brief") or _load(places.anywhere).get("brief", ""))
+def brief_for(places: Places, project: str, agent: str = "") -> str:
+    """`agent` is not told what it has in its own memory."""
+    return _brief(_own(places, project), agent) or _brief(_load(places.anywhere), agent)
 
 
 def cures_for(places: Places, project: str) -> dict[str, dict[str, Any]]:
@@ -32,10 +33,18 @@ def cures_for(places: Places, project: str) -> dict[str, dict[str, Any]]:
     own = _own(places, project)
     cures: dict[str, dict[str, Any]] = own.get("cures", {})
     for name, cure in _load(places.anywhere).get("cures", {}).items():
-        is_better = name not in cures or (cure["proven"] and not cures[name]["proven"])
+        is_better = name not in cures or (cure["proven"] and not _is_settled(cures[name]))
         if is_better and cure["change"] not in own.get("refuted", {}).get(name, ()):
             cures[name] = cure
     return cures
+
+
+def _brief(published: dict[str, Any], agent: str) -> str:
+    return str(published.get("briefs_by_agent", {}).get(agent, published.get("brief", "")))
+
+
+def _is_settled(cure: dict[str, Any]) -> bool:
+    return bool(cure["proven"] or cure.get("told"))
 
 
 def _own(places: Places, project: str) -> dict[str, Any]:

@@ -14,8 +14,10 @@ AGENT_LINES = """\
 Before a task, read `~/.loop/briefs/<project>.md`, or if there is none, `_general.md` beside it.
 After a task, write one JSON object to a new file, `~/.loop/inbox/<time>-<random letters>.json`:
 `task`, `outcome` (success, partial, failure or error), `project` ("<project>"), `tags`,
-`files_touched`, `tests_passed`, `error_message` (any error that you hit, as printed) and
-`notes` (what cured it, and what else the next agent should know). Leave out secrets.
+`files_touched`, `tests_passed`, `fixes` and `notes`. In `fixes`, list each error that you hit as
+`{"error": "its line, as printed", "fix": "one sentence, with the command that got past it"}`.
+In `notes`, list what else the next agent should know, one short point to a string. Leave out
+secrets, what the brief already says, and status such as commits and test counts.
 """
 
 BEGIN, END = "<!-- loopd:begin -->", "<!-- loopd:end -->"

@@ -134,7 +134,7 @@ class Publisher:
         overrides = overrides_of(given, rules)
         scopes = None if names is None else [GENERAL, *names]
         pinned = defaultdict(set)
-        for key in keys_named(engine.db, overrides.pinned):
+        for key in keys_named(engine.db, overrides.pinned | {x.pitfall for x in overrides.fixes}):
             pinned[key.scope].add(key.key)
         return Sources(
             dict.fromkeys((GENERAL, *overrides.notes), Totals()) | totals(engine.db, SCOPE, scopes),

@@ -47,6 +47,8 @@ class _Cached(msgspec.Struct):
         return short_hash(
             sorted(notes & overrides.dismissed),
             {name: text for name, text in overrides.accepted.items() if name in notes},
+            [list(note) for note in overrides.told_in(scope)],
+            [list(note) for note in overrides.fixes if note.pitfall in self.newest_keys],
             sorted(set(sources.pinned.get(scope, ())) - self.newest_keys),
         )
 

@@ -48,7 +48,7 @@ def read_scope(
         is_for_any_project=name == GENERAL and len(activity.places) > 1,
     )
     if overrides:
-        scope = replace(scope, dismissed=overrides.dismissed, accepted=overrides.accepted)
+        scope = overrides.applied_to(scope, name)
     return with_older(engine, name, scope, also)
 
 

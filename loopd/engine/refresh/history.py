@@ -49,7 +49,7 @@ def _repeats(engine: Engine, daily: dict[int, Totals], checksum: int) -> dict[in
     """A day's figure is kept until a run of that day or an earlier one changes."""
     path = engine.home.state / "repeats.json"
     kept = load_state(path, dict[str, Share])
-    dismissed = current_overrides(engine).dismissed
+    dismissed = current_overrides(engine).silenced
     rules = short_hash(sorted(dismissed), SAMPLED_A_DAY)
     stamps = {}
     for day in sorted(daily, reverse=True):

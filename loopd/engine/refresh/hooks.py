@@ -39,26 +39,36 @@ def publish_for_hooks(
     overrides: Overrides,
 ) -> None:
     subject, characters = learned.header, engine.settings.brief_characters
+    unknown_to: dict[str, str] = {}
     if learned.own_project:
         learned = learned.own_project
         brief = write_brief(learned.header, learned.ranked(shared, overrides), characters)
     elif not learned.is_home_ground:
         # These runs are other projects', so only what holds anywhere may be said.
-        lessons = [*overrides.notes_for(subject.scope), *borrowed(shared, {}, NEW_PROJECT)]
+        lessons = [*learned.told(overrides), *borrowed(shared, {}, NEW_PROJECT)]
         is_general = subject.scope == GENERAL
         head = subject._replace(tags=()) if is_general else BriefHeader(subject.scope)
         has_its_own = is_general or subject.scope in overrides.notes
         chosen = ranked(lessons, overrides) if has_its_own else []
         brief = write_brief(head, chosen, characters)
-    remedies = {name: x for name, x in learned.remedies.items() if name not in overrides.dismissed}
+    for agent in {agent for lesson in brief.lessons for agent in lesson.known_to}:
+        news = [x for x in learned.ranked(shared, overrides) if agent not in x.known_to]
+        its = write_brief(learned.header, news, characters)
+        unknown_to[agent] = its.text if its.lessons else ""
+    remedies = {
+        name: remedy
+        for name, remedy in learned.remedies.items()
+        if name not in (overrides.silenced if remedy.told else overrides.dismissed)
+    }
     joint = joint_remedies(shared, subject.scope) if learned.is_home_ground else {}
     for name, remedy in joint.items():
-        is_proven = name in remedies and remedies[name].proven
+        is_proven = name in remedies and (remedies[name].proven or remedies[name].told)
         is_refuted = name in learned.own and remedy.change in learned.own[name].refuted
         if not (is_proven or is_refuted or name in overrides.dismissed):
             remedies[name] = remedy
     published = {
         "brief": brief.text if brief.lessons else "",
+        "briefs_by_agent": unknown_to,
         "cures": {name: remedy._asdict() for name, remedy in remedies.items()},
         "refuted": {name: sorted(own.refuted) for name, own in learned.own.items() if own.refuted},
     }

@@ -14,6 +14,7 @@ from loopd.learn.lessons.activity import Setting
 from loopd.learn.lessons.hook_cures import Remedy, own_remedies, portable_remedies
 from loopd.learn.lessons.kinds import lessons_of
 from loopd.learn.lessons.model import Lesson
+from loopd.learn.lessons.note_conflicts import Conflict
 from loopd.learn.lessons.notes import NoteFilter
 from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.pitfalls import Pitfall, pitfalls_in
@@ -42,11 +43,17 @@ class ScopeLessons(msgspec.Struct, frozen=True):
     own_project: "ScopeLessons | None" = None
     # The ids of the runs' notes that are held back. Only the general scope lists them.
     held: tuple[str, ...] = ()
+    conflicts: list[Conflict] = []
 
     def ranked(self, shared: Sequence[Shared], overrides: Overrides) -> list[Lesson]:
         scope = self.header.scope
         lent = borrowed(shared, self.own, self.setting) if scope != GENERAL else ()
-        return ranked([*overrides.notes_for(scope), *lent, *self.lessons], overrides)
+        return ranked([*self.told(overrides), *lent, *self.lessons], overrides)
+
+    def told(self, overrides: Overrides) -> list[Lesson]:
+        """What was left directly for this brief, but for what a newer note has overruled."""
+        overruled = {conflict.older.ids[-1] for conflict in self.conflicts} - overrides.pinned
+        return [x for x in overrides.notes_for(self.header.scope) if x.id not in overruled]
 
 
 class Worded(NamedTuple):
@@ -85,6 +92,12 @@ def word_scope(
     return Worded(learned, pitfalls, note_ids, {each.key for each in newest.conclusions})
 
 
+def _own(pitfall: Pitfall) -> Own:
+    reported = pitfall.reported
+    is_settled = bool(pitfall.cure or (reported and reported.is_told))
+    return Own(pitfall.seen.sessions, is_settled, bool(reported), pitfall.refuted)
+
+
 def _lessons(name: str, counts: Totals, scope: Scope) -> ScopeLessons:
     activity, pitfalls = scope.activity, scope.once(pitfalls_in)
     tags = Counter[str]()
@@ -98,10 +111,11 @@ def _lessons(name: str, counts: Totals, scope: Scope) -> ScopeLessons:
         BriefHeader(name, counts, newest, in_use, activity.has_inferred),
         activity.setting,
         [replace(x, evidence=x.evidence[:KEPT_EVIDENCE]) for x in lessons_of(scope)],
-        {p.id: Own(p.seen.sessions, bool(p.cure), bool(p.reported), p.refuted) for p in pitfalls},
+        {p.id: _own(p) for p in pitfalls},
         portable_remedies(pitfalls)
         if name == GENERAL
         else own_remedies(pitfalls)
         if is_a_project
         else {},
+        conflicts=scope.once(NoteFilter).conflicts,
     )

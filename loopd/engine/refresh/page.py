@@ -50,6 +50,7 @@ def publish_page(
         | {p.name: p.description for p in engine.rules().patterns},
         rejected=len(rejected),
         rejections=[rejection(home.rejected, name) for name in rejected[:REJECTIONS_LISTED]],
+        conflicts=general.conflicts,
         waiting=len(held) + len(overrides.rulebook.that_are("proposed")),
     )
     if chart:
@@ -60,7 +61,7 @@ def publish_page(
 
 
 def shown(engine: Engine, pitfalls: list[Pitfall], among: int) -> list[Pitfall]:
-    dismissed = current_overrides(engine).dismissed
+    dismissed = current_overrides(engine).silenced
     return [pitfall for pitfall in live(pitfalls, among) if pitfall.id not in dismissed]
 
 

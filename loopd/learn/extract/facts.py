@@ -6,11 +6,13 @@ import msgspec
 from msgspec.structs import replace
 
 from loopd.home import GENERAL
-from loopd.learn.errors.find import diagnose_message
+from loopd.learn.errors.find import Error
 from loopd.learn.errors.masks import MASKS_CHECKSUM
 from loopd.learn.extract.mine import ErrorOccurrence, PassedCommand, mine
 from loopd.learn.extract.patterns import BUILT_IN, built_in_matches
 from loopd.learn.extract.targets import task_statuses
+from loopd.learn.notes.account import ReportedFix, account_of
+from loopd.learn.notes.memories import Memory, memories_in
 from loopd.learn.words import plain_task
 from loopd.record.claims import claims_of
 from loopd.record.conditions import CustomPattern, matches, restates_outcome
@@ -21,7 +23,7 @@ from loopd.text import one_line
 # Raise it when a run would be read or reduced differently: every home then rebuilds itself.
 # A shared database keeps other homes' facts meanwhile, so older ones must stay readable.
 MINER_VERSION = 2
-MAX_FILES, MAX_NOTES = 40, 20
+MAX_FILES = 40
 DAY = 86400 * 10**6
 BUILT_IN_NAMES = frozenset(pattern.name for pattern in BUILT_IN)
 
@@ -47,7 +49,10 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     tools: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
     lessons_seen: tuple[str, ...] = ()
+    # The points that its notes make, and which of them it gave for which error.
     notes: tuple[str, ...] = ()
+    fixes: tuple[ReportedFix, ...] = ()
+    memories: tuple[Memory, ...] = ()
     errors: tuple[ErrorOccurrence, ...] = ()
     passes: tuple[PassedCommand, ...] = ()
     ways: tuple[int, ...] = ()
@@ -109,6 +114,7 @@ class Rules(msgspec.Struct, frozen=True):
 def facts_of(run: Run, key: str, warnings: tuple[str, ...], rules: Rules) -> Facts:
     assert run.timestamp
     mined = mine(run.actions)
+    account = account_of(run)
     metadata = run.metadata if isinstance(run.metadata, dict) else {}
     facts = Facts(
         key=key,
@@ -125,8 +131,10 @@ def facts_of(run: Run, key: str, warnings: tuple[str, ...], rules: Rules) -> Fac
         tools=run.tools_used[:MAX_FILES],
         lessons_seen=run.lessons_seen[:100],
         patterns=built_in_matches(run, ran_tests=mined.ran_tests),
-        notes=tuple(one_line(note, 400) for note in run.notes[:MAX_NOTES]),
-        errors=_errors(run, mined.occurrences),
+        notes=account.points,
+        fixes=account.fixes,
+        memories=memories_in(run.messages),
+        errors=_errors(account.errors, mined.occurrences),
         passes=mined.passes,
         ways=mined.ways,
         tasks=task_statuses(run.actions),
@@ -175,10 +183,12 @@ def _stated_tags(run: Run) -> set[str]:
     return set(run.tags) - folders if claims_of(run) else set()
 
 
-def _errors(run: Run, occurrences: dict[str, ErrorOccurrence]) -> tuple[ErrorOccurrence, ...]:
-    """The error that the run states comes first."""
-    stated = diagnose_message(run.error_message)
-    if not stated:
-        return tuple(occurrences.values())
-    seen = occurrences.pop(stated.signature, None) or ErrorOccurrence(stated.signature, stated.text)
-    return replace(seen, stated=True, routine=stated.routine), *occurrences.values()
+def _errors(
+    stated: tuple[Error, ...], occurrences: dict[str, ErrorOccurrence]
+) -> tuple[ErrorOccurrence, ...]:
+    """The errors that the run states come first."""
+    first = []
+    for error in stated:
+        seen = occurrences.pop(error.signature, ErrorOccurrence(error.signature, error.text))
+        first.append(replace(seen, stated=True, routine=error.routine))
+    return *first, *occurrences.values()

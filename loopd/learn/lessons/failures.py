@@ -14,12 +14,13 @@ from loopd.learn.lessons.model import Conclusion, Kind, Lesson
 from loopd.learn.lessons.notes import NoteFilter, note_id
 from loopd.learn.lessons.retries import retries, same_task
 from loopd.learn.lessons.scope import Scope
-from loopd.learn.lessons.wording import listed, project_label
+from loopd.learn.lessons.wording import listed, project_label, quoted_note
+from loopd.learn.notes.worth import worth
 from loopd.text import code, quoted
 
 KEY = "failures"
 RECENT_FAILURES, RECENT_TASKS, MAX_LINES, MAX_BARE = 40, 8, 3, 2
-ERROR_CHARACTERS, NOTE_CHARACTERS = 140, 200
+ERROR_CHARACTERS = 140
 BARE, ERROR, DIFFERENCE = 0.02, 0.15, 0.2
 # More than a note's own line is worth, which this line must come before to stand in for it.
 NOTE = 0.32
@@ -116,7 +117,7 @@ def _stated(run: Facts) -> ErrorOccurrence | None:
 
 def _slim(run: Facts) -> Facts:
     stated = tuple(replace(e, attempts=(), despite=()) for e in run.errors if e.stated)
-    return replace(run, errors=stated, passes=(), ways=(), lessons_seen=(), tasks=())
+    return replace(run, errors=stated, passes=(), ways=(), lessons_seen=(), tasks=(), memories=())
 
 
 def _completed(task: FailedTask, window: Sequence[Facts]) -> FailedTask:
@@ -153,7 +154,7 @@ def _lesson(task: FailedTask, scope: Scope) -> Lesson:
     text += f": {code(error.text, ERROR_CHARACTERS)}." if error else "."
     score = ERROR if error and not is_pitfall else 0.0
     noted = None if is_pitfall else _own_note(task, scope.once(NoteFilter))
-    reporter, note = (noted[0], quoted(noted[1], NOTE_CHARACTERS)) if noted else (None, "")
+    reporter, note = (noted[0], quoted_note(noted[1])) if noted else (None, "")
     if reporter and reporter is not retry:
         text += f" Reported: {note}"
     if retry:
@@ -184,13 +185,20 @@ def _when(task: FailedTask) -> str:
 def _own_note(task: FailedTask, notes: NoteFilter) -> tuple[Facts, str, str] | None:
     """The newest note that only these runs gave. One that others gave too has its own line."""
     ours = {run.key for run in task.runs}
-    left = [(run, note) for run in task.runs for note in run.notes]
+    left = [(run, note) for run in task.runs for note in _best_first(run)]
     for run, note in left[:3]:
         name = note_id(note)
         is_shared = any(name in x.ids and not ours.issuperset(x.seen.keys) for x in notes.points)
         if not is_shared and (text := notes.shown(note)):
             return run, text, name
     return None
+
+
+def _best_first(run: Facts) -> list[str]:
+    """Its points, beginning with those that are about its error."""
+    error = _stated(run)
+    about = {run.notes[x.point] for x in run.fixes if error and x.signature == error.signature}
+    return sorted(run.notes, key=lambda text: (text not in about, -worth(text)))
 
 
 def _differences(failures: list[Facts], retry: Facts) -> str:

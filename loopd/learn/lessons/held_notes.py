@@ -8,7 +8,7 @@ import unicodedata
 from functools import lru_cache
 
 from loopd.learn.lessons.forbidden_acts import mentions
-from loopd.learn.lessons.wording import NOTE_CHARACTERS
+from loopd.learn.lessons.wording import shown_part
 from loopd.text import one_line
 
 MAX_JUDGED_CHARACTERS = 2000
@@ -98,7 +98,7 @@ def reason_to_hold(note: str) -> str:
     text = re.sub(rf"\*\*|{ACT}", "", visible).replace("’", "'")
     text = " ".join(re.sub(r"(?<=\w)\s*\n", "; ", text.strip()).split())
     # A brief shows only the start of a long note, which may leave its warning behind.
-    return _reason(text) or (_reason(text[:NOTE_CHARACTERS]) if text[NOTE_CHARACTERS:] else "")
+    return _reason(text) or (_reason(shown) if (shown := shown_part(text)) != text else "")
 
 
 def _reason(text: str) -> str:

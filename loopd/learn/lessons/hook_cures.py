@@ -19,6 +19,8 @@ class Remedy(NamedTuple):
     change: int | None
     # An output that lacks one of these cannot hold the error.
     words: list[str]
+    # Someone named it as the fix, so no other project's cure takes its place.
+    told: bool = False
 
 
 def own_remedies(pitfalls: Sequence[Pitfall]) -> dict[str, Remedy]:
@@ -56,4 +58,5 @@ def _remedy(pitfall: Pitfall, cure: Cure | None, where: str = "") -> Iterator[tu
         return
     lesson = pitfall_lesson(pitfall, cure, UNLABELLED, where=where)
     change = cure.key if cure else None
-    yield pitfall.id, Remedy(lesson.text, lesson.fix or "", bool(cure), change, list(pitfall.words))
+    is_told, words = bool(pitfall.reported and pitfall.reported.is_told), list(pitfall.words)
+    yield pitfall.id, Remedy(lesson.text, lesson.fix or "", bool(cure), change, words, is_told)

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
+from loopd.home import GENERAL
 from loopd.learn.extract.facts import Facts, Rules
 from loopd.learn.lessons import commands, failures, notes, pitfalls, tasks
 from loopd.learn.lessons.across_keys import across_keys
@@ -43,7 +43,7 @@ def lessons_of(scope: Scope) -> list[Lesson]:
     """One that has faded, or that is only about other machines, has a score of 0."""
     worded = (kind.word(scope.of(kind.conclusion), scope) for kind in KINDS.values())
     lessons = [lesson for each in (*worded, scope.across.lessons) for lesson in each]
-    return pitfalls.without_others_troubles(lessons, scope)
+    return pitfalls.without_others_troubles(notes.after_their_errors(lessons), scope)
 
 
 def scope_of(
@@ -61,7 +61,7 @@ def scope_of(
     activity = Activity((run.at, summary_of(run)) for run in runs)
     scope = Scope(list(filter(None, found)), activity, hosts=hosts)
     if overrides:
-        scope = replace(scope, dismissed=overrides.dismissed, accepted=overrides.accepted)
+        scope = overrides.applied_to(scope, GENERAL)
     if rules:
         scope.across = across_keys(runs, scope.of(pitfalls.Pitfall), rules)
     return scope

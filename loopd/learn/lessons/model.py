@@ -39,6 +39,8 @@ class Lesson(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     # Without sessions, it is the same as `runs`.
     sessions: int = 0
     personal: bool = False
+    # The agents that have it in their own memories, and need not be told.
+    known_to: tuple[str, ...] = ()
 
 
 class Conclusion(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

@@ -1,4 +1,4 @@
-"""The notes that runs left."""
+"""The points that runs made in their notes, and that agents wrote to their memories."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -12,27 +12,40 @@ from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.evidence import Evidence, evidence_of, joined
 from loopd.learn.lessons.held_notes import reason_to_hold
 from loopd.learn.lessons.model import Conclusion, Kind, Lesson, backed_by
-from loopd.learn.lessons.same_note import merged, words_of_note
+from loopd.learn.lessons.note_conflicts import Claim, Conflict, conflicts_among
 from loopd.learn.lessons.scope import Scope
-from loopd.learn.lessons.wording import NOTE_CHARACTERS, project_label
+from loopd.learn.lessons.wording import project_label, quoted_note
+from loopd.learn.notes.compare import grouped, share_said
+from loopd.learn.notes.memories import Memory
+from loopd.learn.notes.terms import names_in
+from loopd.learn.notes.worth import gives_advice, worth
 from loopd.learn.words import content_words
 from loopd.record.homes import without_homes
-from loopd.text import quoted
+from loopd.text import plain
 
-MAX_RIVALS = 40
 HELD = "held"
+# What the clearest point of one run is worth, and how that falls with each newer point.
+ONE_RUN, AGEING = 0.3, 0.98
+# A memory of the type `feedback` is what a person taught. Most others are about work in progress.
+WORK_IN_PROGRESS = 0.3
 
 
 class RunNote(Conclusion, frozen=True):
-    """A note that runs left, in its newest wording."""
+    """One point, in its newest wording."""
 
     text: str
     # Why it is held back, if it is.
     reason: str = ""
+    # If it is a memory: the agent that has it, the machine that it is on, and its type.
+    remembered_by: str = ""
+    host: str = ""
+    type: str = ""
 
     @property
     def shelf(self) -> str:
-        return HELD if self.reason else "repeated" if self.seen.sessions > 1 else "single"
+        if self.reason or self.remembered_by:
+            return HELD if self.reason else "remembered"
+        return "repeated" if self.seen.sessions > 1 else "single"
 
 
 class Point(NamedTuple):
@@ -41,37 +54,74 @@ class Point(NamedTuple):
     text: str
     ids: tuple[str, ...]
     seen: Evidence
+    notes: tuple[RunNote, ...]
+    # The id of a note that was left directly and says the same.
+    told: str = ""
+
+    @property
+    def is_personal(self) -> bool:
+        return all(note.remembered_by for note in self.notes)
 
 
 class NoteFilter:
-    """A note that is dismissed or held back comes back neither in other words nor as a fix."""
+    """A note that is dismissed, overruled or held back returns neither reworded nor as a fix."""
 
     def __init__(self, scope: Scope) -> None:
         self._gone, self._accepted = set(scope.dismissed), dict(scope.accepted)
         self.points: list[Point] = []
         self.held: list[RunNote] = []
+        notes = [
+            x for x in scope.of(RunNote) if not (x.host and scope.hosts) or x.host in scope.hosts
+        ]
         # The notes on which a ruling would change what has been worded.
-        self.consulted = {note.key for note in scope.of(RunNote)}
-        for _, notes in merged((note.text, note) for note in scope.of(RunNote)):
-            notes.sort(key=lambda note: -note.seen.times[-1])
-            ids = tuple(note.key for note in notes)
-            if not scope.dismissed.isdisjoint(ids):
-                self._gone.update(ids)
-                continue
-            if accepted := [self._accepted[name] for name in ids if name in self._accepted]:
-                self._accepted = dict.fromkeys(ids, accepted[0]) | self._accepted
-            self.held += [note for note in notes if note.reason and not accepted]
-            if shown := [note for note in notes if accepted or not note.reason]:
-                newest = max(shown, key=lambda note: note.seen.times[0])
-                text = self._accepted.get(newest.key) or prose_without_credentials(newest.text)
-                seen = joined([note.seen for note in shown])
-                self.points.append(Point(text, tuple(note.key for note in shown), seen))
+        self.consulted = {note.key for note in notes}
+        told = {note.text: note.id for note in scope.told}
+        for are_held in (False, True):
+            by_text: dict[str, list[RunNote]] = {}
+            for note in (note for note in notes if bool(note.reason) == are_held):
+                by_text.setdefault(note.text, []).append(note)
+            for texts in grouped([*by_text, *told]) if by_text else ():
+                if alike := [note for text in texts for note in by_text.get(text, ())]:
+                    self._add(alike, next((told[text] for text in texts if text in told), ""))
+        self.points.sort(key=lambda point: (point.seen.times[0], point.ids), reverse=True)
+        self.held.sort(key=lambda note: (note.seen.times[0], note.key), reverse=True)
+        self.conflicts: list[Conflict] = conflicts_among(list(self._claims(scope)))
+        self.overruled = {name for each in self.conflicts for name in each.older.ids}
+
+    def _add(self, notes: list[RunNote], told: str) -> None:
+        notes.sort(key=lambda note: (note.seen.times[-1], note.key), reverse=True)
+        ids = tuple(note.key for note in notes)
+        if not self._gone.isdisjoint(ids):
+            self._gone.update(ids)
+            return
+        if chosen := next((note for note in notes if note.key in self._accepted), None):
+            text = self._accepted[chosen.key] or prose_without_credentials(chosen.text)
+            self._accepted = dict.fromkeys(ids, text) | self._accepted
+        elif notes[0].reason:
+            self.held += notes
+            return
+        else:
+            text = prose_without_credentials(_clearest(notes).text)
+        self.points.append(Point(text, ids, joined([x.seen for x in notes]), tuple(notes), told))
+
+    def _claims(self, scope: Scope) -> Iterator[Claim]:
+        projects = scope.activity.setting.projects
+        for note in scope.told:
+            yield Claim((note.id,), (note.text,), note.at, projects.intersection(note.scopes))
+        for point in self.points:
+            wordings = tuple(dict.fromkeys((point.text, *(x.text for x in point.notes[:3]))))
+            if worth(point.text):
+                yield Claim(point.ids, wordings, point.seen.times[0], point.seen.projects - {""})
+
+    def clearest_like(self, name: str) -> str:
+        """The wording that is shown of the point with this id, if it is among the newest."""
+        return next((point.text for point in self.points if name in point.ids), "")
 
     def shown(self, text: str, ids: Sequence[str] = ()) -> str:
         """The words to publish for a run's note, or none."""
         ids = ids or (note_id(text),)
         self.consulted.update(ids)
-        if not self._gone.isdisjoint(ids):
+        if not (self._gone.isdisjoint(ids) and self.overruled.isdisjoint(ids)):
             return ""
         if accepted := [self._accepted[name] for name in ids if name in self._accepted]:
             return accepted[0] or prose_without_credentials(text)
@@ -83,41 +133,82 @@ def note_id(text: str) -> str:
     return lesson_id("note", " ".join(content_words(without_homes(text))) or text)
 
 
-def observe(run: Facts) -> dict[str, str]:
-    return {note_id(text): text for text in run.notes}
+def memory_id(memory: Memory, project: str) -> str:
+    return lesson_id("note", f"memory {project} {memory.file or note_id(memory.text)}")
 
 
-def conclude(key: str, seen: Sequence[tuple[Facts, str]]) -> RunNote:
-    text = seen[0][1]
-    return RunNote(key, evidence_of([run for run, _ in seen]), text, reason_to_hold(text))
+def observe(run: Facts) -> dict[str, str | Memory]:
+    """A point that the run had been shown is only being repeated back."""
+    points = {note_id(text): text for text in run.notes}
+    fresh = {name: text for name, text in points.items() if name not in run.lessons_seen}
+    return {**fresh, **{memory_id(memory, run.project): memory for memory in run.memories}}
+
+
+def conclude(key: str, seen: Sequence[tuple[Facts, str | Memory]]) -> RunNote | None:
+    (run, said), evidence = seen[0], evidence_of([run for run, _ in seen])
+    if isinstance(said, str):
+        return RunNote(key, evidence, said, reason_to_hold(said))
+    kind = next((x.type for _, x in seen if isinstance(x, Memory) and x.type), "")
+    # An edit to a file whose type was never seen could be about the user.
+    if not said.text or (said.file and not kind):
+        return None
+    agent = run.agent or "an agent"
+    return RunNote(key, evidence, said.text, reason_to_hold(said.text), agent, run.host, kind)
 
 
 def word(_: Sequence[RunNote], scope: Scope) -> Iterator[Lesson]:
-    points, spans = scope.once(NoteFilter).points, scope.activity.setting.spans_projects
-    for (text, ids, seen), score in zip(points, _scores(points), strict=True):
+    notes, spans = scope.once(NoteFilter), scope.activity.setting.spans_projects
+    for newer, point in enumerate(notes.points):
+        text, ids, seen, its, told = point
+        keepers = tuple(sorted({note.remembered_by for note in its} - {""}))
         label = project_label(min(seen.projects), spans and len(seen.projects) == 1)
-        line = f"{label}{_quoted(text)} ({seen.amount}, {seen.date})"
-        score *= scope.activity.fading(seen.times[0])
-        yield replace(backed_by(seen, ids[-1], "note", line, score), covers=ids)
+        source = f"remembered by {plain(keepers[0], 40)}" if point.is_personal else seen.amount
+        line = f"{label}{quoted_note(text)} ({source}, {seen.date})"
+        score = _worth(point) * AGEING**newer * scope.activity.fading(seen.times[0])
+        # A memory is for its own project, and a brief that spans several is read in others.
+        is_out = ids[0] in notes.overruled or (point.is_personal and spans)
+        lesson = backed_by(seen, told or ids[-1], "note", line, 0 if is_out else score)
+        yield replace(lesson, covers=ids, personal=point.is_personal, known_to=keepers)
 
 
-def _scores(points: list[Point]) -> list[float]:
-    """A newer note on the same subject may overrule an older one, so it must rank above it."""
-    scores = [0.3 * x.seen.sessions**0.5 * 0.9**newer for newer, x in enumerate(points)]
-    words = [words_of_note(point.text) for point in points[:MAX_RIVALS]]
-    for older in reversed(range(len(words))):
-        for newer in range(older):
-            if scores[newer] <= scores[older]:
-                a, b = words[newer], words[older]
-                if len(a & b) >= max(2, 0.6 * min(len(a), len(b))):
-                    scores[newer] = 1.001 * scores[older]
-    return scores
+def after_their_errors(lessons: list[Lesson]) -> list[Lesson]:
+    """A pitfall goes before the notes that it gives as its fix, so that they are said once."""
+    scores = {name: x.score for x in lessons if x.kind == "note" for name in x.covers}
+    return [
+        replace(x, score=max(x.score, *(1.001 * scores.get(name, 0) for name in x.covers)))
+        if x.kind == "pitfall" and x.covers and x.score
+        else x
+        for x in lessons
+    ]
 
 
-@lru_cache(maxsize=2048)
-def _quoted(note: str) -> str:
-    return quoted(note, NOTE_CHARACTERS)
+def _worth(point: Point) -> float:
+    is_taught = any(note.type == "feedback" for note in point.notes)
+    if point.is_personal:
+        return ONE_RUN * (1 if is_taught else WORK_IN_PROGRESS * worth(point.text))
+    # That several runs made a point says more than its wording does.
+    sessions, wording = point.seen.sessions, worth(point.text)
+    return float(ONE_RUN * sessions**0.5 * wording ** (1 / sessions))
 
 
-SHELVES = {"repeated": 50, "single": 50, HELD: 20}
+def _clearest(notes: list[RunNote]) -> RunNote:
+    """It says most of what the others say, and little besides. A memory's words are personal."""
+    notes = [note for note in notes if not note.remembered_by] or notes
+
+    def merit(note: RunNote) -> tuple[float, int, str]:
+        own = names_in(note.text)
+        says = sum(x.seen.sessions * share_said(x.text, own) for x in notes)
+        is_backed = sum(x.seen.sessions * share_said(note.text, names_in(x.text)) for x in notes)
+        score = (
+            worth(note.text)
+            * (1 + says)
+            * (1 + is_backed) ** 2
+            * (1.2 if gives_advice(note.text) else 1)
+        )
+        return round(score, 6), note.seen.times[0], note.key
+
+    return max(notes, key=merit) if notes[1:] else notes[0]
+
+
+SHELVES = {"repeated": 60, "single": 120, "remembered": 40, HELD: 20}
 KIND = Kind("note", "Notes", observe, conclude, RunNote, SHELVES, word)

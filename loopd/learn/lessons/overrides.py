@@ -1,5 +1,6 @@
 """What people have told loopd directly, as it stands after all their directives."""
 
+import dataclasses
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,7 +12,9 @@ from loopd.learn.lessons.held_notes import reason_to_hold
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.rules import Rulebook, id_of_rule, rulebook_of
-from loopd.learn.lessons.wording import NOTE_CHARACTERS
+from loopd.learn.lessons.scope import Scope
+from loopd.learn.lessons.told_notes import ToldNote
+from loopd.learn.lessons.wording import NOTE_CHARACTERS, quoted_note
 from loopd.learn.shell.safety import overrides_a_safeguard
 from loopd.record.conditions import CustomPattern
 from loopd.record.directives import (
@@ -30,7 +33,7 @@ from loopd.text import code, counted, plain, quoted
 
 # A note that someone took the trouble to leave outranks all but the costliest pitfalls.
 NOTE_SCORE = 2.0
-FINDING_SCORE = 0.3
+FINDING_SCORE, FIX_SCORE = 0.3, 0.02
 
 
 class StoredDirective(NamedTuple):
@@ -47,7 +50,32 @@ class Overrides(NamedTuple):
     # The notes that a person accepted or pinned, each with the person's wording, if any.
     accepted: dict[str, str]
     held: list[Note]
+    # The notes that were left directly and stand, oldest first.
+    told: list[ToldNote]
+    # The dismissed ids that a note has replaced. Such an error still counts, and has that fix.
+    replaced: set[str]
     rulebook: Rulebook = Rulebook()
+
+    @property
+    def silenced(self) -> set[str]:
+        return self.dismissed - self.replaced
+
+    @property
+    def fixes(self) -> list[ToldNote]:
+        return [note for note in self.told if note.pitfall]
+
+    def told_in(self, scope: str) -> list[ToldNote]:
+        """The general scope has the runs of all others, so every note bears on it."""
+        return [x for x in self.told if scope == GENERAL or not x.scopes or scope in x.scopes]
+
+    def applied_to(self, scope: Scope, name: str) -> Scope:
+        return dataclasses.replace(
+            scope,
+            dismissed=self.dismissed,
+            accepted=self.accepted,
+            told=self.told_in(name),
+            fixes=self.fixes,
+        )
 
     def notes_for(self, scope: str) -> list[Lesson]:
         """A note given no tag or project is for every brief. A finding never is."""
@@ -58,7 +86,7 @@ class Overrides(NamedTuple):
 def overrides_of(directives: Iterable[StoredDirective], rules: Rules) -> Overrides:
     """The directives come oldest first, and the last word on a lesson stands."""
     given = list(directives)
-    overrides = Overrides({}, set(), set(), {}, acceptances(given), [])
+    overrides = Overrides({}, set(), set(), {}, acceptances(given), [], [], set())
     for order, (_, at, directive) in enumerate(given):
         if isinstance(directive, Ruling):
             _add_ruling(overrides, directive)
@@ -75,15 +103,23 @@ def overrides_of(directives: Iterable[StoredDirective], rules: Rules) -> Overrid
             if isinstance(note, Finding):
                 _add_finding(overrides, name, note, FINDING_SCORE + order / 1e6, rules)
                 continue
-            text = f"{quoted(note.text, NOTE_CHARACTERS)} (noted {moment(at).date()})"
-            lesson = Lesson(name, "note", text, 0, NOTE_SCORE + order / 1e6)
+            text = f"{quoted_note(note.text)} (noted {moment(at).date()})"
+            # A fix has a line of its own only where its error has none.
+            score = FIX_SCORE if note.pitfall and not note.replaces else NOTE_SCORE
+            lesson = Lesson(name, "note", text, 0, score + order / 1e6)
+            overrides.replaced.update({note.replaces} - {"", name})
+            scopes = tuple(scope for scope in scopes_of(note, rules) if scope != GENERAL)
+            told = ToldNote(name, note.text, at, scopes, note.pitfall or note.replaces)
+            overrides.told.append(told)
             overrides.dismissed.update({note.replaces} - {"", name})
             for scope in scopes_of(note, rules):
                 overrides.notes.setdefault(scope, []).insert(0, lesson)
     rulebook = rulebook_of(given)
     for scope, rule in rulebook.lessons():
         overrides.notes.setdefault(rules.scope(scope), []).append(rule)
-    return overrides._replace(rulebook=rulebook)
+    standing = [note for note in overrides.told if note.id not in overrides.dismissed]
+    fixed = overrides.replaced.intersection(note.pitfall for note in standing)
+    return overrides._replace(rulebook=rulebook, told=standing, replaced=fixed)
 
 
 def scopes_of(note: Note, rules: Rules) -> list[str]:
@@ -106,6 +142,7 @@ def acceptances(given: Iterable[StoredDirective]) -> dict[str, str]:
 
 def _add_ruling(overrides: Overrides, ruling: Ruling) -> None:
     overrides.dismissed.discard(ruling.id)
+    overrides.replaced.discard(ruling.id)
     if not isinstance(ruling, Accept):
         overrides.pinned.discard(ruling.id)
     if isinstance(ruling, Pin | Dismiss):

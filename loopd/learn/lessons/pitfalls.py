@@ -15,9 +15,10 @@ from loopd.learn.lessons.activity import HALF_LIFE_SESSIONS, Setting
 from loopd.learn.lessons.cures import Cure, Seen, judge
 from loopd.learn.lessons.evidence import evidence_of, occasions
 from loopd.learn.lessons.model import Conclusion, Kind, Lesson
-from loopd.learn.lessons.reported_fixes import Report, best_report, reports_of
+from loopd.learn.lessons.reported_fixes import Report, reports_of, with_its_report
 from loopd.learn.lessons.scope import Scope
-from loopd.text import code, one_line, plain, quoted
+from loopd.learn.lessons.wording import quoted_note
+from loopd.text import code, one_line, plain
 
 # The later sessions after which an unseen pitfall fades. A rare one gets several of its usual gaps.
 FADE_SESSIONS, FADE_GAPS = 100, 4
@@ -124,7 +125,7 @@ def conclude(key: str, seen: Seen) -> Pitfall:
         bare_cure=cures.bare,
         cures_by_place={place: cure for place, cure in sorted(cures.by_place.items()) if place},
         refuted=cures.refuted,
-        reports=reports_of([run for run, error in seen if error.stated]),
+        reports=reports_of(seen),
         hit_when_warned=tuple(run.at for run in runs if key in run.lessons_seen),
     )
 
@@ -169,7 +170,7 @@ def pitfall_lesson(
     if cure:
         fix, advice, sources = cure.fix, f"{cure.advice}.", cure.places & projects
     elif reported:
-        words = quoted(reported.texts[0], 240)
+        words = quoted_note(reported.texts[0])
         fix, advice, sources = words[1:-1], f"reported, not proven: {words}", reported.projects
     if fix is None:
         text += "."
@@ -195,9 +196,9 @@ def saving(pitfall: Pitfall, cure: Cure | None) -> float:
 
 
 def _in_scope(pitfall: Pitfall, scope: Scope) -> Pitfall:
-    reported = best_report(pitfall.id, pitfall.reports, scope) if pitfall.stated else None
+    pitfall = with_its_report(pitfall, scope)
     if not pitfall.recurs:
-        return replace(pitfall, reported=reported) if reported else pitfall
+        return pitfall
     seen, activity, across = pitfall.seen, scope.activity, scope.across
     last = max(seen.times[0], across.cure_last_used.get(pitfall.id, 0))
     idle = activity.idle_since(last, seen.agents)
@@ -207,7 +208,6 @@ def _in_scope(pitfall: Pitfall, scope: Scope) -> Pitfall:
     machines = across.machines.get(pitfall.id)
     return replace(
         pitfall,
-        reported=reported,
         warned=max(across.warned.get(pitfall.id, 0), in_vain),
         warned_in_vain=in_vain,
         rate=hits / (among + 2),

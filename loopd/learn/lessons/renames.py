@@ -57,16 +57,23 @@ def carried_over(given: Sequence[StoredDirective]) -> list[StoredDirective]:
         elif isinstance(directive, Finding):
             names = (new for old in directive.supersedes for new in renames.meant_by(old, at))
             carried.append(StoredDirective(key, at, replace(directive, supersedes=tuple(names))))
-        elif isinstance(directive, Note) and directive.replaces:
+        elif isinstance(directive, Note) and (directive.replaces or directive.pitfall):
             name = note_id(directive.text)
-            if name in accepted or not reason_to_hold(directive.text):
+            if directive.replaces and (name in accepted or not reason_to_hold(directive.text)):
                 dismissals = _repeated(one, Dismiss(directive.replaces), renames, pins)
                 carried += (each for each in dismissals if each.key != key)
             # After them, since it may be what the lesson that it replaced has become.
-            carried.append(one)
+            carried.append(one._replace(directive=_for_todays_ids(directive, renames, at)))
         elif not isinstance(directive, Rename):
             carried.append(one)
     return carried
+
+
+def _for_todays_ids(note: Note, renames: Renames, at: int) -> Note:
+    """It goes on being the fix of the error that it was left for."""
+    old = note.pitfall or note.replaces
+    new = next((x for x in renames.meant_by(old, at) if not renames.is_retired(x)), old)
+    return note if new == old else replace(note, pitfall=new)
 
 
 def _repeated(

@@ -8,6 +8,7 @@ import msgspec
 
 from loopd.learn.lessons.activity import Activity
 from loopd.learn.lessons.model import C, Conclusion, Lesson
+from loopd.learn.lessons.told_notes import ToldNote
 
 T = TypeVar("T")
 
@@ -38,6 +39,9 @@ class Scope:
     dismissed: Set[str] = frozenset()
     # The notes that a person accepted, each with the person's wording, if any.
     accepted: Mapping[str, str] = field(default_factory=dict)
+    # The notes that were left directly, oldest first: for this brief, and for any pitfall.
+    told: Sequence[ToldNote] = ()
+    fixes: Sequence[ToldNote] = ()
     # The names of the machine whose briefs these are.
     hosts: Set[str] = frozenset()
     # Its readers may be in any project, so they are told only what may cross into any.

@@ -6,7 +6,7 @@ from loopd.learn.extract.facts import Facts
 from loopd.learn.words import FILLERS, NEGATIONS
 from loopd.record.run import Run
 
-TASK_CHARACTERS, MAX_TERMS = 2000, 60
+TASK_CHARACTERS, NOTES_CHARACTERS, MAX_TERMS = 2000, 8000, 60
 HUMP = re.compile(r"\b[A-Za-z\d_]*(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})[A-Za-z\d_]*")
 HUMP_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 # Chinese, Japanese and Thai have no spaces, so each pair of characters is a word.
@@ -38,7 +38,10 @@ def document(run: Run, facts: Facts) -> tuple[str, str, str, str]:
     """A run's task, errors, notes and labels."""
     errors = " ".join((*(error.text for error in facts.errors), run.error_message[:500]))
     labels = " ".join((run.project, *run.tags, *facts.files))
-    task, notes = run.task[:TASK_CHARACTERS], " ".join(facts.notes)
+    task, notes = (
+        run.task[:TASK_CHARACTERS],
+        " ".join((*run.notes, *(x.fix for x in run.fixes)))[:NOTES_CHARACTERS],
+    )
     return searchable(task), searchable(errors), searchable(notes), searchable(labels)
 
 

@@ -1,7 +1,7 @@
 import pytest
+from loopd.learn.lessons.same_note import say_the_same
 
 from loopd.learn.lessons.notes import note_id
-from loopd.learn.lessons.same_note import say_the_same
 from loopd.learn.words import content_words, plain_task
 from tests.making import lessons_in
 

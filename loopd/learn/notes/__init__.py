@@ -1,0 +1,1 @@
+"""What agents wrote down, taken apart into errors and points, and compared."""

@@ -1,0 +1,63 @@
+"""A run's own account of itself: its errors, its points, and which point mends which error."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from loopd.learn.errors.find import Error, diagnose_message
+from loopd.learn.notes.pairing import STATED, pairs_of
+from loopd.learn.notes.points import MAX_POINTS, points_of
+from loopd.learn.notes.sentences import whole_sentences
+from loopd.learn.notes.stated_errors import MAX_ERRORS, stated_errors
+from loopd.record.run import Run
+
+MAX_NOTES = 40
+
+
+class ReportedFix(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    signature: str
+    # Its place among the run's points.
+    point: int
+    sureness: int
+
+
+class Account(NamedTuple):
+    errors: tuple[Error, ...] = ()
+    points: tuple[str, ...] = ()
+    fixes: tuple[ReportedFix, ...] = ()
+
+
+def account_of(run: Run) -> Account:
+    if not (run.error_message or run.notes or run.fixes):
+        return Account()
+    stated = stated_errors(run.error_message)
+    errors = {each.error.signature: each.error for each in stated}
+    given: list[tuple[Error | None, str]] = [(each.error, each.fix) for each in stated if each.fix]
+    given += [(diagnose_message(pair.error), pair.fix) for pair in run.fixes[: 2 * MAX_ERRORS]]
+    paired: dict[str, str] = {}
+    for error, fix in given:
+        if error:
+            errors.setdefault(error.signature, error)
+            if text := whole_sentences(" ".join(points_of([fix]))):
+                paired.setdefault(error.signature, text)
+    # A pair that was given under `notes` is also there, as text.
+    notes = [
+        n
+        for n in run.notes[:MAX_NOTES]
+        if not any(p.fix and p.fix in n and p.error in n for p in run.fixes)
+    ]
+    loose = [point for point in points_of(notes) if point not in paired.values()]
+    points = tuple(dict.fromkeys((*paired.values(), *loose)))[:MAX_POINTS]
+    fixes = [ReportedFix(name, points.index(text), STATED) for name, text in paired.items()]
+    unpaired = [each for each in stated if each.error.signature not in paired]
+    loose = [point for point in loose if point in points]
+    fixes += [
+        ReportedFix(unpaired[error].error.signature, points.index(loose[point]), sureness)
+        for error, point, sureness in pairs_of([_wording(*x[:2]) for x in unpaired], loose)
+    ]
+    return Account(tuple(errors.values()), points, tuple(fixes))
+
+
+def _wording(error: Error, passage: str) -> str:
+    """A short passage is all about the error. A long one is mostly a log."""
+    return passage if len(passage) < 300 else error.line

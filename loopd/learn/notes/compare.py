@@ -1,0 +1,306 @@
+"""Whether two points say the same, or the opposite. Where it might be either, it is neither."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import lru_cache
+from typing import NamedTuple
+
+from loopd.learn.notes import vocabulary
+from loopd.learn.notes.sentences import masked, pieces
+from loopd.learn.notes.terms import GENERAL, names_in, term, terms_in, terms_of, words_in
+from loopd.learn.notes.worth import gives_advice
+
+# What a general word counts for, beside one that names something.
+GENERAL_WEIGHT = 0.3
+# The share that must be common to both: of the shorter point, and of the longer.
+OF_THE_SHORTER, OF_THE_LONGER = 0.6, 0.3
+
+CLAUSE_END = re.compile(
+    r"[;:,.!?](?:\s+|$)|[。；，]|\s[-–—]+\s|\s(?:because|since|so|but|as it|as they|or it|or they)\s|"
+    r"\s(?=(?:instead of|rather than|and not|and never)\s)",
+    re.IGNORECASE,
+)
+NEGATION = re.compile(
+    rf"(?<![\w-])(?:{'|'.join(vocabulary.NEGATIONS)}|instead of|rather than)(?![\w-])|"
+    + vocabulary.UNSPACED_NEGATIONS
+)
+SHUNNING = re.compile(rf"(?<![\w-])(?:{'|'.join(vocabulary.SHUNNING)})(?![\w-])")
+IS = r"(?:is|are|was|were|been|'s|seems?|went|came)(?: (?:still|currently|now|not|no longer))*"
+DOWN = re.compile(rf"\b{IS} (?:down|broken|offline|unavailable|unreachable|flaky|failing|red)\b")
+UP = re.compile(
+    rf"\b{IS} (?:back(?: up| online)?|up|online|fixed|restored|repaired|available|reachable|stable|"
+    r"working)\b(?! (?:to|in|by|on|at|for)\b)|\b(?:works?|pass(?:es)?) (?:again|now)\b|\bnow works?\b"
+)
+# Such a clause is about what held before, so it overrules a point that only includes its subject.
+NO_LONGER = re.compile(
+    r"\bno longer\b|\bany ?(?:more|longer)\b|\bno need\b|\bnot (?:needed|necessary|required)\b|"
+    r"\b(?:obsolete|unnecessary)\b|\b(?:was|were|been) (?:removed|retired|dropped)\b|\bnicht mehr\b"
+)
+CHANGED = re.compile(r"\b(?:now|renamed|replaced|moved|is gone|not enough)\b")
+WHEN = re.compile(
+    r"\b(?:(?:right|for) now|today|at the moment|this \w+ing|currently|as of \S+|no longer|"
+    r"any ?(?:more|longer)|needed|necessary|(?:was|were|been) (?:removed|retired|dropped))\b"
+)
+SUPPOSING = re.compile(r"\W*(?:if|when|unless|until|otherwise|once)\b")
+RELATION = re.compile(r"\b(before|after|over|than|from|to|into)\b", re.IGNORECASE)
+TURNING = terms_of(vocabulary.TURNING)
+RIVALS = [terms_of(frozenset(row.split())) for row in vocabulary.RIVALS]
+WORKS = "<works>"
+
+
+class Clause(NamedTuple):
+    terms: frozenset[str]
+    is_negative: bool
+    # It says what to do, and not how things are. "X is not up" agrees with "X must be up".
+    is_advice: bool
+    is_retraction: bool
+
+
+@lru_cache(maxsize=65536)
+def say_the_same(one: str, other: str) -> bool:
+    ours, theirs = set(terms_in(one)), set(terms_in(other))
+    if not ours or not theirs:
+        return one == other
+    shared, names = ours & theirs, (names_in(one), names_in(other))
+    weights = sorted((_weight(ours), _weight(theirs)))
+    if _weight(shared) < max(OF_THE_SHORTER * weights[0], OF_THE_LONGER * weights[1]):
+        return False
+    if ours != theirs and (len(shared) < 2 or not shared - GENERAL):
+        return False
+    # Each names something that the other does not, which could be `npm` for `pnpm`.
+    unshared = sorted(len(each - shared) for each in names)
+    if unshared[0] and len(shared - GENERAL) < max(3, 1.5 * unshared[0]):
+        return False
+    # One name in common is too little if the other has more to say about it.
+    if len(shared - GENERAL) < 2 and unshared[1] > 1:
+        return False
+    return not (_differ_in_one_place(one, other) or _may_be_opposed(one, other))
+
+
+@lru_cache(maxsize=65536)
+def contradict(one: str, other: str) -> bool:
+    if _denies(one, other) or _denies(other, one):
+        return True
+    ours, theirs = names_in(one), names_in(other)
+    if len(ours ^ theirs) == 2 and len(ours) == len(theirs) and _stance(one) == _stance(other):
+        return _are_rivals(min(ours - theirs), min(theirs - ours), terms_in(one))
+    return ours == theirs and _stance(one) == _stance(other) and _are_reversed(one, other)
+
+
+def corrects(newer: str, older: str) -> bool:
+    """Of two fixes for one error: whether the newer says that things have changed."""
+    has_changed = NO_LONGER.search(newer.lower()) or CHANGED.search(newer.lower())
+    return bool(has_changed and names_in(newer) & names_in(older)) and not say_the_same(
+        newer, older
+    )
+
+
+def share_said(point: str, by: Set[str]) -> float:
+    """How much of what the point names is among these terms."""
+    names = names_in(point)
+    return len(names & by) / len(names) if names else 0
+
+
+def grouped(texts: Iterable[str]) -> list[list[str]]:
+    """The wordings of each point.
+
+    The shortest come first and each must match its group's first, or most of the group, so that
+    a sentence which makes two points cannot tie them together.
+    """
+    groups: list[list[str]] = []
+    by_term: dict[str, set[int]] = defaultdict(set)
+    for text in sorted(set(texts), key=lambda text: (len(terms_in(text)), text)):
+        keys = names_in(text) or terms_in(text)
+        near = sorted(set().union(*(by_term[key] for key in keys)))
+        index = next((n for n in near if _fits(text, groups[n])), len(groups))
+        if index == len(groups):
+            groups.append([])
+        groups[index].append(text)
+        for key in keys:
+            by_term[key].add(index)
+    return groups
+
+
+def contradictions(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The places of each pair that contradict, the earlier first."""
+    by_name: dict[str, list[int]] = defaultdict(list)
+    for later, text in enumerate(texts):
+        near = {earlier for name in names_in(text) for earlier in by_name[name]}
+        yield from ((n, later) for n in sorted(near) if contradict(texts[n], text))
+        for name in names_in(text):
+            by_name[name].append(later)
+
+
+def _fits(text: str, group: list[str]) -> bool:
+    sample = group[:5]
+    alike = [say_the_same(each, text) for each in sample]
+    if not (alike[0] or 2 * sum(alike) > len(alike)):
+        return False
+    others = (each for each, is_alike in zip(sample, alike, strict=True) if not is_alike)
+    return not any(_differ_in_one_place(x, text) or contradict(x, text) for x in others)
+
+
+def _weight(terms: Set[str]) -> float:
+    return len(terms - GENERAL) + GENERAL_WEIGHT * len(terms & GENERAL)
+
+
+def _differ_in_one_place(one: str, other: str) -> bool:
+    """A word or a value is swapped, and the rest is much the same."""
+    ours, theirs = _whole_terms(one), _whole_terms(other)
+    only_ours, only_theirs = ours - theirs, theirs - ours
+    if any(not _same_path(a, b) for a, b in _counterparts(only_ours, only_theirs)):
+        return True
+    named = only_ours - GENERAL, only_theirs - GENERAL
+    if len(named[0]) == len(named[1]) == 1:
+        return not _same_path(min(named[0]), min(named[1]))
+    return bool(only_ours and only_theirs) and any(
+        only_ours & row and only_theirs & row for row in (*RIVALS, *OPPOSITE_VERBS)
+    )
+
+
+OPPOSITE_VERBS = [
+    terms_of(frozenset(row.split()))
+    for row in ("before after", "add delete", "raise increase lower", "start kill", "read write")
+]
+
+
+def _counterparts(ours: Set[str], theirs: Set[str]) -> Iterator[tuple[str, str]]:
+    """Values of one sort: two flags, two numbers, or two settings of one variable."""
+    for a in ours:
+        for b in theirs:
+            is_setting = "=" in a and a.partition("=")[0] == b.partition("=")[0]
+            if is_setting or a[0] == b[0] == "-" or (a[0].isdigit() and b[0].isdigit()):
+                yield a, b
+
+
+def _same_path(one: str, other: str) -> bool:
+    return one.endswith(f"/{other}") or other.endswith(f"/{one}")
+
+
+@lru_cache(maxsize=4096)
+def _whole_terms(text: str) -> frozenset[str]:
+    paths = {word.lower() for word in words_in(text) if "/" in word and "=" not in word}
+    ends = {term(path.rpartition("/")[2]) for path in paths}
+    return frozenset(set(terms_in(text)) - ends | paths)
+
+
+def _may_be_opposed(one: str, other: str) -> bool:
+    ours, theirs = set(terms_in(one)), set(terms_in(other))
+    if (ours ^ theirs) & TURNING and len(ours ^ theirs) <= 2:
+        return True
+    if _are_reversed(one, other) or contradict(one, other):
+        return True
+    # What they have in common, one of them only denies and the other only affirms.
+    (yes, no), (other_yes, other_no) = _sides(one), _sides(other)
+    crossed = ((no - yes) & (other_yes - other_no)) | ((other_no - other_yes) & (yes - no))
+    return 2 * _weight(crossed) >= _weight(ours & theirs) or _bans(one, other) or _bans(other, one)
+
+
+def _bans(one: str, other: str) -> bool:
+    banned = (x.terms for x in _clauses(one) if x.is_negative and x.is_advice)
+    yes, no = _sides(other)
+    return any((terms - GENERAL - _sides(one)[0]) & (yes - no) for terms in banned)
+
+
+def _denies(one: str, other: str) -> bool:
+    said, (affirmed, _) = set(terms_in(one)), _sides(one)
+    for denial in (clause for clause in _clauses(one) if clause.is_negative):
+        names = denial.terms - GENERAL
+        # "Not `npm test` but `npm test -- --run`" denies neither word.
+        if not names - {WORKS} or names <= affirmed:
+            continue
+        yes, no = _sides(other)
+        if denial.is_retraction and names <= yes and not names <= no:
+            return True
+        for claim in _clauses(other):
+            if claim.is_negative or claim.is_advice != denial.is_advice:
+                continue
+            its = claim.terms - GENERAL
+            is_within = names <= its and 2 * len(denial.terms & claim.terms) > len(denial.terms)
+            # Two statements of fact conflict only if they are about the very same thing.
+            is_within &= claim.is_advice or names == its
+            if is_within and 2 * len(its & (said | {WORKS})) > len(its) and not names <= no:
+                return True
+    return False
+
+
+@lru_cache(maxsize=4096)
+def _sides(text: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The terms that it affirms, and those that it denies."""
+    clauses = _clauses(text)
+    yes, no = (
+        {t for x in clauses if x.is_negative is side for t in x.terms} for side in (False, True)
+    )
+    return frozenset(yes), frozenset(no)
+
+
+def _stance(text: str) -> bool:
+    return any(clause.is_negative for clause in _clauses(text)[:1])
+
+
+@lru_cache(maxsize=4096)
+def _clauses(text: str) -> tuple[Clause, ...]:
+    found = []
+    for clause, _ in pieces(text.replace("’", "'"), CLAUSE_END):
+        prose = masked(clause).lower()
+        if not prose.strip() or SUPPOSING.match(prose):
+            continue
+        negations = bool(NEGATION.search(prose)) + bool(shunned := SHUNNING.findall(prose))
+        # "Never push without the hook" and "it fails without X" both ask for it.
+        has_without = bool(re.search(r"\bwithout\b", prose))
+        negations += has_without and not re.search(r"\b(?:fail|break|hang|crash)", prose)
+        is_retraction, state = bool(NO_LONGER.search(prose)), DOWN.search(prose) or UP.search(prose)
+        is_advice = not state and bool(
+            gives_advice(clause) or shunned or has_without or re.match(r"\W*(?:and )?no", prose)
+        )
+        if (
+            is_advice
+            or is_retraction
+            or not re.search(r"\b(?:is|are|was|were|has|have|does|did)(?:n't)?\b", prose)
+        ):
+            is_advice = not state
+        words = clause if not state else clause[: state.start()]
+        terms = set(terms_in(WHEN.sub(" ", re.sub(vocabulary.UNSPACED_NEGATIONS, " ", words))))
+        terms -= {*map(term, shunned), "without", "instead", "rath", "than"}
+        if state:
+            terms.add(WORKS)
+            negations += state.re is DOWN
+        is_negative = negations % 2 == 1 if negations else is_retraction
+        is_retraction = is_retraction and not state
+        found.append(Clause(frozenset(terms), is_negative, is_advice, is_retraction))
+    return tuple(found)
+
+
+def _are_rivals(ours: str, theirs: str, terms: tuple[str, ...]) -> bool:
+    """Two tools for one job, two values of one variable, or two versions or ports of one thing."""
+    if "=" in ours:
+        return ours.partition("=")[0] == theirs.partition("=")[0]
+    if ours[0].isdigit() and theirs[0].isdigit():
+        before = terms[: terms.index(ours)][-1:]
+        return bool(before) and bool(VERSIONED.fullmatch(before[0]))
+    return any({ours, theirs} <= row for row in RIVALS)
+
+
+VERSIONED = re.compile(r"port|version|nod|python|java|jdk|ruby|php|go|rust|dotnet|xcod|postgr")
+
+
+def _are_reversed(one: str, other: str) -> bool:
+    """As "A before B" and "B before A", or "to X" and "from X"."""
+    for word, left, right in _relations(one):
+        for other_word, other_left, other_right in _relations(other):
+            is_crossed = bool(left & other_right and right & other_left)
+            is_straight = bool(left & other_left or right & other_right)
+            if word == other_word and is_crossed and not is_straight:
+                return True
+            is_opposite = {word, other_word} in ({"before", "after"}, {"from", "to"})
+            if is_opposite and left == other_left and right == other_right:
+                return True
+    return False
+
+
+@lru_cache(maxsize=4096)
+def _relations(text: str) -> list[tuple[str, frozenset[str], frozenset[str]]]:
+    """Each word that sets two things in order, with what is named on either side of it."""
+    parts = [RELATION.split(clause, maxsplit=1) for clause, _ in pieces(text, CLAUSE_END)]
+    return [(x[1].lower(), names_in(x[0]), names_in(x[2])) for x in parts if x[1:]]

@@ -1,0 +1,105 @@
+"""What only reports how one task went, and is of no use to the next."""
+
+import re
+from functools import lru_cache
+
+from loopd.learn.notes.sentences import BRACKETED, masked, pieces
+from loopd.learn.notes.worth import gives_advice
+
+CHECKS = (
+    r"(?:tests?|specs?|suites?|checks?|lint\w*|builds?|ci|hooks?|pipeline|type-?checks?|examples|"
+    r"everything|clippy|vet|tsc|mypy|rubocop|eslint)"
+)
+GOOD = r"(?:pass(?:e[sd]|ing)?|green|clean(?:ly)?|ok|succeed(?:s|ed)|successful(?:ly)?|happy|fine)"
+HASH = r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b"
+TALLY = (
+    r"(?<![\w.:=-])\d[\d,]*(?: ?/ ?\d+| of \d+)? (?:(?:new|more|unit|existing|integration|\w+) )??"
+    r"(?:tests?|specs?|examples?|doctests?|cases?|assertions?|passed|passing|pass|failed|failing|"
+    r"failures?|skipped|green|offenses|pruebas|testes|bestanden)\b"
+)
+# Whatever else the clause says.
+ALWAYS = re.compile(
+    r"^\W*(?:next(?: steps?| up)?|to-?do|follow[- ]?ups?|remaining|still to do|left to do|"
+    r"future work|status|results?|outcome|summary)\s*(?::|[-–—] )|"
+    r"^(?:the )?next steps? (?:is|are|would|will)\b|^todo\b|"
+    r"\b(?:still|left|yet|remains?) to (?:do|write|add|be (?:done|written|added))\b|"
+    r"^(?:there (?:is|was|were|are) |i (?:have|had|hit|saw) )?(?:nothing|no(?:ne)?)(?: \w+){0,2}? ?"
+    r"(?:special|notable|unusual|else|of note|noteworthy|surprises?|surprising|issues?|problems?|"
+    r"errors?|gotchas?|blockers?|notes?|concerns?|regressions?|to (?:note|report|add|flag|mention))"
+    r"(?: \w+){0,4}\W*$|"
+    r"^(?:committed|pushed|merged|landed|shipped|submitted)\b(?! (?:files|code|changes) (?:must|are))"
+    r"(?!.*\b(?:because|since|had to|must|only|--\w))|"
+    r"^see (?:https?://\S+|(?:the )?(?:pr|mr|diff|commit)\b.{0,20})$|"
+    r"^\W*(?:all |task |work |it |this |everything )?(?:is |was |went )?(?:an? |pretty |very )?"
+    r"(?:done|complete[d]?|finished|good|fine|ok|okay|lgtm|smooth(?:ly)?|straightforward|simple|"
+    r"easy|trivial|routine|small|success(?:ful)?|fixed|ready|works?|worked|as (?:expected|planned))"
+    r"(?: (?:change|task|fix|one|now|overall|successfully|as \w+|for review|to merge|first \w+))*\W*$|"
+    r"^(?:nichts besonderes|rien à signaler|nada (?:que|a|especial)|erledigt|fertig|terminé|listo)|"
+    r"^(?:完成|完了|特になし|готово)\W*$",
+    re.IGNORECASE,
+)
+# Unless the clause goes on to say what it takes.
+USUALLY = re.compile(
+    rf"{TALLY}|{HASH}|\b{CHECKS}\b(?: \S+){{0,4}}? {GOOD}\b(?! (?:the|a|an|it|\W))|"
+    rf"\b(?:all|both) (?:\w+ )?{GOOD}\b|^\S+(?: \S+){{0,3}} (?:is|are) (?:green|clean)\W*$|"
+    r"\b(?:pr|mr|pull request|merge request)\b(?: ?[#!]?\d+|.{0,20}\b(?:open|up|ready|merged))|"
+    r"\b(?:opened|raised|created|filed) (?:an? |the )?(?:draft )?(?:pr|mr|pull request|issue)\b|"
+    r"\b(?:ready for|awaiting|waiting (?:for|on)) (?:\w+ )?(?:review|merge|approval)\b|"
+    r"\b(?:nothing|no(?: \S+){1,3}) (?:was|were|has been|have been) \w+(?:ed|de|run)\b|"
+    r"^no(?: \w+){1,3} (?:changed|touched|modified|skipped|installed|made)\b|"
+    r"\b(?:was|were|is|are) (?:not (?:run|tested|touched|changed)|untested)\b|"
+    r"^(?:i |we )?(?:did not|didn't|have not|haven't) (?:run|test|touch|change|push|commit)\b|"
+    r"\bworks? as (?:expected|intended)\b|\b(?:took|spent) (?:me )?(?:about |~)?\d+ ?min|"
+    r"\balle tests\b.*\b(?:grün|bestanden|laufen)|\btous les tests passent|"
+    r"\btod[oa]s (?:los|las|os) \w+ pas|测试(?:全部|均|都)?通过|テスト.{0,6}(?:成功|通過|パス)|тесты про",
+    re.IGNORECASE,
+)
+CONDITION = re.compile(
+    r"\b(?:only|if|unless|until|when|whenever|once|because|without|even|on main|flaky|again)\b|"
+    r"\b(?:after|with|under|using|via) (?:\w+ing\b|you\b|[`'\"]|-|\S*[=/]|\w+ [\d-])|"
+    r"\b(?:fails?|hangs?|breaks?|broke|takes?|rejects?|introduced|since|pinned|share|hits?)\b",
+    re.IGNORECASE,
+)
+CLAUSE_END = re.compile(
+    r";\s+|；|\s[-–—]+\s|,? but\s|,? (?:and|so) (?=(?:then |now )?(?:all|the|everything|\d+|tests)\b)|"
+    r", (?=(?:after which|after that|then|now|all|\d+|tests|no|nothing|committed|pushed|pr)\b)",
+    re.IGNORECASE,
+)
+# An aside about what its writer did, such as "(I created it)".
+OWN_STORY = re.compile(r"\b(?:I|[Ww]e) (?:\w+ly )?(?:\w+ed|had|did|wrote|found|made|ran)\b")
+COUNT = re.compile(r"(?i)(?<![\w.:=-])\d[\d,]*(?:/\d+)? (?=(?:tests|specs|examples) (?:\w+ )?pass)")
+
+
+def without_status(sentence: str) -> str:
+    """The sentence less the clauses and asides that report status. It may be left empty."""
+    if ALWAYS.match(sentence) and re.match(
+        r"(?i)\W*(?:next|to-?do|follow|remaining|fut)", sentence
+    ):
+        return "" if not re.match(r"(?i)next time", sentence) else sentence
+    text = _without_asides(sentence)
+    clauses = list(pieces(text, CLAUSE_END))
+    kept = [(clause, end) for clause, end in clauses if not is_status(clause)]
+    if len(kept) < len(clauses):
+        text = "".join(clause + end for clause, end in kept[:-1]) + "".join(c for c, _ in kept[-1:])
+        text += "." if kept and sentence.endswith(".") and not text.endswith(".") else ""
+    return COUNT.sub("", text).strip()
+
+
+@lru_cache(maxsize=4096)
+def is_status(clause: str) -> bool:
+    prose = masked(clause.strip(), brackets=False)
+    if ALWAYS.search(prose):
+        return True
+    if not USUALLY.search(prose) and not re.search(rf"(?i)commit\w* (?:as )?`{HASH}", clause):
+        return False
+    return not (CONDITION.search(clause) or gives_advice(clause))
+
+
+def _without_asides(sentence: str) -> str:
+    for found in reversed(list(BRACKETED.finditer(masked(sentence, brackets=False)))):
+        start, end = found.span()
+        aside = sentence[start + 1 : end - 1]
+        is_story = OWN_STORY.search(aside) and not re.search(r"[`=]|\s-|\b(?:use|ran)", aside)
+        if sentence[start - 1 : start] == " " and (is_story or is_status(aside)):
+            sentence = sentence[: start - 1] + sentence[end:]
+    return sentence

@@ -1,0 +1,93 @@
+"""How much a point is worth to the next agent, judged by its words alone."""
+
+import re
+from functools import lru_cache
+
+from loopd.learn.notes.sentences import masked
+from loopd.learn.notes.vocabulary import ORDERS
+
+OPENING = re.compile(
+    r"(?:^\W*|[:;,.(] ?|\s[-–—>]+\s|→ ?|\b(?:so|then|just|please|to fix it) )([a-z'-]+)\b(?!:|\.\w)"
+    r"(?! (?:is|are|was|were|has|fails?|failed|passed|passes|of)\b)"
+)
+OBLIGES = re.compile(
+    r"\b(?:must|needs?|requires?|required|ha(?:ve|s) to|should|always|never|only|make sure|"
+    r"do not|don't|expects?|enforces?|rejects?|wants?|insists?|mandatory|instead|"
+    r"muss|müssen|immer|nie|faut|doit|toujours|jamais|debe|hay que|siempre|nunca|precisa|sempre)\b|"
+    r"必须|需要|必ず|必要|нужно|надо"
+)
+TELLS_A_FIX = re.compile(
+    r"\b(?:had to|needed to|(?:fix(?:ed)?|solved|resolved|cured|around(?: it| this)?|past(?: it)?) "
+    r"(?:it |this |that )?(?:by|with|via|is|was)|(?:fix(?:e[sd])|solve[sd]|cure[sd]|resolve[sd]|"
+    r"clear(?:s|ed)) (?:it|this|that|the)|workaround|the trick|turn(?:s|ed) out|"
+    r"(?:went|goes) away|worked (?:after|once|with)|(?:fix|solution|cure):)"
+)
+# What its writer did, as a commit message would put it.
+STORY = re.compile(
+    r"^\W*(?:(?:i|we|also|then|just|successfully|have) )*(?:(?!need|speed|seed\b|embed\b|feed)"
+    r"[a-z]{2,}ed|wrote|rewrote|made|built|ran|split|took|left|kept|did)\b"
+    r"(?!(?: \S+){1,3} (?:is|are|must|need|needs|live|lives|go|goes|should|can|cannot|fail|break)\b)|"
+    r"^(?:the )?(?:new \w+|change|feature|implementation|fix|patch) (?:is|was|lives) (?:in|done)\b"
+)
+TROUBLE = re.compile(
+    r"\b(?:not|no|n't|fails?|failed|failing|missing|absent|breaks?|broken?|hangs?|down|errors?|"
+    r"crash\w*|stale|wrong|old|refus\w+|reject\w+|flaky|slow|silently|generated|out of|too|"
+    r"times? out|conflicts?|deadlocks?|corrupts?|overwrit\w+|wipes?|lost)\b|n't\b"
+)
+REASON = re.compile(r"\b(?:because|since|otherwise|or else|or (?:it|they|the)|so that|unless)\b")
+# A command, a flag, a variable or a path.
+CONCRETE = re.compile(
+    r"`[^`]+`|(?<!\S)['\"]?--?[a-zA-Z]|\w=\S|\w/[\w.*]|\w\.[a-z]{1,5}\b|\w_\w|\w:\w"
+)
+COMMAND = re.compile(r"`[^`\s]+ [^`]+`|(?<!\S)--?[a-zA-Z]|\b[A-Z_]{2,}=\S|(?<!\w)'\S+ [^']+'|\./\w")
+HEDGE = re.compile(r"\b(?:maybe|perhaps|might|not sure|i think|probably|consider|could be|nice)\b")
+# Words that lean on a sentence that the reader does not have.
+LEANING = re.compile(r"^(?:it|this|that|they|these|those|with (?:the|that|this)|same)\b")
+COMFORTABLE_CHARACTERS = 160
+
+
+def gives_an_order(text: str) -> bool:
+    return not ORDERS.isdisjoint(OPENING.findall(_prose(text)))
+
+
+def gives_advice(text: str) -> bool:
+    return gives_an_order(text) or bool(OBLIGES.search(_prose(text)))
+
+
+@lru_cache(maxsize=4096)
+def offers_a_fix(text: str) -> bool:
+    """Whether it says what to do, or what was done, and not just how things are."""
+    return gives_advice(text) or bool(TELLS_A_FIX.search(_prose(text)) or COMMAND.search(text))
+
+
+def names_trouble(text: str) -> bool:
+    return bool(TROUBLE.search(_prose(text)))
+
+
+def is_story(text: str) -> bool:
+    """Whether it only tells what was done. That is worth knowing only beside an error."""
+    prose = _prose(text)
+    teaches = TELLS_A_FIX.search(prose) or REASON.search(prose) or gives_advice(text)
+    return bool(STORY.match(prose)) and not teaches
+
+
+@lru_cache(maxsize=4096)
+def clarity(text: str) -> float:
+    """From 0 to 1. The clearest says what to do, names the thing, and is short."""
+    prose = _prose(text)
+    score = 0.4
+    score += 0.3 if gives_advice(text) else 0.2 if TELLS_A_FIX.search(prose) else 0
+    score += 0.2 if COMMAND.search(text) else 0.1 if CONCRETE.search(text) else 0
+    score += 0.1 if REASON.search(prose) or TROUBLE.search(prose) else 0
+    score *= 0.6 if HEDGE.search(prose) or LEANING.match(prose) or prose.endswith("?") else 1
+    return float(score * min(1, COMFORTABLE_CHARACTERS / len(text or " ")) ** 0.6)
+
+
+def worth(text: str) -> float:
+    """As a line of its own."""
+    return 0 if is_story(text) else clarity(text)
+
+
+@lru_cache(maxsize=4096)
+def _prose(text: str) -> str:
+    return masked(text, brackets=False).lower().replace("’", "'")

@@ -1,0 +1,55 @@
+"""Errors that a record pairs with their fixes, under whichever key."""
+
+from contextlib import suppress
+from typing import Any
+
+from loopd.record.run import Fix
+from loopd.record.synonyms import meaning, squashed
+from loopd.record.values import NotUnderstood, read_error, read_notes, squashed_keys
+
+ERROR_KEYS = ("error", "errormessage", "message", "problem", "symptom", "issue")
+FIX_KEYS = ("fix", "cure", "solution", "workaround", "resolution", "fixedby", "remedy")
+# These hold an agent's own structures, in which the same names mean other things.
+OTHER_FIELDS = ("metadata", "actions")
+
+
+def fixes_in(raw: dict[str, Any]) -> tuple[Fix, ...]:
+    found = (
+        fix
+        for key, value in sorted(raw.items())
+        if isinstance(value, list | dict)
+        and not ((known := meaning(key)) and known.field in OTHER_FIELDS)
+        for fix in read_fixes(value, has_no_need_of_a_fix=squashed(key) == "fixes")
+    )
+    return tuple(dict.fromkeys(found))
+
+
+def read_fixes(value: object, *, has_no_need_of_a_fix: bool = True) -> tuple[Fix, ...]:
+    """An error that nothing mended may leave its fix empty."""
+    found = []
+    for item in value if isinstance(value, list | tuple) else [value]:
+        if isinstance(item, dict) and (has_no_need_of_a_fix or _names_a_fix(item)):
+            parts = squashed_keys(item)
+            error = next((parts[key] for key in ERROR_KEYS if key in parts), None)
+            fix = next((parts[key] for key in FIX_KEYS if key in parts), None)
+            with suppress(NotUnderstood):
+                found.append(Fix(read_error(error), "\n".join(read_notes(fix))))
+    return tuple(dict.fromkeys(fix for fix in found if fix.error))
+
+
+def is_only_fixes(value: object) -> bool:
+    """Whether `read_fixes` leaves nothing of it out."""
+    return (
+        isinstance(value, list)
+        and len(read_fixes(value)) == len(value) > 0
+        and all(
+            len(item) <= 2
+            and _names_a_fix(item)
+            and all(isinstance(x, str | None) for x in item.values())
+            for item in value
+        )
+    )
+
+
+def _names_a_fix(item: dict[str, Any]) -> bool:
+    return any(squashed(key) in FIX_KEYS for key in item)
