@@ -14,8 +14,8 @@ from loopd.engine.findings import latest_findings, repositories
 from loopd.learn.extract.facts import Facts
 from loopd.learn.lessons.held_notes import reason_to_hold
 from loopd.learn.lessons.notes import note_id
-from loopd.learn.notes.compare import say_the_same
 from loopd.learn.lessons.wording import NOTE_CHARACTERS
+from loopd.learn.notes.compare import say_the_same
 from loopd.record.directives import Finding, Lines, lesson_name
 from loopd.record.homes import anonymous, without_homes
 from loopd.store.drops import directives

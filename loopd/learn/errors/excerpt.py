@@ -27,7 +27,8 @@ _ORDER = (
     r"|(?<!failed )(?<!unable )to (?:fix|continue|proceed|repair|recover)|the (?:fix|solution) is"
     r"|to (?:fix|resolve) (?:it|this)\b"
     r"|(?:fix|solve|resolve)\w* (?:it |this )?(?:by|with)|(?:by|requires?) (?:running|executing)"
-    r"|(?:must|should) (?!be\b|not be\b|have\b|contain|match|implement|subclass|return)"
+    r"|(?:must|should) (?!be\b|not be\b|have\b|contain|match|implement|subclass|return"
+    r"|look like|(?:start|begin|end) with)"
     r"|(?:do not|don't|never|always) (?!exist|match|have|support|make|define|agree|inherit|built"
     r"|\w+ed\b)(?=[a-z]))"
     # Commands.

@@ -15,7 +15,7 @@ from loopd.learn.lessons.notes import NoteFilter, note_id
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.told_notes import ToldNote
 from loopd.learn.notes.compare import contradict, corrects, say_the_same, share_said
-from loopd.learn.notes.pairing import GUESSED, pairs_of
+from loopd.learn.notes.pairing import BESIDE, GUESSED, pairs_of
 from loopd.learn.notes.sentences import opening
 from loopd.learn.notes.terms import names_in, parts_in
 from loopd.learn.notes.worth import clarity, offers_a_fix
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 MAX_REPORTS = 16
 # A point adds nothing to a pitfall's line if the line has this share of what it names.
-MOSTLY_SAID, ON_TOPIC = 0.5, 0.3
+MOSTLY_SAID, ON_TOPIC = 0.6, 0.3
+SURE = 75
 
 
 class Report(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -109,6 +110,8 @@ def _best_report(pitfall: Pitfall, scope: Scope) -> Report | None:
         text = scope.once(NoteFilter).shown(report.texts[0], report.ids)
         if text and not any(x.at > report.at and _overrules(x, text) for x in fit):
             fit.append(replace(report, texts=(text,)))
+    # A note that merely came with the error is its fix only if it keeps doing so.
+    fit = [x for x in fit if x.sureness > BESIDE or _backing(x, fit) > 1.5 * BESIDE]
     if not fit:
         return None
     best = max(fit, key=lambda report: _merit(report, fit))
@@ -132,9 +135,14 @@ def _overrules(newer: Report, text: str) -> bool:
 
 def _merit(report: Report, among: Sequence[Report]) -> float:
     text = report.texts[0]
-    backing = sum(x.runs * x.sureness * _agreement(text, x.texts[0]) for x in among)
-    merit = float(backing**0.5 * report.sureness * clarity(text) * report.errors**0.5)
+    merit = float(
+        _backing(report, among) ** 0.5 * report.sureness * clarity(text) * report.errors**0.5
+    )
     return merit * (1 if report.has_succeeded else 0.6) * (1 if offers_a_fix(text) else 0.6)
+
+
+def _backing(report: Report, among: Sequence[Report]) -> float:
+    return sum(x.runs * x.sureness * _agreement(report.texts[0], x.texts[0]) for x in among)
 
 
 def _agreement(text: str, other: str) -> float:
@@ -146,14 +154,13 @@ def _agreement(text: str, other: str) -> float:
 def _repeats(pitfall: Pitfall, fix: str, reports: Sequence[Report], scope: Scope) -> Iterator[str]:
     """The ids of the points about this error that would add little to its line."""
     said = parts_in(pitfall.error) | names_in(pitfall.error) | parts_in(fix)
-    about = {name for report in reports for name in report.ids}
-    for point in scope.once(NoteFilter).points if about else ():
-        if not about.isdisjoint(point.ids):
+    sureness = {report.ids[0]: report.sureness for report in reports}
+    for point in scope.once(NoteFilter).points if reports else ():
+        if surest := max(sureness.get(name, 0) for name in point.ids):
             is_retold = any(say_the_same(fix, note.text) for note in point.notes)
-            # What one run alone says of this error is one more way to mend it.
-            is_aside = (
-                point.seen.sessions == 1 and share_said(opening(point.text), said) >= ON_TOPIC
-            )
+            # What one run alone says of this very error is one more way to mend it.
+            is_aside = point.seen.sessions == 1 and surest >= SURE
+            is_aside = is_aside and share_said(opening(point.text), said) >= ON_TOPIC
             if is_retold or is_aside or share_said(point.text, said) >= MOSTLY_SAID:
                 yield from point.ids
 
@@ -161,7 +168,7 @@ def _repeats(pitfall: Pitfall, fix: str, reports: Sequence[Report], scope: Scope
 def _of_retries(error: str, retries: Iterable[Facts]) -> Iterator[_Mention]:
     for run in retries:
         for _, point, sureness in pairs_of([error], run.notes):
-            yield _Mention(run, run.notes[point], sureness)
+            yield _Mention(run, run.notes[point], max(sureness, GUESSED))
 
 
 def _reports(mentions: Iterable[_Mention]) -> list[Report]:

@@ -1,5 +1,6 @@
 """A run's own account of itself: its errors, its points, and which point mends which error."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
@@ -9,9 +10,11 @@ from loopd.learn.notes.pairing import STATED, pairs_of
 from loopd.learn.notes.points import MAX_POINTS, points_of
 from loopd.learn.notes.sentences import whole_sentences
 from loopd.learn.notes.stated_errors import MAX_ERRORS, stated_errors
+from loopd.learn.notes.terms import names_in
+from loopd.learn.notes.worth import names_trouble, offers_a_fix
 from loopd.record.run import Run
 
-MAX_NOTES = 40
+MAX_NOTES, TASK_CHARACTERS = 40, 300
 
 
 class ReportedFix(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -47,6 +50,7 @@ def account_of(run: Run) -> Account:
         if not any(p.fix and p.fix in n and p.error in n for p in run.fixes)
     ]
     loose = [point for point in points_of(notes) if point not in paired.values()]
+    loose = [point for point in loose if not _retells_the_task(point, run.task, errors.values())]
     points = tuple(dict.fromkeys((*paired.values(), *loose)))[:MAX_POINTS]
     fixes = [ReportedFix(name, points.index(text), STATED) for name, text in paired.items()]
     unpaired = [each for each in stated if each.error.signature not in paired]
@@ -56,6 +60,14 @@ def account_of(run: Run) -> Account:
         for error, point, sureness in pairs_of([_wording(*x[:2]) for x in unpaired], loose)
     ]
     return Account(tuple(errors.values()), points, tuple(fixes))
+
+
+def _retells_the_task(point: str, task: str, errors: Iterable[Error]) -> bool:
+    """In any language: it names what the task named, and neither advises nor warns."""
+    names, asked = names_in(point), names_in(task[:TASK_CHARACTERS])
+    if len(names & asked) < max(3, 0.6 * len(names)) or offers_a_fix(point) or names_trouble(point):
+        return False
+    return all(names.isdisjoint(names_in(error.line)) for error in errors)
 
 
 def _wording(error: Error, passage: str) -> str:

@@ -16,6 +16,9 @@ GENERAL_WEIGHT = 0.3
 # The share that must be common to both: of the shorter point, and of the longer.
 OF_THE_SHORTER, OF_THE_LONGER = 0.6, 0.3
 
+# The names that a point may give as the reason for a command.
+MAX_REASON = 8
+
 CLAUSE_END = re.compile(
     r"[;:,.!?](?:\s+|$)|[。；，]|\s[-–—]+\s|\s(?:because|since|so|but|as it|as they|or it|or they)\s|"
     r"\s(?=(?:instead of|rather than|and not|and never)\s)",
@@ -43,7 +46,13 @@ WHEN = re.compile(
     r"any ?(?:more|longer)|needed|necessary|(?:was|were|been) (?:removed|retired|dropped))\b"
 )
 SUPPOSING = re.compile(r"\W*(?:if|when|unless|until|otherwise|once)\b")
+OCCASION = re.compile(r"\b(?:before|after)\b", re.IGNORECASE)
 RELATION = re.compile(r"\b(before|after|over|than|from|to|into)\b", re.IGNORECASE)
+# One that a verb follows is what the point is about, and not what it says to run.
+URGED_COMMAND = re.compile(
+    r"`([^`]*[ =][^`]*)`(?! (?!as\b|this|unless|plus|fixes|solves|avoids|works)\w+s\b| (?:will|can|must)\b)|`[^`]*`|"
+    r"(?<![\w-])([A-Z][A-Z_]+=[^\s`,;)]+)"
+)
 TURNING = terms_of(vocabulary.TURNING)
 RIVALS = [terms_of(frozenset(row.split())) for row in vocabulary.RIVALS]
 WORKS = "<works>"
@@ -55,6 +64,8 @@ class Clause(NamedTuple):
     # It says what to do, and not how things are. "X is not up" agrees with "X must be up".
     is_advice: bool
     is_retraction: bool
+    # What it names only to say when, as in "before you push".
+    occasion: frozenset[str]
 
 
 @lru_cache(maxsize=65536)
@@ -63,6 +74,8 @@ def say_the_same(one: str, other: str) -> bool:
     if not ours or not theirs:
         return one == other
     shared, names = ours & theirs, (names_in(one), names_in(other))
+    if _urge_one_command(one, other):
+        return not (_are_counterparts(one, other) or _may_be_opposed(one, other))
     weights = sorted((_weight(ours), _weight(theirs)))
     if _weight(shared) < max(OF_THE_SHORTER * weights[0], OF_THE_LONGER * weights[1]):
         return False
@@ -147,16 +160,42 @@ def _weight(terms: Set[str]) -> float:
 
 def _differ_in_one_place(one: str, other: str) -> bool:
     """A word or a value is swapped, and the rest is much the same."""
-    ours, theirs = _whole_terms(one), _whole_terms(other)
-    only_ours, only_theirs = ours - theirs, theirs - ours
-    if any(not _same_path(a, b) for a, b in _counterparts(only_ours, only_theirs)):
-        return True
-    named = only_ours - GENERAL, only_theirs - GENERAL
-    if len(named[0]) == len(named[1]) == 1:
-        return not _same_path(min(named[0]), min(named[1]))
-    return bool(only_ours and only_theirs) and any(
-        only_ours & row and only_theirs & row for row in (*RIVALS, *OPPOSITE_VERBS)
-    )
+    ours, theirs = _whole_terms(one) - GENERAL, _whole_terms(other) - GENERAL
+    if len(ours - theirs) == len(theirs - ours) == 1:
+        swapped = min(ours - theirs), min(theirs - ours)
+        is_in_one_slot = _neighbours(one, swapped[0]) == _neighbours(other, swapped[1])
+        if (is_in_one_slot or len(ours) < 5) and not _same_path(*swapped):
+            return True
+    return _are_counterparts(one, other)
+
+
+def _neighbours(text: str, name: str) -> tuple[list[str], list[str]]:
+    names = [each for each in terms_in(text) if each not in GENERAL]
+    at = names.index(name) if name in names else len(names)
+    return names[:at][-1:], names[at + 1 :][:1]
+
+
+def _urge_one_command(one: str, other: str) -> bool:
+    """A particular command is all that such a point has to say. The rest is the reason for it."""
+    ours, theirs = _commands(one), _commands(other)
+    if not (ours and theirs and (ours <= theirs or theirs <= ours)):
+        return False
+    command = max(ours & theirs, key=len)
+    is_particular = command.count(" ") > 1 or "=" in command or " -" in command
+    has_more_in_common = bool(names_in(one) & names_in(other) - names_in(command))
+    own = [_concrete(a) - _concrete(b) for a, b in ((one, other), (other, one))]
+    is_about_more = max(len(names_in(x) - names_in(command)) for x in (one, other)) > MAX_REASON
+    return (is_particular or has_more_in_common) and not (all(own) or is_about_more)
+
+
+@lru_cache(maxsize=4096)
+def _commands(text: str) -> frozenset[str]:
+    found = (span or setting for span, setting in URGED_COMMAND.findall(text))
+    return frozenset(each.removeprefix("export ").rstrip(".") for each in found if each)
+
+
+def _concrete(text: str) -> set[str]:
+    return {name for name in names_in(text) if not name.isalpha()}
 
 
 OPPOSITE_VERBS = [
@@ -165,13 +204,15 @@ OPPOSITE_VERBS = [
 ]
 
 
-def _counterparts(ours: Set[str], theirs: Set[str]) -> Iterator[tuple[str, str]]:
-    """Values of one sort: two flags, two numbers, or two settings of one variable."""
+def _are_counterparts(one: str, other: str) -> bool:
+    """Each has its own of one sort: a flag, a number, a setting, a rival tool or a verb."""
+    ours, theirs = _whole_terms(one) - _whole_terms(other), _whole_terms(other) - _whole_terms(one)
     for a in ours:
         for b in theirs:
             is_setting = "=" in a and a.partition("=")[0] == b.partition("=")[0]
             if is_setting or a[0] == b[0] == "-" or (a[0].isdigit() and b[0].isdigit()):
-                yield a, b
+                return True
+    return any(ours & row and theirs & row for row in (*RIVALS, *OPPOSITE_VERBS))
 
 
 def _same_path(one: str, other: str) -> bool:
@@ -218,6 +259,7 @@ def _denies(one: str, other: str) -> bool:
                 continue
             its = claim.terms - GENERAL
             is_within = names <= its and 2 * len(denial.terms & claim.terms) > len(denial.terms)
+            is_within &= bool(denial.occasion) or names.isdisjoint(claim.occasion)
             # Two statements of fact conflict only if they are about the very same thing.
             is_within &= claim.is_advice or names == its
             if is_within and 2 * len(its & (said | {WORKS})) > len(its) and not names <= no:
@@ -268,7 +310,8 @@ def _clauses(text: str) -> tuple[Clause, ...]:
             negations += state.re is DOWN
         is_negative = negations % 2 == 1 if negations else is_retraction
         is_retraction = is_retraction and not state
-        found.append(Clause(frozenset(terms), is_negative, is_advice, is_retraction))
+        occasion = names_in("".join(OCCASION.split(words, maxsplit=1)[1:]))
+        found.append(Clause(frozenset(terms), is_negative, is_advice, is_retraction, occasion))
     return tuple(found)
 
 

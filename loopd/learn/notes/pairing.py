@@ -8,14 +8,22 @@ from typing import NamedTuple
 from loopd.learn.notes import vocabulary
 from loopd.learn.notes.sentences import masked
 from loopd.learn.notes.terms import GENERAL, parts_in, term, terms_in, terms_of, words_in
-from loopd.learn.notes.worth import is_story, names_trouble, offers_a_fix
+from loopd.learn.notes.worth import COMMAND, TELLS_A_FIX, is_story, names_trouble, offers_a_fix
 
 # How sure it is that a point is about an error, in percent. Words in common give what is between.
-STATED, LIKELY, GUESSED = 100, 40, 20
+STATED, LIKELY, GUESSED, BESIDE = 100, 40, 20, 10
 MAX_POINTS_AN_ERROR = 3
 # What a word counts for when it is only part of a path, a name or a command.
-PART = 0.5
-MIN_MATCH = 0.45
+PART, ASIDE = 0.7, 0.25
+MIN_MATCH = 0.35
+SET_UP = re.compile(
+    r"(?i)\b(?:run|ran|(?:re)?(?:start|install|build|generat|activat|export|set|sourc|enabl|creat)"
+    r"(?:e|ed|ing)?|rebase|pin|upgrade|log ?in|first)\b"
+)
+STANDING_RULE = re.compile(
+    r"(?i)^(?:never|do not|don't|avoid|prefer|keep)\b|\bfor (?:any|every|each)\b|"
+    r"\bbefore (?:you |each |every )?(?:commit|push|opening)"
+)
 UNTELLING = GENERAL | terms_of(vocabulary.ERROR_WORDS)
 
 
@@ -50,7 +58,7 @@ def _by_words(errors: Sequence[str], points: Sequence[str]) -> list[Pair]:
     for error, row in enumerate(table):
         for point in sorted(range(len(points)), key=lambda n: -row[n])[:MAX_POINTS_AN_ERROR]:
             score, best_elsewhere = row[point], max(other[point] for other in table)
-            least = MIN_MATCH * (1 if offers_a_fix(points[point]) else 1.3)
+            least = MIN_MATCH * (1 if offers_a_fix(points[point]) else 1.6)
             if score >= max(least, 0.6 * max(row), 0.45 * best_elsewhere):
                 share = score / max(row) * min(1, score)
                 pairs.append(Pair(error, point, round(LIKELY + (STATED - 10 - LIKELY) * share)))
@@ -64,8 +72,9 @@ def _by_position(errors: int, points: Sequence[str], known: list[Pair]) -> list[
     firsts = {pair.error: pair.point for pair in reversed(known)}
     if errors == 1:
         is_mended = any(offers_a_fix(points[n]) for n in taken)
-        is_alone = len(points) == 1 and not known and not _is_another_matter(points[0])
-        return [] if is_mended else [Pair(0, n, GUESSED) for n in ([0] if is_alone else free[:2])]
+        if len(points) == 1 and not (known or free or _is_another_matter(points[0])):
+            return [Pair(0, 0, BESIDE)]
+        return [] if is_mended else [Pair(0, n, GUESSED) for n in free[:2]]
     found = []
     for error in (n for n in range(errors) if n not in firsts):
         before = max((n for n in firsts if n < error), default=-1)
@@ -77,8 +86,8 @@ def _by_position(errors: int, points: Sequence[str], known: list[Pair]) -> list[
 
 
 def _could_be_a_fix(point: str) -> bool:
-    is_a_standing_rule = re.match(r"(?i)(?:never|do not|don't|avoid)\b", point)
-    return offers_a_fix(point) and not is_a_standing_rule and not _is_another_matter(point)
+    is_a_deed = COMMAND.search(point) or TELLS_A_FIX.search(point.lower()) or SET_UP.search(point)
+    return bool(is_a_deed) and not (STANDING_RULE.search(point) or _is_another_matter(point))
 
 
 def _is_another_matter(point: str) -> bool:
@@ -97,7 +106,7 @@ def _subjects(error: str) -> dict[str, float]:
     place = re.match(r"\S*/\S*", error)
     aside = parts_in(place[0]) - parts_in(error[place.end() :]) if place else frozenset()
     return {
-        word: PART / 2 if word in aside else 1 if word in whole else 0.8
+        word: ASIDE if word in aside else 1 if word in whole else 0.9
         for word in (parts_in(error) | whole) - UNTELLING
         if len(word) > 1 and not re.fullmatch(r"[\d.:]{1,3}|py|js|ts|go|rb|rs|src|lib", word)
     }
@@ -108,4 +117,4 @@ def _mentions(point: str) -> dict[str, float]:
     prose = {term(word) for word in words_in(masked(point, brackets=False))}
     prose |= {term(word) for word in re.findall(r"[`'\"]([\w.@/-]+)[`'\"]", point)}
     prose |= {term(word.rpartition("/")[2].partition(".")[0] or word) for word in prose}
-    return {word: 1 if word in prose else 1.4 * PART for word in parts_in(point) | prose}
+    return {word: 1 if word in prose else PART for word in parts_in(point) | prose}

@@ -5,9 +5,16 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from loopd.learn.notes.sentences import MAX_CHARACTERS, masked, pieces, sentences_of
-from loopd.learn.notes.status import OWN_STORY, without_status
+from loopd.learn.notes.status import without_status
 from loopd.learn.notes.terms import names_in
-from loopd.learn.notes.worth import STORY, TELLS_A_FIX, gives_advice, names_trouble, offers_a_fix
+from loopd.learn.notes.worth import (
+    OWN_STORY,
+    STORY,
+    TELLS_A_FIX,
+    gives_advice,
+    names_trouble,
+    offers_a_fix,
+)
 from loopd.text import one_line
 
 MAX_NOTE_CHARACTERS, MAX_POINTS = 8000, 30
@@ -70,7 +77,7 @@ def _items(note: str) -> Iterator[str]:
         bullet = BULLET.match(line)
         text = one_line(line[bullet.end() if bullet else 0 :], MAX_NOTE_CHARACTERS)
         text = re.sub(r"(?<![\w/*])\*\*(\w[^*]*)\*\*(?![\w/])", r"\1", text)
-        is_heading = bool(HEADING.match(text)) and not gives_advice(text)
+        is_heading = bool(HEADING.match(text)) and (text[0] == "#" or not gives_advice(text))
         if is_open and text and not bullet and _continues(items[-1], line):
             items[-1] += f" {text}"
         elif text.endswith(":") and not is_heading:
@@ -84,7 +91,7 @@ def _items(note: str) -> Iterator[str]:
         is_open = bool(text) and not is_heading
     for item in items:
         starts = [found.span() for found in INLINE_NUMBER.finditer(masked(item, brackets=False))]
-        edges = [0, *(at for span in starts for at in span), len(item)] if starts[1:] else []
+        edges = [0, *(at for span in starts for at in span), len(item)] if starts else []
         parts = [item[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)] or [item]
         yield from (part.rstrip(";, ") for part in parts if part and not part.endswith(":"))
 

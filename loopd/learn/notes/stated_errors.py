@@ -86,7 +86,7 @@ def _is_aftermath(passage: str) -> bool:
 def _blocks(lines: list[str]) -> list[str]:
     """The lines that belong together, such as those of a traceback."""
     blocks: list[list[str]] = []
-    is_open = False
+    is_open = is_in_traceback = False
     for line in filter(str.strip, lines):
         text = LIST_MARK.sub("", line[:MAX_LINE])
         banner = BANNER.match(text)
@@ -96,8 +96,8 @@ def _blocks(lines: list[str]) -> list[str]:
         else:
             blocks.append([re.sub(f"^{TOLD_IN_TURN}(?=.*: )", "", text)])
         # A traceback goes on until the line that names its exception.
-        is_in_traceback = is_open and text[:1].isspace()
-        is_open = is_in_traceback or text.rstrip().endswith(":") or " panicked at " in text
+        is_in_traceback = text.startswith("Traceback") or (is_in_traceback and text[:1].isspace())
+        is_open = is_in_traceback or text.rstrip().endswith(":")
     return ["\n".join(block) for block in blocks]
 
 

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from loopd.learn.notes.sentences import BRACKETED, masked, pieces
-from loopd.learn.notes.worth import gives_advice
+from loopd.learn.notes.worth import OWN_STORY, gives_advice
 
 CHECKS = (
     r"(?:tests?|specs?|suites?|checks?|lint\w*|builds?|ci|hooks?|pipeline|type-?checks?|examples|"
@@ -17,11 +17,19 @@ TALLY = (
     r"(?:tests?|specs?|examples?|doctests?|cases?|assertions?|passed|passing|pass|failed|failing|"
     r"failures?|skipped|green|offenses|pruebas|testes|bestanden)\b"
 )
+# Work that is left to do, to the end of the sentence.
+PLAN = re.compile(
+    r"\W*(?:next(?: steps?| up)?|to-?do|follow[- ]?ups?|remaining|still to do|left to do|later|"
+    r"future work|nächste schritte|à faire|pendiente)\s*(?::|[-–—] )|todo\b|"
+    r"(?:the )?next steps? (?:is|are|would|will)\b|(?:next,? )?(?:someone|somebody) (?:sh|c)ould|"
+    r"next,? (?:we|i) |(?:as )?a (?:follow[- ]?up|later|future) |it would be (?:nice|good) to|"
+    r"the next (?:agent|person|run) (?:could|can|might|may) ",
+    re.IGNORECASE,
+)
+REPORT = re.compile(r"\W*(?:status|results?|outcome|summary|verified|verification):", re.IGNORECASE)
 # Whatever else the clause says.
 ALWAYS = re.compile(
-    r"^\W*(?:next(?: steps?| up)?|to-?do|follow[- ]?ups?|remaining|still to do|left to do|"
-    r"future work|status|results?|outcome|summary)\s*(?::|[-–—] )|"
-    r"^(?:the )?next steps? (?:is|are|would|will)\b|^todo\b|"
+    r"^let me know\b|"
     r"\b(?:still|left|yet|remains?) to (?:do|write|add|be (?:done|written|added))\b|"
     r"^(?:there (?:is|was|were|are) |i (?:have|had|hit|saw) )?(?:nothing|no(?:ne)?)(?: \w+){0,2}? ?"
     r"(?:special|notable|unusual|else|of note|noteworthy|surprises?|surprising|issues?|problems?|"
@@ -65,17 +73,13 @@ CLAUSE_END = re.compile(
     r", (?=(?:after which|after that|then|now|all|\d+|tests|no|nothing|committed|pushed|pr)\b)",
     re.IGNORECASE,
 )
-# An aside about what its writer did, such as "(I created it)".
-OWN_STORY = re.compile(r"\b(?:I|[Ww]e) (?:\w+ly )?(?:\w+ed|had|did|wrote|found|made|ran)\b")
 COUNT = re.compile(r"(?i)(?<![\w.:=-])\d[\d,]*(?:/\d+)? (?=(?:tests|specs|examples) (?:\w+ )?pass)")
 
 
 def without_status(sentence: str) -> str:
     """The sentence less the clauses and asides that report status. It may be left empty."""
-    if ALWAYS.match(sentence) and re.match(
-        r"(?i)\W*(?:next|to-?do|follow|remaining|fut)", sentence
-    ):
-        return "" if not re.match(r"(?i)next time", sentence) else sentence
+    if PLAN.match(sentence):
+        return ""
     text = _without_asides(sentence)
     clauses = list(pieces(text, CLAUSE_END))
     kept = [(clause, end) for clause, end in clauses if not is_status(clause)]
@@ -88,7 +92,11 @@ def without_status(sentence: str) -> str:
 @lru_cache(maxsize=4096)
 def is_status(clause: str) -> bool:
     prose = masked(clause.strip(), brackets=False)
-    if ALWAYS.search(prose):
+    if (
+        ALWAYS.search(prose)
+        or PLAN.match(prose)
+        or (REPORT.match(prose) and not gives_advice(clause))
+    ):
         return True
     if not USUALLY.search(prose) and not re.search(rf"(?i)commit\w* (?:as )?`{HASH}", clause):
         return False

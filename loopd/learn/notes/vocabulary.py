@@ -9,7 +9,7 @@ def _words(text: str) -> frozenset[str]:
 ORDERS = _words(
     "activate add always apply ask avoid await boot bring bump call cd change check clear "
     "configure copy create declare define delete disable do don't drop edit enable ensure export "
-    "fetch freeze generate give go ignore import include increase initialise initialize install "
+    "fetch freeze generate give ignore import include increase initialise initialize install "
     "invoke keep kill launch leave load look lower make mark mock move name never omit open pass "
     "pin point prefer prefix prepend pull put quote raise re-run read rebase rebuild regenerate "
     "register reinstall remember remove rename replace rerun reset restart retry run seed select "
@@ -27,7 +27,12 @@ GENERAL = (ORDERS - _words("cd mock seed stub rebase")) | _words(
     "project proper properly quite rather repo repository right same say see seem since some "
     "something still such sure take tell temporary temporarily than then thing think through "
     "throughout time too try under until up usual value very via want way well went whenever "
-    "while whole work working yet yourself codebase step command tool field column unit"
+    "while whole work working yet yourself codebase step command tool field column unit "
+    "ahead almost along although among anyone appear area aware bad basically best better big "
+    "careful cause easy either ever everyone exactly extra fact few forget fresh fully goes going "
+    "inside involve issue know large less likely little long manner might obvious part per "
+    "possible pretty problem raw real reason related several simply small someone sometimes soon "
+    "sort special step stuff though together top totally true turn typical unlike whatever within"
 )
 # They carry no meaning of their own, beyond those in `loopd.learn.words`.
 EMPTY = _words(
@@ -103,5 +108,6 @@ TOPICS = {
 ERROR_WORDS = _words(
     "error err fatal fail failed failure exception warning found find named module command line "
     "bash sh zsh usr bin such cannot could unable invalid unknown unexpected expected undefined "
-    "missing exit code status exist exists denied refused detected occurred got while during home"
+    "missing exit code status exist exists denied refused detected occurred got while during home "
+    "environment valid run"
 )

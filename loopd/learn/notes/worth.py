@@ -27,8 +27,14 @@ STORY = re.compile(
     r"^\W*(?:(?:i|we|also|then|just|successfully|have) )*(?:(?!need|speed|seed\b|embed\b|feed)"
     r"[a-z]{2,}ed|wrote|rewrote|made|built|ran|split|took|left|kept|did)\b"
     r"(?!(?: \S+){1,3} (?:is|are|must|need|needs|live|lives|go|goes|should|can|cannot|fail|break)\b)|"
+    r"^(?:the|my|this) (?:\S+ ){1,3}(?:was|were)\b|"
     r"^(?:the )?(?:new \w+|change|feature|implementation|fix|patch) (?:is|was|lives) (?:in|done)\b"
 )
+CHAT = re.compile(
+    r"\b(?:i|me|my|i'm|i'll|i've|thanks|hope|luck|straightforward|smooth(?:ly)?|uneventful|"
+    r"as (?:requested|asked|described))\b|!$|\bnow (?:supports?|accepts?|handles?|shows?|has)\b"
+)
+OWN_STORY = re.compile(r"\b(?:I|[Ww]e) (?:\w+ly )?(?:\w+ed|had|did|wrote|found|made|ran)\b")
 TROUBLE = re.compile(
     r"\b(?:not|no|n't|fails?|failed|failing|missing|absent|breaks?|broken?|hangs?|down|errors?|"
     r"crash\w*|stale|wrong|old|refus\w+|reject\w+|flaky|slow|silently|generated|out of|too|"
@@ -68,7 +74,8 @@ def is_story(text: str) -> bool:
     """Whether it only tells what was done. That is worth knowing only beside an error."""
     prose = _prose(text)
     teaches = TELLS_A_FIX.search(prose) or REASON.search(prose) or gives_advice(text)
-    return bool(STORY.match(prose)) and not teaches
+    is_chat = CHAT.search(prose) and not (CONCRETE.search(text) or TROUBLE.search(prose))
+    return bool(STORY.match(prose) or is_chat) and not teaches
 
 
 @lru_cache(maxsize=4096)
@@ -80,6 +87,7 @@ def clarity(text: str) -> float:
     score += 0.2 if COMMAND.search(text) else 0.1 if CONCRETE.search(text) else 0
     score += 0.1 if REASON.search(prose) or TROUBLE.search(prose) else 0
     score *= 0.6 if HEDGE.search(prose) or LEANING.match(prose) or prose.endswith("?") else 1
+    score *= 0.9 if OWN_STORY.search(text) else 1
     return float(score * min(1, COMFORTABLE_CHARACTERS / len(text or " ")) ** 0.6)
 
 

@@ -1,8 +1,8 @@
 import pytest
-from loopd.learn.lessons.same_note import say_the_same
 
 from loopd.learn.lessons.notes import note_id
 from loopd.learn.words import content_words, plain_task
+from tests.learn.notes.test_compare import NEITHER, OPPOSITE
 from tests.making import lessons_in
 
 
@@ -10,49 +10,63 @@ def lessons(*notes):
     return list(lessons_in([{"notes": [note]} for note in notes], "note"))
 
 
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ("Auth must run before rate limiting.", "the auth has to run before the rate limiter"),
-        ("Never use floats for money", "Don’t use a float for money!"),
-        ("Run `go mod tidy` after changing go.mod.", "After changing go.mod, run `go mod tidy`."),
-        ("It is generated: run codegen first.", "Run codegen first, because it is generated."),
-        ("Start the database before the tests", "Start the local database before the tests"),
-        ("Important: seed the database", "Seed the database"),
-    ],
-)
-def test_notes_that_say_the_same_are_merged_under_the_first_id(one, other):
-    [lesson] = lessons(one, other)
-    assert lesson.text == f'"{other}" (2 runs, 2026-03-02)'
-    assert lesson.id == lessons(one)[0].id
+def test_a_point_said_three_ways_is_one_note_under_the_first_id():
+    wordings = (
+        "Money is stored in cents.",
+        "All amounts are integer cents.",
+        "Keep prices in cents.",
+    )
+    [lesson] = lessons(*wordings)
+    assert lesson.text.removesuffix(" (3 runs, 2026-03-02)").strip('"') in wordings
+    assert lesson.id == note_id(wordings[0])
 
 
 @pytest.mark.parametrize(
     ("one", "other"),
     [
-        ("Run the checkout tests in parallel", "Do not run the checkout tests in parallel"),
-        ("Run the slow checkout tests locally", "Skip the slow checkout tests locally"),
         ("In CI run the slow checkout tests", "In CI skip the slow checkout tests"),
         ("Run schema migrations in the CI job", "Schema migrations in the CI job are pointless"),
-        ("Run auth before rate limiting", "Run rate limiting before auth"),
-        ("Prefer tabs to spaces", "Prefer spaces to tabs"),
         ("Copy the fixtures to staging", "Copy the fixtures from staging"),
-        ("Install packages with npm", "Install packages with pnpm"),
-        ("Pin numpy<2", "Pin numpy>2"),
-        ("Use git branch -d", "Use git branch -D"),
         ("Stop the server for the tests", "Avoid the server for the tests"),
-        ("👍", "👎"),
+        *OPPOSITE,
+        *NEITHER,
     ],
 )
 def test_notes_that_may_differ_stay_apart(one, other):
-    assert not say_the_same(one, other) and note_id(one) != note_id(other)
-    assert all(lesson.runs == 1 for lesson in lessons(one, other))
+    assert note_id(one) != note_id(other)
+    assert [lesson.runs for lesson in lessons(one, other)] == [1, 1]
 
 
-def test_a_newer_note_outranks_the_often_repeated_one_that_it_contradicts():
+def test_a_newer_note_overrules_the_often_repeated_one_that_it_contradicts():
     newer, older = lessons(*["Run the tests in parallel"] * 4, "Never run the tests in parallel")
     assert (newer.runs, older.runs) == (1, 4)
-    assert newer.score > older.score
+    assert newer.score > older.score == 0
+
+
+def test_one_projects_way_overrules_nothing_in_another():
+    records = [
+        {"project": "api", "notes": "Use npm."},
+        {"project": "web", "notes": "Never use npm."},
+    ]
+    assert all(lesson.score for lesson in lessons_in(records, "note"))
+
+
+def test_of_single_points_the_one_that_says_what_to_do_comes_first():
+    remark, rule = lessons(
+        "Never edit gen/api.ts, because codegen overwrites it.", "The cart is big."
+    )
+    assert rule.score > 1.5 * remark.score
+
+
+def test_a_point_that_the_run_had_been_shown_is_not_counted_again():
+    echo = {"notes": "Use uv", "lessons_seen": [note_id("Use uv")]}
+    assert [lesson.runs for lesson in lessons_in([{"notes": "Use uv"}, echo], "note")] == [1]
+
+
+def test_a_command_keeps_its_quotation_marks_and_its_end():
+    command = 'python -c \'import a; a.b("c", [' + "1, " * 100 + "])'"
+    [lesson] = lessons(f"Stub the version with {command} first.")
+    assert command[10:] in lesson.text and "first." in lesson.text
 
 
 def test_a_repeated_note_outranks_a_newer_one_on_another_subject():

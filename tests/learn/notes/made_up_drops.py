@@ -54,7 +54,7 @@ PROTOC = (
     "error: failed to run custom build command for `wire v0.3.0 (/work/wire)`\n\nCaused by:\n"
     "  process didn't exit successfully (exit status: 101)\n  Could not find `protoc`\n"
 )
-SQLX = "error: set `DATABASE_URL` to use query macros online, or run `cargo sqlx prepare`\n"
+SQLX = "error: `DATABASE_URL` must be set to use query macros\n"
 LINKER = "error: linker `mold` not found\n  |\n  = note: No such file or directory (os error 2)\n"
 GAVE_UP = "error: could not compile `ledger` (lib) due to 1 previous error"
 MARKDOWN_RUST = Drops(
@@ -148,7 +148,7 @@ GERMAN_RUBY = Drops(
         ),
     ],
     {"gem 'pg'": "bundle install", "are pending": "db:migrate"},
-    ["de.yml"],
+    ["bundle install"],
     ["grün", "7c3d9e1", "88", "Besonderes"],
 )
 
