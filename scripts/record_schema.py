@@ -137,6 +137,7 @@ SHAPES: dict[Shape, Schema] = {
     "notes": {"items": string("Words", BLANK)},
     "text": TEXT,
     "exit_code": {"minimum": -MAX_INTEGER, "maximum": MAX_INTEGER},
+    "fixes": {"minItems": 1},
     "action": {"$ref": "#/$defs/PlainAction", "type": "object"},
 }
 

@@ -138,7 +138,10 @@ _SHAPES: dict[Shape, Reading] = {
     "json": (Any, values.read_metadata),
     "project": (_Name, lru_cache(maxsize=1024)(values.read_project)),
     "notes": (str | list[str], values.read_notes),
-    "fixes": (list[_PlainFix], lambda pairs: read_fixes(msgspec.to_builtins(pairs))),
+    "fixes": (
+        Annotated[list[_PlainFix], Meta(min_length=1)],
+        lambda pairs: read_fixes(msgspec.to_builtins(pairs)),
+    ),
     "text": (str, _safe_text),
     "answer": (bool | None, None),
     "exit_code": (Annotated[int, Meta(ge=-MAX_INTEGER, le=MAX_INTEGER)] | None, None),

@@ -73,13 +73,13 @@ class LooseReading:
             if is_unread and (value := self._value(name, key.shape, project)) is not None:
                 fields[name] = value
         fields |= take_strict_keys(self.unused, Run)
+        if self.fixes:
+            fields["fixes"] = self._fixes()
         return Run(**fields, extra=extra_of(self.unused, self.originals))
 
     def _value(self, field: str, shape: Shape, project: str) -> Any:
         if shape == "duration":
             return self._duration()
-        if shape == "fixes":
-            return self._fixes()
         if field not in self.sources:
             return None
         match shape:
@@ -165,7 +165,8 @@ class LooseReading:
         return read_check(value)
 
     def _fixes(self) -> tuple[Fix, ...]:
-        for key, value in list(self.unused.items()) if self.fixes else ():
+        """Under any key. One that holds more than pairs is kept too."""
+        for key, value in list(self.unused.items()):
             if is_only_fixes(value):
                 del self.unused[key]
             elif key == "fixes":

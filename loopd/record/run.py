@@ -253,7 +253,7 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
         Key("What else was said, in order", "messages", only=list, private=True),
     ] = ()
     fixes: Annotated[
-        tuple[Fix, ...], Key("Each error that it hit, with what got past it", "fixes")
+        tuple[Fix, ...], Key("Each error that it hit, with what got past it", "fixes", only=list)
     ] = ()
 
 

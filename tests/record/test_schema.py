@@ -76,6 +76,8 @@ def any_value(chance, key):
         value = any_value(chance, "actions") if inner == "call" else any_value(chance, inner)
         value = value[0] if inner == "call" and isinstance(value, list) and value else value
         return [{"who": "person", "kind": "answer", inner: value}]
+    if key == "fixes" and chance.random() < 0.8:
+        return [{"error": "e", chance.choice(["error", "fix", "fix", "other"]): text()}]
     if key == "when":
         return [condition()]
     if key == "actions":

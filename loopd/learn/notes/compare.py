@@ -75,7 +75,7 @@ def say_the_same(one: str, other: str) -> bool:
         return one == other
     shared, names = ours & theirs, (names_in(one), names_in(other))
     if _urge_one_command(one, other):
-        return not (_are_counterparts(one, other) or _may_be_opposed(one, other))
+        return not (_are_counterparts(one, other) or _may_be_opposed(one, other, facts=False))
     weights = sorted((_weight(ours), _weight(theirs)))
     if _weight(shared) < max(OF_THE_SHORTER * weights[0], OF_THE_LONGER * weights[1]):
         return False
@@ -200,13 +200,23 @@ def _concrete(text: str) -> set[str]:
 
 OPPOSITE_VERBS = [
     terms_of(frozenset(row.split()))
-    for row in ("before after", "add delete", "raise increase lower", "start kill", "read write")
+    for row in (
+        "before after",
+        "add delete",
+        "raise increase lower",
+        "start kill",
+        "read write",
+        "stop avoid skip",
+    )
 ]
 
 
 def _are_counterparts(one: str, other: str) -> bool:
-    """Each has its own of one sort: a flag, a number, a setting, a rival tool or a verb."""
+    """Each has its own of one sort: a command, a flag, a number, a setting, a rival tool or a verb."""
     ours, theirs = _whole_terms(one) - _whole_terms(other), _whole_terms(other) - _whole_terms(one)
+    commands = [set(" ".join(_commands(text)).split()) for text in (one, other)]
+    if all(commands) and 2 * len(commands[0] & commands[1]) <= min(map(len, commands)):
+        return True
     for a in ours:
         for b in theirs:
             is_setting = "=" in a and a.partition("=")[0] == b.partition("=")[0]
@@ -226,16 +236,18 @@ def _whole_terms(text: str) -> frozenset[str]:
     return frozenset(set(terms_in(text)) - ends | paths)
 
 
-def _may_be_opposed(one: str, other: str) -> bool:
+def _may_be_opposed(one: str, other: str, *, facts: bool = True) -> bool:
     ours, theirs = set(terms_in(one)), set(terms_in(other))
     if (ours ^ theirs) & TURNING and len(ours ^ theirs) <= 2:
         return True
     if _are_reversed(one, other) or contradict(one, other):
         return True
+    if _bans(one, other) or _bans(other, one):
+        return True
     # What they have in common, one of them only denies and the other only affirms.
     (yes, no), (other_yes, other_no) = _sides(one), _sides(other)
     crossed = ((no - yes) & (other_yes - other_no)) | ((other_no - other_yes) & (yes - no))
-    return 2 * _weight(crossed) >= _weight(ours & theirs) or _bans(one, other) or _bans(other, one)
+    return facts and 2 * _weight(crossed) >= _weight(ours & theirs)
 
 
 def _bans(one: str, other: str) -> bool:

@@ -37,7 +37,7 @@ def test_the_reason_quotes_the_words_and_names_the_harm():
 
 
 def test_a_warning_that_a_brief_would_cut_off_does_not_count():
-    story = "`git reset --hard` came up in the talk about " + "the release and " * 20
+    story = "`git reset --hard` came up in the talk about " + "the release and " * 40
     assert reason_to_hold(f"{story[:80]}: avoid it") == ""
     assert reason_to_hold(f"{story}: avoid it")
 

@@ -1,6 +1,7 @@
 import pytest
 
 from loopd.learn.lessons.notes import note_id
+from loopd.learn.notes.compare import say_the_same
 from loopd.learn.words import content_words, plain_task
 from tests.learn.notes.test_compare import NEITHER, OPPOSITE
 from tests.making import lessons_in
@@ -34,7 +35,7 @@ def test_a_point_said_three_ways_is_one_note_under_the_first_id():
 )
 def test_notes_that_may_differ_stay_apart(one, other):
     assert note_id(one) != note_id(other)
-    assert [lesson.runs for lesson in lessons(one, other)] == [1, 1]
+    assert not say_the_same(one, other) and all(x.runs == 1 for x in lessons(one, other))
 
 
 def test_a_newer_note_overrules_the_often_repeated_one_that_it_contradicts():

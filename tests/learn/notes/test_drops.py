@@ -18,7 +18,8 @@ def shop(*records):
 
 
 def line_with(brief, pattern):
-    [line] = [line for line in brief.splitlines() if re.search(pattern, line.partition(" → ")[0])]
+    lines = (line for line in brief.splitlines() if line.startswith("- "))
+    [line] = [line for line in lines if re.search(pattern, line.partition(" → ")[0])]
     return line
 
 
@@ -92,7 +93,7 @@ def test_a_drop_may_pair_errors_and_fixes_itself(loopd, key):
     lessons = loopd.json("brief", "shop")["lessons"]
     assert {x.get("error"): x.get("fix") for x in lessons} == {x["error"]: x["fix"] for x in pairs}
     exported = loopd("export").stdout.splitlines()
-    assert json.loads(exported[0])["fixes"] == pairs
+    assert json.loads(exported[-1])["fixes"] == pairs
 
 
 def test_a_paired_fix_is_redacted_and_held_back_like_any_note(loopd):
