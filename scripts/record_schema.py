@@ -240,10 +240,6 @@ def schema() -> Schema:
     plain_run["properties"]["actions"] = {"items": {"$ref": "#/$defs/PlainAction"}}
     types["Message"]["additionalProperties"] = False
     types["Fix"]["additionalProperties"] = False
-    types["Fix"]["properties"]["error"] |= {
-        "not": {"pattern": f"{BLANK}|{SHAPES['error']['not']['pattern']}"}
-    }
-    types["Fix"]["properties"]["fix"] |= string("Words")
     types["Run"] |= {
         "description": "One attempt at one task",
         "if": {"not": {"required": [COPY_KEY]}},

@@ -13,10 +13,9 @@ import msgspec
 from msgspec import Meta
 
 from loopd.record import values
-from loopd.record.fixes import read_fixes
 from loopd.record.keys import Key, Shape, keys_of
 from loopd.record.names import is_absolute, relative_path
-from loopd.record.run import Action, Message, Outcome, Run
+from loopd.record.run import Action, Fix, Message, Outcome, Run
 from loopd.record.text import SHORT, safe_json, safe_text
 from loopd.record.times import MAX_INTEGER, read_time
 
@@ -96,6 +95,12 @@ def _reading(key: Key) -> Reading:
     return (key.only, _safe_value) if key.shape == "plain" else _SHAPES[key.shape]
 
 
+def _fixes(pairs: list[_PlainFix]) -> tuple[Fix, ...]:
+    return tuple(
+        dict.fromkeys(Fix(safe_text(x.error).strip(), safe_text(x.fix).strip()) for x in pairs)
+    )
+
+
 def _safe_value(value: Any) -> Any:
     if type(value) is str:
         return _safe_text(value)
@@ -140,7 +145,7 @@ _SHAPES: dict[Shape, Reading] = {
     "notes": (str | list[str], values.read_notes),
     "fixes": (
         Annotated[list[_PlainFix], Meta(min_length=1)],
-        lambda pairs: read_fixes(msgspec.to_builtins(pairs)),
+        _fixes,
     ),
     "text": (str, _safe_text),
     "answer": (bool | None, None),

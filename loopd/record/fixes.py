@@ -19,16 +19,16 @@ def fixes_in(raw: dict[str, Any]) -> tuple[Fix, ...]:
         for key, value in sorted(raw.items())
         if isinstance(value, list | dict)
         and not ((known := meaning(key)) and known.field in OTHER_FIELDS)
-        for fix in read_fixes(value, has_no_need_of_a_fix=squashed(key) == "fixes")
+        for fix in _read_fixes(value)
     )
     return tuple(dict.fromkeys(found))
 
 
-def read_fixes(value: object, *, has_no_need_of_a_fix: bool = True) -> tuple[Fix, ...]:
+def _read_fixes(value: object) -> tuple[Fix, ...]:
     """An error that nothing mended may leave its fix empty."""
     found = []
     for item in value if isinstance(value, list | tuple) else [value]:
-        if isinstance(item, dict) and (has_no_need_of_a_fix or _names_a_fix(item)):
+        if isinstance(item, dict) and _names_a_fix(item):
             parts = squashed_keys(item)
             error = next((parts[key] for key in ERROR_KEYS if key in parts), None)
             fix = next((parts[key] for key in FIX_KEYS if key in parts), None)
@@ -38,10 +38,10 @@ def read_fixes(value: object, *, has_no_need_of_a_fix: bool = True) -> tuple[Fix
 
 
 def is_only_fixes(value: object) -> bool:
-    """Whether `read_fixes` leaves nothing of it out."""
+    """Whether reading it leaves nothing of it out."""
     return (
         isinstance(value, list)
-        and len(read_fixes(value)) == len(value) > 0
+        and len(_read_fixes(value)) == len(value) > 0
         and all(
             len(item) <= 2
             and _names_a_fix(item)

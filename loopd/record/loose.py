@@ -50,7 +50,7 @@ class LooseReading:
     def __init__(self, raw: dict[str, Any], utc_offset: int) -> None:
         self.utc_offset = utc_offset
         self.sources = sources_in(raw)
-        self.fixes = fixes_in(raw)
+        self.raw = raw
         self.unused = dict(raw)
         self.originals: dict[str, Any] = {}
         self.warnings: list[str] = []
@@ -73,8 +73,8 @@ class LooseReading:
             if is_unread and (value := self._value(name, key.shape, project)) is not None:
                 fields[name] = value
         fields |= take_strict_keys(self.unused, Run)
-        if self.fixes:
-            fields["fixes"] = self._fixes()
+        if others := self._other_fixes():
+            fields["fixes"] = tuple(dict.fromkeys((*fields.get("fixes", ()), *others)))
         return Run(**fields, extra=extra_of(self.unused, self.originals))
 
     def _value(self, field: str, shape: Shape, project: str) -> Any:
@@ -164,14 +164,15 @@ class LooseReading:
                     return read_check({"passed": value, "failed": source.value})
         return read_check(value)
 
-    def _fixes(self) -> tuple[Fix, ...]:
-        """Under any key. One that holds more than pairs is kept too."""
-        for key, value in list(self.unused.items()):
+    def _other_fixes(self) -> tuple[Fix, ...]:
+        """Those under other keys or in other words. A key that holds more than pairs is kept."""
+        found = fixes_in({k: v for k, v in self.raw.items() if k != "fixes" or k in self.unused})
+        for key, value in list(self.unused.items()) if found else ():
             if is_only_fixes(value):
                 del self.unused[key]
             elif key == "fixes":
                 self.originals[key] = self.unused.pop(key)
-        return self.fixes
+        return found
 
     def _duration(self) -> int | None:
         stated = self._first("duration_seconds", _read_duration, named=True)

@@ -94,7 +94,7 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
 class Fix(msgspec.Struct, frozen=True):
     """An error that the agent hit, and what got past it."""
 
-    error: Annotated[str, Key("The error, as it was printed", "error")]
+    error: Annotated[str, Key("The error, as it was printed", "text")]
     fix: Annotated[str, Key("What got past it, in a sentence. Empty if nothing did", "text")] = ""
 
 

@@ -15,7 +15,7 @@ from loopd.learn.lessons.notes import NoteFilter, note_id
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.told_notes import ToldNote
 from loopd.learn.notes.compare import contradict, corrects, say_the_same, share_said
-from loopd.learn.notes.pairing import BESIDE, GUESSED, pairs_of
+from loopd.learn.notes.pairing import BESIDE, GUESSED, STANDING_RULE, pairs_of
 from loopd.learn.notes.sentences import opening
 from loopd.learn.notes.terms import names_in, parts_in
 from loopd.learn.notes.worth import clarity, offers_a_fix
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MAX_REPORTS = 16
 # A point adds nothing to a pitfall's line if the line has this share of what it names.
 MOSTLY_SAID, ON_TOPIC = 0.6, 0.3
-SURE = 75
+SURE = 60
 
 
 class Report(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -136,7 +136,7 @@ def _overrules(newer: Report, text: str) -> bool:
 def _merit(report: Report, among: Sequence[Report]) -> float:
     text = report.texts[0]
     merit = float(
-        _backing(report, among) ** 0.5 * report.sureness * clarity(text) * report.errors**0.5
+        _backing(report, among) ** 0.5 * report.sureness * clarity(text) * report.errors**0.25
     )
     return merit * (1 if report.has_succeeded else 0.6) * (1 if offers_a_fix(text) else 0.6)
 
@@ -160,7 +160,10 @@ def _repeats(pitfall: Pitfall, fix: str, reports: Sequence[Report], scope: Scope
             is_retold = any(say_the_same(fix, note.text) for note in point.notes)
             # What one run alone says of this very error is one more way to mend it.
             is_aside = point.seen.sessions == 1 and surest >= SURE
-            is_aside = is_aside and share_said(opening(point.text), said) >= ON_TOPIC
+            is_aside &= not STANDING_RULE.search(point.text)
+            is_aside &= (
+                max(share_said(x, said) for x in (point.text, opening(point.text))) >= ON_TOPIC
+            )
             if is_retold or is_aside or share_said(point.text, said) >= MOSTLY_SAID:
                 yield from point.ids
 

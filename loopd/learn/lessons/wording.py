@@ -12,7 +12,7 @@ NOTE_CHARACTERS = 300
 # Parts of a command that quoting would change: its quotation marks, and what Markdown escapes.
 FRAGILE = re.compile(
     r"""`[^`]+`|(?<![^\s(])(?:'(?=\S)[^'`]*["*\[<][^'`]*'(?!\w)|[\w-]+="[^"`]*"|"[^"`]*[$'][^"`]*"|"""
-    r"""[\w./~-]*(?:[/.]\*|\*[/.]\w)(?:[\w./*-]*[\w*/])?)(?!`)"""
+    r"""~/[\w./-]*\w(?=.*~)|[\w./-]+\[[\w,]+\]|[\w./~-]*(?:[/.]\*|\*[/.]\w)(?:[\w./*-]*[\w*/])?)(?!`)"""
 )
 
 

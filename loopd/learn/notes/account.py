@@ -13,6 +13,7 @@ from loopd.learn.notes.stated_errors import MAX_ERRORS, stated_errors
 from loopd.learn.notes.terms import names_in
 from loopd.learn.notes.worth import names_trouble, offers_a_fix
 from loopd.record.run import Run
+from loopd.record.values import read_error, read_notes
 
 MAX_NOTES, TASK_CHARACTERS = 40, 300
 
@@ -36,7 +37,8 @@ def account_of(run: Run) -> Account:
     stated = stated_errors(run.error_message)
     errors = {each.error.signature: each.error for each in stated}
     given: list[tuple[Error | None, str]] = [(each.error, each.fix) for each in stated if each.fix]
-    given += [(diagnose_message(pair.error), pair.fix) for pair in run.fixes[: 2 * MAX_ERRORS]]
+    for pair in run.fixes[: 2 * MAX_ERRORS]:
+        given.append((diagnose_message(read_error(pair.error)), " ".join(read_notes(pair.fix))))
     paired: dict[str, str] = {}
     for error, fix in given:
         if error:

@@ -51,7 +51,7 @@ RELATION = re.compile(r"\b(before|after|over|than|from|to|into)\b", re.IGNORECAS
 # One that a verb follows is what the point is about, and not what it says to run.
 URGED_COMMAND = re.compile(
     r"`([^`]*[ =][^`]*)`(?! (?!as\b|this|unless|plus|fixes|solves|avoids|works)\w+s\b| (?:will|can|must)\b)|`[^`]*`|"
-    r"(?<![\w-])([A-Z][A-Z_]+=[^\s`,;)]+)"
+    r"(?<![\w-])((?:[A-Z][A-Z_]+|--?[\w.-]+)=[^\s`,;)]+)"
 )
 TURNING = terms_of(vocabulary.TURNING)
 RIVALS = [terms_of(frozenset(row.split())) for row in vocabulary.RIVALS]
@@ -190,7 +190,7 @@ def _urge_one_command(one: str, other: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _commands(text: str) -> frozenset[str]:
-    found = (span or setting for span, setting in URGED_COMMAND.findall(text))
+    found = (span or setting for span, setting in URGED_COMMAND.findall(text.replace("$HOME", "~")))
     return frozenset(each.removeprefix("export ").rstrip(".") for each in found if each)
 
 

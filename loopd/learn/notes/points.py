@@ -8,8 +8,8 @@ from loopd.learn.notes.sentences import MAX_CHARACTERS, masked, pieces, sentence
 from loopd.learn.notes.status import without_status
 from loopd.learn.notes.terms import names_in
 from loopd.learn.notes.worth import (
+    DEED,
     OWN_STORY,
-    STORY,
     TELLS_A_FIX,
     gives_advice,
     names_trouble,
@@ -23,12 +23,14 @@ JOINED_CHARACTERS = 400
 
 FENCED = re.compile(r"\s*```[\w-]*\n(.*?)\n?\s*```", re.DOTALL)
 BULLET = re.compile(r"\s*(?:[-*•+]|\(?\d{1,2}[.)、]|\([a-z]\))\s+(?:\[[ x]\] )?")
-INLINE_NUMBER = re.compile(r"(?:^|(?<=[.:;,!]) (?:and )?)(?:\(\d\)|\d\)|\d\.(?= [A-Z`]))\s+")
+INLINE_NUMBER = re.compile(r"(?:^|(?<=[.:;,!]) (?:and )?)(?:\([\da-h]\)|\d\)|\d\.(?= [A-Z`]))\s+")
+ANNOUNCES = re.compile(r"(?<!\S)[^\s=]*: ?$")
 HEADING = re.compile(r"\s*(?:#{1,6} .*|\W*[\w ]{1,30}:\W*|[-=*_]{3,})$")
 # "TESTS:" and "Note:" name a section. "NEVER:" and "Fix:" are part of what is said.
 LABEL = re.compile(
     r"^(?:(?!NEVER|AVOID|DON|DO\b|NOT\b|TODO|NEXT|FIX|STATUS|RESULT|WARN)[A-Z]{3,12}: (?=\S+ \S+ \S)|"
-    r"(?i:also|additionally|finally|notes?|fyi|nb|tip|btw|heads[- ]up|gotcha|one more thing)[:,] )"
+    r"(?i:also|additionally|finally|notes?|fyi|nb|tip|btw|heads[- ]up|gotcha|one more thing)[:,] |"
+    r"(?i:\w+ notes?|gotchas|cures|fixes|lessons?(?: learned)?): )"
 )
 LEANS_BACK = re.compile(
     r"(?:it|its|it's|this(?! (?:repo|project|machine|codebase|box|package|service|app))|that|they|"
@@ -80,7 +82,7 @@ def _items(note: str) -> Iterator[str]:
         is_heading = bool(HEADING.match(text)) and (text[0] == "#" or not gives_advice(text))
         if is_open and text and not bullet and _continues(items[-1], line):
             items[-1] += f" {text}"
-        elif text.endswith(":") and not is_heading:
+        elif ANNOUNCES.search(text[-80:]) and not is_heading:
             items.append(lead := text)
         elif text and not is_heading:
             # Under "Never do these:", an item alone would say the opposite.
@@ -93,7 +95,9 @@ def _items(note: str) -> Iterator[str]:
         starts = [found.span() for found in INLINE_NUMBER.finditer(masked(item, brackets=False))]
         edges = [0, *(at for span in starts for at in span), len(item)] if starts else []
         parts = [item[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)] or [item]
-        yield from (part.rstrip(";, ") for part in parts if part and not part.endswith(":"))
+        yield from (
+            part.rstrip(";, ") for part in parts if part and not ANNOUNCES.search(part[-80:])
+        )
 
 
 def _governs(heading: str) -> bool:
@@ -107,7 +111,7 @@ def _as_a_span(block: re.Match[str]) -> str:
 
 def _continues(before: str, line: str) -> bool:
     """Whether a line is the rest of a sentence that was wrapped, or the command that it announced."""
-    if before.endswith((":", ",", "\\")) or line[0].isspace():
+    if ANNOUNCES.search(before[-80:]) or before.endswith((",", "\\")) or line[0].isspace():
         return True
     return before[-1] not in ".!?。" and len(before) > 60 and line[0].islower()
 
@@ -173,5 +177,5 @@ def _opens_with_a_deed(sentence: str) -> bool:
     opening = " ".join(sentence.split()[:3]).lower()
     is_a_subject = re.match(r"(?!you|i |we )\S+(?: \S+)? (?:must|needs?|requires?|should)", opening)
     return not is_a_subject and bool(
-        gives_advice(opening) or STORY.match(opening) or TELLS_A_FIX.search(sentence.lower())
+        gives_advice(opening) or DEED.match(opening) or TELLS_A_FIX.search(sentence.lower())
     )

@@ -10,7 +10,7 @@ from loopd.learn.notes.sentences import pieces
 MAX_ERRORS, MAX_LINES, MAX_LINE = 10, 200, 2000
 
 COMPLAINT = re.compile(
-    r"(?i)err(?:or|eur)?\b|exception|fatal|panic|fail|not found|no such|no module|cannot|can't|"
+    r"(?i)^no \w|\bnot\b|n't\b|err(?:or|eur)?\b|exception|fatal|panic|fail|not found|no such|no module|cannot|can't|"
     r"could ?n[o']t|unable|denied|refused|missing|invalid|unknown|undefined|unsupported|unresolved|"
     r"unrecogni[sz]ed|not (?:set|defined|installed|allowed|permitted|supported|running|a )|"
     r"does ?n[o']t|must |requires?\b|required|timed? ?out|already (?:in use|exists)|reject|"
@@ -27,6 +27,7 @@ AFTERMATH = re.compile(
     r"please|for more|did you mean|is the|make sure|you (?:can|may|might|must|need)|require stack|"
     r"expected|received|actual|to fix|this (?:is|error|may|usually)|check|use)\b"
 )
+PROGRESS = re.compile(r"\W*[A-Za-z]+(?:ing|ed)\b|[$>+=#\[\d]|\S+ (?:\S+ )?-|.*\.\.\.$")
 CONTINUATION = re.compile(
     r"\s|at \S|Caused by|During handling|The above exception|[>|^~}\])]|-->|\d+ +\||#\d+ |"
     r"E {2,}(?!\s*[\w.]+(?:Error|Exception)\b)"
@@ -60,9 +61,9 @@ def stated_errors(message: str) -> list[StatedError]:
     causes = [each for each in passages if not _is_aftermath(each)]
     complaints = [each for each in causes if COMPLAINT.search(each)]
     # In a list each line is an error, whatever its words. In an output few are.
-    is_a_list = len(complaints) > 1 and 3 * len(complaints) >= 2 * len(causes)
-    chosen = [x for x in causes if x in complaints or (is_a_list and x.count(" ") > 2)]
-    if len(chosen) < 2 or not (is_a_list or 2 * len(complaints) >= len(causes)):
+    is_a_list = 2 * len(complaints) >= len(causes)
+    chosen = [x for x in causes if x in complaints or (is_a_list and _is_a_statement(x))]
+    if len(chosen) < 2 or not is_a_list:
         chosen = [message]
     found: dict[str, StatedError] = {}
     for stated in filter(None, map(_stated, chosen)):
@@ -80,7 +81,12 @@ def _stated(passage: str) -> StatedError | None:
 
 
 def _is_aftermath(passage: str) -> bool:
-    return "\n" not in passage and bool(AFTERMATH.search(passage))
+    # That a hook failed may be all that is told of it.
+    return "\n" not in passage and " hook " not in passage and bool(AFTERMATH.search(passage))
+
+
+def _is_a_statement(passage: str) -> bool:
+    return passage.count(" ") > 2 and not PROGRESS.match(passage)
 
 
 def _blocks(lines: list[str]) -> list[str]:

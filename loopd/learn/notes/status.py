@@ -56,8 +56,8 @@ USUALLY = re.compile(
     r"\b(?:nothing|no(?: \S+){1,3}) (?:was|were|has been|have been) \w+(?:ed|de|run)\b|"
     r"^no(?: \w+){1,3} (?:changed|touched|modified|skipped|installed|made)\b|"
     r"\b(?:was|were|is|are) (?:not (?:run|tested|touched|changed)|untested)\b|"
-    r"^(?:i |we )?(?:did not|didn't|have not|haven't) (?:run|test|touch|change|push|commit)\b|"
-    r"\bworks? as (?:expected|intended)\b|\b(?:took|spent) (?:me )?(?:about |~)?\d+ ?min|"
+    r"^(?:i |we )?(?:did not|didn't|have not|haven't) (?:run|test|touch|chang|push|commit)|"
+    r"\b(?:passed|failed|skipped|total): ?\d|\bworks? as (?:expected|intended)\b|\b(?:took|spent) (?:me )?(?:about |~)?\d+ ?min|"
     r"\balle tests\b.*\b(?:grün|bestanden|laufen)|\btous les tests passent|"
     r"\btod[oa]s (?:los|las|os) \w+ pas|测试(?:全部|均|都)?通过|テスト.{0,6}(?:成功|通過|パス)|тесты про",
     re.IGNORECASE,

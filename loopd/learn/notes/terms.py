@@ -43,7 +43,7 @@ GENERAL = terms_of(vocabulary.GENERAL | vocabulary.SHUNNING | {"from", "to", "wi
 def words_in(text: str) -> list[str]:
     if not text.isascii():
         text = UNSPACED.sub(lambda run: f" {' '.join(_pairs(run[0]))} ", text.replace("’", "'"))
-    return WORD.findall(without_homes(text))
+    return WORD.findall(without_homes(text.replace("$HOME", "~")))
 
 
 @lru_cache(maxsize=4096)
@@ -64,6 +64,7 @@ def parts_in(text: str) -> frozenset[str]:
     """Its terms, and the parts of its paths and identifiers."""
     words = [word for word in words_in(text) if word.lower() not in IGNORED]
     pieces = {piece for word in words for piece in re.split(r"[/=:.]+", word) if piece}
+    pieces.update(re.findall(r"(?:\blib|(?<!\S)-l)([a-z]{3,})\b(?<!rary)(?<!raries)", text))
     parts = (part for piece in pieces for part in PARTS.findall(piece) if len(part) > 1)
     return frozenset(
         term(each) for each in (*words, *pieces, *parts) if each.lower() not in IGNORED

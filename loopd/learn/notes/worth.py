@@ -23,16 +23,27 @@ TELLS_A_FIX = re.compile(
     r"(?:went|goes) away|worked (?:after|once|with)|(?:fix|solution|cure):)"
 )
 # What its writer did, as a commit message would put it.
-STORY = re.compile(
-    r"^\W*(?:(?:i|we|also|then|just|successfully|have) )*(?:(?!need|speed|seed\b|embed\b|feed)"
+DEED = re.compile(
+    r"\W*(?:(?:i|we|also|then|just|successfully|have) )*(?:(?!need\b|speed|seed\b|embed\b|feed)"
     r"[a-z]{2,}ed|wrote|rewrote|made|built|ran|split|took|left|kept|did)\b"
-    r"(?!(?: \S+){1,3} (?:is|are|must|need|needs|live|lives|go|goes|should|can|cannot|fail|break)\b)|"
-    r"^(?:the|my|this) (?:\S+ ){1,3}(?:was|were)\b|"
-    r"^(?:the )?(?:new \w+|change|feature|implementation|fix|patch) (?:is|was|lives) (?:in|done)\b"
+    r"(?!(?: \S+){1,3} (?:is|are|must|needs?|lives?|go|goes|should|can|cannot|fail|break)\b)"
+)
+PAST = re.compile(
+    r"\b(?:was|were|had|came|went|did|didn't|said|got|took|ha(?:ve|s)n't|ha(?:ve|s) (?:not )?been)\b|"
+    r"[a-z]{2}ed(?: (?:in|at|to|with|by|for|and|as|on|under|via)\b|\W*$)"
+)
+PRESENT = re.compile(
+    r"\b(?:is|are|isn't|aren't|can|can't|cannot|will|won't|does|doesn't|gets?|stays?|lives?|[a-z]+'s|"
+    r"ha(?:s|ve)(?! been| not))\b"
+)
+# It is about the work in hand, which the next agent will find finished.
+THIS_WORK = re.compile(
+    r"\bnow [a-z]+s\b(?<!ss)(?<!needs)(?<!requires)(?<!lives)(?<!works)(?<!uses)(?<!runs)|"
+    r"\b(?:the|a) new \w+|\b(?:this|my|the) (?:change|task|patch|diff|implementation|work)\b|"
+    r"^(?:the )?(?:work|branch|working (?:tree|copy)|feature|changes?) (?:is|are)\b"
 )
 CHAT = re.compile(
-    r"\b(?:i|me|my|i'm|i'll|i've|thanks|hope|luck|straightforward|smooth(?:ly)?|uneventful|"
-    r"as (?:requested|asked|described))\b|!$|\bnow (?:supports?|accepts?|handles?|shows?|has)\b"
+    r"\b(?:i|me|my|thanks|hope|luck|straightforward|smooth(?:ly)?|uneventful|brief)\b|!$"
 )
 OWN_STORY = re.compile(r"\b(?:I|[Ww]e) (?:\w+ly )?(?:\w+ed|had|did|wrote|found|made|ran)\b")
 TROUBLE = re.compile(
@@ -40,6 +51,7 @@ TROUBLE = re.compile(
     r"crash\w*|stale|wrong|old|refus\w+|reject\w+|flaky|slow|silently|generated|out of|too|"
     r"times? out|conflicts?|deadlocks?|corrupts?|overwrit\w+|wipes?|lost)\b|n't\b"
 )
+LASTING_TROUBLE = re.compile(r"\b(?:fails?|breaks?|hangs?|flaky|crashes|times out|down|broken)\b")
 REASON = re.compile(r"\b(?:because|since|otherwise|or else|or (?:it|they|the)|so that|unless)\b")
 # A command, a flag, a variable or a path.
 CONCRETE = re.compile(
@@ -70,12 +82,22 @@ def names_trouble(text: str) -> bool:
     return bool(TROUBLE.search(_prose(text)))
 
 
+@lru_cache(maxsize=4096)
 def is_story(text: str) -> bool:
     """Whether it only tells what was done. That is worth knowing only beside an error."""
     prose = _prose(text)
-    teaches = TELLS_A_FIX.search(prose) or REASON.search(prose) or gives_advice(text)
-    is_chat = CHAT.search(prose) and not (CONCRETE.search(text) or TROUBLE.search(prose))
-    return bool(STORY.match(prose) or is_chat) and not teaches
+    if TELLS_A_FIX.search(prose) or REASON.search(prose) or gives_advice(text):
+        return False
+    if DEED.match(prose) or (PAST.search(prose) and not (PRESENT.search(prose) or _acts(prose))):
+        return True
+    if LASTING_TROUBLE.search(prose) or (COMMAND.search(text) and not THIS_WORK.search(prose)):
+        return False
+    return bool(THIS_WORK.search(prose) or (CHAT.search(prose) and not CONCRETE.search(text)))
+
+
+def _acts(prose: str) -> bool:
+    """Whether it has a verb in the present, as far as one can tell without a dictionary."""
+    return bool(re.search(r"\b[a-z]{2,}[^\Ws]s (?:the|an?|every|all|only|from|it)\b", prose))
 
 
 @lru_cache(maxsize=4096)
