@@ -15,7 +15,7 @@ from msgspec import Meta
 from loopd.record import values
 from loopd.record.keys import Key, Shape, keys_of
 from loopd.record.names import is_absolute, relative_path
-from loopd.record.run import Action, Message, Outcome, Run
+from loopd.record.run import Action, Fix, Message, Outcome, Run
 from loopd.record.text import SHORT, safe_json, safe_text
 from loopd.record.times import MAX_INTEGER, read_time
 
@@ -29,6 +29,11 @@ _Path = Annotated[str, Meta(max_length=256)]
 _tag = lru_cache(maxsize=1024)(values.read_tags)
 MAX_FOUND_SAFE = 16_384
 _found_safe: set[int] = set()
+
+
+class _PlainFix(msgspec.Struct, forbid_unknown_fields=True):
+    error: str
+    fix: str = ""
 
 
 def exact_run(raw: dict[str, Any], *, utc_offset: int) -> Run | None:
@@ -90,6 +95,12 @@ def _reading(key: Key) -> Reading:
     return (key.only, _safe_value) if key.shape == "plain" else _SHAPES[key.shape]
 
 
+def _fixes(pairs: list[_PlainFix]) -> tuple[Fix, ...]:
+    return tuple(
+        dict.fromkeys(Fix(safe_text(x.error).strip(), safe_text(x.fix).strip()) for x in pairs)
+    )
+
+
 def _safe_value(value: Any) -> Any:
     if type(value) is str:
         return _safe_text(value)
@@ -138,6 +149,10 @@ _SHAPES: dict[Shape, Reading] = {
     "json": (Any, values.read_metadata),
     "project": (_Name, lru_cache(maxsize=1024)(values.read_project)),
     "notes": (str | list[str], values.read_notes),
+    "fixes": (
+        Annotated[list[_PlainFix], Meta(min_length=1)],
+        _fixes,
+    ),
     "text": (str, _safe_text),
     "answer": (bool | None, None),
     "exit_code": (Annotated[int, Meta(ge=-MAX_INTEGER, le=MAX_INTEGER)] | None, None),

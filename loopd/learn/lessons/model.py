@@ -45,6 +45,8 @@ class Lesson(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     opening: str = ""
     # It is listed, after all others, and is worth a line in no brief unless it is pinned.
     is_minor: bool = False
+    # The agents that have it in their own memories, and need not be told.
+    known_to: tuple[str, ...] = ()
 
 
 class Conclusion(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
