@@ -34,7 +34,13 @@ def show(home: Home, name: str, as_json: bool) -> None:
         evidence = [] if "task" in found else found.pop("evidence")
         fields = [_field(key, value) for key, value in found.items() if value not in (None, "", [])]
         more = [f"… and {len(evidence) - LISTED:,} more in --json"] * (len(evidence) > LISTED)
-        emit("\n".join([*fields, *[""] * bool(evidence), *map(run_line, evidence[:LISTED]), *more]))
+        runs = map(_evidence_lines, evidence[:LISTED])
+        emit("\n".join([*fields, *[""] * bool(evidence), *runs, *more]))
+
+
+def _evidence_lines(run: dict[str, Any]) -> str:
+    seen = (f"    {label:<7} {one_line(text, 400)}" for label, text in run.get("seen", {}).items())
+    return "\n".join([run_line(run), *seen])
 
 
 def _is_message(value: Any) -> bool:

@@ -37,7 +37,7 @@ QUESTION_CHARACTERS = 20_000
 RUNS_BEHIND = 200
 MAX_QUOTED, MAX_MET, MAX_NEARBY, MAX_LESSONS = 3, 4, 4, 8
 MIN_NEARBY_SCORE = 0.1
-ANY_TASKS_KINDS = ("pitfall", "command", "task")
+ANY_TASKS_KINDS = ("rule", "pitfall", "command", "check", "task")
 # Of all that a few similar runs could teach, these need no more runs to be sure.
 NEARBY_KINDS = ("note", "failure", "files", "task")
 

@@ -15,7 +15,7 @@ from loopd.engine.show_rule import rule_json
 from loopd.errors import LoopdError
 from loopd.home import GENERAL
 from loopd.learn.lessons.activity import Setting
-from loopd.learn.lessons.kinds import lessons_of
+from loopd.learn.lessons.kinds import KINDS, lessons_of
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.overrides import Overrides, finding_lesson, place_of
@@ -111,6 +111,7 @@ def _record(engine: Engine, pitfall: Pitfall) -> dict[str, Any]:
 
 def _json(engine: Engine, lesson: Lesson, more: dict[str, Any]) -> dict[str, Any]:
     ids = ids_of(engine.db, list(lesson.evidence))
+    example = KINDS[lesson.kind].example if lesson.kind in KINDS else None
     evidence = [
         {
             "key": run.key,
@@ -120,6 +121,7 @@ def _json(engine: Engine, lesson: Lesson, more: dict[str, Any]) -> dict[str, Any
             "project": run.project,
             "task": run.title,
         }
+        | ({"seen": {k: v for k, v in example(run, lesson.id).items() if v}} if example else {})
         for run in facts_with_keys(engine.db, lesson.evidence)
     ]
     return lesson_json(lesson) | more | {"evidence": evidence}

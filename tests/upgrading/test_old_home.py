@@ -89,7 +89,7 @@ def test_a_kill_during_the_upgrade_loses_nothing(old, step):
 
 def test_commands_take_an_old_id_or_the_new_one(old):
     old("lesson", "restore", OLD["dismissed"], old.json("show", OLD["error"])["id"])
-    assert "Give --token" in said(old) and "deploy: error" in said(old)
+    assert "Give --token" in said(old) and old.json("show", OLD["error"])["state"] != "dismissed"
     old("lesson", "dismiss", OLD["pinned"])
     old("note", "The job has its own token", "--replaces", OLD["published"])
     old("rebuild")

@@ -307,7 +307,7 @@ def _last_words(lines: list[str]) -> Error | None:
         is_option = compiled(r"--?[a-zA-Z].*\s\s[a-zA-Z]|(?i:usage): ").match(line)
         is_prose = (
             line.endswith(".") or len(lines) == 1 or compiled(rules.SPEAKER).match(line)
-        ) and sum(map(str.isalpha, words)) >= max(4, len(words) / 2)
+        ) and sum(word.rstrip(".,").isalpha() for word in words) >= max(4, len(words) / 2)
         if is_option or (is_prose and not _any(rules.BYSTANDERS).match(line)):
             return _error(without_noise(line), routine=False)
     return None

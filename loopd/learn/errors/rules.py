@@ -303,7 +303,8 @@ ROUTINE = (
 )
 # What was asked for is not allowed, which tells the next agent what not to ask. Lower case.
 PROHIBITION = (
-    r"\b(?:blocked|not (?:allowed|supported)|unsupported|must|requires?|can ?not use|no matches"
+    r"\b(?:blocked|not (?:allowed|supported)|unsupported|must|"
+    r"requires?|can ?not use|no matches|please"
     r"|unknown \w+ ?(?:\w+)?:)"
 )
 # These do not say what went wrong, so they are another error for each command.

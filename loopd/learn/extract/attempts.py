@@ -262,9 +262,9 @@ def _changes(
         for entered in [other for other in between if other.role == "cd"][-1:]:
             changes += steps(entered) if entered.operands != (last.folder,) else []
     for other in between:
-        if _could_mend(other, error):
+        if _could_mend(other, call, error):
             changes += steps(other)
-    if call.script != last.script:
+    if call.script != last.script and call.role != "edit":
         changes += added_lines(last.script, call.script, error)
         return _safe(changes) or None
     return _safe(changes or respelling(last, call)) or (None if edits else [])
@@ -279,10 +279,13 @@ def _is_missed(path: str, error: str) -> bool:
     )
 
 
-def _could_mend(step: Command, error: str) -> bool:
+def _could_mend(step: Command, call: Command, error: str) -> bool:
     """A step that always comes before a lucky rerun would otherwise look like its cure."""
     if step.role not in PREPARING:
-        return step.role == "run" and not set(TOKENS.findall(error)).isdisjoint(step.operands)
+        named = set(TOKENS.findall(error))
+        if step.program == call.program:
+            named |= {f"{word}s" for word in named}
+        return step.role == "run" and not named.isdisjoint(step.operands)
     if not set(TOKENS.findall(error)).isdisjoint(TOKENS.findall(" ".join(step.operands))):
         return True
     if step.operation in FILE_MAKERS:

@@ -57,8 +57,11 @@ def missed_paths(results: Sequence[ActionResult]) -> tuple[MissedPath, ...]:
 def _paths(call: Command) -> Iterator[tuple[str, str]]:
     """Those in the project, each as it was typed and from the project's top."""
     operands = call.operands
-    if call.role == "search":
-        operands = operands[1:] if call.program else tuple(SEARCHED_PATH.findall("".join(operands)))
+    if call.role == "search" and call.program:
+        operands = operands[1:]
+    elif call.role == "search":
+        # A tool's one operand is its path, its pattern, or all its input.
+        operands = (*SEARCHED_PATH.findall("".join(operands)), *(x for x in operands if "/" in x))
     for typed in (operand.partition("\n")[0] for operand in operands):
         if PATH.fullmatch(typed) and not call.folder.startswith(("/", "~", "$")):
             path = posixpath.normpath(posixpath.join(call.folder, typed))
@@ -79,7 +82,8 @@ def _with_its_match(path: str, later: Sequence[ActionResult]) -> MissedPath:
     best = max(candidates, key=lambda other: _likeness(path, other), default="")
     if best and _likeness(path, best) >= MIN_LIKENESS:
         return MissedPath(path, instead=best, is_alike=True)
-    files = (other for other in candidates if "." in other.rpartition("/")[2])
+    ending = posixpath.splitext(path)[1]
+    files = (other for other in candidates if ending and other.endswith(ending))
     return MissedPath(path, instead=next(files, ""))
 
 

@@ -68,7 +68,7 @@ def word(checks: Sequence[Check], scope: Scope) -> Iterator[Lesson]:
     for check in sorted(checks, key=lambda check: -check.seen.sessions):
         label = project_label(min(check.seen.projects), activity.setting.spans_projects)
         tool = f"The {plain(check.tool)} hook" if check.is_hook else code(check.tool)
-        opening = f"{label}{tool} fails on " if check.rule else f"{label}{tool} fails: "
+        opening = f"{label}{tool} fails" + (" on " if check.rule else ": " * bool(check.message))
         rule = check.rule if check.rule == FORMATTING else check.rule and code(check.rule)
         said = check.message and code(check.message, MESSAGE_CHARACTERS)
         if check.rule in GIT_HOOKS:
@@ -85,6 +85,17 @@ def word(checks: Sequence[Check], scope: Scope) -> Iterator[Lesson]:
         lesson = backed_by(check.seen, check.key, "check", text, score)
         can_share = check.rule not in ("", FORMATTING, *GIT_HOOKS) and not check.fixer
         yield replace(lesson, opening=opening if can_share else "", is_proven=bool(check.fixer))
+
+
+def example(run: Facts, name: str) -> dict[str, str]:
+    if not (broken := observe(run).get(name)):
+        return {}
+    return {
+        "failed": broken.tool,
+        "error": ": ".join(filter(None, (broken.rule, broken.message))),
+        "files": ", ".join(broken.files),
+        "worked" if broken.fixed else "tried": broken.fixer,
+    }
 
 
 def _fixer(broken: Sequence[BrokenRule]) -> tuple[str, int, int]:
@@ -118,4 +129,4 @@ def _pattern(paths: Sequence[str]) -> str:
     return f"{folder}**/*{ending}" if folder else ending and f"*{ending}"
 
 
-KIND = Kind("check", "Checks that keep failing", observe, conclude, Check, {"": 200}, word)
+KIND = Kind("check", "Checks that keep failing", observe, conclude, Check, {"": 200}, word, example)

@@ -16,7 +16,7 @@ from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.wording import listed
 from loopd.learn.shell.command import ASSIGNMENT
 from loopd.learn.shell.hide_values import HIDDEN, without_repeats
-from loopd.learn.shell.programs import QUIET_FLAGS, QUIET_VARIABLES
+from loopd.learn.shell.programs import QUIET_FLAGS, QUIET_VARIABLES, SOURCE_FILE
 from loopd.text import code, plain
 
 COMMIT = "commit"
@@ -43,7 +43,6 @@ NEWEST_SESSIONS = 20
 SESSIONS_FOR_A_FILE = 5
 SESSIONS_FOR_OTHER, SESSIONS_FOR_A_VARIANT, SHARE_FOR_A_VARIANT, MAX_VARIANTS = 4, 3, 0.1, 2
 LONGEST, MAX_BEFORE_A_COMMIT = 180, 4
-SOURCE_FILE = re.compile(r"[^\s=]+\.(?:py|go|rs|rb|php|java|kt|c|cc|cpp|h|[cm]?[jt]sx?)(?:::\S+)?")
 ANOTHER_CHECKOUT = re.compile(r"cd (?:[/~$…]|\S*worktrees/)")
 
 Use = tuple[Facts, PassedCommand]
@@ -130,6 +129,16 @@ def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
             yield replace(backed_by(form.seen, name, "command", text, score), is_minor=is_minor)
 
 
+def example(run: Facts, name: str) -> dict[str, str]:
+    def is_meant(passed: PassedCommand) -> bool:
+        subjects = [passed.program, *(f"{passed.program} {part}" for part in passed.parts)]
+        subjects += [COMMIT] * passed.is_before_a_commit
+        return any(_id(run.project, subject) == name for subject in subjects)
+
+    typed = (" ".join(without_repeats(x.parts)) for x in run.passes if is_meant(x))
+    return {"passed": "; ".join(list(dict.fromkeys(typed))[:MAX_BEFORE_A_COMMIT])}
+
+
 def _id(project: str, program: str) -> str:
     return lesson_id("command", f"{project} {program}")
 
@@ -175,7 +184,9 @@ def _usual_form(uses: list[Use], mark: str) -> tuple[Form, set[str]]:
     theirs = [(run, passed) for run, passed in uses if set(kept).issubset(passed.parts)]
     runs = list({run.key: run for run, _ in theirs}.values())
     is_outside = all(passed.is_outside_the_sandbox for _, passed in theirs)
-    command = " ".join(without_repeats(kept + [HIDDEN] * varies))
+    command = " ".join(
+        without_repeats(kept + [HIDDEN] * (varies and not kept[-1].endswith(HIDDEN)))
+    )
     return Form(mark, (command,), evidence_of(runs), occasions(runs), is_outside), set(kept)
 
 
@@ -236,4 +247,4 @@ def _is_a_manner(part: str) -> bool:
     return _sets_up(part) or (is_flag and not _is_quiet(part) and part != "--")
 
 
-KIND = Kind("command", "What works", observe, conclude, ProjectCommand, {"": 200}, word)
+KIND = Kind("command", "What works", observe, conclude, ProjectCommand, {"": 200}, word, example)

@@ -12,7 +12,12 @@ from loopd.learn.lessons.evidence import occasions
 from loopd.learn.shell.diff import IMPORT, TOKENS, DifferenceKind
 from loopd.learn.shell.hide_values import HIDDEN
 from loopd.learn.shell.portable import shared_form
-from loopd.learn.shell.programs import FLAGS_WITH_VALUES, LEAVES_THE_SANDBOX, QUIET_FLAGS
+from loopd.learn.shell.programs import (
+    FLAGS_WITH_VALUES,
+    LEAVES_THE_SANDBOX,
+    QUIET_FLAGS,
+    SOURCE_FILE,
+)
 from loopd.learn.shell.safety import is_forbidden, overrides_a_safeguard
 from loopd.text import code, one_line
 
@@ -268,6 +273,7 @@ def _shared_start(attempt: Attempt, record: TrackRecord) -> str:
     # Another program, or folder, may want its target spelled another way: show one project's own.
     is_local = len(record.places) == 1
     shows_target = is_local and attempt.kind in ("program", "folder")
+    shows_target &= len(attempt.text) <= FIX_CHARACTERS
     end, is_cut = len(words), False
     for at in range(len(words) - 1, first - 1, -1):
         word = words[at][0]
@@ -283,7 +289,11 @@ def _shared_start(attempt: Attempt, record: TrackRecord) -> str:
             end, is_cut = at, True
         elif 2 * uses > len(texts) and not QUIET_FLAGS.match(word):
             break
-    return attempt.text[: words[end - 1].end()] if is_cut else attempt.text
+    text = attempt.text[: words[end - 1].end()] if is_cut else attempt.text
+    for word in (each[0] for each in words[first:end] if SOURCE_FILE.fullmatch(each[0])):
+        if 2 * counts[word] <= len(texts) and not shows_target and "=" not in word:
+            text = text.replace(f" {word} ", f" {HIDDEN} ")
+    return text
 
 
 def _bounded(text: str, what: str) -> str:

@@ -78,6 +78,8 @@ class Kind(Generic[P, C]):
     shelves: Mapping[str, int]
     # The lines for one brief, from its conclusions, newest first.
     word: Callable[[Sequence[C], Scope], Iterable[Lesson]]
+    # What one run shows of the lesson with this id, by label, for a person to judge.
+    example: Callable[[Facts, str], Mapping[str, str]] | None = None
 
 
 def backed_by(seen: Evidence, name: str, kind: str, text: str, score: float) -> Lesson:

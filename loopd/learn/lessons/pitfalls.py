@@ -51,6 +51,8 @@ class Pitfall(Conclusion, frozen=True):
     # How the failing commands begin. A generic error means nothing without that.
     command: str = ""
     is_generic: bool = False
+    # In any of its wordings.
+    names_a_cause: bool = False
     # The ids of the variants of its message, where they are one trouble.
     variants: tuple[str, ...] = ()
     # With no cure proven, what one session got past it with.
@@ -143,6 +145,7 @@ def conclude(key: str, observed: Sequence[tuple[Facts, ErrorOccurrence | None]])
         words=_steady_words(examples),
         command=_common_start([error.command for error in examples]),
         is_generic=is_generic,
+        names_a_cause=any(map(names_a_cause, {text, *(each.signature for each in examples)})),
         variants=tuple(sorted(variants)),
         hint=cures.hint if evidence.has_sessions else "",
         tags=tuple(sorted(tag for tag, _ in tags.most_common(MAX_TAGS))),
@@ -172,6 +175,16 @@ def word(_: Sequence[Pitfall], scope: Scope) -> Iterator[Lesson]:
         fading = 0.5 ** (pitfall.idle / HALF_LIFE_SESSIONS) if applies else 0
         score = saving(pitfall, cure) * pitfall.rate * fading
         yield pitfall_lesson(pitfall, cure, scope.activity.setting, score=score)
+
+
+def example(run: Facts, name: str) -> dict[str, str]:
+    if not (error := observe(run).get(name)):
+        return {}
+    shown = {"failed": error.command, "error": error.text}
+    for label, worked in (("worked", True), ("tried", False)):
+        texts = dict.fromkeys(each.text for each in error.attempts if each.worked == worked)
+        shown[label] = "; ".join(list(texts)[:MAX_LABELS])
+    return shown
 
 
 def without_others_troubles(lessons: list[Lesson], scope: Scope) -> list[Lesson]:
@@ -232,8 +245,7 @@ def _share_unproven(pitfall: Pitfall) -> float:
     """A bare warning is of use only if it names something that an agent can see to or avoid."""
     if pitfall.hint:
         return SEEN_ONCE
-    has_a_lead = pitfall.stated or names_a_cause(pitfall.error)
-    return WARNING_ONLY if has_a_lead else 0
+    return WARNING_ONLY if pitfall.stated or pitfall.names_a_cause else 0
 
 
 def _one_trouble(key: str, seen: Seen) -> Seen:
@@ -312,4 +324,4 @@ def _common_start(commands: list[str]) -> str:
 
 
 SHELVES = {"cured": 1000, "reported": 100, "recurring": 60, "single": 60}
-KIND = Kind("pitfall", "Errors you may hit", observe, conclude, Pitfall, SHELVES, word)
+KIND = Kind("pitfall", "Errors you may hit", observe, conclude, Pitfall, SHELVES, word, example)

@@ -109,6 +109,11 @@ def word(places: Sequence[Place], scope: Scope) -> Iterator[Lesson]:
         yield replace(lesson, covers=tuple(_id(project, p, place.is_too_large) for p in said))
 
 
+def example(run: Facts, name: str) -> dict[str, str]:
+    _, miss = observe(run).get(name, ("", None))
+    return {"missed": miss.path, "read": miss.instead} if miss else {}
+
+
 def paths_made(runs: Sequence[Facts]) -> dict[str, frozenset[str]]:
     """By project, the paths that a run changed after they were last missed. Newest runs first."""
     changed: dict[str, set[str]] = defaultdict(set)
@@ -147,4 +152,4 @@ def _text(place: Place) -> str:
     )
 
 
-KIND = Kind("place", "Where things are", observe, conclude, Place, {"": 100}, word)
+KIND = Kind("place", "Where things are", observe, conclude, Place, {"": 100}, word, example)

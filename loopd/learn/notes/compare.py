@@ -20,7 +20,8 @@ OF_THE_SHORTER, OF_THE_LONGER = 0.6, 0.3
 MAX_REASON = 8
 
 CLAUSE_END = re.compile(
-    r"[;:,.!?](?:\s+|$)|[。；，]|\s[-–—]+\s|\s(?:because|since|so|but|as it|as they|or it|or they)\s|"
+    r"[;:,.!?](?:\s+|$)|[。；，]|\s[-–—]+\s|\s(?:because|since|so|"
+    r"but|as it|as they|or it|or they)\s|"
     r"\s(?=(?:instead of|rather than|and not|and never)\s)",
     re.IGNORECASE,
 )
@@ -33,7 +34,8 @@ IS = r"(?:is|are|was|were|been|'s|seems?|went|came)(?: (?:still|currently|now|no
 DOWN = re.compile(rf"\b{IS} (?:down|broken|offline|unavailable|unreachable|flaky|failing|red)\b")
 UP = re.compile(
     rf"\b{IS} (?:back(?: up| online)?|up|online|fixed|restored|repaired|available|reachable|stable|"
-    r"working)\b(?! (?:to|in|by|on|at|for)\b)|\b(?:works?|pass(?:es)?) (?:again|now)\b|\bnow works?\b"
+    r"working)\b(?! (?:to|in|by|on|at|for)\b)|\b(?:works?|"
+    r"pass(?:es)?) (?:again|now)\b|\bnow works?\b"
 )
 # Such a clause is about what held before, so it overrules a point that only includes its subject.
 NO_LONGER = re.compile(
@@ -50,7 +52,8 @@ OCCASION = re.compile(r"\b(?:before|after)\b", re.IGNORECASE)
 RELATION = re.compile(r"\b(before|after|over|than|from|to|into)\b", re.IGNORECASE)
 # One that a verb follows is what the point is about, and not what it says to run.
 URGED_COMMAND = re.compile(
-    r"`([^`]*[ =][^`]*)`(?! (?!as\b|this|unless|plus|fixes|solves|avoids|works)\w+s\b| (?:will|can|must)\b)|`[^`]*`|"
+    r"`([^`]*[ =][^`]*)`(?! (?!as\b|this|unless|plus|fixes|solves|avoids|"
+    r"works)\w+s\b| (?:will|can|must)\b)|`[^`]*`|"
     r"(?<![\w-])((?:[A-Z][A-Z_]+|--?[\w.-]+)=[^\s`,;)]+)"
 )
 TURNING = terms_of(vocabulary.TURNING)

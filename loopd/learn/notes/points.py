@@ -28,7 +28,8 @@ ANNOUNCES = re.compile(r"(?<!\S)[^\s=]*: ?$")
 HEADING = re.compile(r"\s*(?:#{1,6} .*|\W*[\w ]{1,30}:\W*|[-=*_]{3,})$")
 # "TESTS:" and "Note:" name a section. "NEVER:" and "Fix:" are part of what is said.
 LABEL = re.compile(
-    r"^(?:(?!NEVER|AVOID|DON|DO\b|NOT\b|TODO|NEXT|FIX|STATUS|RESULT|WARN)[A-Z]{3,12}: (?=\S+ \S+ \S)|"
+    r"^(?:(?!NEVER|AVOID|DON|DO\b|NOT\b|TODO|NEXT|FIX|STATUS|"
+    r"RESULT|WARN)[A-Z]{3,12}: (?=\S+ \S+ \S)|"
     r"(?i:also|additionally|finally|notes?|fyi|nb|tip|btw|heads[- ]up|gotcha|one more thing)[:,] |"
     r"(?i:\w+ notes?|gotchas|cures|fixes|lessons?(?: learned)?): )"
 )

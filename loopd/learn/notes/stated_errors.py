@@ -10,7 +10,8 @@ from loopd.learn.notes.sentences import pieces
 MAX_ERRORS, MAX_LINES, MAX_LINE = 10, 200, 2000
 
 COMPLAINT = re.compile(
-    r"(?i)^no \w|\bnot\b|n't\b|err(?:or|eur)?\b|exception|fatal|panic|fail|not found|no such|no module|cannot|can't|"
+    r"(?i)^no \w|\bnot\b|n't\b|err(?:or|eur)?\b|exception|fatal|panic|fail|"
+    r"not found|no such|no module|cannot|can't|"
     r"could ?n[o']t|unable|denied|refused|missing|invalid|unknown|undefined|unsupported|unresolved|"
     r"unrecogni[sz]ed|not (?:set|defined|installed|allowed|permitted|supported|running|a )|"
     r"does ?n[o']t|must |requires?\b|required|timed? ?out|already (?:in use|exists)|reject|"
@@ -23,7 +24,8 @@ AFTERMATH = re.compile(
     r"^make(?:\[\d+\])?: \*\*\* .*Error \d|could not compile|aborting due to|"
     r"^\W*(?:\w+:? )?(?:build|compilation|command|task|job|tests?|install\w*)(?: \S+)? fail\w+\W*"
     r"(?:$|in \d|with )|\b\d+ (?:failed|passed|errors?|problems?|failures?)\b|^FAIL\b|^-+ FAIL|"
-    r"failed to push some refs|^\W*(?:note|hint|help|info|tip|warn(?:ing)?|detail|usage|see|run|try|"
+    r"failed to push some refs|^\W*(?:note|hint|help|info|tip|"
+    r"warn(?:ing)?|detail|usage|see|run|try|"
     r"please|for more|did you mean|is the|make sure|you (?:can|may|might|must|need)|require stack|"
     r"expected|received|actual|to fix|this (?:is|error|may|usually)|check|use)\b"
 )

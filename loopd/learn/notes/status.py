@@ -35,13 +35,15 @@ ALWAYS = re.compile(
     r"(?:special|notable|unusual|else|of note|noteworthy|surprises?|surprising|issues?|problems?|"
     r"errors?|gotchas?|blockers?|notes?|concerns?|regressions?|to (?:note|report|add|flag|mention))"
     r"(?: \w+){0,4}\W*$|"
-    r"^(?:committed|pushed|merged|landed|shipped|submitted)\b(?! (?:files|code|changes) (?:must|are))"
+    r"^(?:committed|pushed|merged|landed|shipped|submitted)\b(?! (?:files|"
+    r"code|changes) (?:must|are))"
     r"(?!.*\b(?:because|since|had to|must|only|--\w))|"
     r"^see (?:https?://\S+|(?:the )?(?:pr|mr|diff|commit)\b.{0,20})$|"
     r"^\W*(?:all |task |work |it |this |everything )?(?:is |was |went )?(?:an? |pretty |very )?"
     r"(?:done|complete[d]?|finished|good|fine|ok|okay|lgtm|smooth(?:ly)?|straightforward|simple|"
     r"easy|trivial|routine|small|success(?:ful)?|fixed|ready|works?|worked|as (?:expected|planned))"
-    r"(?: (?:change|task|fix|one|now|overall|successfully|as \w+|for review|to merge|first \w+))*\W*$|"
+    r"(?: (?:change|task|fix|one|now|overall|successfully|as \w+|"
+    r"for review|to merge|first \w+))*\W*$|"
     r"^(?:nichts besonderes|rien à signaler|nada (?:que|a|especial)|erledigt|fertig|terminé|listo)|"
     r"^(?:完成|完了|特になし|готово)\W*$",
     re.IGNORECASE,
@@ -57,9 +59,11 @@ USUALLY = re.compile(
     r"^no(?: \w+){1,3} (?:changed|touched|modified|skipped|installed|made)\b|"
     r"\b(?:was|were|is|are) (?:not (?:run|tested|touched|changed)|untested)\b|"
     r"^(?:i |we )?(?:did not|didn't|have not|haven't) (?:run|test|touch|chang|push|commit)|"
-    r"\b(?:passed|failed|skipped|total): ?\d|\bworks? as (?:expected|intended)\b|\b(?:took|spent) (?:me )?(?:about |~)?\d+ ?min|"
+    r"\b(?:passed|failed|skipped|total): ?\d|\bworks? as (?:expected|intended)\b|"
+    r"\b(?:took|spent) (?:me )?(?:about |~)?\d+ ?min|"
     r"\balle tests\b.*\b(?:grün|bestanden|laufen)|\btous les tests passent|"
-    r"\btod[oa]s (?:los|las|os) \w+ pas|测试(?:全部|均|都)?通过|テスト.{0,6}(?:成功|通過|パス)|тесты про",
+    r"\btod[oa]s (?:los|las|os) \w+ pas|测试(?:全部|均|都)?通过|"
+    r"テスト.{0,6}(?:成功|通過|パス)|тесты про",
     re.IGNORECASE,
 )
 CONDITION = re.compile(
@@ -69,7 +73,8 @@ CONDITION = re.compile(
     re.IGNORECASE,
 )
 CLAUSE_END = re.compile(
-    r";\s+|；|\s[-–—]+\s|,? but\s|,? (?:and|so) (?=(?:then |now )?(?:all|the|everything|\d+|tests)\b)|"
+    r";\s+|；|\s[-–—]+\s|,? but\s|,? (?:and|so) (?=(?:then |"
+    r"now )?(?:all|the|everything|\d+|tests)\b)|"
     r", (?=(?:after which|after that|then|now|all|\d+|tests|no|nothing|committed|pushed|pr)\b)",
     re.IGNORECASE,
 )

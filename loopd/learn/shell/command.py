@@ -268,6 +268,8 @@ def _role(
         return "edit"
     if "--version" in flags or "--help" in flags:
         return "look"
+    if subcommand == "config" and (len(operands) < 2 or operands[0] in ("get", "list")):
+        return "look"
     if tool == "git" and subcommand in ("add", "checkout", "switch", "reset"):
         return "run" if subcommand == "add" else "edit"
     # `test` is the shell's, and `bin/test` is the project's.

@@ -61,7 +61,8 @@ def manner(call: Command) -> list[Difference]:
     started = f"{call.program} {call.subcommand}".strip()
     tool = call.operation.partition(" ")[0]
     # A scratch script has another name each time.
-    program = call.program.partition(" ")[0] if call.role == "run" and " -m " not in started else ""
+    is_script = call.role == "run" and " -m " not in started and not call.subcommand
+    program = call.program.partition(" ")[0] if is_script else ""
     found = [_change("program", _portable(program or started), program or started, text)]
     found += [
         _change("wrapper", _wrapper_name(part_without_credentials(wrapper, text)), wrapper, text)
@@ -88,6 +89,9 @@ def differences(before: Command, after: Command, error: str) -> list[Difference]
         return [change for change in new if change.kind != "flag"]
     if word := requoted(before, after, error):
         return [_change("quote", "", word, after.text)]
+    # A message is another each time, so only its shape can be a cure.
+    worded = {flag.split()[0] for flag in before.flags if flag.count(" ") > 1}
+    new = [c for c in new if c.kind != "flag" or c.what.split()[0] not in worded]
     new += [_change("no-flag", name, name, after.text) for name in _left_out(before, after, error)]
     if TIME_RAN_OUT.search(error):
         longer = (each for each in after.parameters if each not in before.parameters)

@@ -13,8 +13,9 @@ COMPILERS = _words("gcc g++ cc c++ clang clang++")
 PROGRAMS = frozenset({*known.WORKERS, *known.ROLES, *" ".join(known.WRAPPERS).split()})
 VERBS = frozenset(
     {verb for _, verbs in known.VERBS for verb in verbs}
+    | {word for _, words in known.JOB_WORDS for word in words}
     | known.SUBCOMMAND_PREFIXES
-    | _words("exec develop commit push fetch merge checkout set tool")
+    | _words("fix exec develop commit push fetch merge checkout set tool")
 )
 BOOLEANS = _words("0 1 true false yes no on off")
 SETTINGS = _words(
@@ -23,7 +24,8 @@ SETTINGS = _words(
     "xml html text short long unit integration src lib app api web db backend frontend repo "
     "main master "
     "origin head latest stable nightly legacy offline headless noninteractive utc utf-8 utf8 c "
-    "posix ascii linux darwin windows amd64 arm64 x86_64 sqlite stdlib agg ignore cpu"
+    "posix ascii linux darwin windows amd64 arm64 x86_64 sqlite stdlib agg ignore cpu "
+    "post put patch"
 )
 # By program, the short flags whose value is a name or a number. Elsewhere `-p` may be a password.
 SHORT_FLAGS = {

@@ -154,3 +154,4 @@ NEW_TEXT_KEYS = ("new_string", "new_str", "newString", "content", "file_text", "
 # Of a call's parameters, those that name its folder.
 FOLDER_KEYS = ("workdir", "dir_path", "directory", "cwd")
 LEAVES_THE_SANDBOX = re.compile(r"(?i)\w*(?:disable_?sandbox|escalated\w*)=true|\w+=\w*escalated")
+SOURCE_FILE = re.compile(r"[^\s=]+\.(?:py|go|rs|rb|php|java|kt|c|cc|cpp|h|[cm]?[jt]sx?)(?:::\S+)?")

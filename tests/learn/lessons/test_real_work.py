@@ -46,7 +46,7 @@ CURES = {
             ran("gh pr view NUMBER"),
             ran("gh api -X PATCH repos/o/shop/pulls/NUMBER -f title='Fix NAME'"),
         ],
-        "use `gh api -X ",
+        "use `gh api -X PATCH ",
     ),
     "another spelling": (
         [
@@ -281,7 +281,7 @@ def test_a_real_models_four_tasks_teach_a_cure_for_each_error():
         ("python: command not found", "bin/python -m pytest"),
         ("No module named pytest", "bin/python -m pytest"),
         ("humanize._version", "src/humanize/_version.py"),
-        ("ruff: not found", "bin/activate"),
+        ("ruff: not found", "PATH=/home/dev/.virtualenvs/humanize/bin"),
         ("subject must look like", 'git commit -m "feat('),
         ("Tests:", "PYTHONPATH=src"),
     ):

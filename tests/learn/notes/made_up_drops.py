@@ -118,8 +118,10 @@ CHATTY_JAVA = Drops(
             "bash: ./gradlew: Permission denied\nBUILD FAILED in 12s",
             "I renamed the DTOs as requested. Gradle only works on Java 17 here "
             "(JAVA_HOME=/opt/jdk-17). There is no Docker daemon. Exporting "
-            "DOCKER_HOST=unix:///run/user/1000/podman.sock fixed it. All timestamps in the database "
-            "are UTC, and the API converts them at the edge. BUILD SUCCESSFUL, 151 tests completed.",
+            "DOCKER_HOST=unix:///run/user/1000/podman.sock fixed "
+            "it. All timestamps in the database "
+            "are UTC, and the API converts them at the edge. BUILD "
+            "SUCCESSFUL, 151 tests completed.",
         ),
     ],
     {"Permission denied": "sh gradlew`", "major version": "jdk-17", "valid Docker": "DOCKER_HOST"},
@@ -138,7 +140,8 @@ GERMAN_RUBY = Drops(
         (
             "ActiveRecord::PendingMigrationError: Migrations are pending\n"
             "Could not find gem 'pg' in locally installed gems",
-            "Offene Migrationen mit `bin/rails db:migrate RAILS_ENV=test` einspielen. Fehlende Gems "
+            "Offene Migrationen mit `bin/rails db:migrate RAILS_ENV=test` "
+            "einspielen. Fehlende Gems "
             "mit `bundle install` holen. Übersetzungen gehören immer in config/locales/de.yml. "
             "Commit 7c3d9e1, 88 Tests bestanden.",
         ),
