@@ -70,7 +70,7 @@ def leave_note(
     replaces: str | None,
     pitfall: str | None = None,
 ) -> LeftNote:
-    """`project` counts only if there are no `tags`. `pitfall` is the id of an error that it mends."""
+    """`project` counts only if there are no `tags`. `pitfall` is the id of the error it mends."""
     fields = {"text": text, "tags": tags, "project": "" if tags else project, "replaces": replaces}
     note, waiting = read_directive({RESERVED_KEY: "note", "for": pitfall} | fields), False
     assert isinstance(note, Note)

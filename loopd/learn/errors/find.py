@@ -98,6 +98,9 @@ def alarming_lines(output: str) -> dict[str, str]:
 def names_a_cause(error: str) -> bool:
     """Whether it says what is missing or not allowed, outside the code being edited."""
     said = error.lower()
+    # What it has to say is on the next line.
+    if said.endswith(("[", "{")):
+        return False
     return bool(_phrases(rules.CAUSES).search(said) or compiled(rules.PROHIBITION).search(said))
 
 

@@ -179,14 +179,13 @@ def _usual_form(uses: list[Use], mark: str) -> tuple[Form, set[str]]:
         recent = [use for use in recent if _telling(use[1]) == whole]
     example = max(recent, key=lambda x: (len(usual & set(x[1].parts)), -len(x[1].parts)))[1]
     # It may well not pass without its folder, set-up or variables.
-    kept = [part for part in example.parts if part in usual or _sets_up(part)]
+    kept = [part for part in example.parts if part in usual or part in program or _sets_up(part)]
     varies = any(part not in kept and not part.startswith(("-", "cd ")) for part in example.parts)
     theirs = [(run, passed) for run, passed in uses if set(kept).issubset(passed.parts)]
     runs = list({run.key: run for run, _ in theirs}.values())
     is_outside = all(passed.is_outside_the_sandbox for _, passed in theirs)
-    command = " ".join(
-        without_repeats(kept + [HIDDEN] * (varies and not kept[-1].endswith(HIDDEN)))
-    )
+    varies = varies and not "".join(kept).endswith(HIDDEN)
+    command = " ".join(without_repeats(kept + [HIDDEN] * varies))
     return Form(mark, (command,), evidence_of(runs), occasions(runs), is_outside), set(kept)
 
 

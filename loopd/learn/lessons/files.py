@@ -16,6 +16,8 @@ from loopd.text import code
 RECENT_TASKS, SWEEPING_FILES, MAX_FILES_TRIED = 300, 20, 25
 MIN_TOGETHER, MIN_SHARE, NEARLY_EVERY, CHANCE_OF_A_PAIR = 3, 0.7, 0.8, 0.003
 MAX_PAIRS, MAX_COMPANIONS = 3, 3
+# One piece of a person's work takes a few sessions, which all touch its files.
+MIN_SESSIONS_TOGETHER = 5
 
 # The chance that any file is wrongly tied to failure, shared out as for comparisons.
 LEVEL, MIN_FAMILY = 0.01, 20
@@ -46,13 +48,14 @@ def _tasks_by_project(window: Sequence[Facts]) -> list[list[Facts]]:
 def _together(runs: list[Facts], spans: bool) -> Iterator[Lesson]:
     touching = holders(run.files for run in runs)
     counts = {path: group.bit_count() for path, group in touching.items()}
-    common = [p for p, count in counts.items() if count >= MIN_TOGETHER and not is_scratch_file(p)]
+    fewest = MIN_SESSIONS_TOGETHER if any(run.session for run in runs) else MIN_TOGETHER
+    common = [p for p, count in counts.items() if count >= fewest and not is_scratch_file(p)]
     # An agent starts from the source, so that is what a line should start from.
     paths = sorted(common, key=lambda path: (-counts[path], path))[:MAX_FILES_TRIED]
     paths.sort(key=is_test_file)
     said: set[str] = set()
     for path in paths:
-        group, least = touching[path], max(MIN_TOGETHER, MIN_SHARE * counts[path])
+        group, least = touching[path], max(fewest, MIN_SHARE * counts[path])
         companions: list[str] = []
         for other in paths:
             both = (group & touching[other]).bit_count()

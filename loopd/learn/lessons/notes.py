@@ -19,7 +19,7 @@ from loopd.learn.notes.compare import grouped, share_said
 from loopd.learn.notes.memories import Memory
 from loopd.learn.notes.quoting import quoted_note
 from loopd.learn.notes.terms import names_in
-from loopd.learn.notes.worth import gives_advice, worth
+from loopd.learn.notes.worth import LASTING_TROUBLE, gives_advice, offers_a_fix, worth
 from loopd.learn.words import content_words
 from loopd.record.homes import without_homes
 from loopd.text import plain
@@ -169,6 +169,7 @@ def word(_: Sequence[RunNote], scope: Scope) -> Iterator[Lesson]:
         # A memory is for its own project, and a brief that spans several is read in others.
         is_out = ids[0] in notes.overruled or (point.is_personal and spans)
         lesson = backed_by(seen, told or ids[-1], "note", line, 0 if is_out else score)
+        lesson = replace(lesson, is_minor=_is_about_work_in_progress(point))
         yield replace(lesson, covers=ids, personal=point.is_personal, known_to=keepers)
 
 
@@ -181,6 +182,12 @@ def after_their_errors(lessons: list[Lesson]) -> list[Lesson]:
         else x
         for x in lessons
     ]
+
+
+def _is_about_work_in_progress(point: Point) -> bool:
+    if not point.is_personal or any(note.type == "feedback" for note in point.notes):
+        return False
+    return not (offers_a_fix(point.text) or LASTING_TROUBLE.search(point.text))
 
 
 def _worth(point: Point) -> float:

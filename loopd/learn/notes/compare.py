@@ -215,7 +215,7 @@ OPPOSITE_VERBS = [
 
 
 def _are_counterparts(one: str, other: str) -> bool:
-    """Each has its own of one sort: a command, a flag, a number, a setting, a rival tool or a verb."""
+    """Each has its own of one sort: a command, flag, number, setting, rival tool or verb."""
     ours, theirs = _whole_terms(one) - _whole_terms(other), _whole_terms(other) - _whole_terms(one)
     commands = [set(" ".join(_commands(text)).split()) for text in (one, other)]
     if all(commands) and 2 * len(commands[0] & commands[1]) <= min(map(len, commands)):

@@ -66,7 +66,7 @@ def _by_words(errors: Sequence[str], points: Sequence[str]) -> list[Pair]:
 
 
 def _by_position(errors: int, points: Sequence[str], known: list[Pair]) -> list[Pair]:
-    """Agents go through their errors in order, so what is left over may match up in one way only."""
+    """Agents go through their errors in order, so what is left may match up in one way only."""
     taken = {pair.point for pair in known}
     free = [n for n, text in enumerate(points) if n not in taken and _could_be_a_fix(text)]
     firsts = {pair.error: pair.point for pair in reversed(known)}

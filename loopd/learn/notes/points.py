@@ -111,7 +111,7 @@ def _as_a_span(block: re.Match[str]) -> str:
 
 
 def _continues(before: str, line: str) -> bool:
-    """Whether a line is the rest of a sentence that was wrapped, or the command that it announced."""
+    """Whether a line is the rest of a wrapped sentence, or the command that it announced."""
     if ANNOUNCES.search(before[-80:]) or before.endswith((",", "\\")) or line[0].isspace():
         return True
     return before[-1] not in ".!?。" and len(before) > 60 and line[0].islower()

@@ -73,7 +73,8 @@ MARKDOWN_RUST = Drops(
             SQLX + GAVE_UP + "\n" + PROTOC + LINKER,
             "### What I learned\n* The sqlx macros want a database at compile time; "
             "`SQLX_OFFLINE=true` avoids that.\n* I had to `export PROTOC=$PWD/tools/bin/protoc` "
-            'because protoc is not on the PATH.\n* mold is missing, so clear the flags: `RUSTFLAGS=""`'
+            "because protoc is not on the PATH.\n"
+            '* mold is missing, so clear the flags: `RUSTFLAGS=""`'
             ".\n* Clippy runs with `-D warnings` in CI, so run `cargo clippy --all-targets` before "
             "pushing.\n\n### Status\nAll 212 tests pass and clippy is clean.",
         ),

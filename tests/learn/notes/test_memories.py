@@ -84,14 +84,19 @@ def test_forgetting_leaves_no_trace_of_it(taught, by):
     ("tool", "file", "text", "points"),
     [
         ("Write", "a.md", memory("project", "Two rules:\n\n1. x", "Use uv here"), ["Use uv here"]),
-        ("Write", "a.md", memory("reference", "The API is in ../api.", "Where it is"), ["The API is in ../api."]),
+        (
+            "Write",
+            "a.md",
+            memory("reference", "The API is in ../api.", "Where it is"),
+            ["The API is in ../api."],
+        ),
         ("Write", "a.md", "---\ntype: 'user'\n---\nLikes tea.", []),
         ("Write", "a.md", "---\nname: untyped\n---\nLikes tea.", []),
         ("Edit", "a.md", "Likes tea.", []),
         ("Write", "user_role.md", "Always wants tea.", []),
         ("Write", "MEMORY.md", "# Build\n- Use uv.\n## User profile\n- Likes tea.", ["Use uv."]),
     ],
-)  # fmt: skip
+)
 def test_what_is_taken_from_a_file(tool, file, text, points):
     message = Message("agent", "memory", text, call=Action(tool, file))
     assert [each.text for each in memories_in([message])] == points

@@ -137,19 +137,32 @@ def test_a_briefs_line_that_is_copied_back_is_nothing_new(line):
         ("tsc: command not found; Cannot find module 'zod'", ["tsc", "zod"]),
         ("- tsc: command not found\n- Cannot find module 'zod'", ["tsc", "zod"]),
         ("tsc: command not found. Then: Cannot find module 'zod'", ["tsc", "zod"]),
-        ("mix: command not found\nNo such file: a.exs\nHex is asleep at the wheel", ["mix", "a.exs", "Hex"]),
+        (
+            "mix: command not found\nNo such file: a.exs\nHex is asleep at the wheel",
+            ["mix", "a.exs", "Hex"],
+        ),
         ("Conflicting migrations detected; multiple leaf nodes in the graph", ["Conflicting"]),
         ("could not connect to server: Connection refused\n\tIs the server running?", ["refused"]),
         ("a.c:1:10: fatal error: z.h: No such file or directory\nmake: *** [all] Error 1", ["z.h"]),
-        ("npm ERR! code ERESOLVE\nnpm ERR! ERESOLVE unable to resolve dependency tree\n"
-         "npm ERR! Could not resolve dependency:\nnpm ERR! peer react@17", ["resolve"]),
-        ('Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: \'a\'\n\n'
-         "During handling of the above exception, another exception occurred:\n\n"
-         'Traceback (most recent call last):\n  File "a.py", line 3\nValueError: no such shop', ["shop"]),
-        ("Collecting lxml\nDownloading lxml from the index\nBuilding wheels for lxml\n"
-         "fatal error: libxml/xpath.h: No such file or directory\nerror: command 'gcc' failed with exit code 1", ["xpath.h"]),
+        (
+            "npm ERR! code ERESOLVE\nnpm ERR! ERESOLVE unable to resolve dependency tree\n"
+            "npm ERR! Could not resolve dependency:\nnpm ERR! peer react@17",
+            ["resolve"],
+        ),
+        (
+            "Traceback (most recent call last):\n  File \"a.py\", line 1\nKeyError: 'a'\n\n"
+            "During handling of the above exception, another exception occurred:\n\n"
+            'Traceback (most recent call last):\n  File "a.py", line 3\nValueError: no such shop',
+            ["shop"],
+        ),
+        (
+            "Collecting lxml\nDownloading lxml from the index\nBuilding wheels for lxml\n"
+            "fatal error: libxml/xpath.h: No such file or directory\nerror: "
+            "command 'gcc' failed with exit code 1",
+            ["xpath.h"],
+        ),
     ],
-)  # fmt: skip
+)
 def test_an_error_message_holds_as_many_errors_as_it_has_causes(message, errors):
     found = [each.error.text for each in stated_errors(message)]
     assert len(found) == len(errors) and all(map(str.__contains__, found, errors)), found
