@@ -30,7 +30,7 @@ FIELDS += "error_message tags agent model project host notes lessons_seen".split
 def words_of_expressions():
     """The literal words in loopd's regular expressions, since each may be what sets one off."""
     package = Path(__file__).parents[2] / "loopd"
-    sources = [*package.glob("record/*.py"), *package.glob("learn/*.py"), package / "text.py"]
+    sources = [*package.glob("record/*.py"), *package.glob("learn/**/*.py"), package / "text.py"]
     texts = (
         node.value
         for source in sources

@@ -15,9 +15,11 @@ module.signature = lambda line: {}
 COARSER = SIGNATURE.format("real(line).rpartition(' ')[0]")
 FINER = SIGNATURE.format("real(line) + line[-2:]")
 FINER_FOR_SOME = SIGNATURE.format("real(line) + line[-2:].replace('11', '')")
-ANOTHER_LINE = """import loopd.learn.errors.find as find
-real = find.diagnose_message
-find.diagnose_message = lambda text: real(text.partition("\\n")[0])
+ANOTHER_LINE = """import loopd.learn.notes.stated_errors as stated
+real = stated.stated_errors
+stated.stated_errors = lambda text: real(text.partition("\\n")[0])
+import loopd.learn.notes.account as account
+account.stated_errors = stated.stated_errors
 """
 POINTS = """import loopd.record.values as values
 real = values.read_notes
@@ -93,7 +95,7 @@ def test_a_chain_of_renames_resolves_even_back_to_the_first_id(loopd):
 
 
 def test_a_lesson_is_followed_to_another_line_of_its_error(loopd):
-    teach(loopd, failing(f"the deploy stopped halfway through\n{YAML}"), failing(LOCKED))
+    teach(loopd, failing(f"Deploying stopped halfway through\n{YAML}"), failing(LOCKED))
     (name,) = ids(loopd, "yaml")
     loopd("lesson", "pin", name)
     upgrade(loopd, ANOTHER_LINE)
@@ -102,11 +104,11 @@ def test_a_lesson_is_followed_to_another_line_of_its_error(loopd):
 
 
 def test_a_ruling_on_a_note_holds_for_its_points_and_no_other_notes(loopd):
-    paragraphs = ["Seed the pool first; Prices are in cents", "Seed the pool twice; Use pnpm here"]
+    paragraphs = ["Seed the pool first; Prices are in cents", "Warm the cache; It is pnpm here"]
     teach(loopd, {"notes": paragraphs})
     loopd("lesson", "dismiss", *ids(loopd, "cents"))
     upgrade(loopd, POINTS)
-    found = [len(ids(loopd, words)) for words in ("pool first", "cents", "pool twice", "pnpm")]
+    found = [len(ids(loopd, words)) for words in ("pool first", "cents", "cache", "pnpm")]
     assert found == [0, 0, 1, 1]
 
 

@@ -6,7 +6,7 @@ from loopd.learn.errors.signature import compiled
 # How a shell opens a complaint of its own, in any language.
 SHELL_SAYS = (
     r"(?:(?:\S*/)?(?:ba|z|da|k|a)?sh|\(eval\))(?::\w+)?(?::\d+)?: (?:(?:-c|eval): )?"
-    r"(?:(?:[^\W\d]+ )?\d+ ?: )?|(?P<script>\S*/\S+): (?:line )?\d+: "
+    r"(?:(?:[^\W\d]+ )?\d+ ?: )?|(?P<script>[^\s/]*/\S+): (?:line )?\d+: "
 )
 _PROGRAM_SAYS = r"[a-z][\w-]*: (?:(?:illegal|invalid|unrecognized) |.*: No such file)"
 MAX_COMPLAINTS, MAX_RULES = 3, 8

@@ -312,4 +312,6 @@ def _writes(edit: Command, script: Command) -> bool:
 
 def _safe(changes: list[Difference]) -> list[Difference]:
     lines = [change.text for change in changes if change.kind == "line"]
+    if any(line_removes(change.what) for change in changes if change.kind == "spelling"):
+        return []
     return [] if any(is_forbidden(line) or line_removes(line) for line in lines) else changes

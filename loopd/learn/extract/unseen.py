@@ -24,14 +24,16 @@ PACKAGE_VERDICT = re.compile(r"ok\s+\S+\s+[\d(]|test result: ok")
 RAN_NOTHING = (
     r"(?im)\bno (?:matching )?(?:tests?|specs?|examples?)(?: files?)?(?: (?:were|was|is))?"
     r" (?:found|ran|run|to run|executed|available|matched)|matched no packages|\[no test files\]"
-    r"|(?:\b(?:running|ran|executed|collected) |^\s*)0 (?:tests|items|examples|specs|pass)"
+    r"|(?:\b(?:running|ran|executed|collected) |^[ \t]*)0 (?:tests|items|examples|specs|pass)"
     r"|\btests(?: run:)? 0\b"
 )
 RAN_SOME = (
     r"(?im)(?<![\d.])[1-9]\d* (?:\w+ )?pass|^ok\s+\S+\s+\S+(?:\s+coverage.*)?$|--- PASS"
     r"|\b(?:running|ran|executed|tests run:|passed:) +[1-9]"
 )
-SAYS_PASSED = rf"(?m)(?i:\b(?:pass(?:ed|ing)?|ok|success\w*)\b)|[✓✔]|100%|^\s*(?:{CLEAN_SUMMARY})"
+SAYS_PASSED = (
+    rf"(?m)(?i:\b(?:pass(?:ed|ing)?|ok|success\w*)\b)|[✓✔]|100%|^[ \t]*(?:{CLEAN_SUMMARY})"
+)
 KEEPS_THE_END = re.compile(r"(?:cat|tee|tail|less|more|nl|tr|cut|column|ts)\b|e?grep -\w*v|sed .?s")
 HEAD_LIMIT = re.compile(r"head(?: -| -n ?| --lines[= ]|(?P<bytes> -c ?| --bytes[= ]))(\d{1,9})\b")
 DEFAULT_HEAD_LINES = 10

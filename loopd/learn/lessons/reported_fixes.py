@@ -111,7 +111,8 @@ def _best_report(pitfall: Pitfall, scope: Scope) -> Report | None:
         if text and not any(x.at > report.at and _overrules(x, text) for x in fit):
             fit.append(replace(report, texts=(text,)))
     # A note that merely came with the error is its fix only if it keeps doing so.
-    fit = [x for x in fit if x.sureness > BESIDE or _backing(x, fit) > 1.5 * BESIDE]
+    if pitfall.seen.sessions > 1:
+        fit = [x for x in fit if x.sureness > BESIDE or _backing(x, fit) > 1.5 * BESIDE]
     if not fit:
         return None
     best = max(fit, key=lambda report: _merit(report, fit))

@@ -34,7 +34,7 @@ PAST = re.compile(
     r"[a-z]{2}ed(?: (?:in|at|to|with|by|for|and|as|on|under|via)\b|\W*$)"
 )
 PRESENT = re.compile(
-    r"\b(?:is|are|isn't|aren't|can|can't|cannot|will|won't|does|doesn't|gets?|stays?|lives?|[a-z]+'s|"
+    r"\b(?:is|are|isn't|aren't|may|can|can't|cannot|will|won't|does|doesn't|gets?|stays?|lives?|[a-z]+'s|"
     r"ha(?:s|ve)(?! been| not))\b"
 )
 # It is about the work in hand, which the next agent will find finished.

@@ -28,7 +28,7 @@ IMPORT = re.compile(r"(?:import|from|use|require|#include)\b")
 # It binds no name, so it is there for what it does.
 IMPORT_FOR_EFFECT = re.compile(r"""require\(|import ["']|import _ """)
 SED_ADDRESS = re.compile(r"^(?:\d+|\$|/[^/]{1,80}/) ?[ai](?:\\ ?| )")
-MAX_LINES = 12
+MAX_LINES, MAX_FLAGS = 12, 40
 MAX_RESPELT_WORDS = 3
 # As in `feat(cart): ` or `[SHOP-12] `.
 LABEL = re.compile(r"""["'](?:\w+(?:\([\w./-]+\))?!?:|\[[\w-]+\]|[A-Z]+-\d+) """)
@@ -69,7 +69,8 @@ def manner(call: Command) -> list[Difference]:
         for wrapper in call.wrappers
     ]
     found += [_variable(variable, text) for variable in call.variables]
-    found += [_flag(flag, tool, text) for flag in call.flags if not QUIET_FLAGS.match(flag)]
+    flags = call.flags[:MAX_FLAGS]
+    found += [_flag(flag, tool, text) for flag in flags if not QUIET_FLAGS.match(flag)]
     if call.folder:
         name = call.folder.rpartition("/")[2]
         found.append(_change("folder", name, call.folder, f"cd {call.folder} && {text}"))

@@ -39,15 +39,17 @@ def test_a_proven_cure_is_in_the_brief_and_show_gives_its_evidence(loopd):
     assert (shown["worked"], shown["tried"]) == (3, 3)
     assert [run["task"] for run in shown["evidence"]] == ["task 2", "task 1", "task 0"]
     assert loopd.json("show", shown["evidence"][0]["key"])["task"] == "task 2"
-    assert "uv run pytest" in loopd("show", pitfall["id"]).stdout
+    said = loopd("show", pitfall["id"]).stdout
+    for label in ("failed  pytest tests/", "error   ModuleNotFoundError", "worked  uv run pytest"):
+        assert said.count(f"    {label}") == 3
 
 
-def test_what_works_offers_no_formatter_and_no_file_of_a_few_tasks(loopd):
+def test_what_works_offers_no_file_of_a_few_tasks(loopd):
     commands = ("gofmt -w a.go b.go", "cargo fmt", "pytest -q tests/test_cart.py")
     actions = [{"tool": "bash", "input": command, "exit_code": 0} for command in commands]
     loopd.ingest(*dated([run | {"actions": actions} for run in THRICE]))
-    [command] = lessons(loopd, "shop", "command")
-    assert command["text"] == "Tests: `pytest -q …` passed in 3 runs."
+    found = {x["text"].split("`")[1] for x in lessons(loopd, "shop", "command")}
+    assert found == {"pytest -q …", "gofmt -w …", "cargo fmt"}
 
 
 def test_what_works_leaves_out_each_runs_paths(loopd):

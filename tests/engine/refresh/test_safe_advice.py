@@ -7,7 +7,7 @@ import pytest
 
 from tests.making import dated
 
-ERROR = "RuntimeError: the widget store is not ready"
+ERROR = "RuntimeError: cannot open the widget store"
 
 
 def bash(command, output="", code=0):
@@ -80,7 +80,7 @@ def test_a_secret_that_differs_in_each_run_is_one_cure_and_is_never_shown(
 
 
 def test_an_error_that_repeats_its_command_shows_no_password(loopd):
-    error = "Error: Command 'unzip -P swordfish a.zip' failed"
+    error = "Error: Command 'unzip -P swordfish a.zip' failed: permission denied"
     teach(loopd, [cured("shop", "unzip -P swordfish a.zip", error=error)] * 3)
     assert "'unzip -P … a.zip' failed" in loopd.brief("shop")
 
