@@ -55,6 +55,7 @@ class Tools:
         task: str,
         outcome: Literal["success", "partial", "failure", "error", "unknown"],
         error_message: str = "",
+        fixes: tuple[dict[str, str], ...] = (),
         notes: tuple[str, ...] = (),
         files_touched: tuple[str, ...] = (),
         tests_passed: bool | None = None,
@@ -62,13 +63,14 @@ class Tools:
         lessons_seen: tuple[str, ...] = (),
         project: str | None = None,
     ) -> str:
-        """Record a finished task, once. Quote the error you hit, and put its fix in notes."""
+        """Record a finished task, once. List each error as {error, fix} in fixes."""
         if is_studying(str(self._home.root), os.getcwd()):
             return "Not recorded: loopd does not learn from its own study."
         fields: dict[str, Any] = {
             "task": task,
             "outcome": outcome,
             "error_message": error_message,
+            "fixes": fixes,
             "notes": notes,
             "files_touched": files_touched,
             "tests_passed": tests_passed,

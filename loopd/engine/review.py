@@ -6,10 +6,12 @@ from loopd.engine.core import Engine
 from loopd.engine.directives import current_overrides
 from loopd.engine.note import direct, rule_on
 from loopd.engine.private_directives import all_directives
+from loopd.engine.refresh.conclusions import read_scope
 from loopd.engine.remove.forget import ForgetPlan, forget
 from loopd.errors import LoopdError
+from loopd.home import GENERAL
 from loopd.learn.lessons.held_notes import reason_to_hold
-from loopd.learn.lessons.notes import note_id
+from loopd.learn.lessons.notes import NoteFilter, note_id
 from loopd.learn.lessons.rules import Entry, id_of_rule
 from loopd.record.directives import (
     Accept,
@@ -46,6 +48,7 @@ def decide(
                 cure="`loopd lesson list --proposed` lists what can be accepted",
             )
         if entry is None:
+            given += _shared_memory(engine, name, text) if personal is False else []
             continue
         if ruling == "accept" or (ruling == "pin" and entry.state != "accepted"):
             # A pin is no consent to share a person's words.
@@ -64,6 +67,15 @@ def decide(
     # A fix that is reworded is a note with an id of its own.
     reworded = [note_id(each.text) for each in given if text and isinstance(each, Note)]
     return reworded or list(entries)
+
+
+def _shared_memory(engine: Engine, name: str, text: str) -> list[Directive]:
+    """A memory never leaves the machine, so its words are left again as a note."""
+    scope = read_scope(engine, GENERAL, current_overrides(engine), also=[name])
+    point = scope.once(NoteFilter).by_id.get(name)
+    if not (point and point.is_personal):
+        return []
+    return [Note(text or point.text, project=project) for project in sorted(point.seen.projects)]
 
 
 def _acceptance(entry: Entry, text: str, *, personal: bool | None) -> list[Directive]:

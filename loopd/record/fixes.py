@@ -1,5 +1,6 @@
 """Errors that a record pairs with their fixes, under whichever key."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -11,17 +12,33 @@ ERROR_KEYS = ("error", "errormessage", "message", "problem", "symptom", "issue")
 FIX_KEYS = ("fix", "cure", "solution", "workaround", "resolution", "fixedby", "remedy")
 # These hold an agent's own structures, in which the same names mean other things.
 OTHER_FIELDS = ("metadata", "actions")
+ARROW = re.compile(r" (?:[-=]{1,2}>|→) ")
 
 
 def fixes_in(raw: dict[str, Any]) -> tuple[Fix, ...]:
     found = (
         fix
         for key, value in sorted(raw.items())
-        if isinstance(value, list | dict)
-        and not ((known := meaning(key)) and known.field in OTHER_FIELDS)
-        for fix in _read_fixes(value)
+        if not ((known := meaning(key)) and known.field in OTHER_FIELDS)
+        for fix in _read_fixes(_as_pairs(value) if key == "fixes" else value)
     )
     return tuple(dict.fromkeys(found))
+
+
+def _as_pairs(value: object) -> list[object]:
+    """Under its own key, a pair may be `{"the error": "its fix"}` or `"the error -> its fix"`."""
+    pairs: list[object] = []
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, str):
+            halves = [ARROW.split(line, maxsplit=1) for line in item.splitlines()]
+        elif isinstance(item, dict) and not _names_a_fix(item):
+            halves = [[error, fix] for error, fix in item.items() if isinstance(fix, str)]
+        else:
+            halves = []
+            pairs.append(item)
+        # One word is likelier a ticket, a file or a version than an error.
+        pairs += [{"error": x[0], "fix": x[1]} for x in halves if x[1:] and " " in x[0].strip()]
+    return pairs
 
 
 def _read_fixes(value: object) -> tuple[Fix, ...]:

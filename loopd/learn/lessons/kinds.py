@@ -43,7 +43,7 @@ def lessons_of(scope: Scope) -> list[Lesson]:
     """One that has faded, or that is only about other machines, has a score of 0."""
     worded = (kind.word(scope.of(kind.conclusion), scope) for kind in KINDS.values())
     lessons = [lesson for each in (*worded, scope.across.lessons) for lesson in each]
-    return pitfalls.without_others_troubles(notes.after_their_errors(lessons), scope)
+    return pitfalls.without_others_troubles(list(notes.after_their_errors(lessons, scope)), scope)
 
 
 def scope_of(

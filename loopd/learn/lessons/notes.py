@@ -15,14 +15,16 @@ from loopd.learn.lessons.model import Conclusion, Kind, Lesson, backed_by
 from loopd.learn.lessons.note_conflicts import Claim, Conflict, conflicts_among
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.wording import project_label
-from loopd.learn.notes.compare import grouped, share_said
+from loopd.learn.notes.compare import grouped, is_against, share_said, tells_of_a_change
 from loopd.learn.notes.memories import Memory
+from loopd.learn.notes.pairing import STATED
 from loopd.learn.notes.quoting import quoted_note
+from loopd.learn.notes.sentences import closing
 from loopd.learn.notes.terms import names_in
-from loopd.learn.notes.worth import LASTING_TROUBLE, gives_advice, offers_a_fix, worth
+from loopd.learn.notes.worth import LASTING_TROUBLE, clarity, gives_advice, offers_a_fix, worth
 from loopd.learn.words import content_words
 from loopd.record.homes import without_homes
-from loopd.text import plain
+from loopd.text import code, plain
 
 HELD = "held"
 # What the clearest point of one run is worth, and how that falls with each newer point.
@@ -41,6 +43,8 @@ class RunNote(Conclusion, frozen=True):
     remembered_by: str = ""
     host: str = ""
     type: str = ""
+    # The error that its run gave it as the fix for. It may make no sense without that.
+    error: str = ""
 
     @property
     def shelf(self) -> str:
@@ -86,6 +90,7 @@ class NoteFilter:
                     self._add(alike, next((told[text] for text in texts if text in told), ""))
         self.points.sort(key=lambda point: (point.seen.times[0], point.ids), reverse=True)
         self.held.sort(key=lambda note: (note.seen.times[0], note.key), reverse=True)
+        self.by_id = {name: point for point in self.points for name in point.ids}
         self.conflicts: list[Conflict] = conflicts_among(list(self._claims(scope)))
         self.overruled = {name for each in self.conflicts for name in each.older.ids}
 
@@ -111,12 +116,12 @@ class NoteFilter:
             yield Claim((note.id,), (note.text,), note.at, projects.intersection(note.scopes))
         for point in self.points:
             wordings = tuple(dict.fromkeys((point.text, *(x.text for x in point.notes[:3]))))
-            if worth(point.text):
+            if worth(point.text) or tells_of_a_change(point.text):
                 yield Claim(point.ids, wordings, point.seen.times[0], point.seen.projects - {""})
 
     def clearest_like(self, name: str) -> str:
         """The wording that is shown of the point with this id, if it is among the newest."""
-        return next((point.text for point in self.points if name in point.ids), "")
+        return self.by_id[name].text if name in self.by_id else ""
 
     def shown(self, text: str, ids: Sequence[str] = ()) -> str:
         """The words to publish for a run's note, or none."""
@@ -148,7 +153,7 @@ def observe(run: Facts) -> dict[str, str | Memory]:
 def conclude(key: str, seen: Sequence[tuple[Facts, str | Memory]]) -> RunNote | None:
     (run, said), evidence = seen[0], evidence_of([run for run, _ in seen])
     if isinstance(said, str):
-        return RunNote(key, evidence, said, reason_to_hold(said))
+        return RunNote(key, evidence, said, reason_to_hold(said), error=_mended_by(said, run))
     kind = next((x.type for _, x in seen if isinstance(x, Memory) and x.type), "")
     # An edit to a file whose type was never seen could be about the user.
     if not said.text or (said.file and not kind):
@@ -157,15 +162,29 @@ def conclude(key: str, seen: Sequence[tuple[Facts, str | Memory]]) -> RunNote | 
     return RunNote(key, evidence, said.text, reason_to_hold(said.text), agent, run.host, kind)
 
 
+def _mended_by(point: str, run: Facts) -> str:
+    paired = {
+        x.signature for x in run.fixes if x.sureness == STATED and run.notes[x.point] == point
+    }
+    return next((error.text for error in run.errors if error.signature in paired), "")
+
+
 def word(_: Sequence[RunNote], scope: Scope) -> Iterator[Lesson]:
     notes, spans = scope.once(NoteFilter), scope.activity.setting.spans_projects
+    overruling = {conflict.newer.ids for conflict in notes.conflicts}
     for newer, point in enumerate(notes.points):
         text, ids, seen, its, told = point
         keepers = tuple(sorted({note.remembered_by for note in its} - {""}))
         label = project_label(min(seen.projects), spans and len(seen.projects) == 1)
         source = f"remembered by {plain(keepers[0], 40)}" if point.is_personal else seen.amount
+        if len(errors := {note.error for note in its}) == 1 and its[0].error:
+            label += f"{'for' if label else 'For'} {code(min(errors))}: "
         line = f"{label}{quoted_note(text)} ({source}, {seen.date})"
-        score = _worth(point) * AGEING**newer * scope.activity.fading(seen.times[0])
+        score = (
+            _worth(point, overrules=ids in overruling)
+            * AGEING**newer
+            * scope.activity.fading(seen.times[0])
+        )
         # A memory is for its own project, and a brief that spans several is read in others.
         is_out = ids[0] in notes.overruled or (point.is_personal and spans)
         lesson = backed_by(seen, told or ids[-1], "note", line, 0 if is_out else score)
@@ -173,15 +192,33 @@ def word(_: Sequence[RunNote], scope: Scope) -> Iterator[Lesson]:
         yield replace(lesson, covers=ids, personal=point.is_personal, known_to=keepers)
 
 
-def after_their_errors(lessons: list[Lesson]) -> list[Lesson]:
-    """A pitfall goes before the notes that it gives as its fix, so that they are said once."""
+def after_their_errors(lessons: list[Lesson], scope: Scope) -> Iterator[Lesson]:
+    """A fix or a command goes before the notes that only repeat it, so that it is said once."""
     scores = {name: x.score for x in lessons if x.kind == "note" for name in x.covers}
-    return [
-        replace(x, score=max(x.score, *(1.001 * scores.get(name, 0) for name in x.covers)))
-        if x.kind == "pitfall" and x.covers and x.score
-        else x
-        for x in lessons
-    ]
+    points = [x for x in scope.once(NoteFilter).points if not x.told]
+    names = [names_in(closing(point.text)) for point in points]
+    for lesson in lessons:
+        if not lesson.score or not (lesson.fix or lesson.kind == "command"):
+            yield lesson
+            continue
+        said = names_in(lesson.text)
+        echoes = (x for x, its in zip(points, names, strict=True) if its <= said)
+        echoes = (x for x in echoes if _echoes(x, lesson))
+        covers = tuple(dict.fromkeys((*lesson.covers, *(name for x in echoes for name in x.ids))))
+        best = max((1.001 * scores.get(name, 0) for name in covers), default=0)
+        yield replace(lesson, covers=covers, score=max(lesson.score, best))
+
+
+def _echoes(point: Point, lesson: Lesson) -> bool:
+    text = point.text
+    # A run that hit the error may lead up to the fix with its own account of the trouble.
+    if lesson.error and (lesson.error in text or set(point.seen.keys) <= set(lesson.evidence)):
+        text = closing(text.replace(lesson.error, ""))
+    names = names_in(text)
+    is_said = (
+        names <= names_in(lesson.text) and len(names & names_in(lesson.fix or lesson.text)) > 1
+    )
+    return is_said and not is_against(text)
 
 
 def _is_about_work_in_progress(point: Point) -> bool:
@@ -190,32 +227,32 @@ def _is_about_work_in_progress(point: Point) -> bool:
     return not (offers_a_fix(point.text) or LASTING_TROUBLE.search(point.text))
 
 
-def _worth(point: Point) -> float:
+def _worth(point: Point, *, overrules: bool) -> float:
     is_taught = any(note.type == "feedback" for note in point.notes)
     if point.is_personal:
         return ONE_RUN * (1 if is_taught else WORK_IN_PROGRESS * worth(point.text))
     # That several runs made a point says more than its wording does.
-    sessions, wording = point.seen.sessions, worth(point.text)
+    sessions, wording = point.seen.sessions, (clarity if overrules else worth)(point.text)
     return float(ONE_RUN * sessions**0.5 * wording ** (1 / sessions))
 
 
 def _clearest(notes: list[RunNote]) -> RunNote:
     """It says most of what the others say, and little besides. A memory's words are personal."""
     notes = [note for note in notes if not note.remembered_by] or notes
+    if len(notes) == 1:
+        return notes[0]
+    merits = _merits(tuple((note.text, note.seen.sessions) for note in notes))
+    return max(notes, key=lambda note: (merits[note.text], note.seen.times[0], note.key))
 
-    def merit(note: RunNote) -> tuple[float, int, str]:
-        own = names_in(note.text)
-        says = sum(x.seen.sessions * share_said(x.text, own) for x in notes)
-        is_backed = sum(x.seen.sessions * share_said(note.text, names_in(x.text)) for x in notes)
-        score = (
-            worth(note.text)
-            * (1 + says)
-            * (1 + is_backed) ** 2
-            * (1.2 if gives_advice(note.text) else 1)
-        )
-        return round(score, 6), note.seen.times[0], note.key
 
-    return max(notes, key=merit) if notes[1:] else notes[0]
+@lru_cache(maxsize=1024)
+def _merits(wordings: tuple[tuple[str, int], ...]) -> dict[str, float]:
+    def merit(text: str) -> float:
+        says = sum(n * share_said(other, names_in(text)) for other, n in wordings)
+        backing = sum(n * share_said(text, names_in(other)) for other, n in wordings)
+        return worth(text) * (1 + says) * (1 + backing) ** 2 * (1.2 if gives_advice(text) else 1)
+
+    return {text: round(merit(text), 6) for text, _ in wordings}
 
 
 SHELVES = {"repeated": 60, "single": 120, "remembered": 40, HELD: 20}

@@ -119,8 +119,18 @@ def overrides_of(directives: Iterable[StoredDirective], rules: Rules) -> Overrid
     for scope, rule in rulebook.lessons():
         overrides.notes.setdefault(rules.scope(scope), []).append(rule)
     standing = [note for note in overrides.told if note.id not in overrides.dismissed]
+    _drop_older_fixes(overrides, standing)
     fixed = overrides.replaced.intersection(note.pitfall for note in standing)
     return overrides._replace(rulebook=rulebook, told=standing, replaced=fixed)
+
+
+def _drop_older_fixes(overrides: Overrides, standing: list[ToldNote]) -> None:
+    """A fix that a newer one has taken the place of means nothing as a line of its own."""
+    newest = {(note.pitfall, note.scopes): note.id for note in standing}
+    older = {note.id for note in standing if note.pitfall} - overrides.pinned
+    older -= {x.id for x in standing if not x.pitfall or newest[x.pitfall, x.scopes] == x.id}
+    for lessons in overrides.notes.values() if older else ():
+        lessons[:] = [lesson for lesson in lessons if lesson.id not in older]
 
 
 def scopes_of(note: Note, rules: Rules) -> list[str]:

@@ -15,7 +15,7 @@ from loopd.learn.lessons.notes import NoteFilter, note_id
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.told_notes import ToldNote
 from loopd.learn.notes.compare import contradict, corrects, say_the_same, share_said
-from loopd.learn.notes.pairing import BESIDE, GUESSED, STANDING_RULE, pairs_of
+from loopd.learn.notes.pairing import BESIDE, GUESSED, STANDING_RULE, STATED, pairs_of
 from loopd.learn.notes.sentences import opening
 from loopd.learn.notes.terms import names_in, parts_in
 from loopd.learn.notes.worth import clarity, offers_a_fix
@@ -156,17 +156,16 @@ def _repeats(pitfall: Pitfall, fix: str, reports: Sequence[Report], scope: Scope
     """The ids of the points about this error that would add little to its line."""
     said = parts_in(pitfall.error) | names_in(pitfall.error) | parts_in(fix)
     sureness = {report.ids[0]: report.sureness for report in reports}
-    for point in scope.once(NoteFilter).points if reports else ():
-        if surest := max(sureness.get(name, 0) for name in point.ids):
-            is_retold = any(say_the_same(fix, note.text) for note in point.notes)
-            # What one run alone says of this very error is one more way to mend it.
-            is_aside = point.seen.sessions == 1 and surest >= SURE
-            is_aside &= not STANDING_RULE.search(point.text)
-            is_aside &= (
-                max(share_said(x, said) for x in (point.text, opening(point.text))) >= ON_TOPIC
-            )
-            if is_retold or is_aside or share_said(point.text, said) >= MOSTLY_SAID:
-                yield from point.ids
+    by_id = scope.once(NoteFilter).by_id
+    for point in {by_id[name].ids: by_id[name] for name in sureness if name in by_id}.values():
+        surest = max(sureness.get(name, 0) for name in point.ids)
+        is_retold = any(say_the_same(fix, note.text) for note in point.notes)
+        on_topic = max(share_said(x, said) for x in (point.text, opening(point.text)))
+        # What one run alone says of this very error is one more way to mend it.
+        is_aside = point.seen.sessions == 1 and surest >= SURE and on_topic >= ON_TOPIC
+        is_aside &= not STANDING_RULE.search(point.text)
+        if is_retold or is_aside or surest == STATED or share_said(point.text, said) >= MOSTLY_SAID:
+            yield from point.ids
 
 
 def _of_retries(error: str, retries: Iterable[Facts]) -> Iterator[_Mention]:

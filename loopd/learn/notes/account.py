@@ -8,10 +8,10 @@ import msgspec
 from loopd.learn.errors.find import Error, diagnose_message
 from loopd.learn.notes.pairing import STATED, pairs_of
 from loopd.learn.notes.points import MAX_POINTS, points_of
-from loopd.learn.notes.sentences import whole_sentences
+from loopd.learn.notes.sentences import in_one_line, whole_sentences
 from loopd.learn.notes.stated_errors import MAX_ERRORS, stated_errors
 from loopd.learn.notes.terms import names_in
-from loopd.learn.notes.worth import names_trouble, offers_a_fix
+from loopd.learn.notes.worth import names_trouble, offers_a_fix, was_in_vain
 from loopd.record.run import Run
 from loopd.record.values import read_error, read_notes
 
@@ -38,12 +38,13 @@ def account_of(run: Run) -> Account:
     errors = {each.error.signature: each.error for each in stated}
     given: list[tuple[Error | None, str]] = [(each.error, each.fix) for each in stated if each.fix]
     for pair in run.fixes[: 2 * MAX_ERRORS]:
-        given.append((diagnose_message(read_error(pair.error)), " ".join(read_notes(pair.fix))))
+        given.append((diagnose_message(read_error(pair.error)), pair.fix))
     paired: dict[str, str] = {}
     for error, fix in given:
         if error:
             errors.setdefault(error.signature, error)
-            if text := whole_sentences(" ".join(points_of([fix]))):
+            text = whole_sentences(in_one_line(points_of(read_notes(fix))))
+            if text and not was_in_vain(text):
                 paired.setdefault(error.signature, text)
     # A pair that was given under `notes` is also there, as text.
     notes = [

@@ -4,12 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import lru_cache
+from operator import eq
 from typing import NamedTuple
 
 from loopd.learn.notes import vocabulary
+from loopd.learn.notes.changes import says_things_changed, supersedes
+from loopd.learn.notes.relation import Relation
 from loopd.learn.notes.sentences import masked, pieces
-from loopd.learn.notes.terms import GENERAL, names_in, term, terms_in, terms_of, words_in
+from loopd.learn.notes.terms import GENERAL, names_in, parts_in, term, terms_in, terms_of, words_in
 from loopd.learn.notes.worth import gives_advice
+from loopd.learn.words import FILLERS
 
 # What a general word counts for, beside one that names something.
 GENERAL_WEIGHT = 0.3
@@ -20,7 +24,7 @@ OF_THE_SHORTER, OF_THE_LONGER = 0.6, 0.3
 MAX_REASON = 8
 
 CLAUSE_END = re.compile(
-    r"[;:,.!?](?:\s+|$)|[。；，]|\s[-–—]+\s|\s(?:because|since|so|"
+    r"(?!: \d)[;:,.!?](?:\s+|$)|[。；，]|\s[-–—]+\s|\s(?:because|since|so|"
     r"but|as it|as they|or it|or they)\s|"
     r"\s(?=(?:instead of|rather than|and not|and never)\s)",
     re.IGNORECASE,
@@ -34,15 +38,17 @@ IS = r"(?:is|are|was|were|been|'s|seems?|went|came)(?: (?:still|currently|now|no
 DOWN = re.compile(rf"\b{IS} (?:down|broken|offline|unavailable|unreachable|flaky|failing|red)\b")
 UP = re.compile(
     rf"\b{IS} (?:back(?: up| online)?|up|online|fixed|restored|repaired|available|reachable|stable|"
-    r"working)\b(?! (?:to|in|by|on|at|for)\b)|\b(?:works?|"
-    r"pass(?:es)?) (?:again|now)\b|\bnow works?\b"
+    r"working|green|passing|resolved)\b(?! (?:to|in|by|on|at|for)\b)|"
+    r"\b(?:works?|pass(?:es)?) (?:again|now)\b|\bnow works?\b|\b(?:has |have )?recovered\b"
 )
 # Such a clause is about what held before, so it overrules a point that only includes its subject.
 NO_LONGER = re.compile(
     r"\bno longer\b|\bany ?(?:more|longer)\b|\bno need\b|\bnot (?:needed|necessary|required)\b|"
     r"\b(?:obsolete|unnecessary)\b|\b(?:was|were|been) (?:removed|retired|dropped)\b|\bnicht mehr\b"
 )
-CHANGED = re.compile(r"\b(?:now|renamed|replaced|moved|is gone|not enough)\b")
+CHANGED = re.compile(r"\b(?:now|renamed|replaced|moved|switched|is gone|not enough)\b")
+# It finds fault with its subject, which is a reason against it and no way of asking for it.
+HARMS = re.compile(r"\b(?:breaks?|corrupts?|hangs?|crash(?:es)?|deadlocks?|causes?|wipes?)\b")
 WHEN = re.compile(
     r"\b(?:(?:right|for) now|today|at the moment|this \w+ing|currently|as of \S+|no longer|"
     r"any ?(?:more|longer)|needed|necessary|(?:was|were|been) (?:removed|retired|dropped))\b"
@@ -73,10 +79,13 @@ class Clause(NamedTuple):
 
 @lru_cache(maxsize=65536)
 def say_the_same(one: str, other: str) -> bool:
+    one, other = _hyphenated_like(one, other), _hyphenated_like(other, one)
     ours, theirs = set(terms_in(one)), set(terms_in(other))
     if not ours or not theirs:
         return one == other
     shared, names = ours & theirs, (names_in(one), names_in(other))
+    if _are_about_different_things(one, other):
+        return False
     if _urge_one_command(one, other):
         return not (_are_counterparts(one, other) or _may_be_opposed(one, other, facts=False))
     weights = sorted((_weight(ours), _weight(theirs)))
@@ -96,11 +105,15 @@ def say_the_same(one: str, other: str) -> bool:
 
 @lru_cache(maxsize=65536)
 def contradict(one: str, other: str) -> bool:
+    if supersedes(one, other) or supersedes(other, one):
+        return True
     if _denies(one, other) or _denies(other, one):
         return True
+    one, other = _without_reason(one), _without_reason(other)
     ours, theirs = names_in(one), names_in(other)
     if len(ours ^ theirs) == 2 and len(ours) == len(theirs) and _stance(one) == _stance(other):
-        return _are_rivals(min(ours - theirs), min(theirs - ours), terms_in(one))
+        mine, its = min(ours - theirs), min(theirs - ours)
+        return _are_rivals(mine, its, terms_in(one)) or _are_rivals(its, mine, terms_in(other))
     return ours == theirs and _stance(one) == _stance(other) and _are_reversed(one, other)
 
 
@@ -110,6 +123,17 @@ def corrects(newer: str, older: str) -> bool:
     return bool(has_changed and names_in(newer) & names_in(older)) and not say_the_same(
         newer, older
     )
+
+
+def tells_of_a_change(point: str) -> bool:
+    """Such a point may be too slight for a line, and still put an end to another."""
+    prose = point.lower()
+    return bool(UP.search(prose) or NO_LONGER.search(prose)) or says_things_changed(point)
+
+
+def is_against(point: str) -> bool:
+    """Whether it denies or shuns anything."""
+    return bool(_sides(point)[1] or _blamed(point))
 
 
 def share_said(point: str, by: Set[str]) -> float:
@@ -125,27 +149,26 @@ def grouped(texts: Iterable[str]) -> list[list[str]]:
     a sentence which makes two points cannot tie them together.
     """
     groups: list[list[str]] = []
-    by_term: dict[str, set[int]] = defaultdict(set)
-    for text in sorted(set(texts), key=lambda text: (len(terms_in(text)), text)):
-        keys = names_in(text) or terms_in(text)
-        near = sorted(set().union(*(by_term[key] for key in keys)))
-        index = next((n for n in near if _fits(text, groups[n])), len(groups))
-        if index == len(groups):
+    group_of: dict[str, int] = {}
+    ordered = sorted(set(texts), key=lambda text: (len(terms_in(text)), text))
+    for text, alike in _ALIKE.among(ordered):
+        near = sorted({group_of[each] for each in alike if each in group_of})
+        group_of[text] = next((n for n in near if _fits(text, groups[n])), len(groups))
+        if group_of[text] == len(groups):
             groups.append([])
-        groups[index].append(text)
-        for key in keys:
-            by_term[key].add(index)
+        groups[group_of[text]].append(text)
     return groups
 
 
 def contradictions(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
     """The places of each pair that contradict, the earlier first."""
-    by_name: dict[str, list[int]] = defaultdict(list)
-    for later, text in enumerate(texts):
-        near = {earlier for name in names_in(text) for earlier in by_name[name]}
-        yield from ((n, later) for n in sorted(near) if contradict(texts[n], text))
-        for name in names_in(text):
-            by_name[name].append(later)
+    places: dict[str, list[int]] = defaultdict(list)
+    for later, (text, opposed) in enumerate(_OPPOSED.among(texts)):
+        yield from ((n, later) for n in sorted(n for x in opposed for n in places.get(x, ())))
+        places[text].append(later)
+
+
+_ALIKE, _OPPOSED = Relation(say_the_same), Relation(contradict)
 
 
 def _fits(text: str, group: list[str]) -> bool:
@@ -159,6 +182,32 @@ def _fits(text: str, group: list[str]) -> bool:
 
 def _weight(terms: Set[str]) -> float:
     return len(terms - GENERAL) + GENERAL_WEIGHT * len(terms & GENERAL)
+
+
+def _hyphenated_like(text: str, other: str) -> str:
+    for compound in (
+        re.findall(r"(?<![\w/.-])[a-z]+-[a-z]+(?![\w/-])", other) if "-" in other else ()
+    ):
+        text = text.replace(compound.replace("-", " "), compound)
+    return text
+
+
+def _are_about_different_things(one: str, other: str) -> bool:
+    """One sentence with other names put in, or each with a file or function of its own."""
+    ours, theirs = ([t for t in terms_in(x) if t not in GENERAL] for x in (one, other))
+    is_swapped = not (set(ours) <= set(theirs) or set(theirs) <= set(ours))
+    is_one_frame = len(ours) == len(theirs) and 2 * sum(map(eq, ours, theirs)) >= len(ours)
+    if is_one_frame and is_swapped and _frame(one) == _frame(other):
+        return True
+    return all(_identifiers(a) - parts_in(b) - names_in(b) for a, b in ((one, other), (other, one)))
+
+
+def _frame(text: str) -> list[str]:
+    return [w if term(w) in GENERAL or w in FILLERS else "" for w in words_in(text.lower())]
+
+
+def _identifiers(text: str) -> set[str]:
+    return {name for name in names_in(text) if re.search(r"[a-z][_.][a-z]", name)}
 
 
 def _differ_in_one_place(one: str, other: str) -> bool:
@@ -247,10 +296,30 @@ def _may_be_opposed(one: str, other: str, *, facts: bool = True) -> bool:
         return True
     if _bans(one, other) or _bans(other, one):
         return True
+    for this, that in ((one, other), (other, one)):
+        is_news = says_things_changed(this) and not says_things_changed(that)
+        if is_news and names_in(this) - names_in(that):
+            return True
+        if _blamed(this) & names_in(that) and not is_against(that):
+            return True
     # What they have in common, one of them only denies and the other only affirms.
     (yes, no), (other_yes, other_no) = _sides(one), _sides(other)
     crossed = ((no - yes) & (other_yes - other_no)) | ((other_no - other_yes) & (yes - no))
     return facts and 2 * _weight(crossed) >= _weight(ours & theirs)
+
+
+@lru_cache(maxsize=4096)
+def _blamed(text: str) -> frozenset[str]:
+    """What it names only as doing harm."""
+    blamed: set[str] = set()
+    rest: set[str] = set()
+    for clause, _ in pieces(text, CLAUSE_END):
+        harm = HARMS.search(prose := masked(clause).lower())
+        is_a_reason = re.search(r"\b(?:without|otherwise|unless)\b", prose)
+        at = harm.start() if harm and not is_a_reason else 0
+        blamed |= names_in(clause[:at])
+        rest |= names_in(clause[at:])
+    return frozenset(blamed - rest)
 
 
 def _bans(one: str, other: str) -> bool:
@@ -277,6 +346,8 @@ def _denies(one: str, other: str) -> bool:
             is_within &= bool(denial.occasion) or names.isdisjoint(claim.occasion)
             # Two statements of fact conflict only if they are about the very same thing.
             is_within &= claim.is_advice or names == its
+            # A service is the same one with a word more or less: "the npm (registry) mirror".
+            is_within |= {WORKS} < its < names
             if is_within and 2 * len(its & (said | {WORKS})) > len(its) and not names <= no:
                 return True
     return False
@@ -290,6 +361,16 @@ def _sides(text: str) -> tuple[frozenset[str], frozenset[str]]:
         {t for x in clauses if x.is_negative is side for t in x.terms} for side in (False, True)
     )
     return frozenset(yes), frozenset(no)
+
+
+@lru_cache(maxsize=4096)
+def _without_reason(text: str) -> str:
+    first, end = next(pieces(text, CLAUSE_END))
+    rest = text[len(first) + len(end) :]
+    is_a_reason = re.match(r"\s(?:because|since|as|or)\b", end) or re.match(
+        r"(?i)it\b|they\b", rest
+    )
+    return first if names_in(first) and (is_a_reason or HARMS.search(rest)) else text
 
 
 def _stance(text: str) -> bool:
@@ -317,7 +398,10 @@ def _clauses(text: str) -> tuple[Clause, ...]:
             or not re.search(r"\b(?:is|are|was|were|has|have|does|did)(?:n't)?\b", prose)
         ):
             is_advice = not state
-        words = clause if not state else clause[: state.start()]
+        words = clause
+        if state:
+            place = re.match(r" (?:on|in) \S+", clause[state.end() :])
+            words = clause[: state.start()] + (place[0] if place else "")
         terms = set(terms_in(WHEN.sub(" ", re.sub(vocabulary.UNSPACED_NEGATIONS, " ", words))))
         terms -= {*map(term, shunned), "without", "instead", "rath", "than"}
         if state:

@@ -8,7 +8,14 @@ from typing import NamedTuple
 from loopd.learn.notes import vocabulary
 from loopd.learn.notes.sentences import masked
 from loopd.learn.notes.terms import GENERAL, parts_in, term, terms_in, terms_of, words_in
-from loopd.learn.notes.worth import COMMAND, TELLS_A_FIX, is_story, names_trouble, offers_a_fix
+from loopd.learn.notes.worth import (
+    COMMAND,
+    TELLS_A_FIX,
+    is_story,
+    names_trouble,
+    offers_a_fix,
+    was_in_vain,
+)
 
 # How sure it is that a point is about an error, in percent. Words in common give what is between.
 STATED, LIKELY, GUESSED, BESIDE = 100, 40, 20, 10
@@ -24,6 +31,8 @@ STANDING_RULE = re.compile(
     r"(?i)^(?:never|do not|don't|avoid|prefer|keep)\b|\bfor (?:any|every|each)\b|"
     r"\bbefore (?:you |each |every )?(?:commit|push|opening)"
 )
+MISSING = re.compile(r"(?i)(?:not|n't) (?:find|found|installed|resolve)|no module|cannot load")
+INSTALLS = re.compile(r"\b(?!not |never |to )[a-z]+ (?:install|ci|sync)\b(?! -*\w+[-.]\w)")
 UNTELLING = GENERAL | terms_of(vocabulary.ERROR_WORDS)
 
 
@@ -37,7 +46,17 @@ def pairs_of(errors: Sequence[str], points: Sequence[str]) -> list[Pair]:
     if not (errors and points):
         return []
     pairs = _by_words(errors, points)
-    return pairs + _by_position(len(errors), points, pairs)
+    pairs += _by_position(len(errors), points, pairs)
+    pairs += _by_installing(errors, points, pairs)
+    return [pair for pair in pairs if not was_in_vain(points[pair.point])]
+
+
+def _by_installing(errors: Sequence[str], points: Sequence[str], known: list[Pair]) -> list[Pair]:
+    """What is missing is seldom named by the command that installs a project's dependencies."""
+    paired = {pair.error for pair in known}
+    missing = [n for n, text in enumerate(errors) if n not in paired and MISSING.search(text)]
+    installs = [n for n, text in enumerate(points) if INSTALLS.search(text)]
+    return [Pair(missing[0], installs[0], GUESSED)] if len(missing) == len(installs) == 1 else []
 
 
 def _by_words(errors: Sequence[str], points: Sequence[str]) -> list[Pair]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from loopd.learn.notes.sentences import MAX_CHARACTERS, masked, pieces, sentences_of
+from loopd.learn.notes.sentences import MAX_CHARACTERS, in_one_line, masked, pieces, sentences_of
 from loopd.learn.notes.status import without_status
 from loopd.learn.notes.terms import names_in
 from loopd.learn.notes.worth import (
@@ -39,10 +39,12 @@ LEANS_BACK = re.compile(
     r"doing so|without (?:it|that|this)|if (?:not|so|you don't|it|that)|after that|afterwards|"
     r"(?:the )?(?:fix|solution|workaround|cure|cause|reason)\b|to fix|fixed|solved|resolved|"
     r"sonst|dann|danach|sinon|ensuite|luego|entonces)\b|"
-    r"(?:\S+ ){1,4}?(?:it|them|that one)\b|(?:never|don't|do not) do (?:that|this)|"
+    r"(?:\S*[^\s,;:] ){1,4}?(?:it|them|that one)\b|(?:never|don't|do not) do (?:that|this)|"
     r".*\b(?:instead(?! of)|(?:fix|solv|cur|resolv)e[sd] (?:it|this|that))\b",
     re.IGNORECASE,
 )
+# It says when or where what follows holds.
+LIMITS = re.compile(r"(?i)\W*(?:only )?(?:if|when(?:ever)?|unless|before|after|for|on|in|to) ")
 LONG_CLAUSE_END = re.compile(r";\s+|\s[–—]\s|, (?=(?:and|but) (?:the|a|you|I|it|there)\b)")
 SEMICOLON = re.compile(r";\s+")
 
@@ -79,6 +81,7 @@ def _items(note: str) -> Iterator[str]:
         line = BRIEF_LINE.sub("", line)
         bullet = BULLET.match(line)
         text = one_line(line[bullet.end() if bullet else 0 :], MAX_NOTE_CHARACTERS)
+        text = re.sub(r'^["“]([^"“”]+ [^"“”]+)["”]\.?$', r"\1", text)
         text = re.sub(r"(?<![\w/*])\*\*(\w[^*]*)\*\*(?![\w/])", r"\1", text)
         is_heading = bool(HEADING.match(text)) and (text[0] == "#" or not gives_advice(text))
         if is_open and text and not bullet and _continues(items[-1], line):
@@ -102,7 +105,8 @@ def _items(note: str) -> Iterator[str]:
 
 
 def _governs(heading: str) -> bool:
-    return bool(re.search(r"(?i)\b(?:avoid|don'?ts?|not|never|next|to-?do|follow|remain)", heading))
+    turns = re.search(r"(?i)\b(?:avoid|don'?ts?|not|never|next|to-?do|follow|remain)", heading)
+    return bool(turns or LIMITS.match(heading))
 
 
 def _as_a_span(block: re.Match[str]) -> str:
@@ -149,7 +153,7 @@ def _joined(statements: Iterable[str]) -> list[str]:
     is_open = False
     for text in statements:
         if is_open and text and _belongs_with(points[-1], text):
-            points[-1] += f"{' ' if points[-1][-1] in '.!?。！？' else '; '}{text}"
+            points[-1] = in_one_line((points[-1], text))
         elif text:
             points.append(text)
         is_open = bool(text)
@@ -158,7 +162,8 @@ def _joined(statements: Iterable[str]) -> list[str]:
 
 def _belongs_with(point: str, sentence: str) -> bool:
     length = len(point) + 2 + len(sentence)
-    if LEANS_BACK.match(sentence):
+    is_only_a_limit = LIMITS.match(point) and re.fullmatch(r"(?:[^\s,:]+ ){1,4}only\.", point)
+    if LEANS_BACK.match(sentence) or is_only_a_limit:
         return length <= MAX_CHARACTERS
     if length > JOINED_CHARACTERS:
         return False

@@ -1,7 +1,8 @@
 """Where a text may be divided, which is never inside a command, a quotation or brackets."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 # A whole point is given up to this length. A longer one loses sentences, and never part of one.
 MAX_CHARACTERS = 600
@@ -38,9 +39,20 @@ def sentences_of(text: str) -> list[str]:
     return list(filter(None, ((piece + end).strip() for piece, end in pieces(text, SENTENCE_END))))
 
 
+def in_one_line(parts: Sequence[str]) -> str:
+    ended = (part if part[-1] in ".!?。！？" else f"{part};" for part in parts[:-1])
+    return " ".join((*ended, *parts[-1:]))
+
+
 def opening(text: str) -> str:
     """Up to the first colon, semicolon or stop, which is where a point names its subject."""
     return next(pieces(text, re.compile(r"[:;.] ")))[0]
+
+
+@lru_cache(maxsize=4096)
+def closing(text: str) -> str:
+    """What follows the last "so" or arrow, which is where a point comes to its advice."""
+    return list(pieces(text, re.compile(r",? so | (?:→|[-=]>) ")))[-1][0]
 
 
 def whole_sentences(text: str, limit: int = MAX_CHARACTERS) -> str:

@@ -3,8 +3,10 @@
 import re
 from functools import lru_cache
 
+from loopd.learn.notes import vocabulary
 from loopd.learn.notes.sentences import BRACKETED, masked, pieces
-from loopd.learn.notes.worth import OWN_STORY, gives_advice
+from loopd.learn.notes.terms import names_in, terms_of, words_in
+from loopd.learn.notes.worth import CONCRETE, OWN_STORY, gives_advice
 
 CHECKS = (
     r"(?:tests?|specs?|suites?|checks?|lint\w*|builds?|ci|hooks?|pipeline|type-?checks?|examples|"
@@ -20,7 +22,11 @@ TALLY = (
 # Work that is left to do, to the end of the sentence.
 PLAN = re.compile(
     r"\W*(?:next(?: steps?| up)?|to-?do|follow[- ]?ups?|remaining|still to do|left to do|later|"
-    r"future work|nächste schritte|à faire|pendiente)\s*(?::|[-–—] )|todo\b|"
+    r"future|pending|outstanding|open|idea|nächste schritte|à faire|pendiente)"
+    r"(?: work| items?| questions?| tasks?)?\s*(?::|[-–—] )|todo\b|"
+    r"(?:(?:i|we) )?(?:still (?:needs?|ha(?:ve|s)) to|(?:might|may) want to|could (?:also|use))\b|"
+    r"[^:;]*\b(?:at some point|some ?day|in a (?:later|future|separate) (?:pr|change|task)|"
+    r"(?:in|as|for|needs?) a follow[- ]?up)\b|"
     r"(?:the )?next steps? (?:is|are|would|will)\b|(?:next,? )?(?:someone|somebody) (?:sh|c)ould|"
     r"next,? (?:we|i) |(?:as )?a (?:follow[- ]?up|later|future) |it would be (?:nice|good) to|"
     r"the next (?:agent|person|run) (?:could|can|might|may) ",
@@ -29,7 +35,7 @@ PLAN = re.compile(
 REPORT = re.compile(r"\W*(?:status|results?|outcome|summary|verified|verification):", re.IGNORECASE)
 # Whatever else the clause says.
 ALWAYS = re.compile(
-    r"^let me know\b|"
+    r"^let me know\b|^(?:it |this )?should (?:be (?:good|fine|ready|ok|all)|work)[\w ]{0,9}\W*$|"
     r"\b(?:still|left|yet|remains?) to (?:do|write|add|be (?:done|written|added))\b|"
     r"^(?:there (?:is|was|were|are) |i (?:have|had|hit|saw) )?(?:nothing|no(?:ne)?)(?: \w+){0,2}? ?"
     r"(?:special|notable|unusual|else|of note|noteworthy|surprises?|surprising|issues?|problems?|"
@@ -44,7 +50,8 @@ ALWAYS = re.compile(
     r"easy|trivial|routine|small|success(?:ful)?|fixed|ready|works?|worked|as (?:expected|planned))"
     r"(?: (?:change|task|fix|one|now|overall|successfully|as \w+|"
     r"for review|to merge|first \w+))*\W*$|"
-    r"^(?:nichts besonderes|rien à signaler|nada (?:que|a|especial)|erledigt|fertig|terminé|listo)|"
+    r"^(?:nichts besonderes|keine besonder|rien à signaler|nada (?:que|a|especial)|erledigt|"
+    r"fertig|terminé|listo)|"
     r"^(?:完成|完了|特になし|готово)\W*$",
     re.IGNORECASE,
 )
@@ -80,10 +87,21 @@ CLAUSE_END = re.compile(
 )
 COUNT = re.compile(r"(?i)(?<![\w.:=-])\d[\d,]*(?:/\d+)? (?=(?:tests|specs|examples) (?:\w+ )?pass)")
 
+WORK = terms_of(vocabulary.WORK | vocabulary.PROGRESS)
+# A percentage, a branch's name, or a person's.
+FIGURE_OR_NAME = re.compile(
+    r"\d+(?:\.\d+)? ?%|\b(?:feat|feature|fix|chore|agent)/\S+|(?<=eviewer is )\w+|\bn/a\b"
+)
+# It may be a lasting fact, or go on from the sentence before.
+STANDS = re.compile(
+    r"(?i)^(?:it|they|this|that|so|then|otherwise)\b|\b(?:slow|down|broken|red|back|fixed|"
+    r"automatic\w*|every|each|(?:is|are) (?!finished|completed|merged|pushed|untested)\w+ed \w+)\b"
+)
+
 
 def without_status(sentence: str) -> str:
     """The sentence less the clauses and asides that report status. It may be left empty."""
-    if PLAN.match(sentence):
+    if PLAN.match(sentence) or _names_only_the_work(sentence):
         return ""
     text = _without_asides(sentence)
     clauses = list(pieces(text, CLAUSE_END))
@@ -91,7 +109,16 @@ def without_status(sentence: str) -> str:
     if len(kept) < len(clauses):
         text = "".join(clause + end for clause, end in kept[:-1]) + "".join(c for c, _ in kept[-1:])
         text += "." if kept and sentence.endswith(".") and not text.endswith(".") else ""
-    return COUNT.sub("", text).strip()
+    return "" if _names_only_the_work(text) else COUNT.sub("", text).strip()
+
+
+def _names_only_the_work(sentence: str) -> bool:
+    """Status can be put in endless ways, but in few nouns. A rule may have the same ones."""
+    text = FIGURE_OR_NAME.sub(" done ", sentence)
+    if not names_in(text) <= WORK or CONCRETE.search(text):
+        return False
+    is_lasting = gives_advice(text) or CONDITION.search(text) or STANDS.search(text)
+    return not (is_lasting or vocabulary.PROGRESS.isdisjoint(words_in(text.lower())))
 
 
 @lru_cache(maxsize=4096)

@@ -12,6 +12,7 @@ from loopd.record.homes import without_homes
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
 ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ating|at(?:e[sd]?)|ings?|ed|es|e|ers?|(?<!s)s)$")
 PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d{3,}|[^\W\d_]+")
+ARROW = re.compile(r" [-=]{1,2}> ")
 IGNORED = FILLERS | vocabulary.EMPTY | vocabulary.NEGATIONS
 
 
@@ -43,7 +44,7 @@ GENERAL = terms_of(vocabulary.GENERAL | vocabulary.SHUNNING | {"from", "to", "wi
 def words_in(text: str) -> list[str]:
     if not text.isascii():
         text = UNSPACED.sub(lambda run: f" {' '.join(_pairs(run[0]))} ", text.replace("’", "'"))
-    return WORD.findall(without_homes(text.replace("$HOME", "~")))
+    return WORD.findall(without_homes(ARROW.sub(" ", text.replace("$HOME", "~"))))
 
 
 @lru_cache(maxsize=4096)

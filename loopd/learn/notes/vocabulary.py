@@ -67,9 +67,32 @@ SYNONYMS = (
     "commit committing committed",
     "hand manually",
     "before prior",
+    "timestamp date datetime",
+    "id ids identifier",
+    "serial serially sequential sequentially",
+    "parallel concurrently",
 )
 # A project uses one of each row, so a note that swaps them overrules the other.
-RIVALS = ("npm pnpm yarn bun", "pip uv poetry pipenv conda", "jest vitest mocha", "mvn gradle")
+RIVALS = (
+    "npm pnpm yarn bun",
+    "pip uv poetry pipenv conda",
+    "jest vitest mocha",
+    "mvn gradle",
+    "main master",
+    "tabs spaces",
+    "serial parallel",
+)
+# A point that names only the parts of a piece of work, and how they stand, is a report.
+WORK = _words(
+    "approval branch bug ci cleanup code comment commit coverage description details diff docs "
+    "documentation feature feedback fix flag gotcha implementation message module note pr qa "
+    "refactor release report review reviewer sign-off staging status summary task test ticket"
+)
+PROGRESS = _words(
+    "anything approved complete deployed done everything finished here last left mention merged "
+    "minor nothing now pending progress pushed ready remaining see shipped small today trivial "
+    "unknown unrelated untested verified waiting worth written"
+)
 
 NEGATIONS = _words(
     "not no never don't dont doesn't didn't won't can't cannot shouldn't mustn't isn't aren't "
@@ -109,5 +132,5 @@ ERROR_WORDS = _words(
     "error err fatal fail failed failure exception warning found find named module command line "
     "bash sh zsh usr bin such cannot could unable invalid unknown unexpected expected undefined "
     "missing exit code status exist exists denied refused detected occurred got while during home "
-    "environment valid run"
+    "environment valid run build"
 )

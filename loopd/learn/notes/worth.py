@@ -22,6 +22,11 @@ TELLS_A_FIX = re.compile(
     r"clear(?:s|ed)) (?:it|this|that|the)|workaround|the trick|turn(?:s|ed) out|"
     r"(?:went|goes) away|worked (?:after|once|with)|(?:fix|solution|cure):)"
 )
+IN_VAIN = re.compile(
+    r"\b(?:did|does|could)(?: not|n't) (?:help|work|fix|solve|resolve|find a|get past)|"
+    r"\bno (?:luck|fix|effect|workaround|solution|idea)\b|\bnot (?:yet )?(?:fixed|(?:re)?solved)\b|"
+    r"\b(?:unresolved|unfixed|gave up|to no avail|in vain|made no difference)\b"
+)
 # What its writer did, as a commit message would put it.
 DEED = re.compile(
     r"\W*(?:(?:i|we|also|then|just|successfully|have) )*(?:(?!need\b|speed|seed\b|embed\b|feed)"
@@ -71,6 +76,15 @@ def gives_an_order(text: str) -> bool:
 
 def gives_advice(text: str) -> bool:
     return gives_an_order(text) or bool(OBLIGES.search(_prose(text)))
+
+
+def was_in_vain(text: str) -> bool:
+    """Whether all that it tells is that the error was not mended."""
+    return bool(IN_VAIN.search(_prose(text))) and not (
+        gives_advice(text)
+        or TELLS_A_FIX.search(IN_VAIN.sub("", _prose(text)))
+        or re.search(r"\b(?:but|worked|works|helped)\b|\bdid\W*$", _prose(text))
+    )
 
 
 @lru_cache(maxsize=4096)
