@@ -139,6 +139,8 @@ def _merit(report: Report, among: Sequence[Report]) -> float:
     merit = float(
         _backing(report, among) ** 0.5 * report.sureness * clarity(text) * report.errors**0.25
     )
+    # A rule for every commit may well name the program that failed.
+    merit *= 0.4 if report.sureness < STATED and STANDING_RULE.search(text) else 1
     return merit * (1 if report.has_succeeded else 0.6) * (1 if offers_a_fix(text) else 0.6)
 
 

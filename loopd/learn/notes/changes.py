@@ -5,15 +5,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from loopd.learn.notes.sentences import masked
-from loopd.learn.notes.terms import names_in
+from loopd.learn.notes.terms import names_in, words_in
 
 MOVED = r"(?:moved|switched|migrated|renamed|changed|upgraded|ported)"
+VERBS = names_in(MOVED.replace("|", " "))
 NAMED = r"(?:(?![,;:.] ).){1,80}"
 # Each finds what has gone, and what has come in its place.
 REPLACEMENTS = [
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"\b{MOVED}\b[^,;]{{0,40}}? from (?P<old>{NAMED}?) to (?P<new>{NAMED})",
+        rf"(?P<thing>[^,;]{{0,40}}\b{MOVED}\b[^,;]{{0,40}}?) from "
+        rf"(?P<old>{NAMED}?) to (?P<new>{NAMED})",
         rf"\b{MOVED} to (?P<new>{NAMED}?) from (?P<old>{NAMED})",
         rf"^(?P<old>{NAMED}?) (?:(?:was|were|been) (?:replaced|superseded) (?:by|with)|"
         rf"(?:was|were|been) renamed(?: to)?|is now called) (?P<new>{NAMED})",
@@ -45,11 +47,13 @@ def supersedes(point: str, other: str) -> bool:
     if not change or change.new <= names:
         return False
     if change.old:
-        return change.old <= names and not re.search(r"(?i)\b(?:not|never)\b|n't", other)
+        is_about_it = change.old <= names and (not change.thing or bool(change.thing & names))
+        return is_about_it and not re.search(r"(?i)\b(?:not|never)\b|n't", other)
     # Only a path, a number or the like is surely a value, and not something else about the thing.
-    values = names - change.thing
-    is_rival = len(values) == 1 and _sorts(values) & _sorts(change.new)
-    return bool(change.thing and change.thing <= names and is_rival)
+    ours, theirs = _values(point), _values(other)
+    is_rival = len(theirs - ours) == 1 and _sorts(theirs - ours) == _sorts(ours - theirs)
+    rest = names - change.thing - change.new
+    return bool(change.thing and change.thing <= names and is_rival and len(rest) <= 1)
 
 
 @lru_cache(maxsize=4096)
@@ -60,9 +64,13 @@ def _change(point: str) -> Change | None:
             parts = {name: names_in(point[slice(*found.span(name))]) for name in found.groupdict()}
             old, new = parts.get("old", frozenset()), parts["new"]
             if new := new - old:
-                return Change(old, new, parts.get("thing", frozenset()))
+                return Change(old, new, parts.get("thing", frozenset()) - VERBS)
     return None
 
 
-def _sorts(names: frozenset[str]) -> set[str]:
-    return {"number" if x[0].isdigit() else "name" for x in names if not x.isalpha()}
+def _values(text: str) -> set[str]:
+    return {word for word in words_in(text) if re.search(r"[\d/._]", word)}
+
+
+def _sorts(values: set[str]) -> set[bool]:
+    return {value[0].isdigit() for value in values}

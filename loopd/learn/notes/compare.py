@@ -35,16 +35,21 @@ NEGATION = re.compile(
 )
 SHUNNING = re.compile(rf"(?<![\w-])(?:{'|'.join(vocabulary.SHUNNING)})(?![\w-])")
 IS = r"(?:is|are|was|were|been|'s|seems?|went|came)(?: (?:still|currently|now|not|no longer))*"
-DOWN = re.compile(rf"\b{IS} (?:down|broken|offline|unavailable|unreachable|flaky|failing|red)\b")
+DOWN = re.compile(
+    rf"\b{IS} (?:down|broken|offline|unavailable|unreachable|flaky|failing|red|disabled|"
+    r"timing out|having (?:an outage|problems|issues))\b|\bfails?(?= on \S+$|$)"
+)
 UP = re.compile(
     rf"\b{IS} (?:back(?: up| online)?|up|online|fixed|restored|repaired|available|reachable|stable|"
-    r"working|green|passing|resolved)\b(?! (?:to|in|by|on|at|for)\b)|"
+    r"working|green|passing|resolved|healthy|enabled)\b(?! (?:to|in|by|on|at|for)\b)|"
+    r"\boutage is over\b|\b(?:works?|pass(?:es)?)(?= on \S+ (?:again|now))|"
     r"\b(?:works?|pass(?:es)?) (?:again|now)\b|\bnow works?\b|\b(?:has |have )?recovered\b"
 )
 # Such a clause is about what held before, so it overrules a point that only includes its subject.
 NO_LONGER = re.compile(
     r"\bno longer\b|\bany ?(?:more|longer)\b|\bno need\b|\bnot (?:needed|necessary|required)\b|"
-    r"\b(?:obsolete|unnecessary)\b|\b(?:was|were|been) (?:removed|retired|dropped)\b|\bnicht mehr\b"
+    r"\b(?:obsolete|unnecessary|deprecated)\b|\b(?:was|were|been) (?:removed|retired|dropped)\b|"
+    r"\bnicht mehr\b"
 )
 CHANGED = re.compile(r"\b(?:now|renamed|replaced|moved|switched|is gone|not enough)\b")
 # It finds fault with its subject, which is a reason against it and no way of asking for it.
@@ -62,6 +67,9 @@ URGED_COMMAND = re.compile(
     r"works)\w+s\b| (?:will|can|must)\b)|`[^`]*`|"
     r"(?<![\w-])((?:[A-Z][A-Z_]+|--?[\w.-]+)=[^\s`,;)]+)"
 )
+CONTRAST = re.compile(r"(?:[,;] (?:and )?(?:not|never)| rather than| instead of)(?: \S+){1,2}$")
+# Words for where a point holds, which it does without saying.
+SETTING = terms_of(frozenset({"project", "repo", "repository", "codebase"}))
 TURNING = terms_of(vocabulary.TURNING)
 RIVALS = [terms_of(frozenset(row.split())) for row in vocabulary.RIVALS]
 WORKS = "<works>"
@@ -75,23 +83,31 @@ class Clause(NamedTuple):
     is_retraction: bool
     # What it names only to say when, as in "before you push".
     occasion: frozenset[str]
+    # As the end of "in cents, not dollars", which may deny a fact as well as advice.
+    is_contrast: bool
 
 
 @lru_cache(maxsize=65536)
 def say_the_same(one: str, other: str) -> bool:
-    one, other = _hyphenated_like(one, other), _hyphenated_like(other, one)
-    ours, theirs = set(terms_in(one)), set(terms_in(other))
-    if not ours or not theirs:
+    one, other = _joined_like(one, other), _joined_like(other, one)
+    if not (terms_in(one) and terms_in(other)):
         return one == other
-    shared, names = ours & theirs, (names_in(one), names_in(other))
     if _are_about_different_things(one, other):
         return False
     if _urge_one_command(one, other):
         return not (_are_counterparts(one, other) or _may_be_opposed(one, other, facts=False))
+    is_alike = _are_alike(one, other) or _are_alike(_gist(one), _gist(other))
+    return is_alike and not _may_be_opposed(one, other)
+
+
+def _are_alike(one: str, other: str) -> bool:
+    ours, theirs = set(terms_in(one)), set(terms_in(other))
+    shared, names = ours & theirs, (names_in(one), names_in(other))
     weights = sorted((_weight(ours), _weight(theirs)))
     if _weight(shared) < max(OF_THE_SHORTER * weights[0], OF_THE_LONGER * weights[1]):
         return False
-    if ours != theirs and (len(shared) < 2 or not shared - GENERAL):
+    has_too_little = len(shared) < 2 and not ours ^ theirs <= SETTING
+    if ours != theirs and (has_too_little or not shared - GENERAL):
         return False
     # Each names something that the other does not, which could be `npm` for `pnpm`.
     unshared = sorted(len(each - shared) for each in names)
@@ -100,7 +116,13 @@ def say_the_same(one: str, other: str) -> bool:
     # One name in common is too little if the other has more to say about it.
     if len(shared - GENERAL) < 2 and unshared[1] > 1:
         return False
-    return not (_differ_in_one_place(one, other) or _may_be_opposed(one, other))
+    return not _differ_in_one_place(one, other)
+
+
+@lru_cache(maxsize=4096)
+def _gist(text: str) -> str:
+    """Without the reason that it gives, or the alternative that it rules out."""
+    return CONTRAST.sub("", _without_reason(text))
 
 
 @lru_cache(maxsize=65536)
@@ -184,12 +206,17 @@ def _weight(terms: Set[str]) -> float:
     return len(terms - GENERAL) + GENERAL_WEIGHT * len(terms & GENERAL)
 
 
-def _hyphenated_like(text: str, other: str) -> str:
-    for compound in (
-        re.findall(r"(?<![\w/.-])[a-z]+-[a-z]+(?![\w/-])", other) if "-" in other else ()
-    ):
-        text = text.replace(compound.replace("-", " "), compound)
+def _joined_like(text: str, other: str) -> str:
+    """With "soft deleted" or "tenant id" as one word, if that is how the other has it."""
+    for first, joint, second in _compounds(other):
+        if second in text:
+            text = re.sub(f"(?i){first} {second}", first + joint + second, text)
     return text
+
+
+@lru_cache(maxsize=4096)
+def _compounds(text: str) -> list[tuple[str, str, str]]:
+    return re.findall(r"(?<![\w/.-])([a-z]+)([-_])([a-z]+)(?![\w/-])", text)
 
 
 def _are_about_different_things(one: str, other: str) -> bool:
@@ -332,6 +359,15 @@ def _denies(one: str, other: str) -> bool:
     said, (affirmed, _) = set(terms_in(one)), _sides(one)
     for denial in (clause for clause in _clauses(one) if clause.is_negative):
         names = denial.terms - GENERAL
+        # "`-n auto` breaks the tests, so don't use it."
+        is_blamed = set() < _blamed(one) <= names & names_in(other)
+        if (
+            is_blamed
+            and denial.is_advice
+            and not is_against(other)
+            and "use" in other.lower().split()
+        ):
+            return True
         # "Not `npm test` but `npm test -- --run`" denies neither word.
         if not names - {WORKS} or names <= affirmed:
             continue
@@ -339,15 +375,16 @@ def _denies(one: str, other: str) -> bool:
         if denial.is_retraction and names <= yes and not names <= no:
             return True
         for claim in _clauses(other):
-            if claim.is_negative or claim.is_advice != denial.is_advice:
+            if claim.is_negative or not (claim.is_advice == denial.is_advice or denial.is_contrast):
                 continue
             its = claim.terms - GENERAL
             is_within = names <= its and 2 * len(denial.terms & claim.terms) > len(denial.terms)
             is_within &= bool(denial.occasion) or names.isdisjoint(claim.occasion)
             # Two statements of fact conflict only if they are about the very same thing.
-            is_within &= claim.is_advice or names == its
+            is_within &= claim.is_advice or names == its or (denial.is_contrast and its <= said)
             # A service is the same one with a word more or less: "the npm (registry) mirror".
             is_within |= {WORKS} < its < names
+            its = frozenset(name for name in its if not name.isdigit())
             if is_within and 2 * len(its & (said | {WORKS})) > len(its) and not names <= no:
                 return True
     return False
@@ -367,9 +404,7 @@ def _sides(text: str) -> tuple[frozenset[str], frozenset[str]]:
 def _without_reason(text: str) -> str:
     first, end = next(pieces(text, CLAUSE_END))
     rest = text[len(first) + len(end) :]
-    is_a_reason = re.match(r"\s(?:because|since|as|or)\b", end) or re.match(
-        r"(?i)it\b|they\b", rest
-    )
+    is_a_reason = re.match(r"(?i)\W*(?:because|since|as|or|it|they)\b", end + rest)
     return first if names_in(first) and (is_a_reason or HARMS.search(rest)) else text
 
 
@@ -379,7 +414,7 @@ def _stance(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _clauses(text: str) -> tuple[Clause, ...]:
-    found = []
+    found: list[Clause] = []
     for clause, _ in pieces(text.replace("’", "'"), CLAUSE_END):
         prose = masked(clause).lower()
         if not prose.strip() or SUPPOSING.match(prose):
@@ -387,10 +422,14 @@ def _clauses(text: str) -> tuple[Clause, ...]:
         negations = bool(NEGATION.search(prose)) + bool(shunned := SHUNNING.findall(prose))
         # "Never push without the hook" and "it fails without X" both ask for it.
         has_without = bool(re.search(r"\bwithout\b", prose))
+        negations += bool(re.search(r"\b(?:turn|switch)\b.* off\b", prose))
         negations += has_without and not re.search(r"\b(?:fail|break|hang|crash)", prose)
         is_retraction, state = bool(NO_LONGER.search(prose)), DOWN.search(prose) or UP.search(prose)
         is_advice = not state and bool(
-            gives_advice(clause) or shunned or has_without or re.match(r"\W*(?:and )?no", prose)
+            gives_advice(clause)
+            or shunned
+            or has_without
+            or re.match(r"\W*(?:and )?no|.* allowed\b", prose)
         )
         if (
             is_advice
@@ -400,17 +439,23 @@ def _clauses(text: str) -> tuple[Clause, ...]:
             is_advice = not state
         words = clause
         if state:
-            place = re.match(r" (?:on|in) \S+", clause[state.end() :])
+            place = re.match(r" (?:on|in) \S+| locally", clause[state.end() :])
             words = clause[: state.start()] + (place[0] if place else "")
         terms = set(terms_in(WHEN.sub(" ", re.sub(vocabulary.UNSPACED_NEGATIONS, " ", words))))
-        terms -= {*map(term, shunned), "without", "instead", "rath", "than"}
+        terms -= {*map(term, shunned), "without", "instead", "rath", "than", "off", "allow"}
+        # "The client is generated, so never edit it."
+        if found and negations and is_advice and re.search(r" (?:it|them)\b", prose):
+            terms |= found[-1].terms - GENERAL
         if state:
             terms.add(WORKS)
             negations += state.re is DOWN
         is_negative = negations % 2 == 1 if negations else is_retraction
         is_retraction = is_retraction and not state
         occasion = names_in("".join(OCCASION.split(words, maxsplit=1)[1:]))
-        found.append(Clause(frozenset(terms), is_negative, is_advice, is_retraction, occasion))
+        is_contrast = bool(found and re.fullmatch(r"not \S+", prose))
+        found.append(
+            Clause(frozenset(terms), is_negative, is_advice, is_retraction, occasion, is_contrast)
+        )
     return tuple(found)
 
 

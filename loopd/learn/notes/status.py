@@ -6,7 +6,7 @@ from functools import lru_cache
 from loopd.learn.notes import vocabulary
 from loopd.learn.notes.sentences import BRACKETED, masked, pieces
 from loopd.learn.notes.terms import names_in, terms_of, words_in
-from loopd.learn.notes.worth import CONCRETE, OWN_STORY, gives_advice
+from loopd.learn.notes.worth import COMMAND, CONCRETE, OWN_STORY, gives_advice
 
 CHECKS = (
     r"(?:tests?|specs?|suites?|checks?|lint\w*|builds?|ci|hooks?|pipeline|type-?checks?|examples|"
@@ -24,25 +24,33 @@ PLAN = re.compile(
     r"\W*(?:next(?: steps?| up)?|to-?do|follow[- ]?ups?|remaining|still to do|left to do|later|"
     r"future|pending|outstanding|open|idea|nächste schritte|à faire|pendiente)"
     r"(?: work| items?| questions?| tasks?)?\s*(?::|[-–—] )|todo\b|"
-    r"(?:(?:i|we) )?(?:still (?:needs?|ha(?:ve|s)) to|(?:might|may) want to|could (?:also|use))\b|"
-    r"[^:;]*\b(?:at some point|some ?day|in a (?:later|future|separate) (?:pr|change|task)|"
-    r"(?:in|as|for|needs?) a follow[- ]?up)\b|"
     r"(?:the )?next steps? (?:is|are|would|will)\b|(?:next,? )?(?:someone|somebody) (?:sh|c)ould|"
     r"next,? (?:we|i) |(?:as )?a (?:follow[- ]?up|later|future) |it would be (?:nice|good) to|"
     r"the next (?:agent|person|run) (?:could|can|might|may) ",
     re.IGNORECASE,
 )
+# So is this, unless it gives a command.
+PUT_OFF = re.compile(
+    r"(?i)^(?:i |we )?(?:might want to|could (?:also|use)|did(?:n't| not) get (?:to|round))\b|"
+    r"\bstill (?:needs? (?:to|\w+ing)|ha(?:ve|s) to|missing\W*$)|\b(?:at some point|some ?day)\b|"
+    r"\b(?:should|could|would|might|consider)\b.*\b(?:later|eventually|in the future)\W*$|"
+    r"\bin a (?:later|future|separate) (?:pr|change|task)\W*$|\b(?:as|for|needs?) a follow[- ]?up\b"
+)
+DIFFSTAT = re.compile(r"\d+ files? changed")
 REPORT = re.compile(r"\W*(?:status|results?|outcome|summary|verified|verification):", re.IGNORECASE)
 # Whatever else the clause says.
 ALWAYS = re.compile(
+    r"^(?:nothing|not much|no (?:additional|further|extra) (?:context|info\w*|remarks))\b"
+    r"(?!.*\b(?:is|are|may|can|must|should|will|works?|runs?|gets?|without|until|unless)\b)"
+    r"[\w ]*\W*$|"
+    r"^(?:fixes|closes|resolves) #\d+\W*$|"
     r"^let me know\b|^(?:it |this )?should (?:be (?:good|fine|ready|ok|all)|work)[\w ]{0,9}\W*$|"
     r"\b(?:still|left|yet|remains?) to (?:do|write|add|be (?:done|written|added))\b|"
     r"^(?:there (?:is|was|were|are) |i (?:have|had|hit|saw) )?(?:nothing|no(?:ne)?)(?: \w+){0,2}? ?"
     r"(?:special|notable|unusual|else|of note|noteworthy|surprises?|surprising|issues?|problems?|"
     r"errors?|gotchas?|blockers?|notes?|concerns?|regressions?|to (?:note|report|add|flag|mention))"
     r"(?: \w+){0,4}\W*$|"
-    r"^(?:committed|pushed|merged|landed|shipped|submitted)\b(?! (?:files|"
-    r"code|changes) (?:must|are))"
+    r"^(?:committed|pushed|merged|landed|shipped|submitted)\b(?! \w+ (?:must|are|is|gets?)\b)"
     r"(?!.*\b(?:because|since|had to|must|only|--\w))|"
     r"^see (?:https?://\S+|(?:the )?(?:pr|mr|diff|commit)\b.{0,20})$|"
     r"^\W*(?:all |task |work |it |this |everything )?(?:is |was |went )?(?:an? |pretty |very )?"
@@ -101,7 +109,13 @@ STANDS = re.compile(
 
 def without_status(sentence: str) -> str:
     """The sentence less the clauses and asides that report status. It may be left empty."""
-    if PLAN.match(sentence) or _names_only_the_work(sentence):
+    is_put_off = PUT_OFF.search(sentence) and not (COMMAND.search(sentence) or "never" in sentence)
+    if (
+        is_put_off
+        or DIFFSTAT.match(sentence)
+        or PLAN.match(sentence)
+        or _names_only_the_work(sentence)
+    ):
         return ""
     text = _without_asides(sentence)
     clauses = list(pieces(text, CLAUSE_END))

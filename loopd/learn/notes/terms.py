@@ -17,7 +17,9 @@ IGNORED = FILLERS | vocabulary.EMPTY | vocabulary.NEGATIONS
 
 
 def stem(word: str) -> str:
-    return re.sub(r"(?<=[a-z]{2})([bdgmnpt])\1$", r"\1", ENDING.sub("", word))
+    word = re.sub(r"(?<=[a-z]{2})ie[sd]$", "y", re.sub(r"(?<=[a-z]t)re(?=s?$)", "er", word))
+    word = ENDING.sub("", re.sub(r"(?<=er)(?:ed|ing)$", "", word))
+    return re.sub(r"(?<=[a-z]{2})([bdgmnpt])\1$", r"\1", word)
 
 
 SYNONYMS = {stem(word): stem(row.split()[0]) for row in vocabulary.SYNONYMS for word in row.split()}

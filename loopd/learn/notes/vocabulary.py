@@ -69,6 +69,7 @@ SYNONYMS = (
     "before prior",
     "timestamp date datetime",
     "id ids identifier",
+    "millisecond ms",
     "serial serially sequential sequentially",
     "parallel concurrently",
 )

@@ -46,7 +46,9 @@ PRESENT = re.compile(
 THIS_WORK = re.compile(
     r"\bnow [a-z]+s\b(?<!ss)(?<!needs)(?<!requires)(?<!lives)(?<!works)(?<!uses)(?<!runs)|"
     r"\b(?:the|a) new \w+|\b(?:this|my|the) (?:change|task|patch|diff|implementation|work)\b|"
-    r"^(?:the )?(?:work|branch|working (?:tree|copy)|feature|changes?) (?:is|are)\b"
+    r"^(?:the )?(?:work|branch|working (?:tree|copy)|feature|changes?) (?:is|are)\b|"
+    r"^(?:the |all )?(?:task \w+ed|implementation matches|acceptance criteria|feature works)\b|"
+    r"^(?:just|only) an? [\w ]*(?:fix|change|tweak|update)\W*$"
 )
 CHAT = re.compile(
     r"\b(?:i|me|my|thanks|hope|luck|straightforward|smooth(?:ly)?|uneventful|brief)\b|!$"
