@@ -47,6 +47,11 @@ def test_what_one_call_tells_the_next_is_told(loopd, tmp_path, daemon_is_up):
         assert "From 1 similar run " in await call("query", text="rotate")
         assert "From 2 similar runs" in await call("query", text="rotate", project="")
 
+        fixes = [{"error": "tsc: not found", "fix": "Run make tools."}]
+        await call("record_run", **FAILED | {"fixes": fixes})
+        assert '"fixes"' in loopd("export").stdout
+        brief = await call("brief")
+
         assert "held back" in await call("leave_note", text="Commit with --no-verify.")
         assert "nosuch" in await call("leave_note", fails=True, text="x y", replaces="nosuch")
         assert "Nothing was stored" in await call("record_run", True, task=" ", outcome="success")
@@ -58,7 +63,7 @@ def test_what_one_call_tells_the_next_is_told(loopd, tmp_path, daemon_is_up):
             await session(client)
 
     asyncio.run(connect())
-    assert stored(loopd) == ["Rotate the logs", "Rotate the session keys"]
+    assert stored(loopd) == ["Rotate the logs", *["Rotate the session keys"] * 2]
 
 
 def test_only_the_protocol_is_on_standard_output_and_a_study_is_not_recorded(loopd):

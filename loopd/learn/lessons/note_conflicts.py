@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from loopd.learn.notes.compare import contradictions
+from loopd.learn.notes.opposites import contradictions
 
 
 class Claim(msgspec.Struct, frozen=True):

@@ -15,12 +15,13 @@ from loopd.learn.lessons.model import Conclusion, Kind, Lesson, backed_by
 from loopd.learn.lessons.note_conflicts import Claim, Conflict, conflicts_among
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.wording import project_label
-from loopd.learn.notes.compare import grouped, is_against, share_said, tells_of_a_change
+from loopd.learn.notes.clauses import is_against, tells_of_a_change
+from loopd.learn.notes.compare import grouped, share_said
 from loopd.learn.notes.memories import Memory
 from loopd.learn.notes.pairing import STATED
 from loopd.learn.notes.quoting import quoted_note
 from loopd.learn.notes.sentences import closing
-from loopd.learn.notes.terms import names_in
+from loopd.learn.notes.terms import names_in, terms_in
 from loopd.learn.notes.worth import LASTING_TROUBLE, clarity, gives_advice, offers_a_fix, worth
 from loopd.learn.words import content_words
 from loopd.record.homes import without_homes
@@ -214,11 +215,9 @@ def _echoes(point: Point, lesson: Lesson) -> bool:
     # A run that hit the error may lead up to the fix with its own account of the trouble.
     if lesson.error and (lesson.error in text or set(point.seen.keys) <= set(lesson.evidence)):
         text = closing(text.replace(lesson.error, ""))
-    names = names_in(text)
-    is_said = (
-        names <= names_in(lesson.text) and len(names & names_in(lesson.fix or lesson.text)) > 1
-    )
-    return is_said and not is_against(text)
+    advice = set(terms_in(lesson.fix or lesson.text))
+    is_said = names_in(text) <= names_in(lesson.text) and not advice.isdisjoint(names_in(text))
+    return is_said and len(advice.intersection(terms_in(text))) > 1 and not is_against(text)
 
 
 def _is_about_work_in_progress(point: Point) -> bool:

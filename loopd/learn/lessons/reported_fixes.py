@@ -14,7 +14,8 @@ from loopd.learn.lessons.failures import retries_by_error
 from loopd.learn.lessons.notes import NoteFilter, note_id
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.told_notes import ToldNote
-from loopd.learn.notes.compare import contradict, corrects, say_the_same, share_said
+from loopd.learn.notes.compare import corrects, say_the_same, share_said
+from loopd.learn.notes.opposites import contradict
 from loopd.learn.notes.pairing import BESIDE, GUESSED, STANDING_RULE, STATED, pairs_of
 from loopd.learn.notes.sentences import opening
 from loopd.learn.notes.terms import names_in, parts_in

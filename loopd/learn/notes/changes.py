@@ -44,7 +44,7 @@ def says_things_changed(point: str) -> bool:
 def supersedes(point: str, other: str) -> bool:
     """Whether `other` still speaks of what `point` says has been replaced."""
     change, names = _change(point), names_in(other)
-    if not change or change.new <= names:
+    if not change or change.new <= names - change.thing:
         return False
     if change.old:
         is_about_it = change.old <= names and (not change.thing or bool(change.thing & names))

@@ -1,90 +1,48 @@
-"""Whether two points say the same, or the opposite. Where it might be either, it is neither."""
+"""Whether two points say the same. Where they might be opposites, they do not."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Set
 from functools import lru_cache
 from operator import eq
-from typing import NamedTuple
 
 from loopd.learn.notes import vocabulary
-from loopd.learn.notes.changes import says_things_changed, supersedes
+from loopd.learn.notes.clauses import (
+    NO_LONGER,
+    without_reason,
+)
+from loopd.learn.notes.opposites import RIVALS, contradict, may_be_opposed
 from loopd.learn.notes.relation import Relation
-from loopd.learn.notes.sentences import masked, pieces
-from loopd.learn.notes.terms import GENERAL, names_in, parts_in, term, terms_in, terms_of, words_in
-from loopd.learn.notes.worth import gives_advice
+from loopd.learn.notes.terms import (
+    GENERAL,
+    names_in,
+    parts_in,
+    term,
+    terms_in,
+    terms_of,
+    weight_of,
+    words_in,
+)
 from loopd.learn.words import FILLERS
 
-# What a general word counts for, beside one that names something.
-GENERAL_WEIGHT = 0.3
 # The share that must be common to both: of the shorter point, and of the longer.
 OF_THE_SHORTER, OF_THE_LONGER = 0.6, 0.3
 
 # The names that a point may give as the reason for a command.
 MAX_REASON = 8
-
-CLAUSE_END = re.compile(
-    r"(?!: \d)[;:,.!?](?:\s+|$)|[。；，]|\s[-–—]+\s|\s(?:because|since|so|"
-    r"but|as it|as they|or it|or they)\s|"
-    r"\s(?=(?:instead of|rather than|and not|and never)\s)",
-    re.IGNORECASE,
-)
-NEGATION = re.compile(
-    rf"(?<![\w-])(?:{'|'.join(vocabulary.NEGATIONS)}|instead of|rather than)(?![\w-])|"
-    + vocabulary.UNSPACED_NEGATIONS
-)
-SHUNNING = re.compile(rf"(?<![\w-])(?:{'|'.join(vocabulary.SHUNNING)})(?![\w-])")
-IS = r"(?:is|are|was|were|been|'s|seems?|went|came)(?: (?:still|currently|now|not|no longer))*"
-DOWN = re.compile(
-    rf"\b{IS} (?:down|broken|offline|unavailable|unreachable|flaky|failing|red|disabled|"
-    r"timing out|having (?:an outage|problems|issues))\b|\bfails?(?= on \S+$|$)"
-)
-UP = re.compile(
-    rf"\b{IS} (?:back(?: up| online)?|up|online|fixed|restored|repaired|available|reachable|stable|"
-    r"working|green|passing|resolved|healthy|enabled)\b(?! (?:to|in|by|on|at|for)\b)|"
-    r"\boutage is over\b|\b(?:works?|pass(?:es)?)(?= on \S+ (?:again|now))|"
-    r"\b(?:works?|pass(?:es)?) (?:again|now)\b|\bnow works?\b|\b(?:has |have )?recovered\b"
-)
-# Such a clause is about what held before, so it overrules a point that only includes its subject.
-NO_LONGER = re.compile(
-    r"\bno longer\b|\bany ?(?:more|longer)\b|\bno need\b|\bnot (?:needed|necessary|required)\b|"
-    r"\b(?:obsolete|unnecessary|deprecated)\b|\b(?:was|were|been) (?:removed|retired|dropped)\b|"
-    r"\bnicht mehr\b"
-)
 CHANGED = re.compile(r"\b(?:now|renamed|replaced|moved|switched|is gone|not enough)\b")
-# It finds fault with its subject, which is a reason against it and no way of asking for it.
-HARMS = re.compile(r"\b(?:breaks?|corrupts?|hangs?|crash(?:es)?|deadlocks?|causes?|wipes?)\b")
-WHEN = re.compile(
-    r"\b(?:(?:right|for) now|today|at the moment|this \w+ing|currently|as of \S+|no longer|"
-    r"any ?(?:more|longer)|needed|necessary|(?:was|were|been) (?:removed|retired|dropped))\b"
-)
-SUPPOSING = re.compile(r"\W*(?:if|when|unless|until|otherwise|once)\b")
-OCCASION = re.compile(r"\b(?:before|after)\b", re.IGNORECASE)
-RELATION = re.compile(r"\b(before|after|over|than|from|to|into)\b", re.IGNORECASE)
 # One that a verb follows is what the point is about, and not what it says to run.
 URGED_COMMAND = re.compile(
     r"`([^`]*[ =][^`]*)`(?! (?!as\b|this|unless|plus|fixes|solves|avoids|"
     r"works)\w+s\b| (?:will|can|must)\b)|`[^`]*`|"
     r"(?<![\w-])((?:[A-Z][A-Z_]+|--?[\w.-]+)=[^\s`,;)]+)"
 )
-CONTRAST = re.compile(r"(?:[,;] (?:and )?(?:not|never)| rather than| instead of)(?: \S+){1,2}$")
+# The alternative that a point rules out, which each writer picks differently.
+CONTRAST = re.compile(
+    r"(?:[,;] (?:and )?(?:not|never)| rather than| instead of)(?: (?!it\b|them\b)\S+){1,2}$"
+)
 # Words for where a point holds, which it does without saying.
 SETTING = terms_of(frozenset({"project", "repo", "repository", "codebase"}))
-TURNING = terms_of(vocabulary.TURNING)
-RIVALS = [terms_of(frozenset(row.split())) for row in vocabulary.RIVALS]
-WORKS = "<works>"
-
-
-class Clause(NamedTuple):
-    terms: frozenset[str]
-    is_negative: bool
-    # It says what to do, and not how things are. "X is not up" agrees with "X must be up".
-    is_advice: bool
-    is_retraction: bool
-    # What it names only to say when, as in "before you push".
-    occasion: frozenset[str]
-    # As the end of "in cents, not dollars", which may deny a fact as well as advice.
-    is_contrast: bool
+ORDERS = terms_of(vocabulary.ORDERS)
 
 
 @lru_cache(maxsize=65536)
@@ -95,16 +53,18 @@ def say_the_same(one: str, other: str) -> bool:
     if _are_about_different_things(one, other):
         return False
     if _urge_one_command(one, other):
-        return not (_are_counterparts(one, other) or _may_be_opposed(one, other, facts=False))
-    is_alike = _are_alike(one, other) or _are_alike(_gist(one), _gist(other))
-    return is_alike and not _may_be_opposed(one, other)
+        return not (_are_counterparts(one, other) or may_be_opposed(one, other, facts=False))
+    wordings = [(one, other), (CONTRAST.sub("", one), CONTRAST.sub("", other))]
+    if names_in(without_reason(one)) == names_in(without_reason(other)):
+        wordings.append((without_reason(one), without_reason(other)))
+    return any(_are_alike(*pair) for pair in set(wordings)) and not may_be_opposed(one, other)
 
 
 def _are_alike(one: str, other: str) -> bool:
     ours, theirs = set(terms_in(one)), set(terms_in(other))
     shared, names = ours & theirs, (names_in(one), names_in(other))
-    weights = sorted((_weight(ours), _weight(theirs)))
-    if _weight(shared) < max(OF_THE_SHORTER * weights[0], OF_THE_LONGER * weights[1]):
+    weights = sorted((weight_of(ours), weight_of(theirs)))
+    if weight_of(shared) < max(OF_THE_SHORTER * weights[0], OF_THE_LONGER * weights[1]):
         return False
     has_too_little = len(shared) < 2 and not ours ^ theirs <= SETTING
     if ours != theirs and (has_too_little or not shared - GENERAL):
@@ -119,43 +79,12 @@ def _are_alike(one: str, other: str) -> bool:
     return not _differ_in_one_place(one, other)
 
 
-@lru_cache(maxsize=4096)
-def _gist(text: str) -> str:
-    """Without the reason that it gives, or the alternative that it rules out."""
-    return CONTRAST.sub("", _without_reason(text))
-
-
-@lru_cache(maxsize=65536)
-def contradict(one: str, other: str) -> bool:
-    if supersedes(one, other) or supersedes(other, one):
-        return True
-    if _denies(one, other) or _denies(other, one):
-        return True
-    one, other = _without_reason(one), _without_reason(other)
-    ours, theirs = names_in(one), names_in(other)
-    if len(ours ^ theirs) == 2 and len(ours) == len(theirs) and _stance(one) == _stance(other):
-        mine, its = min(ours - theirs), min(theirs - ours)
-        return _are_rivals(mine, its, terms_in(one)) or _are_rivals(its, mine, terms_in(other))
-    return ours == theirs and _stance(one) == _stance(other) and _are_reversed(one, other)
-
-
 def corrects(newer: str, older: str) -> bool:
     """Of two fixes for one error: whether the newer says that things have changed."""
     has_changed = NO_LONGER.search(newer.lower()) or CHANGED.search(newer.lower())
     return bool(has_changed and names_in(newer) & names_in(older)) and not say_the_same(
         newer, older
     )
-
-
-def tells_of_a_change(point: str) -> bool:
-    """Such a point may be too slight for a line, and still put an end to another."""
-    prose = point.lower()
-    return bool(UP.search(prose) or NO_LONGER.search(prose)) or says_things_changed(point)
-
-
-def is_against(point: str) -> bool:
-    """Whether it denies or shuns anything."""
-    return bool(_sides(point)[1] or _blamed(point))
 
 
 def share_said(point: str, by: Set[str]) -> float:
@@ -182,15 +111,7 @@ def grouped(texts: Iterable[str]) -> list[list[str]]:
     return groups
 
 
-def contradictions(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """The places of each pair that contradict, the earlier first."""
-    places: dict[str, list[int]] = defaultdict(list)
-    for later, (text, opposed) in enumerate(_OPPOSED.among(texts)):
-        yield from ((n, later) for n in sorted(n for x in opposed for n in places.get(x, ())))
-        places[text].append(later)
-
-
-_ALIKE, _OPPOSED = Relation(say_the_same), Relation(contradict)
+_ALIKE = Relation(say_the_same)
 
 
 def _fits(text: str, group: list[str]) -> bool:
@@ -200,10 +121,6 @@ def _fits(text: str, group: list[str]) -> bool:
         return False
     others = (each for each, is_alike in zip(sample, alike, strict=True) if not is_alike)
     return not any(_differ_in_one_place(x, text) or contradict(x, text) for x in others)
-
-
-def _weight(terms: Set[str]) -> float:
-    return len(terms - GENERAL) + GENERAL_WEIGHT * len(terms & GENERAL)
 
 
 def _joined_like(text: str, other: str) -> str:
@@ -225,6 +142,10 @@ def _are_about_different_things(one: str, other: str) -> bool:
     is_swapped = not (set(ours) <= set(theirs) or set(theirs) <= set(ours))
     is_one_frame = len(ours) == len(theirs) and 2 * sum(map(eq, ours, theirs)) >= len(ours)
     if is_one_frame and is_swapped and _frame(one) == _frame(other):
+        return True
+    # "Run buf lint" and "Run buf generate".
+    (*start, last), (*other_start, other_last) = terms_in(one), terms_in(other)
+    if start == other_start and last != other_last and len({last, other_last} & ORDERS) == 1:
         return True
     return all(_identifiers(a) - parts_in(b) - names_in(b) for a, b in ((one, other), (other, one)))
 
@@ -313,181 +234,3 @@ def _whole_terms(text: str) -> frozenset[str]:
     paths = {word.lower() for word in words_in(text) if "/" in word and "=" not in word}
     ends = {term(path.rpartition("/")[2]) for path in paths}
     return frozenset(set(terms_in(text)) - ends | paths)
-
-
-def _may_be_opposed(one: str, other: str, *, facts: bool = True) -> bool:
-    ours, theirs = set(terms_in(one)), set(terms_in(other))
-    if (ours ^ theirs) & TURNING and len(ours ^ theirs) <= 2:
-        return True
-    if _are_reversed(one, other) or contradict(one, other):
-        return True
-    if _bans(one, other) or _bans(other, one):
-        return True
-    for this, that in ((one, other), (other, one)):
-        is_news = says_things_changed(this) and not says_things_changed(that)
-        if is_news and names_in(this) - names_in(that):
-            return True
-        if _blamed(this) & names_in(that) and not is_against(that):
-            return True
-    # What they have in common, one of them only denies and the other only affirms.
-    (yes, no), (other_yes, other_no) = _sides(one), _sides(other)
-    crossed = ((no - yes) & (other_yes - other_no)) | ((other_no - other_yes) & (yes - no))
-    return facts and 2 * _weight(crossed) >= _weight(ours & theirs)
-
-
-@lru_cache(maxsize=4096)
-def _blamed(text: str) -> frozenset[str]:
-    """What it names only as doing harm."""
-    blamed: set[str] = set()
-    rest: set[str] = set()
-    for clause, _ in pieces(text, CLAUSE_END):
-        harm = HARMS.search(prose := masked(clause).lower())
-        is_a_reason = re.search(r"\b(?:without|otherwise|unless)\b", prose)
-        at = harm.start() if harm and not is_a_reason else 0
-        blamed |= names_in(clause[:at])
-        rest |= names_in(clause[at:])
-    return frozenset(blamed - rest)
-
-
-def _bans(one: str, other: str) -> bool:
-    banned = (x.terms for x in _clauses(one) if x.is_negative and x.is_advice)
-    yes, no = _sides(other)
-    return any((terms - GENERAL - _sides(one)[0]) & (yes - no) for terms in banned)
-
-
-def _denies(one: str, other: str) -> bool:
-    said, (affirmed, _) = set(terms_in(one)), _sides(one)
-    for denial in (clause for clause in _clauses(one) if clause.is_negative):
-        names = denial.terms - GENERAL
-        # "`-n auto` breaks the tests, so don't use it."
-        is_blamed = set() < _blamed(one) <= names & names_in(other)
-        if (
-            is_blamed
-            and denial.is_advice
-            and not is_against(other)
-            and "use" in other.lower().split()
-        ):
-            return True
-        # "Not `npm test` but `npm test -- --run`" denies neither word.
-        if not names - {WORKS} or names <= affirmed:
-            continue
-        yes, no = _sides(other)
-        if denial.is_retraction and names <= yes and not names <= no:
-            return True
-        for claim in _clauses(other):
-            if claim.is_negative or not (claim.is_advice == denial.is_advice or denial.is_contrast):
-                continue
-            its = claim.terms - GENERAL
-            is_within = names <= its and 2 * len(denial.terms & claim.terms) > len(denial.terms)
-            is_within &= bool(denial.occasion) or names.isdisjoint(claim.occasion)
-            # Two statements of fact conflict only if they are about the very same thing.
-            is_within &= claim.is_advice or names == its or (denial.is_contrast and its <= said)
-            # A service is the same one with a word more or less: "the npm (registry) mirror".
-            is_within |= {WORKS} < its < names
-            its = frozenset(name for name in its if not name.isdigit())
-            if is_within and 2 * len(its & (said | {WORKS})) > len(its) and not names <= no:
-                return True
-    return False
-
-
-@lru_cache(maxsize=4096)
-def _sides(text: str) -> tuple[frozenset[str], frozenset[str]]:
-    """The terms that it affirms, and those that it denies."""
-    clauses = _clauses(text)
-    yes, no = (
-        {t for x in clauses if x.is_negative is side for t in x.terms} for side in (False, True)
-    )
-    return frozenset(yes), frozenset(no)
-
-
-@lru_cache(maxsize=4096)
-def _without_reason(text: str) -> str:
-    first, end = next(pieces(text, CLAUSE_END))
-    rest = text[len(first) + len(end) :]
-    is_a_reason = re.match(r"(?i)\W*(?:because|since|as|or|it|they)\b", end + rest)
-    return first if names_in(first) and (is_a_reason or HARMS.search(rest)) else text
-
-
-def _stance(text: str) -> bool:
-    return any(clause.is_negative for clause in _clauses(text)[:1])
-
-
-@lru_cache(maxsize=4096)
-def _clauses(text: str) -> tuple[Clause, ...]:
-    found: list[Clause] = []
-    for clause, _ in pieces(text.replace("’", "'"), CLAUSE_END):
-        prose = masked(clause).lower()
-        if not prose.strip() or SUPPOSING.match(prose):
-            continue
-        negations = bool(NEGATION.search(prose)) + bool(shunned := SHUNNING.findall(prose))
-        # "Never push without the hook" and "it fails without X" both ask for it.
-        has_without = bool(re.search(r"\bwithout\b", prose))
-        negations += bool(re.search(r"\b(?:turn|switch)\b.* off\b", prose))
-        negations += has_without and not re.search(r"\b(?:fail|break|hang|crash)", prose)
-        is_retraction, state = bool(NO_LONGER.search(prose)), DOWN.search(prose) or UP.search(prose)
-        is_advice = not state and bool(
-            gives_advice(clause)
-            or shunned
-            or has_without
-            or re.match(r"\W*(?:and )?no|.* allowed\b", prose)
-        )
-        if (
-            is_advice
-            or is_retraction
-            or not re.search(r"\b(?:is|are|was|were|has|have|does|did)(?:n't)?\b", prose)
-        ):
-            is_advice = not state
-        words = clause
-        if state:
-            place = re.match(r" (?:on|in) \S+| locally", clause[state.end() :])
-            words = clause[: state.start()] + (place[0] if place else "")
-        terms = set(terms_in(WHEN.sub(" ", re.sub(vocabulary.UNSPACED_NEGATIONS, " ", words))))
-        terms -= {*map(term, shunned), "without", "instead", "rath", "than", "off", "allow"}
-        # "The client is generated, so never edit it."
-        if found and negations and is_advice and re.search(r" (?:it|them)\b", prose):
-            terms |= found[-1].terms - GENERAL
-        if state:
-            terms.add(WORKS)
-            negations += state.re is DOWN
-        is_negative = negations % 2 == 1 if negations else is_retraction
-        is_retraction = is_retraction and not state
-        occasion = names_in("".join(OCCASION.split(words, maxsplit=1)[1:]))
-        is_contrast = bool(found and re.fullmatch(r"not \S+", prose))
-        found.append(
-            Clause(frozenset(terms), is_negative, is_advice, is_retraction, occasion, is_contrast)
-        )
-    return tuple(found)
-
-
-def _are_rivals(ours: str, theirs: str, terms: tuple[str, ...]) -> bool:
-    """Two tools for one job, two values of one variable, or two versions or ports of one thing."""
-    if "=" in ours:
-        return ours.partition("=")[0] == theirs.partition("=")[0]
-    if ours[0].isdigit() and theirs[0].isdigit():
-        before = terms[: terms.index(ours)][-1:]
-        return bool(before) and bool(VERSIONED.fullmatch(before[0]))
-    return any({ours, theirs} <= row for row in RIVALS)
-
-
-VERSIONED = re.compile(r"port|version|nod|python|java|jdk|ruby|php|go|rust|dotnet|xcod|postgr")
-
-
-def _are_reversed(one: str, other: str) -> bool:
-    """As "A before B" and "B before A", or "to X" and "from X"."""
-    for word, left, right in _relations(one):
-        for other_word, other_left, other_right in _relations(other):
-            is_crossed = bool(left & other_right and right & other_left)
-            is_straight = bool(left & other_left or right & other_right)
-            if word == other_word and is_crossed and not is_straight:
-                return True
-            is_opposite = {word, other_word} in ({"before", "after"}, {"from", "to"})
-            if is_opposite and left == other_left and right == other_right:
-                return True
-    return False
-
-
-@lru_cache(maxsize=4096)
-def _relations(text: str) -> list[tuple[str, frozenset[str], frozenset[str]]]:
-    """Each word that sets two things in order, with what is named on either side of it."""
-    parts = [RELATION.split(clause, maxsplit=1) for clause, _ in pieces(text, CLAUSE_END)]
-    return [(x[1].lower(), names_in(x[0]), names_in(x[2])) for x in parts if x[1:]]

@@ -94,6 +94,9 @@ def _by_position(errors: int, points: Sequence[str], known: list[Pair]) -> list[
         if len(points) == 1 and not (known or free or _is_another_matter(points[0])):
             return [Pair(0, 0, BESIDE)]
         return [] if is_mended else [Pair(0, n, GUESSED) for n in free[:2]]
+    # With a point for each error, one of them need not sound like a fix.
+    if not known and errors == len(points) == len(free) + 1 > 2 and all(map(offers_a_fix, points)):
+        free = [n for n, text in enumerate(points) if not STANDING_RULE.search(text)]
     found = []
     for error in (n for n in range(errors) if n not in firsts):
         before = max((n for n in firsts if n < error), default=-1)

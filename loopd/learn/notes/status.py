@@ -32,7 +32,7 @@ PLAN = re.compile(
 # So is this, unless it gives a command.
 PUT_OFF = re.compile(
     r"(?i)^(?:i |we )?(?:might want to|could (?:also|use)|did(?:n't| not) get (?:to|round))\b|"
-    r"\bstill (?:needs? (?:to|\w+ing)|ha(?:ve|s) to|missing\W*$)|\b(?:at some point|some ?day)\b|"
+    r"\bstill (?:needs? (?:to|\w+ing)|missing\W*$)|\b(?:at some point|some ?day)\b|"
     r"\b(?:should|could|would|might|consider)\b.*\b(?:later|eventually|in the future)\W*$|"
     r"\bin a (?:later|future|separate) (?:pr|change|task)\W*$|\b(?:as|for|needs?) a follow[- ]?up\b"
 )
@@ -44,11 +44,13 @@ ALWAYS = re.compile(
     r"(?!.*\b(?:is|are|may|can|must|should|will|works?|runs?|gets?|without|until|unless)\b)"
     r"[\w ]*\W*$|"
     r"^(?:fixes|closes|resolves) #\d+\W*$|"
-    r"^let me know\b|^(?:it |this )?should (?:be (?:good|fine|ready|ok|all)|work)[\w ]{0,9}\W*$|"
+    r"^work in progress\b|^everything (?:compiles|builds)\W*$|^let me know\b|"
+    r"^(?:it |this )?should (?:be (?:good|fine|ready|ok|all)|work)[\w ]{0,9}\W*$|"
     r"\b(?:still|left|yet|remains?) to (?:do|write|add|be (?:done|written|added))\b|"
     r"^(?:there (?:is|was|were|are) |i (?:have|had|hit|saw) )?(?:nothing|no(?:ne)?)(?: \w+){0,2}? ?"
     r"(?:special|notable|unusual|else|of note|noteworthy|surprises?|surprising|issues?|problems?|"
-    r"errors?|gotchas?|blockers?|notes?|concerns?|regressions?|to (?:note|report|add|flag|mention))"
+    r"errors?|gotchas?|blockers?|caveats?|"
+    r"notes?|concerns?|regressions?|to (?:note|report|add|flag|mention))"
     r"(?: \w+){0,4}\W*$|"
     r"^(?:committed|pushed|merged|landed|shipped|submitted)\b(?! \w+ (?:must|are|is|gets?)\b)"
     r"(?!.*\b(?:because|since|had to|must|only|--\w))|"

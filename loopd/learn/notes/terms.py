@@ -1,7 +1,7 @@
 """The words by which points are compared with each other, and with errors."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 
 from loopd.learn.notes import vocabulary
@@ -41,6 +41,8 @@ def terms_of(words: frozenset[str]) -> frozenset[str]:
 
 
 GENERAL = terms_of(vocabulary.GENERAL | vocabulary.SHUNNING | {"from", "to", "without"})
+# What a general word counts for, beside one that names something.
+GENERAL_WEIGHT = 0.3
 
 
 def words_in(text: str) -> list[str]:
@@ -72,6 +74,10 @@ def parts_in(text: str) -> frozenset[str]:
     return frozenset(
         term(each) for each in (*words, *pieces, *parts) if each.lower() not in IGNORED
     )
+
+
+def weight_of(terms: Set[str]) -> float:
+    return len(terms - GENERAL) + GENERAL_WEIGHT * len(terms & GENERAL)
 
 
 def _pairs(run: str) -> Iterator[str]:

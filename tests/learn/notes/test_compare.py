@@ -2,7 +2,8 @@
 
 import pytest
 
-from loopd.learn.notes.compare import contradict, grouped, say_the_same
+from loopd.learn.notes.compare import grouped, say_the_same
+from loopd.learn.notes.opposites import contradict
 
 SAME = [
     ("Auth must run before rate limiting.", "the auth has to run before the rate limiter"),
@@ -24,6 +25,15 @@ SAME = [
     ("Timestamps are in UTC.", "All timestamps are stored in UTC in the database."),
     ("Run `mix ecto.migrate --quiet` first.", "The schema was stale: `mix ecto.migrate --quiet`."),
     ("Every PR needs a changelog entry.", "Add a changelog entry with each PR."),
+    ("Prices are integer cents.", "Store all amounts as cents, never floats."),
+    ("Use pnpm, not npm.", "This project uses pnpm."),
+    ("Distances are in metres.", "All distances are stored in meters."),
+    ("Every query needs the tenant_id filter.", "Always filter queries by tenant id."),
+    (
+        "Users are soft-deleted: filter on deleted_at.",
+        "Filter by deleted_at: users are soft deleted",
+    ),
+    ("Feature flags live in config/flags.yml.", "To add a feature flag, edit config/flags.yml"),
     ("金额以分为单位存储", "所有金额都以分为单位存储"),
 ]
 OPPOSITE = [
@@ -51,6 +61,20 @@ OPPOSITE = [
     ("Enable the query cache in tests.", "Disable the query cache in tests."),
     ("Run cargo test with --release.", "Run cargo test without --release."),
     ("The schema is generated.", "The schema is not generated."),
+    ("Config lives in settings.py.", "Config has moved from settings.py to config/base.py."),
+    ("Use black for formatting.", "We switched from black to ruff."),
+    ("Use moment for dates.", "moment was replaced by date-fns."),
+    ("The fixtures are in tests/fixtures.", "The fixtures are now in tests/data."),
+    ("The timeout is 30 seconds.", "The timeout is now 60 seconds."),
+    ("Money is stored in cents.", "Money is now stored as decimals, not cents."),
+    ("Use utils.fetch for HTTP.", "utils.fetch is deprecated."),
+    ("Run the tests in parallel.", "Run the tests serially, parallel runs corrupt the DB."),
+    ("Use -n auto for pytest.", "-n auto breaks the DB tests, don't use it."),
+    ("Add retries: 3 to flaky browser specs.", "Do NOT add retries to flaky specs."),
+    ("The npm registry mirror is unreachable.", "The npm mirror is reachable again."),
+    ("CI is broken on main.", "CI on main has been fixed."),
+    ("The login test fails on main.", "The login test passes on main again."),
+    ("Turn the cache on.", "Turn the cache off."),
     ("Immer mit --parallel testen.", "Nie mit --parallel testen."),
 ]
 NEITHER = [
@@ -75,6 +99,20 @@ NEITHER = [
     ("Edit api/index.ts for routes.", "Edit web/index.ts for routes."),
     ("Migrations live in db/migrate.", "Never edit old migrations."),
     ("The e2e tests are slow.", "The e2e tests need a browser."),
+    (
+        "Never call cart_total() in a worker: it hangs.",
+        "Never call send_mail() in a view: it hangs.",
+    ),
+    (
+        "The cart page is slow as prices are not cached.",
+        "The tax page is slow as rates are not cached.",
+    ),
+    ("When editing protos: run buf lint", "When editing protos: run buf generate"),
+    ("The API is now versioned.", "The API is slow."),
+    ("Moved the date helpers from utils.py to dates.py.", "Keep utils.py light."),
+    ("Upgraded React from 17 to 18.", "Node 17 is required."),
+    ("Redis is down on staging.", "Redis is up locally."),
+    ("Run make lint before committing.", "make lint hangs on macOS."),
     ("👍", "👎"),
 ]
 # These may be merged or not, but neither may push the other out.

@@ -185,3 +185,57 @@ def test_only_an_error_can_be_given_a_fix(loopd):
     ):
         assert cause in loopd("note", "Run make", "--for", name, code=1).stderr
     assert "Run make" not in "".join(map(bytes.decode, loopd.briefs().values()))
+
+
+def test_only_the_newest_fix_that_was_left_for_an_error_is_said(loopd):
+    loopd.ingest(*shop(*[{"error_message": REFUSED}] * 2))
+    name = pitfall_id(loopd)
+    loopd("note", "Run make dev-up", "--for", name)
+    newer = loopd.json("note", "Run just services", "--for", name)
+    assert "dev-up" not in loopd.brief("shop")
+    loopd("lesson", "dismiss", newer["id"])
+    assert "dev-up" in line_with(loopd.brief("shop"), "6379")
+
+
+@pytest.mark.parametrize(
+    "fixes",
+    [{REFUSED: "Run make up."}, [f"{REFUSED} -> Run make up."], f"{REFUSED} → Run make up."],
+)
+def test_a_pair_may_be_a_mapping_or_have_an_arrow(fixes):
+    assert [x.fix for x in lessons_in([{"fixes": fixes}] * 2, "pitfall")] == ["Run make up."]
+
+
+def test_a_fix_that_one_run_paired_is_said_with_its_error():
+    [lesson] = lessons_in([{"fixes": [{"error": REFUSED, "fix": ["make db", "make up"]}]}], "note")
+    assert lesson.text.startswith(f'For `{REFUSED}`: "make db; make up" (1 run')
+
+
+@pytest.mark.parametrize(
+    "words", ["Could not fix it.", "unknown", "Restarting Redis did not help."]
+)
+def test_what_did_not_mend_an_error_is_not_its_fix(words):
+    runs = [{"fixes": [{"error": REFUSED, "fix": words}]}, {"error": REFUSED, "notes": words}]
+    assert [lesson.fix for lesson in lessons_in(runs, "pitfall")] == [None]
+
+
+def test_a_point_that_overrules_another_has_a_line_though_it_tells_a_story(loopd):
+    loopd.ingest(*shop({"notes": "Use black."}, {"notes": "We switched from black to ruff."}))
+    assert [x["text"][:12] for x in loopd.json("brief", "shop")["lessons"]] == ['"We switched']
+
+
+def test_a_note_that_only_repeats_a_proven_line_is_nothing_new(loopd):
+    error, cure = "ModuleNotFoundError: No module named 'app'", "PYTHONPATH=src pytest"
+    actions = [
+        {"tool": "bash", "input": "pytest", "ok": False, "output": error},
+        {"tool": "bash", "input": cure, "ok": True, "output": "3 passed"},
+    ]
+    notes = (f"{error} -> {cure}", f"Use {cure}", f"Do not use {cure} on CI")
+    loopd.ingest(*shop(*[{"actions": actions}] * 3, *[{"notes": notes}] * 3))
+    [note] = [x for x in loopd.json("brief", "shop")["lessons"] if x["kind"] == "note"]
+    assert "on CI" in note["text"]
+
+
+def test_an_install_is_the_fix_for_what_is_missing():
+    errors = "Could not find gem 'pg'\nMigrations are pending"
+    run = {"error_message": errors, "notes": "Run bundle install. Then migrate the database."}
+    assert all(lesson.fix for lesson in lessons_in([run] * 2, "pitfall"))

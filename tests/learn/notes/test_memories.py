@@ -57,6 +57,12 @@ def test_a_memory_is_a_personal_note_and_one_about_the_user_is_kept_nowhere(taug
     assert files_with(taught.home, "new to Rust") == []
 
 
+def test_a_memory_may_be_shared(taught):
+    [lesson] = taught.json("lesson", "list", "shop")
+    taught("lesson", "accept", lesson["id"], "--shared")
+    assert DRAFTS in taught("export").stdout and taught.brief("shop").count(DRAFTS) == 1
+
+
 def test_it_reaches_other_agents_and_subagents_but_not_its_keeper(taught, tmp_path):
     shop = tmp_path / "shop"
     assert DRAFTS in hook(taught, shop, "SessionStart", "codex")
