@@ -61,3 +61,13 @@ def test_a_proposal_and_a_personal_rule_reach_no_shared_database(open_home):
     ours.rebuild()
     assert "Captain" in ours.briefs()["shop"]
     assert "Captain" not in str(directives(theirs.db)) + str(theirs.briefs())
+
+
+def test_a_memory_reaches_no_other_home(open_home):
+    ours, theirs = open_home("ours"), open_home("theirs")
+    text = "---\ndescription: x\ntype: feedback\n---\nAlways greet the Captain."
+    call = {"tool": "Write", "input": "greeting.md"}
+    memory = {"who": "agent", "kind": "memory", "text": text, "call": call}
+    ours.ingest(RUN | {"project": "shop", "messages": [memory]})
+    [stored] = runs_named(theirs.db, "r")
+    assert "Captain" not in str(stored) + str(theirs.briefs())

@@ -114,8 +114,9 @@ def test_a_long_history_goes_in_parts_within_the_budget(desk):
     )
     desk.configure(token_budget=5000)
     desk.script(distill=[{"answer": {"rules": []}}] * 9)
+    shown = [x for x in desk.loopd.json("distill", "--dry-run")["parts"] if x["within_budget"]]
     first = desk.loopd.json("distill")
-    assert first["parts"]
+    assert first["parts"] == len(shown) > 0
     assert first["parts_left"]
     assert first["usage"]["tokens"] <= 5000
     assert "remark 19" not in desk.loopd("distill", "--dry-run").stdout

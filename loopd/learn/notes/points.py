@@ -1,6 +1,7 @@
 """A note taken apart into its points, each in whole sentences that can stand alone."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -70,7 +71,8 @@ def points_of(notes: Iterable[str]) -> tuple[str, ...]:
 def _points(note: str) -> tuple[str, ...]:
     if len(note) > MAX_NOTE_CHARACTERS:
         note = note[: max(note.rfind(end, 0, MAX_NOTE_CHARACTERS) for end in (". ", "\n")) + 1]
-    return tuple(point for item in _items(note) for point in _joined(_statements(item)))
+    items = _items(unicodedata.normalize("NFC", note))
+    return tuple(point for item in items for point in _joined(_statements(item)))
 
 
 def _items(note: str) -> Iterator[str]:

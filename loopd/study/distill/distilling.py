@@ -83,11 +83,14 @@ def distill(
         forgotten, before = forgotten_checksum(engine.db), _waiting(engine)
         parts = parts_to_send(engine, projects)
         bootstrap(folder, refresh=False)
+        # Never less than a dry run counts, so that no part goes which that did not show.
+        spent = 0
         for number, part in enumerate(parts, 1):
             files = part.files(rules_so_far(engine, part.project))
             tokens = _tokens(files)
-            if 0 < study.token_budget < report.usage.tokens + tokens:
+            if 0 < study.token_budget < max(spent, report.usage.tokens) + tokens:
                 break
+            spent += tokens
             say(
                 f"Part {number} of {len(parts)}, {one_line(part.project)}: about {tokens:,} tokens."
             )

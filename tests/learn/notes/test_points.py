@@ -127,6 +127,7 @@ def test_advice_that_looks_like_status_is_kept_whole(note):
         ("For the admin app only. Use yarn.", ["For the admin app only. Use yarn."]),
         ("Use uv. Never use pip, it is slow.", ["Use uv.", "Never use pip, it is slow."]),
         ('"Never edit gen/ by hand."', ["Never edit gen/ by hand."]),
+        ("Use cafe\u0301.", ["Use caf\u00e9."]),
         ("先启动数据库。金额以分为单位。", ["先启动数据库。", "金额以分为单位。"]),
     ],
 )
