@@ -1,88 +1,73 @@
-"""Whether two points say the same, or the opposite. Where it might be either, it is neither."""
+"""Whether two points say the same. Where they might be opposites, they do not."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Set
 from functools import lru_cache
-from typing import NamedTuple
+from operator import eq
 
 from loopd.learn.notes import vocabulary
-from loopd.learn.notes.sentences import masked, pieces
-from loopd.learn.notes.terms import GENERAL, names_in, term, terms_in, terms_of, words_in
-from loopd.learn.notes.worth import gives_advice
+from loopd.learn.notes.clauses import (
+    NO_LONGER,
+    without_reason,
+)
+from loopd.learn.notes.opposites import RIVALS, contradict, may_be_opposed
+from loopd.learn.notes.relation import Relation
+from loopd.learn.notes.terms import (
+    GENERAL,
+    names_in,
+    parts_in,
+    term,
+    terms_in,
+    terms_of,
+    weight_of,
+    words_in,
+)
+from loopd.learn.words import FILLERS
 
-# What a general word counts for, beside one that names something.
-GENERAL_WEIGHT = 0.3
 # The share that must be common to both: of the shorter point, and of the longer.
 OF_THE_SHORTER, OF_THE_LONGER = 0.6, 0.3
 
 # The names that a point may give as the reason for a command.
 MAX_REASON = 8
-
-CLAUSE_END = re.compile(
-    r"[;:,.!?](?:\s+|$)|[。；，]|\s[-–—]+\s|\s(?:because|since|so|"
-    r"but|as it|as they|or it|or they)\s|"
-    r"\s(?=(?:instead of|rather than|and not|and never)\s)",
-    re.IGNORECASE,
-)
-NEGATION = re.compile(
-    rf"(?<![\w-])(?:{'|'.join(vocabulary.NEGATIONS)}|instead of|rather than)(?![\w-])|"
-    + vocabulary.UNSPACED_NEGATIONS
-)
-SHUNNING = re.compile(rf"(?<![\w-])(?:{'|'.join(vocabulary.SHUNNING)})(?![\w-])")
-IS = r"(?:is|are|was|were|been|'s|seems?|went|came)(?: (?:still|currently|now|not|no longer))*"
-DOWN = re.compile(rf"\b{IS} (?:down|broken|offline|unavailable|unreachable|flaky|failing|red)\b")
-UP = re.compile(
-    rf"\b{IS} (?:back(?: up| online)?|up|online|fixed|restored|repaired|available|reachable|stable|"
-    r"working)\b(?! (?:to|in|by|on|at|for)\b)|\b(?:works?|"
-    r"pass(?:es)?) (?:again|now)\b|\bnow works?\b"
-)
-# Such a clause is about what held before, so it overrules a point that only includes its subject.
-NO_LONGER = re.compile(
-    r"\bno longer\b|\bany ?(?:more|longer)\b|\bno need\b|\bnot (?:needed|necessary|required)\b|"
-    r"\b(?:obsolete|unnecessary)\b|\b(?:was|were|been) (?:removed|retired|dropped)\b|\bnicht mehr\b"
-)
-CHANGED = re.compile(r"\b(?:now|renamed|replaced|moved|is gone|not enough)\b")
-WHEN = re.compile(
-    r"\b(?:(?:right|for) now|today|at the moment|this \w+ing|currently|as of \S+|no longer|"
-    r"any ?(?:more|longer)|needed|necessary|(?:was|were|been) (?:removed|retired|dropped))\b"
-)
-SUPPOSING = re.compile(r"\W*(?:if|when|unless|until|otherwise|once)\b")
-OCCASION = re.compile(r"\b(?:before|after)\b", re.IGNORECASE)
-RELATION = re.compile(r"\b(before|after|over|than|from|to|into)\b", re.IGNORECASE)
+CHANGED = re.compile(r"\b(?:now|renamed|replaced|moved|switched|is gone|not enough)\b")
 # One that a verb follows is what the point is about, and not what it says to run.
 URGED_COMMAND = re.compile(
     r"`([^`]*[ =][^`]*)`(?! (?!as\b|this|unless|plus|fixes|solves|avoids|"
     r"works)\w+s\b| (?:will|can|must)\b)|`[^`]*`|"
     r"(?<![\w-])((?:[A-Z][A-Z_]+|--?[\w.-]+)=[^\s`,;)]+)"
 )
-TURNING = terms_of(vocabulary.TURNING)
-RIVALS = [terms_of(frozenset(row.split())) for row in vocabulary.RIVALS]
-WORKS = "<works>"
-
-
-class Clause(NamedTuple):
-    terms: frozenset[str]
-    is_negative: bool
-    # It says what to do, and not how things are. "X is not up" agrees with "X must be up".
-    is_advice: bool
-    is_retraction: bool
-    # What it names only to say when, as in "before you push".
-    occasion: frozenset[str]
+# The alternative that a point rules out, which each writer picks differently.
+CONTRAST = re.compile(
+    r"(?:[,;] (?:and )?(?:not|never)| rather than| instead of)(?: (?!it\b|them\b)\S+){1,2}$"
+)
+# Words for where a point holds, which it does without saying.
+SETTING = terms_of(frozenset({"project", "repo", "repository", "codebase"}))
+ORDERS = terms_of(vocabulary.ORDERS)
 
 
 @lru_cache(maxsize=65536)
 def say_the_same(one: str, other: str) -> bool:
-    ours, theirs = set(terms_in(one)), set(terms_in(other))
-    if not ours or not theirs:
+    one, other = _joined_like(one, other), _joined_like(other, one)
+    if not (terms_in(one) and terms_in(other)):
         return one == other
-    shared, names = ours & theirs, (names_in(one), names_in(other))
-    if _urge_one_command(one, other):
-        return not (_are_counterparts(one, other) or _may_be_opposed(one, other, facts=False))
-    weights = sorted((_weight(ours), _weight(theirs)))
-    if _weight(shared) < max(OF_THE_SHORTER * weights[0], OF_THE_LONGER * weights[1]):
+    if _are_about_different_things(one, other):
         return False
-    if ours != theirs and (len(shared) < 2 or not shared - GENERAL):
+    if _urge_one_command(one, other):
+        return not (_are_counterparts(one, other) or may_be_opposed(one, other, facts=False))
+    wordings = [(one, other), (CONTRAST.sub("", one), CONTRAST.sub("", other))]
+    if names_in(without_reason(one)) == names_in(without_reason(other)):
+        wordings.append((without_reason(one), without_reason(other)))
+    return any(_are_alike(*pair) for pair in set(wordings)) and not may_be_opposed(one, other)
+
+
+def _are_alike(one: str, other: str) -> bool:
+    ours, theirs = set(terms_in(one)), set(terms_in(other))
+    shared, names = ours & theirs, (names_in(one), names_in(other))
+    weights = sorted((weight_of(ours), weight_of(theirs)))
+    if weight_of(shared) < max(OF_THE_SHORTER * weights[0], OF_THE_LONGER * weights[1]):
+        return False
+    has_too_little = len(shared) < 2 and not ours ^ theirs <= SETTING
+    if ours != theirs and (has_too_little or not shared - GENERAL):
         return False
     # Each names something that the other does not, which could be `npm` for `pnpm`.
     unshared = sorted(len(each - shared) for each in names)
@@ -91,17 +76,7 @@ def say_the_same(one: str, other: str) -> bool:
     # One name in common is too little if the other has more to say about it.
     if len(shared - GENERAL) < 2 and unshared[1] > 1:
         return False
-    return not (_differ_in_one_place(one, other) or _may_be_opposed(one, other))
-
-
-@lru_cache(maxsize=65536)
-def contradict(one: str, other: str) -> bool:
-    if _denies(one, other) or _denies(other, one):
-        return True
-    ours, theirs = names_in(one), names_in(other)
-    if len(ours ^ theirs) == 2 and len(ours) == len(theirs) and _stance(one) == _stance(other):
-        return _are_rivals(min(ours - theirs), min(theirs - ours), terms_in(one))
-    return ours == theirs and _stance(one) == _stance(other) and _are_reversed(one, other)
+    return not _differ_in_one_place(one, other)
 
 
 def corrects(newer: str, older: str) -> bool:
@@ -125,27 +100,18 @@ def grouped(texts: Iterable[str]) -> list[list[str]]:
     a sentence which makes two points cannot tie them together.
     """
     groups: list[list[str]] = []
-    by_term: dict[str, set[int]] = defaultdict(set)
-    for text in sorted(set(texts), key=lambda text: (len(terms_in(text)), text)):
-        keys = names_in(text) or terms_in(text)
-        near = sorted(set().union(*(by_term[key] for key in keys)))
-        index = next((n for n in near if _fits(text, groups[n])), len(groups))
-        if index == len(groups):
+    group_of: dict[str, int] = {}
+    ordered = sorted(set(texts), key=lambda text: (len(terms_in(text)), text))
+    for text, alike in _ALIKE.among(ordered):
+        near = sorted({group_of[each] for each in alike if each in group_of})
+        group_of[text] = next((n for n in near if _fits(text, groups[n])), len(groups))
+        if group_of[text] == len(groups):
             groups.append([])
-        groups[index].append(text)
-        for key in keys:
-            by_term[key].add(index)
+        groups[group_of[text]].append(text)
     return groups
 
 
-def contradictions(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """The places of each pair that contradict, the earlier first."""
-    by_name: dict[str, list[int]] = defaultdict(list)
-    for later, text in enumerate(texts):
-        near = {earlier for name in names_in(text) for earlier in by_name[name]}
-        yield from ((n, later) for n in sorted(near) if contradict(texts[n], text))
-        for name in names_in(text):
-            by_name[name].append(later)
+_ALIKE = Relation(say_the_same)
 
 
 def _fits(text: str, group: list[str]) -> bool:
@@ -157,8 +123,39 @@ def _fits(text: str, group: list[str]) -> bool:
     return not any(_differ_in_one_place(x, text) or contradict(x, text) for x in others)
 
 
-def _weight(terms: Set[str]) -> float:
-    return len(terms - GENERAL) + GENERAL_WEIGHT * len(terms & GENERAL)
+def _joined_like(text: str, other: str) -> str:
+    """With "soft deleted" or "tenant id" as one word, if that is how the other has it."""
+    for first, joint, second in _compounds(other):
+        if second in text:
+            text = re.sub(f"(?i){first} {second}", first + joint + second, text)
+    return text
+
+
+@lru_cache(maxsize=4096)
+def _compounds(text: str) -> list[tuple[str, str, str]]:
+    return re.findall(r"(?<![\w/.-])([a-z]+)([-_])([a-z]+)(?![\w/-])", text)
+
+
+def _are_about_different_things(one: str, other: str) -> bool:
+    """One sentence with other names put in, or each with a file or function of its own."""
+    ours, theirs = ([t for t in terms_in(x) if t not in GENERAL] for x in (one, other))
+    is_swapped = not (set(ours) <= set(theirs) or set(theirs) <= set(ours))
+    is_one_frame = len(ours) == len(theirs) and 2 * sum(map(eq, ours, theirs)) >= len(ours)
+    if is_one_frame and is_swapped and _frame(one) == _frame(other):
+        return True
+    # "Run buf lint" and "Run buf generate".
+    (*start, last), (*other_start, other_last) = terms_in(one), terms_in(other)
+    if start == other_start and last != other_last and len({last, other_last} & ORDERS) == 1:
+        return True
+    return all(_identifiers(a) - parts_in(b) - names_in(b) for a, b in ((one, other), (other, one)))
+
+
+def _frame(text: str) -> list[str]:
+    return [w if term(w) in GENERAL or w in FILLERS else "" for w in words_in(text.lower())]
+
+
+def _identifiers(text: str) -> set[str]:
+    return {name for name in names_in(text) if re.search(r"[a-z][_.][a-z]", name)}
 
 
 def _differ_in_one_place(one: str, other: str) -> bool:
@@ -237,128 +234,3 @@ def _whole_terms(text: str) -> frozenset[str]:
     paths = {word.lower() for word in words_in(text) if "/" in word and "=" not in word}
     ends = {term(path.rpartition("/")[2]) for path in paths}
     return frozenset(set(terms_in(text)) - ends | paths)
-
-
-def _may_be_opposed(one: str, other: str, *, facts: bool = True) -> bool:
-    ours, theirs = set(terms_in(one)), set(terms_in(other))
-    if (ours ^ theirs) & TURNING and len(ours ^ theirs) <= 2:
-        return True
-    if _are_reversed(one, other) or contradict(one, other):
-        return True
-    if _bans(one, other) or _bans(other, one):
-        return True
-    # What they have in common, one of them only denies and the other only affirms.
-    (yes, no), (other_yes, other_no) = _sides(one), _sides(other)
-    crossed = ((no - yes) & (other_yes - other_no)) | ((other_no - other_yes) & (yes - no))
-    return facts and 2 * _weight(crossed) >= _weight(ours & theirs)
-
-
-def _bans(one: str, other: str) -> bool:
-    banned = (x.terms for x in _clauses(one) if x.is_negative and x.is_advice)
-    yes, no = _sides(other)
-    return any((terms - GENERAL - _sides(one)[0]) & (yes - no) for terms in banned)
-
-
-def _denies(one: str, other: str) -> bool:
-    said, (affirmed, _) = set(terms_in(one)), _sides(one)
-    for denial in (clause for clause in _clauses(one) if clause.is_negative):
-        names = denial.terms - GENERAL
-        # "Not `npm test` but `npm test -- --run`" denies neither word.
-        if not names - {WORKS} or names <= affirmed:
-            continue
-        yes, no = _sides(other)
-        if denial.is_retraction and names <= yes and not names <= no:
-            return True
-        for claim in _clauses(other):
-            if claim.is_negative or claim.is_advice != denial.is_advice:
-                continue
-            its = claim.terms - GENERAL
-            is_within = names <= its and 2 * len(denial.terms & claim.terms) > len(denial.terms)
-            is_within &= bool(denial.occasion) or names.isdisjoint(claim.occasion)
-            # Two statements of fact conflict only if they are about the very same thing.
-            is_within &= claim.is_advice or names == its
-            if is_within and 2 * len(its & (said | {WORKS})) > len(its) and not names <= no:
-                return True
-    return False
-
-
-@lru_cache(maxsize=4096)
-def _sides(text: str) -> tuple[frozenset[str], frozenset[str]]:
-    """The terms that it affirms, and those that it denies."""
-    clauses = _clauses(text)
-    yes, no = (
-        {t for x in clauses if x.is_negative is side for t in x.terms} for side in (False, True)
-    )
-    return frozenset(yes), frozenset(no)
-
-
-def _stance(text: str) -> bool:
-    return any(clause.is_negative for clause in _clauses(text)[:1])
-
-
-@lru_cache(maxsize=4096)
-def _clauses(text: str) -> tuple[Clause, ...]:
-    found = []
-    for clause, _ in pieces(text.replace("’", "'"), CLAUSE_END):
-        prose = masked(clause).lower()
-        if not prose.strip() or SUPPOSING.match(prose):
-            continue
-        negations = bool(NEGATION.search(prose)) + bool(shunned := SHUNNING.findall(prose))
-        # "Never push without the hook" and "it fails without X" both ask for it.
-        has_without = bool(re.search(r"\bwithout\b", prose))
-        negations += has_without and not re.search(r"\b(?:fail|break|hang|crash)", prose)
-        is_retraction, state = bool(NO_LONGER.search(prose)), DOWN.search(prose) or UP.search(prose)
-        is_advice = not state and bool(
-            gives_advice(clause) or shunned or has_without or re.match(r"\W*(?:and )?no", prose)
-        )
-        if (
-            is_advice
-            or is_retraction
-            or not re.search(r"\b(?:is|are|was|were|has|have|does|did)(?:n't)?\b", prose)
-        ):
-            is_advice = not state
-        words = clause if not state else clause[: state.start()]
-        terms = set(terms_in(WHEN.sub(" ", re.sub(vocabulary.UNSPACED_NEGATIONS, " ", words))))
-        terms -= {*map(term, shunned), "without", "instead", "rath", "than"}
-        if state:
-            terms.add(WORKS)
-            negations += state.re is DOWN
-        is_negative = negations % 2 == 1 if negations else is_retraction
-        is_retraction = is_retraction and not state
-        occasion = names_in("".join(OCCASION.split(words, maxsplit=1)[1:]))
-        found.append(Clause(frozenset(terms), is_negative, is_advice, is_retraction, occasion))
-    return tuple(found)
-
-
-def _are_rivals(ours: str, theirs: str, terms: tuple[str, ...]) -> bool:
-    """Two tools for one job, two values of one variable, or two versions or ports of one thing."""
-    if "=" in ours:
-        return ours.partition("=")[0] == theirs.partition("=")[0]
-    if ours[0].isdigit() and theirs[0].isdigit():
-        before = terms[: terms.index(ours)][-1:]
-        return bool(before) and bool(VERSIONED.fullmatch(before[0]))
-    return any({ours, theirs} <= row for row in RIVALS)
-
-
-VERSIONED = re.compile(r"port|version|nod|python|java|jdk|ruby|php|go|rust|dotnet|xcod|postgr")
-
-
-def _are_reversed(one: str, other: str) -> bool:
-    """As "A before B" and "B before A", or "to X" and "from X"."""
-    for word, left, right in _relations(one):
-        for other_word, other_left, other_right in _relations(other):
-            is_crossed = bool(left & other_right and right & other_left)
-            is_straight = bool(left & other_left or right & other_right)
-            if word == other_word and is_crossed and not is_straight:
-                return True
-            is_opposite = {word, other_word} in ({"before", "after"}, {"from", "to"})
-            if is_opposite and left == other_left and right == other_right:
-                return True
-    return False
-
-
-@lru_cache(maxsize=4096)
-def _relations(text: str) -> list[tuple[str, frozenset[str], frozenset[str]]]:
-    """Each word that sets two things in order, with what is named on either side of it."""
-    parts = [RELATION.split(clause, maxsplit=1) for clause, _ in pieces(text, CLAUSE_END)]
-    return [(x[1].lower(), names_in(x[0]), names_in(x[2])) for x in parts if x[1:]]

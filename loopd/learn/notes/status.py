@@ -3,8 +3,10 @@
 import re
 from functools import lru_cache
 
+from loopd.learn.notes import vocabulary
 from loopd.learn.notes.sentences import BRACKETED, masked, pieces
-from loopd.learn.notes.worth import OWN_STORY, gives_advice
+from loopd.learn.notes.terms import names_in, terms_of, words_in
+from loopd.learn.notes.worth import COMMAND, CONCRETE, OWN_STORY, gives_advice
 
 CHECKS = (
     r"(?:tests?|specs?|suites?|checks?|lint\w*|builds?|ci|hooks?|pipeline|type-?checks?|examples|"
@@ -20,23 +22,37 @@ TALLY = (
 # Work that is left to do, to the end of the sentence.
 PLAN = re.compile(
     r"\W*(?:next(?: steps?| up)?|to-?do|follow[- ]?ups?|remaining|still to do|left to do|later|"
-    r"future work|nächste schritte|à faire|pendiente)\s*(?::|[-–—] )|todo\b|"
+    r"future|pending|outstanding|open|idea|nächste schritte|à faire|pendiente)"
+    r"(?: work| items?| questions?| tasks?)?\s*(?::|[-–—] )|todo\b|"
     r"(?:the )?next steps? (?:is|are|would|will)\b|(?:next,? )?(?:someone|somebody) (?:sh|c)ould|"
     r"next,? (?:we|i) |(?:as )?a (?:follow[- ]?up|later|future) |it would be (?:nice|good) to|"
     r"the next (?:agent|person|run) (?:could|can|might|may) ",
     re.IGNORECASE,
 )
+# So is this, unless it gives a command.
+PUT_OFF = re.compile(
+    r"(?i)^(?:i |we )?(?:might want to|could (?:also|use)|did(?:n't| not) get (?:to|round))\b|"
+    r"\bstill (?:needs? (?:to|\w+ing)|missing\W*$)|\b(?:at some point|some ?day)\b|"
+    r"\b(?:should|could|would|might|consider)\b.*\b(?:later|eventually|in the future)\W*$|"
+    r"\bin a (?:later|future|separate) (?:pr|change|task)\W*$|\b(?:as|for|needs?) a follow[- ]?up\b"
+)
+DIFFSTAT = re.compile(r"\d+ files? changed")
 REPORT = re.compile(r"\W*(?:status|results?|outcome|summary|verified|verification):", re.IGNORECASE)
 # Whatever else the clause says.
 ALWAYS = re.compile(
-    r"^let me know\b|"
+    r"^(?:nothing|not much|no (?:additional|further|extra) (?:context|info\w*|remarks))\b"
+    r"(?!.*\b(?:is|are|may|can|must|should|will|works?|runs?|gets?|without|until|unless)\b)"
+    r"[\w ]*\W*$|"
+    r"^(?:fixes|closes|resolves) #\d+\W*$|"
+    r"^work in progress\b|^everything (?:compiles|builds)\W*$|^let me know\b|"
+    r"^(?:it |this )?should (?:be (?:good|fine|ready|ok|all)|work)[\w ]{0,9}\W*$|"
     r"\b(?:still|left|yet|remains?) to (?:do|write|add|be (?:done|written|added))\b|"
     r"^(?:there (?:is|was|were|are) |i (?:have|had|hit|saw) )?(?:nothing|no(?:ne)?)(?: \w+){0,2}? ?"
     r"(?:special|notable|unusual|else|of note|noteworthy|surprises?|surprising|issues?|problems?|"
-    r"errors?|gotchas?|blockers?|notes?|concerns?|regressions?|to (?:note|report|add|flag|mention))"
+    r"errors?|gotchas?|blockers?|caveats?|"
+    r"notes?|concerns?|regressions?|to (?:note|report|add|flag|mention))"
     r"(?: \w+){0,4}\W*$|"
-    r"^(?:committed|pushed|merged|landed|shipped|submitted)\b(?! (?:files|"
-    r"code|changes) (?:must|are))"
+    r"^(?:committed|pushed|merged|landed|shipped|submitted)\b(?! \w+ (?:must|are|is|gets?)\b)"
     r"(?!.*\b(?:because|since|had to|must|only|--\w))|"
     r"^see (?:https?://\S+|(?:the )?(?:pr|mr|diff|commit)\b.{0,20})$|"
     r"^\W*(?:all |task |work |it |this |everything )?(?:is |was |went )?(?:an? |pretty |very )?"
@@ -44,7 +60,8 @@ ALWAYS = re.compile(
     r"easy|trivial|routine|small|success(?:ful)?|fixed|ready|works?|worked|as (?:expected|planned))"
     r"(?: (?:change|task|fix|one|now|overall|successfully|as \w+|"
     r"for review|to merge|first \w+))*\W*$|"
-    r"^(?:nichts besonderes|rien à signaler|nada (?:que|a|especial)|erledigt|fertig|terminé|listo)|"
+    r"^(?:nichts besonderes|keine besonder|rien à signaler|nada (?:que|a|especial)|erledigt|"
+    r"fertig|terminé|listo)|"
     r"^(?:完成|完了|特になし|готово)\W*$",
     re.IGNORECASE,
 )
@@ -80,10 +97,27 @@ CLAUSE_END = re.compile(
 )
 COUNT = re.compile(r"(?i)(?<![\w.:=-])\d[\d,]*(?:/\d+)? (?=(?:tests|specs|examples) (?:\w+ )?pass)")
 
+WORK = terms_of(vocabulary.WORK | vocabulary.PROGRESS)
+# A percentage, a branch's name, or a person's.
+FIGURE_OR_NAME = re.compile(
+    r"\d+(?:\.\d+)? ?%|\b(?:feat|feature|fix|chore|agent)/\S+|(?<=eviewer is )\w+|\bn/a\b"
+)
+# It may be a lasting fact, or go on from the sentence before.
+STANDS = re.compile(
+    r"(?i)^(?:it|they|this|that|so|then|otherwise)\b|\b(?:slow|down|broken|red|back|fixed|"
+    r"automatic\w*|every|each|(?:is|are) (?!finished|completed|merged|pushed|untested)\w+ed \w+)\b"
+)
+
 
 def without_status(sentence: str) -> str:
     """The sentence less the clauses and asides that report status. It may be left empty."""
-    if PLAN.match(sentence):
+    is_put_off = PUT_OFF.search(sentence) and not (COMMAND.search(sentence) or "never" in sentence)
+    if (
+        is_put_off
+        or DIFFSTAT.match(sentence)
+        or PLAN.match(sentence)
+        or _names_only_the_work(sentence)
+    ):
         return ""
     text = _without_asides(sentence)
     clauses = list(pieces(text, CLAUSE_END))
@@ -91,7 +125,16 @@ def without_status(sentence: str) -> str:
     if len(kept) < len(clauses):
         text = "".join(clause + end for clause, end in kept[:-1]) + "".join(c for c, _ in kept[-1:])
         text += "." if kept and sentence.endswith(".") and not text.endswith(".") else ""
-    return COUNT.sub("", text).strip()
+    return "" if _names_only_the_work(text) else COUNT.sub("", text).strip()
+
+
+def _names_only_the_work(sentence: str) -> bool:
+    """Status can be put in endless ways, but in few nouns. A rule may have the same ones."""
+    text = FIGURE_OR_NAME.sub(" done ", sentence)
+    if not names_in(text) <= WORK or CONCRETE.search(text):
+        return False
+    is_lasting = gives_advice(text) or CONDITION.search(text) or STANDS.search(text)
+    return not (is_lasting or vocabulary.PROGRESS.isdisjoint(words_in(text.lower())))
 
 
 @lru_cache(maxsize=4096)

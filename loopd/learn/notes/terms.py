@@ -1,7 +1,7 @@
 """The words by which points are compared with each other, and with errors."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 
 from loopd.learn.notes import vocabulary
@@ -12,11 +12,14 @@ from loopd.record.homes import without_homes
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
 ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ating|at(?:e[sd]?)|ings?|ed|es|e|ers?|(?<!s)s)$")
 PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d{3,}|[^\W\d_]+")
+ARROW = re.compile(r" [-=]{1,2}> ")
 IGNORED = FILLERS | vocabulary.EMPTY | vocabulary.NEGATIONS
 
 
 def stem(word: str) -> str:
-    return re.sub(r"(?<=[a-z]{2})([bdgmnpt])\1$", r"\1", ENDING.sub("", word))
+    word = re.sub(r"(?<=[a-z]{2})ie[sd]$", "y", re.sub(r"(?<=[a-z]t)re(?=s?$)", "er", word))
+    word = ENDING.sub("", re.sub(r"(?<=er)(?:ed|ing)$", "", word))
+    return re.sub(r"(?<=[a-z]{2})([bdgmnpt])\1$", r"\1", word)
 
 
 SYNONYMS = {stem(word): stem(row.split()[0]) for row in vocabulary.SYNONYMS for word in row.split()}
@@ -38,12 +41,14 @@ def terms_of(words: frozenset[str]) -> frozenset[str]:
 
 
 GENERAL = terms_of(vocabulary.GENERAL | vocabulary.SHUNNING | {"from", "to", "without"})
+# What a general word counts for, beside one that names something.
+GENERAL_WEIGHT = 0.3
 
 
 def words_in(text: str) -> list[str]:
     if not text.isascii():
         text = UNSPACED.sub(lambda run: f" {' '.join(_pairs(run[0]))} ", text.replace("’", "'"))
-    return WORD.findall(without_homes(text.replace("$HOME", "~")))
+    return WORD.findall(without_homes(ARROW.sub(" ", text.replace("$HOME", "~"))))
 
 
 @lru_cache(maxsize=4096)
@@ -69,6 +74,10 @@ def parts_in(text: str) -> frozenset[str]:
     return frozenset(
         term(each) for each in (*words, *pieces, *parts) if each.lower() not in IGNORED
     )
+
+
+def weight_of(terms: Set[str]) -> float:
+    return len(terms - GENERAL) + GENERAL_WEIGHT * len(terms & GENERAL)
 
 
 def _pairs(run: str) -> Iterator[str]:
