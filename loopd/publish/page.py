@@ -35,7 +35,7 @@ from loopd.text import code, counted, plain
 
 CHART = "reports/trend.svg"
 PITFALLS, CHORES, NOTES, FAILURES, CHANGES, PATTERNS = 6, 5, 5, 3, 3, 12
-CONFLICTS = 8
+CHECKS, CONFLICTS = 5, 8
 MIN_FOR_A_CHORE = 3
 NO_SUCH_PROGRAM = re.compile(r"command not found|\w: not found$|not found in \$PATH")
 
@@ -72,6 +72,7 @@ def write_page(overview: Overview) -> str:
         section("What changed this week", bullets(_changes(week))) if week else "",
         section("Fix for good", bullets(islice(_chores(overview.pitfalls), CHORES))),
         section("Costliest pitfalls", _listed(with_shared_fixes(costliest).lessons)),
+        section("Checks that keep failing", _listed(_best(overview, "check", CHECKS, []))),
         section("Notes", _listed(notes)),
         section("Notes that conflict", *_conflicts(overview)),
         section("Recent failures", _listed(failures)),

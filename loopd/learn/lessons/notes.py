@@ -32,6 +32,8 @@ HELD = "held"
 ONE_RUN, AGEING = 0.3, 0.98
 # A memory of the type `feedback` is what a person taught. Most others are about work in progress.
 WORK_IN_PROGRESS = 0.3
+# One session wrote each, and an agent may have dozens. They must not crowd out what recurs.
+MAX_MEMORIES = 3
 
 
 class RunNote(Conclusion, frozen=True):
@@ -173,6 +175,7 @@ def _mended_by(point: str, run: Facts) -> str:
 def word(_: Sequence[RunNote], scope: Scope) -> Iterator[Lesson]:
     notes, spans = scope.once(NoteFilter), scope.activity.setting.spans_projects
     overruling = {conflict.newer.ids for conflict in notes.conflicts}
+    memories = 0
     for newer, point in enumerate(notes.points):
         text, ids, seen, its, told = point
         keepers = tuple(sorted({note.remembered_by for note in its} - {""}))
@@ -189,7 +192,10 @@ def word(_: Sequence[RunNote], scope: Scope) -> Iterator[Lesson]:
         # A memory is for its own project, and a brief that spans several is read in others.
         is_out = ids[0] in notes.overruled or (point.is_personal and spans)
         lesson = backed_by(seen, told or ids[-1], "note", line, 0 if is_out else score)
-        lesson = replace(lesson, is_minor=_is_about_work_in_progress(point))
+        if point.is_personal and not is_out:
+            is_of_use = not _is_about_work_in_progress(point)
+            memories += is_of_use
+            lesson = replace(lesson, is_minor=not is_of_use or memories > MAX_MEMORIES)
         yield replace(lesson, covers=ids, personal=point.is_personal, known_to=keepers)
 
 
@@ -221,7 +227,7 @@ def _echoes(point: Point, lesson: Lesson) -> bool:
 
 
 def _is_about_work_in_progress(point: Point) -> bool:
-    if not point.is_personal or any(note.type == "feedback" for note in point.notes):
+    if any(note.type == "feedback" for note in point.notes):
         return False
     return not (offers_a_fix(point.text) or LASTING_TROUBLE.search(point.text))
 
