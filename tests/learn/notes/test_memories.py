@@ -106,3 +106,14 @@ def test_forgetting_leaves_no_trace_of_it(taught, by):
 def test_what_is_taken_from_a_file(tool, file, text, points):
     message = Message("agent", "memory", text, call=Action(tool, file))
     assert [each.text for each in memories_in([message])] == points
+
+
+def test_a_brief_has_three_memories_and_none_about_work_in_progress(loopd, tmp_path):
+    (tmp_path / "shop" / ".git").mkdir(parents=True)
+    taught = (DRAFTS, "Keep money in cents.", "Never edit vendor/.", "Sign every commit.")
+    writes = [(f"{n}.md", memory("feedback", text)) for n, text in enumerate(taught)]
+    writes.append(("plan.md", memory("project", "The paging design is a cursor, in two phases.")))
+    loopd("import", log_of(tmp_path, 1, *writes))
+    listed = loopd.json("lesson", "list", "shop")
+    assert [lesson["in_brief"] for lesson in listed] == [True] * 3 + [False] * 2
+    assert "paging" in listed[-1]["text"]
