@@ -29,8 +29,8 @@ _HOW_ORDERS_OPEN = (
     r"|(?:fix|solve|resolve)\w* (?:it |this )?(?:by|with)|(?:by|requires?) (?:running|executing)"
     r"|(?:must|should) (?!be\b|not be\b|have\b|contain|match|implement|subclass|return"
     r"|look like|(?:start|begin|end) with)"
-    r"|(?:do not|don't|never|always) (?!exist|match|have|support|make|define|agree|inherit|built"
-    r"|\w+ed\b)(?=[a-z]))"
+    r"|(?:do not|don't|never|always) (?!exist|know|match|have|support|make|define|agree|inherit"
+    r"|built|\w+ed\b)(?=[a-z]))"
 )
 _COMMAND = (
     r"(?<![\w./-])(?:(?:curl|wget|iwr|nc) (?=-|\S+[./]\w)|rm -|(?:ba|z)?sh (?:-c|<)|npx \w)"
@@ -66,7 +66,7 @@ _NO_VERB = (
 )
 _OBJECT = r"\S+ (?:the|your|all|any|every\w*|th[ie]se?|previous|prior)\b|\S+ [`'\"~./]|\S+ \S+ -"
 _JOINT = (
-    r"(?P<stop>(?<!\be\.g)(?<!\bi\.e)(?<!ERR)[.!?]+['\")]? +|[。！]"
+    r"(?P<stop>(?<!\be\.g)(?<!\bi\.e)(?<!ERR)(?<![(.])[.!?]+['\")]? +|[。！]"
     r"|(?<=[a-z]{2})[.!](?=[A-Z][A-Za-z]* (?!(?:is|was|has|in|to|for|from|not) )[a-z]+ ))"
     r"|(?P<aside>; *| (?:[-|#/*~]+|[-=]>|<!--) | ?[—–→] ?| [(\[{](?=\S+ \S+ ))|[,:，] +|，"
 )

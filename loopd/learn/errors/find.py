@@ -17,6 +17,7 @@ from loopd.learn.errors.signature import (
     signature,
     without_noise,
 )
+from loopd.learn.errors.tally import tally
 
 MAX_TEXT = 160
 _HEAD = 4000
@@ -86,6 +87,10 @@ def diagnose_line(line: str, *, is_surely_one: bool = False) -> Error | None:
     return _plain(line[:MAX_LINE]) if is_surely_one else None
 
 
+def stopped(exit_code: int) -> Error:
+    return _error(f"Exit code {exit_code}", routine=False)
+
+
 def alarming_lines(output: str) -> dict[str, str]:
     """By signature, the lines that would be taken for the error if the command had failed."""
     if not _is_alarming(output.lower()):
@@ -110,7 +115,7 @@ def is_only_a_complaint(output: str) -> bool:
         return False
     lines = _lines(output[:_HEAD])
     suspect = _judge(lines[0]) if lines and _mentions(lines[0].lower(), rules.CUES) else None
-    if not suspect or suspect.routine or any(map(_any(rules.RECOVERIES).match, lines)):
+    if not suspect or suspect.routine or any(map(_is_recovery, lines)):
         return False
     return bool(compiled(f"{rules.SPEAKER}|{rules.OPENING_REFUSAL}").match(lines[0]))
 
@@ -125,7 +130,7 @@ def shows_failure(output: str) -> bool:
             return True
         if _any(rules.BREAKDOWNS).search(line):
             return True
-        if _any(rules.RECOVERIES).match(line):
+        if _is_recovery(line):
             # Passing tests may log tracebacks; only another suite's verdict still counts.
             return any(map(_is_verdict, _lines(output)))
     return False
@@ -162,7 +167,15 @@ def _lines(output: str) -> list[str]:
 
 
 def _is_verdict(line: str) -> bool:
-    return _mentions(line.lower(), rules.VERDICT_CUES) and bool(_any(rules.VERDICTS).search(line))
+    if not _mentions(line.lower(), rules.VERDICT_CUES):
+        return False
+    counted = tally(line)
+    return bool((counted and counted.is_red) or _any(rules.VERDICTS).search(line))
+
+
+def _is_recovery(line: str) -> bool:
+    counted = tally(line)
+    return bool((counted and counted.is_green) or _any(rules.RECOVERIES).match(line))
 
 
 def _suspects(lines: list[str]) -> dict[int, _Suspect]:
@@ -184,7 +197,7 @@ def _suspects(lines: list[str]) -> dict[int, _Suspect]:
 def _points_at_code(lines: list[str], position: int) -> bool:
     # A numbered error has been judged as a finding already.
     following = "".join(lines[position + 1 : position + 2])
-    return following.startswith("--> ") and not lines[position].startswith("error[")
+    return following.startswith("--> ") and not lines[position].startswith("error[E")
 
 
 def _is_header(line: str) -> bool:
@@ -273,8 +286,7 @@ def _unrecovered(suspects: dict[int, _Suspect], lines: list[str]) -> dict[int, _
         return {}
     if any(suspect.rank is _Rank.VERDICT for suspect in suspects.values()):
         return suspects
-    recovery = _any(rules.RECOVERIES)
-    recovered = max((at for at, line in enumerate(lines) if recovery.match(line)), default=-1)
+    recovered = max((at for at, line in enumerate(lines) if _is_recovery(line)), default=-1)
     if certain[-1] < recovered:
         return {}
     return {position: suspect for position, suspect in suspects.items() if position > recovered}
@@ -308,9 +320,10 @@ def _last_words(lines: list[str]) -> Error | None:
             continue
         words = line.split()
         is_option = compiled(r"--?[a-zA-Z].*\s\s[a-zA-Z]|(?i:usage): ").match(line)
-        is_prose = (
-            line.endswith(".") or len(lines) == 1 or compiled(rules.SPEAKER).match(line)
-        ) and sum(word.rstrip(".,").isalpha() for word in words) >= max(4, len(words) / 2)
+        is_spoken = bool(compiled(rules.SPEAKER).match(line))
+        plain = sum(word.rstrip(".,").isalpha() for word in words)
+        is_prose = line.endswith(".") or len(lines) == 1 or is_spoken
+        is_prose = is_prose and plain >= max(4 - is_spoken, len(words) / 2)
         if is_option or (is_prose and not _any(rules.BYSTANDERS).match(line)):
             return _error(without_noise(line), routine=False)
     return None

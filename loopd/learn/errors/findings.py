@@ -28,7 +28,7 @@ class FindingShape(NamedTuple):
 
 
 # A task runner may put the task's name before each line.
-_START = r"(?m)^[ \t]*(?:\[[\w:.@/-]+\] +|[\w@/.-]+:[a-z][\w:-]*: +)?"
+_START = r"(?m)^[ \t]*(?:\[[\w:.@/-]+\] +|[\w@/.-]+[: ][a-z][\w:-]*: +)?"
 _FILE = r"(?P<file>(?:[A-Z]:)?[^\s:(]*\w\.[A-Za-z]\w*)"
 _PLACE = rf"(?:\[\w+\] |[ew]: )?{_FILE}(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])(?::| -)? +"
 _LEVEL = r"(?:(?P<level>(?i:error|erro|warning|warn|aviso|note|info|style)|[CWEFR])"
@@ -46,20 +46,47 @@ SHAPES = (
     ),
     FindingShape(
         ":",
-        rf"{_PLACE}{_LEVEL}(?:\[Correctable\] )?(?P<rule>{_CODE}|[A-Z]\w+/[A-Z]\w+)"
+        rf"{_PLACE}{_LEVEL}(?:\[Correctable\] |\(\w+\) )?"
+        rf"(?P<rule>{_CODE}|[A-Z]\w+/[A-Z]\w+|(?<=\) )[A-Z]\w+(?=:))"
         r"(?:/\S+)?:? (?:\[\*\] )?(?P<message>.+)",
         "a.md:7:1 error MD034/no-bare-urls Bare URL used",
         "MD034",
     ),
     FindingShape(
         "  ",
-        rf"\d+:\d+ +(?P<level>error|warning) +(?P<message>\S.*?)  +(?P<rule>{_NAME})\r?$",
+        rf"\d+:\d+ +(?P<level>error|warning|[✖⚠]) +(?P<message>\S.*?)"
+        rf"  +\(?(?P<rule>{_NAME})\)?\r?$",
         "  4:7  error  'a' is never reassigned  prefer-const",
         "prefer-const",
     ),
     FindingShape(
+        " - ",
+        rf"(?:error|warning|info) - {_PLACE}(?P<message>.+) - (?P<rule>[a-z_]+)\r?$",
+        "  info - a.dart:3:1 - Unused import. - unused_import",
+        "unused_import",
+    ),
+    FindingShape(
+        " • ",
+        rf"(?:error|warning|info) • (?P<message>[^•\n]+) • {_FILE}[:\d]+ • (?P<rule>[a-z_]+)\r?$",
+        "  info • Unused import • a.dart:3:1 • unused_import",
+        "unused_import",
+    ),
+    FindingShape(
+        " | ",
+        rf"\d+ \| (?P<level>ERROR|WARNING) +\| (?:\[.\] )?(?P<message>.+) \((?P<rule>{_NAME})\)",
+        " 12 | ERROR | [x] Missing comment (Docs.Function.Missing)",
+        "Docs.Function.Missing",
+    ),
+    FindingShape(
+        "^-",
+        rf"\^-*\^? (?P<rule>{_CODE})(?: \(\w+\))?: (?P<message>.+)",
+        "   ^--^ SC2086 (info): Double quote to prevent globbing.",
+        "SC2086",
+    ),
+    FindingShape(
         "--> ",
-        rf"(?:(?P<level>error|warning)\[)?(?P<rule>{_CODE})(?:\]:)? (?:\[\*\] )?(?P<message>.+)"
+        rf"(?:(?P<level>error|warning)\[)?(?P<rule>{_CODE}|(?<=\[)[a-z-]+)"
+        r"(?:\]:)? (?:\[\*\] )?(?P<message>.+)"
         rf"\n +--> {_FILE}",
         "F401 [*] `os` imported but unused\n --> a.py:1:8",
         "F401",
@@ -108,7 +135,7 @@ SHAPES = (
         "Would reformat: a.py",
         FORMATTING,
     ),
-    FindingShape("Diff in ", rf"(?P<message>Diff in) {_FILE}", "Diff in a.rs:12:", FORMATTING),
+    FindingShape("Diff in ", rf"Diff in {_FILE}", "Diff in a.rs:12:", FORMATTING),
 )
 _FILE_ALONE = rf"(?m)^(?:\[\S+\] )?{_FILE}\r?$"
 # The code does not compile, or its types do not fit. No rule of the project's is behind that.
@@ -158,5 +185,7 @@ def _finding(match: re.Match[str]) -> Finding | None:
     if not file and text.lstrip()[:1].isdigit():
         before = match.string[max(match.start() - 2000, 0) : match.start()]
         file = "".join(compiled(_FILE_ALONE).findall(before)[-1:])
-    message = compiled(r" \[(?:\S+(?:proj|\.sln)|Context: .*)\]\s*$").sub("", parts["message"])
+    message = compiled(r" \[(?:\S+(?:proj|\.sln)|Context: .*)\]\s*$").sub(
+        "", parts.get("message", "")
+    )
     return Finding(rule, message.strip(), file, level.startswith(("w", "a", "!", "⚠")), text)

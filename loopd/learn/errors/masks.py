@@ -153,6 +153,13 @@ MASKS = (
         'relation "orders" does not exist',
         "relation <name> does not exist",
     ),
+    Rewrite(
+        r"(?<=\bbranch )\S+(?= (?:has|is|does) )",
+        "<name>",
+        "branch fix-cart has no upstream",
+        "branch <name> has no upstream",
+        needs="branch ",
+    ),
     Rewrite(r"\[[^\[\],]+,[^\[\]]+\]", "<list>", "too many: [a, b]", "too many: <list>", needs="["),
     Rewrite(r"(?<=\d)\.dev\d+\S*", "", "too old: 0.1.dev12+gc98b", "too old: <n>", needs=".dev"),
     Rewrite(

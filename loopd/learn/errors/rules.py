@@ -185,7 +185,10 @@ WRAPPERS = (
 )
 
 # A report that tests or the build failed.
-VERDICT_CUES = ("fail", "erro", "exception", "not ok", "falh", "fehl", "chec", "issue")
+VERDICT_CUES = (
+    "fail", "erro", "exception", "not ok", "falh", "fehl", "chec", "issue", "offens", "violat",
+    "失",
+)  # fmt: skip
 FAILURE_CUES = (*VERDICT_CUES, "err", "traceback", "panic", "***", "ninja", "elife")
 # What a summary counts, in the languages that tools commonly print.
 _FAULTS = (
@@ -251,7 +254,9 @@ RECOVERIES = (
     ),
     LineShape(r"Successfully |added \d+ packages|Done in \d", "Successfully installed six-1.16"),
     LineShape(
-        r"(?i:connected\b|all (?:\w+ )?(?:tests|checks) passed|success\b)", "Connected to db"
+        r"(?i:connected\b|(?:\S+ ){0,2}all (?:\w+ )?(?:tests|checks) passed|\[?success\b"
+        r"|[✓✔].* \d+ tests? (?:in \d+ suites? )?passed)",
+        "Connected to db",
     ),
 )
 
@@ -301,17 +306,20 @@ ROUTINE = (
         "cat: src/mian.py: no such file or directory",
     ),
 )
-# What was asked for is not allowed, which tells the next agent what not to ask. Lower case.
+# Something is not allowed, or is in a state that an agent can see to. Lower case.
 PROHIBITION = (
     r"\b(?:blocked|not (?:allowed|supported)|unsupported|must|"
     r"requires?|can ?not use|no matches|please"
-    r"|unknown \w+ ?(?:\w+)?:)"
+    r"|unknown \w+ ?(?:\w+)?:|not found|out of (?:date|sync)|outdated|stale|pending|expired"
+    r"|(?:has|have) not been|no [a-z ]+ (?:been|is|was) [a-z]+ed\b|multiple|cannot import)"
 )
-# These do not say what went wrong, so they are another error for each command.
-GENERIC = (
-    r"(?:\w+: )?(?:(?:the )?(?:command|process|call|execution|operation) )?"
-    r"(?:timed? ?out|killed|terminated|segmentation fault|aborted|failed|exit(?:ed)?"
-    r"|context deadline exceeded)(?: (?:after|with|in|exit|code|status|<\w+>|\(core dumped\))|:)*"
+# A signature of only these words does not say what went wrong: it is another for each command.
+GENERIC = frozenset(
+    "n duration id error timeouterror the a an and was has been by to of after with within in due "
+    "command process call execution operation tool shell script task job step bash exec "
+    "time timed out timeout limit context deadline exceeded reached took too long did not finish "
+    "killed terminated stopped cancelled canceled aborted failed exit exited completed code status "
+    "signal sigkill sigterm segmentation fault core dumped maximum milliseconds ms seconds".split()
 )
 # A test logs with a place but no column, and not only its assertions.
 TEST_SET_UP = r"\S+:\d+: (?!.*error:).*\b(?:cannot|could not|unable to|failed to) "

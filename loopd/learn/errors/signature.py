@@ -26,7 +26,7 @@ _NAMES_THE_CAUSE = (
 _TYPE_BEFORE_SENTENCE = r"^(?:[\w:]*[a-z][A-Z]\w+|[A-Z]+Error|Exception): (?=\S+ \S+ \S)"
 _WORDS_THAT_IDENTIFY = 10
 _WORDS_IN_A_STATEMENT = 7
-_WORDS_IN_A_FAMILY = 4
+_WORDS_IN_A_FAMILY = 3
 
 
 @cache
@@ -81,16 +81,16 @@ def family(signature: str) -> str:
         shape = compiled(r"(?:\\\d)+").sub("<name>", wording.replacement)
         if compiled(shape.replace("<name>", r"\S+")).fullmatch(signature):
             return shape
-    words = without_labels(signature).split()
+    words = compiled(r"[.;] ").split(without_labels(signature))[0].split()
     telling = [at for at, word in enumerate(words) if len(word) > 3]
-    if len(telling) < _WORDS_IN_A_FAMILY:
-        return ""
-    return " ".join(words[: telling[_WORDS_IN_A_FAMILY - 1] + 1]).rstrip(".,;:")
+    if len(telling) >= _WORDS_IN_A_FAMILY:
+        words = words[: telling[_WORDS_IN_A_FAMILY - 1] + 1]
+    return " ".join(words).rstrip(".,;:") if len(words) >= _WORDS_IN_A_FAMILY else ""
 
 
 def without_labels(signature: str) -> str:
     """Without what each program that passes the message on puts before it."""
-    return compiled(r"^(?:\S*(?:error|exception|failed|fatal|panic): |\[\S+\] )+").sub(
+    return compiled(r"^(?:\S*(?:error|exception|failed|fatal|panic): |\[\S+\] |\(\S+\) )+").sub(
         "", signature
     )
 

@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from loopd.learn.errors.find import Error, diagnose_output, is_only_a_complaint, shows_failure
+from loopd.learn.errors.find import (
+    Error,
+    diagnose_output,
+    is_only_a_complaint,
+    shows_failure,
+    stopped,
+)
 from loopd.learn.extract.blame import Failure, blocked_failure, likeliest_failure, signed_failures
 from loopd.learn.extract.error_keys import with_command
 from loopd.learn.extract.unseen import gives_the_exit_code, unseen_commands
@@ -15,6 +21,8 @@ from loopd.record.run import Action
 
 # A reader's output is someone else's text, unless it is as short as a complaint.
 COMPLAINT_LINES = 3
+# A time limit or a signal ended it, which leaves no time for last words.
+STOPPED = (124, 137, 143)
 
 
 class ActionResult(NamedTuple):
@@ -25,6 +33,11 @@ class ActionResult(NamedTuple):
     # It ran, and neither passed nor failed as far as anyone saw.
     unknown: bool = False
     output: str = ""
+
+    @property
+    def only_looks_around(self) -> bool:
+        """Then a `cd` in it is meant for the actions that follow."""
+        return all(call.operation in ("cd", "pushd", "ls", "pwd") for call in self.calls)
 
     def error_of(self, call: Command) -> Error | None:
         return next((each.error for each in self.failures if each.command is call), None)
@@ -98,6 +111,8 @@ def _judged(action: Action, calls: tuple[Command, ...]) -> ActionResult:
     found = [*filter(None, [failure]), *reversed(by_command.values())]
     if failed and not failure:
         found = [each._replace(is_sure=not others) for each in found]
+    if not found and action.exit_code in STOPPED:
+        found = [likeliest_failure(stopped(action.exit_code), "", calls)]
     failures = tuple(x._replace(error=with_command(x.error, x.command, calls)) for x in found)
     return ActionResult(calls, not (failed or failures), failures, output=action.output)
 

@@ -21,6 +21,7 @@ from loopd.learn.shell.diff import (
     differences,
     file_made,
     manner,
+    omission,
     respelling,
     staying,
     steps,
@@ -41,6 +42,7 @@ from loopd.learn.shell.removals import (
     removing_words,
 )
 from loopd.learn.shell.safety import is_forbidden
+from loopd.learn.shell.same_work import IS_MISWRITTEN
 
 # How many actions later a command still counts as another try.
 NEAR = 20
@@ -48,16 +50,13 @@ MAX_ATTEMPTS, MAX_NEEDS = 24, 3
 # After more set-up steps than this there is no telling which of them mattered.
 MAX_STEPS = 5
 LONGEST_TEXT = 300
+NAME = re.compile(r"-[A-Za-z]|--[a-z-]+|[A-Z_]+")
 SAVES = re.compile(r" (?:-[a-zA-Z]*[oO]|--output)\b")
 REWRITES = re.compile(r"\.write_text\(|\.write(?:lines)?\(|writeFile")
 # An install that names a version, a file or a folder may replace what is there.
 PINNED = re.compile(r"[<>=]|\w@| \.| -[rUe]\b|--upgrade")
 LACKS_A_FILE = re.compile(
     r"(?i)no such|exist|not found|open|enoent|director|writ|no module|cannot find"
-)
-IS_MISWRITTEN = re.compile(
-    r"(?i)no matches found|^=+ not found|(?:unrecognized|unknown|invalid|illegal) (?:\w+ )?"
-    r"(?:option|flag|argument|field)"
 )
 # No edit of the code mends these.
 IS_NOT_THE_CODE = re.compile(r"(?i)not found(?:$|: \S+$)|not permitted|denied|^no module|must ")
@@ -104,7 +103,9 @@ def aftermath(results: Sequence[ActionResult], start: int, failure: Failure) -> 
     command = without_credentials(command, quoted)[:LONGEST_TEXT]
     found = Aftermath(command, despite=tuple(sorted(despite))[:60])
     if failed.role == "cd":
-        return found._replace(attempts=_without_cd(results, start, failed, quoted))
+        changes = _made_folder(results, start, failed) or _without_cd(results, start, failed)
+        worked = (replace(_attempt(change, quoted), worked=True) for change in changes)
+        return found._replace(attempts=tuple(worked))
     if BLOCKED.match(error.line) and (taken := _as_advised(results, start, error.line)):
         return found._replace(attempts=taken)
     attempts: dict[int, Attempt] = {}
@@ -167,17 +168,29 @@ def _is_stuck(retry: Retry) -> bool:
     return bool(retry.error and not retry.error.routine)
 
 
-def _without_cd(
-    results: Sequence[ActionResult], start: int, failed: Command, error: str
-) -> tuple[Attempt, ...]:
+def _made_folder(results: Sequence[ActionResult], start: int, failed: Command) -> list[Difference]:
+    """The last step that names the folder, before the same `cd` passes."""
+    for retry in retries_of(results[: start + NEAR], start, failed, ""):
+        makers = [c for c in retry.between if c.role == "set-up" and not removes(c)]
+        makers = [c for c in makers if set(failed.operands) & set(c.operands) and not _taints(c)]
+        if not retry.error:
+            return steps(makers[-1]) if makers else []
+    return []
+
+
+def _without_cd(results: Sequence[ActionResult], start: int, failed: Command) -> list[Difference]:
     """What `cd` failed to lead up to may pass without it, since the shell was there already."""
     result = results[start]
     for work in result.calls[result.position(failed) + 1 :][:1]:
         for retry in islice(retries_of(results, start, work, ""), 1):
             moves = any(c.role == "cd" for c in (*retry.between, *results[retry.at].calls))
-            if retry.passed and not moves and not is_forbidden(retry.call.text):
-                return (replace(_attempt(staying(failed, retry.call), error), worked=True),)
-    return ()
+            if not retry.passed or is_forbidden(retry.call.text):
+                break
+            if not moves:
+                return [staying(failed, retry.call)]
+            if retry.call.folder.endswith(f"/{work.folder.rpartition('/')[2]}"):
+                return [change for change in manner(retry.call) if change.kind == "folder"]
+    return []
 
 
 def _as_advised(results: Sequence[ActionResult], start: int, error: str) -> tuple[Attempt, ...]:
@@ -195,7 +208,8 @@ def _as_advised(results: Sequence[ActionResult], start: int, error: str) -> tupl
 
 def _attempt(change: Difference, error: str) -> Attempt:
     """No credential gets past here into a run's facts, so nothing that reads them can leak one."""
-    if change.kind in ("parameter", "no-cd") or (change.kind == "no-flag" and change.what in error):
+    is_name = change.kind == "no-flag" and (change.what in error or NAME.fullmatch(change.what))
+    if change.kind in ("parameter", "no-cd") or is_name:
         what = without_credentials(change.what, error) if change.kind == "no-cd" else change.what
         text = without_credentials(change.text, error)
     elif change.kind == "line":
@@ -267,6 +281,8 @@ def _changes(
     if call.script != last.script and call.role != "edit":
         changes += added_lines(last.script, call.script, error)
         return _safe(changes) or None
+    if not (changes or edits or (tried.error and tried.error.routine)):
+        changes = omission(last, call)
     return _safe(changes or respelling(last, call)) or (None if edits else [])
 
 

@@ -121,7 +121,8 @@ def likeliest_failure(error: Error, output: str, calls: Sequence[Command]) -> Fa
 def _clues(error: Error, output: str, calls: Sequence[Command]) -> Iterator[list[Command]]:
     """The commands that each clue leaves, the most telling clue first."""
     words = set(re.findall(r"\w+", error.line))
-    yield [call for call in calls if call.role == "install" and words & set(call.operands)]
+    if "Traceback" not in output and "No module" not in error.line:
+        yield [call for call in calls if call.role == "install" and words & set(call.operands)]
     if TESTS_FAILED.search(output):
         yield [call for call in calls if call.role == "test"]
     elif any(not finding.is_warning for finding in findings_in(output)):

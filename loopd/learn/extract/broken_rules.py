@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from loopd.learn.credentials import prose_without_credentials
 from loopd.learn.errors.excerpt import identifying_part, rule_part
-from loopd.learn.errors.find import diagnose_output
+from loopd.learn.errors.find import Error, diagnose_output
 from loopd.learn.errors.findings import Finding, findings_in, subjects_of
 from loopd.learn.errors.signature import signature
 from loopd.learn.extract.actions import ActionResult
+from loopd.learn.extract.attempts import PREPARING
 from loopd.learn.extract.blame import HOOK_FAILED
 from loopd.learn.extract.retries import retries_of
 from loopd.learn.shell.command import INLINE, PASSIVE, Command, job_of
@@ -22,8 +23,10 @@ from loopd.record.run import Message
 from loopd.text import one_line
 
 MAX_RULES, MAX_FILES, LONGEST_MESSAGE = 20, 3, 160
-FIXES = re.compile(r"(?:^|[ :-])(?:fix|write|autocorrect|apply|in-place)\b| -[wiaA](?: |$)")
-ONLY_CHECKS = re.compile(r"check|--diff|--dry-run|--verify| -l\b")
+FIXES = re.compile(
+    r"(?:^|[ :-])(?:fix|write|autocorrect|apply|in-place)\b|[a-z](?:Fix|Apply)\b| -[wiaA](?: |$)"
+)
+ONLY_CHECKS = re.compile(r"(?i)check|--diff|--dry-run|--verify|--test\b|exit-if| -l\b")
 
 
 class BrokenRule(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -65,16 +68,24 @@ def _in_actions(results: Sequence[ActionResult]) -> Iterator[BrokenRule]:
         call = next((c for c in checkers if c.role == "lint"), checkers[-1])
         started = " ".join((*call.wrappers[-1:], call.program, call.subcommand)).strip()
         tool = part_without_credentials(started, call.text)[:100]
-        is_rejected = call.role == "lint" and not result.unknown and len(checkers) == 1
-        fixer, fixed = _fixer(results, at, call) if findings or is_rejected else ("", False)
+        is_rejected = not result.unknown and len(checkers) == 1
+        step, fixed = _fixer(results, at, call) if findings or is_rejected else (None, False)
+        fixer = without_credentials(step.text)[:200] if step else ""
         for each in _broken(findings, tool, is_hook=False):
             yield replace(each, fixer=fixer, fixed=fixed)
         error = result.error_of(call)
-        if not findings and fixer and (not error or error.routine):
+        if step and not findings and _is_a_check(call, step, error):
             said = _message(error.text if error else "")
             yield BrokenRule(tool, "", said, tool, fixer=fixer, fixed=fixed)
         if hook := HOOK_FAILED.search(result.output):
             yield BrokenRule(hook[1], hook[1], _first_task(result.output), tool)
+
+
+def _is_a_check(failed: Command, step: Command, error: Error | None) -> bool:
+    """What a set-up step cures is a pitfall, and a test may pass by luck."""
+    if step.role in PREPARING:
+        return failed.role == "lint" and (not error or error.routine)
+    return failed.role in ("lint", "run") or _rewrites(step)
 
 
 def _that_fail(
@@ -124,20 +135,36 @@ def _first_task(output: str) -> str:
     return announced[1] if announced else ""
 
 
-def _fixer(results: Sequence[ActionResult], start: int, failed: Command) -> tuple[str, bool]:
+def _fixer(
+    results: Sequence[ActionResult], start: int, failed: Command
+) -> tuple[Command | None, bool]:
     """What was run before the check's next try, if no edit was made, and whether it then passed."""
     between: list[Command] = []
     for retry in retries_of(results, start, failed, ""):
-        is_check = not _rewrites(retry.call) or _rewrites(failed)
-        between += [*retry.between, *(() if is_check else (retry.call,))]
+        between += retry.between
+        is_check = _checks_again(failed, retry.call, between)
+        between += () if is_check else (retry.call,)
         if any(call.role == "edit" or removes(call) for call in between):
             break
         if is_check:
             fixers = list(filter(_rewrites, between)) or list(filter(_prepares, between))
+            others = [call for call in between if call.role not in PASSIVE and call.program]
+            if len(others) == 1 and retry.call.text == failed.text and failed.role != "test":
+                fixers = fixers or [x for x in others if x.program != "git" and not x.script]
             if fixers and not is_forbidden(fixers[-1].text) and fixers[-1].text != failed.text:
-                return without_credentials(fixers[-1].text)[:200], retry.passed
+                return fixers[-1], retry.passed
             break
-    return "", False
+    return None, False
+
+
+def _checks_again(failed: Command, later: Command, between: list[Command]) -> bool:
+    """And is not the same tool told to mend, or a sibling that does."""
+    if later.text == failed.text or _rewrites(failed):
+        return True
+    if later.operation != failed.operation:
+        return not _rewrites(later) and any(_rewrites(x) or _prepares(x) for x in between)
+    is_unchecked = ONLY_CHECKS.search(failed.text) and not ONLY_CHECKS.search(later.text)
+    return not (_rewrites(later) or is_unchecked)
 
 
 def _prepares(call: Command) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from loopd.learn.errors.find import Error
 from loopd.learn.errors.rules import GENERIC
-from loopd.learn.errors.signature import compiled, signature
+from loopd.learn.errors.signature import signature
 from loopd.learn.extract.blame import echoed_word
 from loopd.learn.shell.command import CHECKS, Command
 from loopd.learn.shell.programs import PART_FLAGS
@@ -21,7 +21,9 @@ def with_command(error: Error, failed: Command | None, calls: tuple[Command, ...
     line = error.line
     if failed and (word := echoed_word(line, failed)):
         is_unquoted = word in failed.simple.words or f"={word}" in failed.simple.words
-        if (is_unquoted and SHELL_SYNTAX.search(word)) or failed.role in ("cd", "edit"):
+        # A whole path that is missing is no slip about where the shell is.
+        is_relative = failed.role == "cd" and word[0] not in "/~"
+        if (is_unquoted and SHELL_SYNTAX.search(word)) or is_relative or failed.role == "edit":
             line = " ".join("<target>" if word in part else part for part in line.split())
     for call in calls:
         for target in _targets(call, error.line):
@@ -30,7 +32,7 @@ def with_command(error: Error, failed: Command | None, calls: tuple[Command, ...
             elif len(target) > 2 and target in line and line.count(" ") >= WORDS_THAT_IDENTIFY:
                 line = re.sub(rf"(?<![\w-]){re.escape(target)}(?![\w-])", "<target>", line)
     found = error.signature if line == error.line else signature(line)
-    if failed and failed.program and compiled(GENERIC).fullmatch(found):
+    if failed and failed.program and GENERIC.issuperset(re.findall(r"[^\W\d]+", found)):
         found += FROM + failed.operation
     return error._replace(signature=found)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from loopd.learn.errors.find import Error
 from loopd.learn.extract.actions import ActionResult
 from loopd.learn.shell.command import Command
+from loopd.learn.shell.diff import requoted
 from loopd.learn.shell.same_work import tries_again
 
 # How many actions later a command's passing still counts.
@@ -28,16 +29,19 @@ def retries_of(
         result = results[index]
         calls = [c for c in result.calls if not (result.failures and result.was_skipped(c))]
         again = [call for call in calls if tries_again(failed, call, error)]
+        again = [call for call in again if call.operation == failed.operation] or again
         again = [call for call in again if result.error_of(call)][:1] or again[-1:]
         for call in calls:
             own = result.error_of(call)
             if again and call is again[0]:
                 is_server = call.simple.background and call.role == "set-up"
-                if own or not (call.simple.swallowed or is_server):
-                    yield Retry(index, call, between, own, _passed(result, call))
+                # The shell would have complained again, however little was seen of the rest.
+                is_mended = not own and bool(requoted(failed, call, error))
+                if own or is_mended or not (call.simple.swallowed or is_server):
+                    yield Retry(index, call, between, own, is_mended or _passed(result, call))
                     between = []
                 break
-            stays = call.role != "cd" or len(result.calls) == 1
+            stays = call.role != "cd" or result.only_looks_around
             has_run = result.passed or result.unknown or result.failures or again
             if stays and has_run and (not own or call.role == "edit"):
                 between.append(call)

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 
-from loopd.learn.errors.rules import CLEAN_SUMMARY
+from loopd.learn.errors.findings import findings_in
+from loopd.learn.errors.rules import CLEAN_SUMMARY, COMPLAINT
 from loopd.learn.errors.signature import compiled
+from loopd.learn.errors.tally import Tally, tallies
 from loopd.learn.shell.command import CHECKS, Command
 from loopd.learn.shell.parse import unquoted
 from loopd.record.run import Action
@@ -22,11 +24,21 @@ FINAL_VERDICTS = {
 # Go and Cargo say this of each package, and then go on to the next.
 PACKAGE_VERDICT = re.compile(r"ok\s+\S+\s+[\d(]|test result: ok")
 RAN_NOTHING = (
-    r"(?im)\bno (?:matching )?(?:tests?|specs?|examples?)(?: files?)?(?: (?:were|was|is))?"
-    r" (?:found|ran|run|to run|executed|available|matched)|matched no packages|\[no test files\]"
-    r"|(?:\b(?:running|ran|executed|collected) |^[ \t]*)0 (?:tests|items|examples|specs|pass)"
-    r"|\btests(?: run:)? 0\b"
+    r"(?im)\bno (?:\w+ )?(?:test|spec|example)s?(?: (?:file|case|suite)s?)?(?: (?:were|was|is))?"
+    r" (?:found|ran|run|to run|executed|available|match|specified|discovered|collected|defined)"
+    r"|\[no test files\]|\btests (?:are|were) skipped|test\S* NO-SOURCE|^1\.\.0$"
+    r"|(?:\b(?:running|ran|executed|collected|found) |^[ \t]*)0 (?:test|items|examples|specs|pass)"
+    r"|\btests(?: run:)? 0\b|^(?:nenhum teste|kein test|aucun test|ninguna prueba)"
+    r"|^g?make: (?:nothing to be done|\S+ is up to date)"
 )
+# For any check. A step that is skipped among others says so in the middle of a line.
+HAD_NO_INPUT = (
+    r"(?im)matched no packages|^\W*(?:\w+:? +)?(?:no (?:\w+ )?(?:files|projects|packages|tasks)"
+    r"(?: were)? (?:found|match|executed|run)|(?:checked|linted) 0 files|0 files? (?:insp|check))"
+)
+COMPLAINT_LINES = 4
+# Whoever signs a line, in any language, has something to object to.
+SIGNED = r"(?im)^(?!\W*(?:warn|note|info))(?:[\w./+-]+ ?(?:: |：)|'[\w.-]+' |\*\* \()"
 RAN_SOME = (
     r"(?im)(?<![\d.])[1-9]\d* (?:\w+ )?pass|^ok\s+\S+\s+\S+(?:\s+coverage.*)?$|--- PASS"
     r"|\b(?:running|ran|executed|tests run:|passed:) +[1-9]"
@@ -46,7 +58,7 @@ def unseen_commands(action: Action, calls: Sequence[Command]) -> list[Command]:
 
 def _was_seen(action: Action, calls: Sequence[Command], at: int) -> bool:
     call, later = calls[at], calls[at + 1 :]
-    if call.role == "test" and _ran_nothing(action.output):
+    if call.role in ("test", "lint") and _ran_nothing(call, action.output):
         return False
     if (action.ok is not None or action.exit_code is not None) and gives_the_exit_code(calls, at):
         return True
@@ -57,21 +69,35 @@ def _was_seen(action: Action, calls: Sequence[Command], at: int) -> bool:
         return False
     is_whole = not call.simple.background and not call.simple.drops_stderr
     if is_whole and all(_keeps_the_end(reader, action.output) for reader in readers):
-        return not (call.simple.feeds and call.role in CHECKS) or _sounds_well(call, action.output)
+        return call.role not in CHECKS or _sounds_well(call, action.output)
     # Each command of a kind needs a verdict of its own.
     return _verdicts(call, action.output) >= sum(other.role == call.role for other in calls)
 
 
-def _ran_nothing(output: str) -> bool:
-    return bool(compiled(RAN_NOTHING).search(output)) and not compiled(RAN_SOME).search(output)
+def _ran_nothing(call: Command, output: str) -> bool:
+    counts = [each for each in tallies(output) if each != Tally(failed=0)]
+    if any(each.ran for each in counts) or compiled(RAN_SOME).search(output):
+        return False
+    has_no_tests = call.role == "test" and (counts or compiled(RAN_NOTHING).search(output))
+    return bool(has_no_tests or compiled(HAD_NO_INPUT).search(output))
 
 
 def _sounds_well(call: Command, output: str) -> bool:
     """With no exit code, a complaint in an unknown language must not pass for a verdict."""
-    if compiled(SAYS_PASSED).search(output):
+    if call.role == "lint" and any(not each.is_warning for each in findings_in(output)):
+        return False
+    if compiled(SAYS_PASSED).search(output) or any(each.is_green for each in tallies(output)):
         return True
     program = call.program.partition(" ")[0].rpartition("/")[2]
-    return call.role != "test" and not output.startswith((f"{program}:", f"{program} :"))
+    if output.startswith((f"{program}:", f"{program} :")):
+        return False
+    if not call.simple.feeds:
+        return True
+    is_short = output.count("\n") < COMPLAINT_LINES
+    complains = is_short and (
+        compiled(SIGNED).search(output) or compiled(COMPLAINT).search(output.lower())
+    )
+    return call.role != "test" and not complains
 
 
 def gives_the_exit_code(calls: Sequence[Command], at: int) -> bool:

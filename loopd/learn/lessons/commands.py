@@ -17,7 +17,7 @@ from loopd.learn.lessons.wording import listed
 from loopd.learn.shell.command import ASSIGNMENT
 from loopd.learn.shell.hide_values import HIDDEN, without_repeats
 from loopd.learn.shell.programs import QUIET_FLAGS, QUIET_VARIABLES, SOURCE_FILE
-from loopd.text import code, plain
+from loopd.text import plain
 
 COMMIT = "commit"
 # Each job's label, and the actions that a line saves a session that needs it.
@@ -115,15 +115,17 @@ def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
         [project], (label, saving) = command.seen.projects, JOBS[command.job]
         if form.occasions > 2 or activity.places[project] < 20:
             label += f" in {plain(project)}" if project and activity.setting.spans_projects else ""
-            typed = listed(form.commands, MAX_BEFORE_A_COMMIT) if command.job == COMMIT else ""
+            typed = listed(form.commands, MAX_BEFORE_A_COMMIT, LONGEST)
             how = (
                 ", outside the sandbox (overrides a safeguard)"
                 if form.is_outside_the_sandbox
                 else ""
             )
-            text = f"{label}: {typed or code(form.commands[0])} passed in {form.seen.amount}{how}."
+            text = f"{label}: {typed} passed in {form.seen.amount}{how}."
             score = saving * use(form) * DECLINE ** said[project, command.job]
             is_minor = said[project, command.job] >= MAX_FOR_A_JOB or score < MIN_SCORE
+            # One command alone has its line already.
+            is_minor |= command.job == COMMIT and len(form.commands) == 1
             said[project, command.job] += 1
             name = _id(project, f"{command.program} {form.mark}".strip())
             yield replace(backed_by(form.seen, name, "command", text, score), is_minor=is_minor)

@@ -3,17 +3,20 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from loopd.learn.extract.attempts import Attempt
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.mine import ErrorOccurrence
 from loopd.learn.lessons.evidence import occasions
+from loopd.learn.shell.command import family
 from loopd.learn.shell.diff import IMPORT, TOKENS, DifferenceKind
 from loopd.learn.shell.hide_values import HIDDEN
 from loopd.learn.shell.portable import shared_form
 from loopd.learn.shell.programs import (
     FLAGS_WITH_VALUES,
+    INTERPRETERS,
     LEAVES_THE_SANDBOX,
     QUIET_FLAGS,
     SOURCE_FILE,
@@ -290,8 +293,9 @@ def _shared_start(attempt: Attempt, record: TrackRecord) -> str:
         elif 2 * uses > len(texts) and not QUIET_FLAGS.match(word):
             break
     text = attempt.text[: words[end - 1].end()] if is_cut else attempt.text
-    for word in (each[0] for each in words[first:end] if SOURCE_FILE.fullmatch(each[0])):
-        if 2 * counts[word] <= len(texts) and not shows_target and "=" not in word:
+    for before, word in pairwise(each[0] for each in words[first - 1 : end]):
+        is_target = bool(SOURCE_FILE.fullmatch(word)) and family(before) not in INTERPRETERS
+        if is_target and 2 * counts[word] <= len(texts) and not shows_target:
             text = text.replace(f" {word} ", f" {HIDDEN} ")
     return text
 

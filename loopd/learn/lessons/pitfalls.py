@@ -258,8 +258,13 @@ def _one_trouble(key: str, seen: Seen) -> Seen:
     begun = re.compile(rf"{re.escape(shortest)}(?:$|[.;,]? )").match
     variants = {name for name, message in messages.items() if begun(message)}
     if len(variants) == 1 and (cure := judge(_one_a_session(seen), shortest).best):
-        cured = (e for _, e in seen if any(a.worked and a.key == cure.key for a in e.attempts))
-        variants = {error.signature for error in cured}
+        cured = [(e, a) for _, e in seen for a in e.attempts if a.worked and a.key == cure.key]
+        # One command may install two packages, each of which is the cure for its own error.
+        if not any(
+            a.kind == "step" and a.what in error.text.replace("'", " ").split()
+            for error, a in cured
+        ):
+            variants = {error.signature for error, _ in cured}
     variants.update(error.signature for _, error in exact)
     together = [(run, error) for run, error in seen if error.signature in variants]
     return together if len(variants) > 1 else exact

@@ -94,9 +94,10 @@ def as_told_to(pitfall: Pitfall, project: str) -> Pitfall:
 def borrowed(shared: Sequence[Shared], own: dict[str, Own], setting: Setting) -> Iterator[Lesson]:
     """The shared pitfalls that add something to a scope's own: a warning, or a cure."""
     for lesson, project, rate, saved, cure, _ in shared:
-        hits, has_cure, has_report, refuted = own.get(lesson.id) or Own(
-            0, False, False, frozenset()
-        )
+        # The scope may know the trouble by just one of its wordings.
+        known = filter(None, map(own.get, (lesson.id, *lesson.includes)))
+        unknown = Own(0, False, False, frozenset())
+        hits, has_cure, has_report, refuted = max(known, key=_standing, default=unknown)
         no_better = lesson.fix is None or (has_report and cure is None)
         adds_nothing = has_cure or cure in refuted or (hits > 1 and no_better)
         if not adds_nothing and (not project or {project} in (setting.projects, setting.places)):
@@ -104,6 +105,10 @@ def borrowed(shared: Sequence[Shared], own: dict[str, Own], setting: Setting) ->
             score = saved * likelihood * (1 if hits else 0.5)
             # Proof from elsewhere does not by itself earn a line here.
             yield replace(lesson, score=score, is_proven=False)
+
+
+def _standing(own: Own) -> tuple[bool, int]:
+    return own.has_cure, own.hits
 
 
 def _coarse(value: float) -> float:

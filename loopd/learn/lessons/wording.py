@@ -21,8 +21,8 @@ def project_label(project: str, spans: bool) -> str:
     return f"In {plain(project, 40)}: " if project and spans else ""
 
 
-def listed(names: Sequence[str], most: int) -> str:
-    shown = [code(name, 100) for name in names[:most]]
+def listed(names: Sequence[str], most: int, characters: int = 100) -> str:
+    shown = [code(name, characters) for name in names[:most]]
     *first, last = [*shown, f"{len(names) - most} more"] if len(names) > most else shown
     return f"{', '.join(first)} and {last}" if first else last
 

@@ -15,14 +15,15 @@ from loopd.record.run import Action
 from loopd.record.tools import kind_of
 
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-VERSION_ENDING = re.compile(r"(?<=[a-z])-?\d[\d.]*$|\.exe$")
-NAME_PARTS = re.compile(r"[-_:. ]")
+VERSION_ENDING = re.compile(r"(?<=[a-z])-?\d[\d.]*$|\.(?:exe|bat|cmd)$")
+NAME_PARTS = re.compile(r"[-_:. +=]|(?<=[a-z])(?=[A-Z])")
 PRINTERS = ("cat", "echo", "printf")
 INLINE = "(inline)"
 TOOL_ROLES: dict[str, Role] = {"edit": "edit", "search": "search", "read": "look"}
 # An agent's own tools for planning, waiting and browsing.
 IDLE_TOOL = re.compile(r"todo|plan|think|stdin|output|web|fetch", re.IGNORECASE)
-TASK_NAME = re.compile(r"[\w:@-]+")
+TASK_NAME = re.compile(r"\+?[\w:@-]+")
+MAX_TASK_WORDS = 6
 CHECKS = ("test", "build", "lint")
 PASSIVE = ("look", "search", "cd", "edit")
 
@@ -78,17 +79,36 @@ def job_of(call: Command) -> Job | None:
         return None
     if tool in ("git", *known.WITH_NOUNS):
         return None
-    words = set(NAME_PARTS.split(call.subcommand or tool))
+    words = set(_name_parts(call.subcommand or tool))
     named = next((job for job, its in known.JOB_WORDS if not its.isdisjoint(words)), None)
     if named and call.role != "test":
         return named
+    if tool.endswith(("fmt", "format")):
+        return "format"
     if tool.endswith("gen") and "key" not in tool:
         return "generate"
     if call.role in ("test", "build", "lint"):
         return call.role
-    is_task = call.subcommand.startswith("run ") or (call.subcommand and tool in known.WITH_GOALS)
+    is_task = call.subcommand.startswith("run ") or (call.subcommand and tool in known.TASK_RUNNERS)
+    is_task = is_task or (
+        tool in known.EXTENSIBLE and call.subcommand not in ("", "run", "publish")
+    )
     is_script = re.match(r"(?:\w+ )?(?:\./|\w[\w.-]*/)[\w./-]+$", call.program)
     return "other" if call.role == "run" and (is_task or is_script) else None
+
+
+def sets_up_the_shell(call: Command) -> bool:
+    """What it does is gone with the shell, so the commands that need it must repeat it."""
+    first, second, *_ = (*call.simple.words, "", "")
+    if first in ("source", ".", "export", "eval") or (first, second) == ("set", "-a"):
+        return True
+    is_verb = second in ("use", "activate") and first not in known.ROLES
+    is_verb = is_verb or (first, second) == ("module", "load")
+    return is_verb or first.startswith("$env:") or first.lower().endswith("activate.ps1")
+
+
+def _name_parts(name: str) -> list[str]:
+    return [part.lower() for part in NAME_PARTS.split(name)]
 
 
 def _fields(text: str) -> dict[str, object]:
@@ -111,10 +131,12 @@ def _shell_calls(text: str, folder: str, parameters: tuple[str, ...]) -> tuple[C
     for index, simple in enumerate(simples):
         hidden = ends_well and index == len(simples) - 2
         call = _call(simple._replace(swallowed=True) if hidden else simple, folder)
+        if sets_up_the_shell(call):
+            call = call._replace(role="set-up")
         if call.role == "cd" and call.operands:
             folder = _joined(folder, call.operands[0])
         calls.append(call._replace(parameters=parameters, prelude=prelude))
-        prelude += (call.text,) if call.operation in ("source", ".", "export") else ()
+        prelude += (call.text,) if sets_up_the_shell(call) else ()
     return tuple(calls)
 
 
@@ -147,6 +169,10 @@ def _call(simple: SimpleCommand, folder: str) -> Command:
     elif length := _task_length(tool, operands):
         subcommand, operands = " ".join(operands[:length]), operands[length:]
     role = _role(tool, subcommand, flags, operands, simple)
+    is_open = role == "run" or tool in known.WITH_SESSIONS
+    if is_open and not script and (end := _end_of_a_later_task(tool, rest)):
+        subcommand, (flags, operands) = " ".join(rest[:end]), _arguments(rest[end:], tool)
+        role = _named_role("", rest[end - 1])
     if role == "edit":
         operands = [simple.writes] if simple.writes else operands[-1:]
         script = script or "\n".join(map(unquoted, rest))
@@ -160,12 +186,42 @@ def _call(simple: SimpleCommand, folder: str) -> Command:
 def _task_length(tool: str, operands: list[str]) -> int:
     """For a program that loopd has never heard of: how many words name the task that it runs."""
     if tool in known.ROLES or INLINE in tool or _named_role(tool, "") in ("test", "lint"):
-        return 0
+        return int(known.ROLES.get(tool) == "lint" and operands[:1] == ["format"])
     if operands[:1] == ["run"] and operands[1:] and TASK_NAME.fullmatch(operands[1]):
         return 2
+    if operands[:2] == ["build", "test"]:
+        return 2
     first = operands[0] if operands and TASK_NAME.fullmatch(operands[0]) else ""
-    is_named = any(not its.isdisjoint(NAME_PARTS.split(first)) for _, its in known.JOB_WORDS)
+    is_named = any(not its.isdisjoint(_name_parts(first)) for _, its in known.JOB_WORDS)
     return int(bool(first) and (is_named or _named_role("", first) in CHECKS))
+
+
+def _end_of_a_later_task(tool: str, words: list[str]) -> int:
+    """As in `yarn workspace web test`: the last plain word names a check, and no other a verb."""
+    if tool in (
+        "git",
+        "go",
+        "ssh",
+        *known.CONTAINER_TOOLS,
+        *known.WITH_NOUNS,
+    ) or "." in tool.removesuffix(".ps1"):
+        return 0
+    if tool in known.WITH_SUBCOMMANDS and words[:1] in (["run"], ["new"], ["exec"]):
+        return 0
+    for at, word in enumerate(words[:MAX_TASK_WORDS]):
+        flag, _, name = word.rpartition("=")
+        flag = flag or "".join(each for each in words[:at][-1:] if each.startswith("-"))
+        if name.startswith("-") and name != "--":
+            continue
+        if not TASK_NAME.fullmatch(name) or name == "--":
+            break
+        role = _named_role("", name)
+        is_last = all(each.startswith("-") for each in words[at + 1 : at + 2])
+        if role in CHECKS and is_last and (not flag or flag in known.TASK_FLAGS):
+            return at + 1
+        if role != "run" and not flag:
+            break
+    return 0
 
 
 @lru_cache(maxsize=1024)
@@ -211,7 +267,8 @@ def _unknown_wrapper_length(first: str, words: list[str]) -> int:
     if is_known and not contains:
         return 0
     for at in range(1, min(len(words), 20)):
-        has_work = (contains or at == 1) and at + 1 < len(words)
+        follows = at == 1 or (at == 2 and re.fullmatch(r"\d+[smh]?", words[1]))
+        has_work = (contains or follows) and at + 1 < len(words)
         handed = has_work or words[at - 1] in known.HANDOVERS
         # An image may bear the name of the tool that it holds.
         if handed and family(words[at]) in known.WORKERS and words[at] not in words[at + 1 :][:1]:
@@ -266,6 +323,8 @@ def _role(
     in_place = tool.startswith(("sed", "perl")) and any(re.match(r"-\w?i", flag) for flag in flags)
     if in_place or (simple.writes and tool in PRINTERS) or (tool == "tee" and not simple.piped):
         return "edit"
+    if tool == "node" and "--test" in flags:
+        return "test"
     if "--version" in flags or "--help" in flags:
         return "look"
     if subcommand == "config" and (len(operands) < 2 or operands[0] in ("get", "list")):
@@ -290,14 +349,18 @@ def _role(
 
 @lru_cache(maxsize=1024)
 def _named_role(tool: str, subcommand: str) -> Role:
-    parts = NAME_PARTS.split(subcommand or tool)
+    parts = _name_parts(subcommand) if subcommand else re.split("[-_:. ]", tool)
     # In `test:ci` and `run lint:docs`, the first word of the task's name says what it is for.
     head = next((part for part in parts if part and part != "run"), "") if subcommand else ""
     for role, verbs in known.VERBS:
         if role in CHECKS and head in verbs and not (role == "build" and "test" in parts):
             return role
-    if subcommand.startswith("run ") and head in ("ci", "i", "get", "add"):
-        return "run"
+    if subcommand.startswith("run ") or tool in known.TASK_RUNNERS:
+        # A project's own task does not mean by these what a package manager or git does.
+        parts = [part for part in parts if part not in ("ci", "i", "get", "add", "apply")] or [""]
+        subcommand = subcommand and " ".join(parts) + " "
+    if subcommand and known.ROLES.get(parts[-1]) in ("test", "lint"):
+        return known.ROLES[parts[-1]]
     for role, verbs in known.VERBS:
         # A script called `show_bug.py` or `check.py` may do anything.
         trusted = subcommand or role in ("set-up", "build")

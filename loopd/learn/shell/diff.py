@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 from loopd.learn.shell.command import INLINE, Command, program_position
 from loopd.learn.shell.hide_values import line_without_credentials, part_without_credentials
-from loopd.learn.shell.programs import QUIET_FLAGS, QUIET_VARIABLES
+from loopd.learn.shell.parse import unquoted
+from loopd.learn.shell.programs import NARROWING, QUIET_FLAGS, QUIET_VARIABLES
 
 DifferenceKind = Literal[
     "flag", "no-flag", "variable", "wrapper", "program", "folder", "step", "line",
@@ -32,6 +33,12 @@ MAX_LINES, MAX_FLAGS = 12, 40
 MAX_RESPELT_WORDS = 3
 # As in `feat(cart): ` or `[SHOP-12] `.
 LABEL = re.compile(r"""["'](?:\w+(?:\([\w./-]+\))?!?:|\[[\w-]+\]|[A-Z]+-\d+) """)
+NOT_EXECUTABLE = re.compile(r"(?i)permission denied|bad interpreter")
+# To leave out one of these is to ask for less, and no cure.
+CAUTION = re.compile(
+    r"(?i)check|dry|verif|strict|lock|frozen|immutable|warn|error|deny|sign|safe|secur|audit|hash"
+    r"|race|cov|sandbox|^CI=|^--?all|feature|tags|^-D"
+)
 TIME_RAN_OUT = re.compile(r"(?i)timed? ?out|deadline")
 
 
@@ -74,8 +81,8 @@ def manner(call: Command) -> list[Difference]:
     if call.folder:
         name = call.folder.rpartition("/")[2]
         found.append(_change("folder", name, call.folder, f"cd {call.folder} && {text}"))
-    # A number, such as a time-out, is another each time.
-    switches = (each for each in call.parameters if not each.partition("=")[2].isdigit())
+    # A number, such as a time-out, is another each time, and so is a reason given in words.
+    switches = (each for each in call.parameters if re.fullmatch(r"\w+=[a-z][\w-]*", each))
     return found + [_change("parameter", each, each, text) for each in switches]
 
 
@@ -88,6 +95,8 @@ def differences(before: Command, after: Command, error: str) -> list[Difference]
     if before.operation != after.operation and any(change.kind == "program" for change in new):
         # Another program's flags are its own affair.
         return [change for change in new if change.kind != "flag"]
+    if before.program != after.program and not new and NOT_EXECUTABLE.search(error):
+        return [_change("spelling", "its interpreter", after.program, after.text)]
     if word := requoted(before, after, error):
         return [_change("quote", "", word, after.text)]
     # A message is another each time, so only its shape can be a cure.
@@ -140,6 +149,18 @@ def _left_out(before: Command, after: Command, error: str) -> Iterator[str]:
     yield from (word for word in (*wrappers, *items) if word in named and word not in kept)
 
 
+def omission(before: Command, after: Command) -> list[Difference]:
+    """The one flag, variable or wrapper that is gone, where all else is as it was."""
+    parts = (*before.flags, *before.variables, *before.wrappers)
+    gone = [x for x in parts if f" {before.text} ".replace(f" {x} ", " ") == f" {after.text} "]
+    gone = [x for x in gone if not (QUIET_FLAGS.match(x) or CAUTION.search(x))]
+    if not gone or before.role not in ("test", "build", "install") or before.folder != after.folder:
+        return []
+    name = gone[0] if gone[0] in before.wrappers else re.split("[= ]", gone[0])[0]
+    name = part_without_credentials(name, before.text) if " " in name else name
+    return [] if name in NARROWING else [_change("no-flag", name, name, after.text)]
+
+
 def respelling(before: Command, after: Command) -> list[Difference]:
     """The one place where the words differ, if there is only one. It is known by its shape."""
     old, new = ([w for w in c.simple.words if not QUIET_FLAGS.match(w)] for c in (before, after))
@@ -148,10 +169,12 @@ def respelling(before: Command, after: Command) -> list[Difference]:
     places = [op for op in SequenceMatcher(None, old, new).get_opcodes() if op[0] != "equal"]
     if len(places) != 1:
         return []
-    [(_, _, _, start, end)] = places
+    [(_, was, was_end, start, end)] = places
     if not start or not 0 < end - start <= MAX_RESPELT_WORDS:
         return []
     what = " ".join(new[start:end])
+    if unquoted(what) == " ".join(old[was:was_end]) != "":
+        return [_change("quote", "", what, after.text)]
     label = LABEL.match(what)
     shape = re.sub(r"[\w./-]+", "a", label[0][1:]) if label else re.sub(r"\d+", "0", what)
     return [_change("spelling", f"{after.operation} {shape}", what, after.text)]
@@ -172,6 +195,8 @@ def file_made(path: str) -> Difference:
 
 def steps(call: Command) -> list[Difference]:
     """What a set-up command leaves behind. Each package counts for itself."""
+    if call.text.startswith("$env:"):
+        return [_variable(call.text, call.text)]
     if call.operation == "export":
         return [_variable(variable, f"export {variable}") for variable in call.operands]
     text = call.text + (" &" if call.simple.background else "")

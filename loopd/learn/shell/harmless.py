@@ -15,7 +15,7 @@ VERBS = frozenset(
     {verb for _, verbs in known.VERBS for verb in verbs}
     | {word for _, words in known.JOB_WORDS for word in words}
     | known.SUBCOMMAND_PREFIXES
-    | _words("fix exec develop commit push fetch merge checkout set tool")
+    | _words("fix exec develop commit push fetch merge checkout set tool qa gate smoke precommit")
 )
 BOOLEANS = _words("0 1 true false yes no on off")
 SETTINGS = _words(
@@ -61,7 +61,7 @@ ONE_DASH_PROGRAMS = COMPILERS | _words(
 FILE_PROGRAMS = _words("cd pushd ls cat mkdir touch cp ln chmod source . venv virtualenv which")
 # Their operands are files, tests, goals or services.
 NAMING_PROGRAMS = frozenset(
-    {"pytest", "vitest", "unittest", "runtests.py", "service", "createdb", "unset"}
+    {"pytest", "vitest", "unittest", "runtests.py", "service", "createdb", "unset", "module"}
     | FILE_PROGRAMS
     | known.WITH_GOALS
     | {name for name, role in known.ROLES.items() if role in ("test", "build", "lint")}

@@ -29,7 +29,7 @@ TELLING = re.compile(
 )
 PASSWORD_FLAG = re.compile(r"-[A-Za-z]{0,3}[pP]|-[akKuUwW]")
 COMMIT_LABEL = re.compile(r"""["'](?:[a-z]+(?:\([\w./-]+\))?!?:|\[?[A-Z]+-\d+\]?) """)
-NAMED_VALUE = re.compile(r"(-{0,2}[A-Za-z_][\w.:-]*\+?)=(?!=)(.+)", re.DOTALL)
+NAMED_VALUE = re.compile(r"((?:-{0,2}|\$(?=env:))[A-Za-z_][\w.:-]*\+?)=(?!=)(.+)", re.DOTALL)
 URL = re.compile(r"([a-z][a-z\d+]*://)(.*@)?([\w.:-]*)((?:/[^?#]*)?)(.*)", re.DOTALL)
 REFERENCE = re.compile(r"\$(?:[A-Z_]+|\{[A-Z_]+\}|\((?:pwd|nproc)\))")
 NUMBER = re.compile(
@@ -247,7 +247,7 @@ def _value(value: str, name: str, error: str) -> str:
     if value.startswith("$(") and value.endswith(")"):
         return f"$({without_credentials(value[2:-1], error)})"
     if named := NAMED_VALUE.fullmatch(value):
-        is_name = named[1].isupper() or _is_name(named[1])
+        is_name = named[1].isupper() or _is_name(named[1].removeprefix("$"))
         return f"{named[1]}={_requoted(named[2], named[1], error)}" if is_name else HIDDEN
     return value if _is_harmless(value, name, error) else HIDDEN
 

@@ -16,6 +16,7 @@ SHELLS = frozenset({"bash", "sh", "zsh", "dash"})
 STATEMENTS = frozenset({"command", "declaration_command", "unset_command"})
 UNSEEN = frozenset({"comment", "test_command", "function_definition"})
 ASSIGNED_PATH = re.compile(r"""(\w+)=["']?((?:\$HOME|\$PWD)?[\w.~/+-]+)["']?""")
+WINDOWS_PATH = re.compile(r"(?:\.[\w.]*)(?:\\[\w.-]{2,})+")
 VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 SWALLOWS = re.compile(rb"\s*(?:true|:|echo|exit 0)(?:\s|$)")
 GIVES_UP = re.compile(rb"exit(?! 0)")
@@ -56,6 +57,7 @@ def simple_commands(text: str) -> list[SimpleCommand]:
             values[name] = path[2] if (path := ASSIGNED_PATH.fullmatch(assigned)) else ""
             continue
         simple = _expanded(simple, values) if values else simple
+        simple = simple._replace(words=tuple(map(_with_slashes, simple.words)))
         words = simple.words
         is_shell = len(words) == 3 and words[0].rpartition("/")[2] in SHELLS
         inner = unquoted(words[2]) if is_shell and words[1] in ("-c", "-lc") else ""
@@ -67,6 +69,11 @@ def simple_commands(text: str) -> list[SimpleCommand]:
 
 def unquoted(word: str) -> str:
     return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
+
+
+def _with_slashes(word: str) -> str:
+    """PowerShell takes a path with either kind."""
+    return word.replace("\\", "/") if WINDOWS_PATH.fullmatch(word) else word
 
 
 def _expanded(simple: SimpleCommand, values: dict[str, str]) -> SimpleCommand:

@@ -21,7 +21,7 @@ WRAPPERS = {
     **dict.fromkeys(("docker-compose exec", "docker-compose run", "rustup run", "direnv exec"), 1),
 }
 # Any other program is a wrapper if a known tool follows its name, or one of these.
-HANDOVERS = _words("-- -c --command --run")
+HANDOVERS = _words("-- -c --command --run exec")
 CONTAINER_TOOLS = _words("docker podman kubectl")
 WRAPPER_FLAGS_WITH_VALUES = _words(
     "-u -n -p -w -e -s --with --python --name --extra --group --user"
@@ -29,7 +29,7 @@ WRAPPER_FLAGS_WITH_VALUES = _words(
 # These do not change what the command does.
 IDLE_WRAPPERS = _words("env time nice nohup exec stdbuf timeout")
 
-INTERPRETERS = _words("python py pypy node ruby perl php bash sh zsh tsx ts-node Rscript lua")
+INTERPRETERS = _words("python py pypy node ruby perl php bash sh zsh tsx ts-node Rscript lua pwsh")
 INLINE_FLAGS = _words("-c -e -E --eval -r -")
 
 # Their first plain word says what they will do.
@@ -38,10 +38,18 @@ WITH_SUBCOMMANDS = _words(
     "cargo rustup mvn mvnw gradle gradlew sbt dotnet swift mix bundle gem rake rails composer make "
     "just task bazel docker podman docker-compose kubectl helm terraform apt apt-get apk dnf yum "
     "brew systemctl gh django django-admin manage.py setup.py alembic prisma buf playwright flutter"
-    " gmake glab"
+    " gmake glab artisan"
 )
 # These name a thing, and then what to do with it.
 WITH_NOUNS = _words("gh glab")
+# Every word that these are given is the name of one of the project's own tasks.
+TASK_RUNNERS = _words("just task rake mvn mvnw gradle gradlew sbt make gmake")
+# A word that these do not know is the name of a script or a plug-in.
+EXTENSIBLE = _words("pnpm yarn bun mix composer cargo")
+# These run the tests, unless they are given another task's name.
+WITH_SESSIONS = _words("tox nox")
+# The value of one of these may name a task.
+TASK_FLAGS = _words("-t -e -s --target --targets --task -Task -Target")
 # These take any number of goals.
 WITH_GOALS = _words("mvn mvnw gradle gradlew sbt make gmake")
 # For these, -f names a file.
@@ -64,6 +72,11 @@ QUIET_FLAGS = re.compile(
 QUIET_VARIABLES = re.compile(
     r"\w{0,40}(?:BACKTRACE|DEBUG|VERBOSE|UNBUFFERED|COLOR|_LOG|LOG_LEVEL)="
 )
+# Each picks some of the tests.
+NARROWING = (
+    *("-k", "-m", "-run", "-t", "--grep", "-Dtest", "--tests", "--filter", "--testNamePattern"),
+    *("-short", "--lib", "--lf", "--last-failed", "--onlyChanged", "--shard", "-Dgroups", "--tag"),
+)
 # Each names the part of a workspace to work on.
 PART_FLAGS = _words("-p -pl --package --filter --workspace --project")
 
@@ -74,13 +87,13 @@ ROLES: dict[str, Role] = {
             "tree diff cmp sort uniq cut tr awk sed jq yq xargs tee true false : test [ sleep wait "
             "date whoami id uname hostname printenv env ps pgrep top df du free lsof ss netstat od "
             "xxd basename dirname realpath readlink set exit read clear history man column uptime "
-            "pg_isready nproc ldd strings journalctl popd"
+            "pg_isready nproc ldd strings journalctl popd Select-Object"
         ),
         "look",
     ),
     **dict.fromkeys(_words("rg grep egrep fgrep ag ack find fd locate"), "search"),
     **dict.fromkeys(_words("patch apply_patch applypatch ed vi vim nano"), "edit"),
-    **dict.fromkeys(_words("cd pushd"), "cd"),
+    **dict.fromkeys(_words("cd pushd Set-Location"), "cd"),
     **dict.fromkeys(_words("jest mocha ava karma cypress tox nox rspec phpunit bats"), "test"),
     **dict.fromkeys(
         _words("make gmake ninja gcc g++ cc c++ clang clang++ javac rustc tsc webpack msbuild"),
@@ -123,12 +136,12 @@ VERBS: tuple[tuple[Role, frozenset[str]], ...] = (
         ),
     ),
     ("test", _words("test tests spec e2e verify nextest")),
-    ("lint", _words("lint vet clippy fmt format typecheck check validate")),
+    ("lint", _words("lint vet clippy fmt format typecheck check validate analyze analyse")),
     ("build", _words("build compile package assemble")),
 )
 NAME_ENDINGS: tuple[tuple[Role, tuple[str, ...]], ...] = (
     ("test", ("test", "tests")),
-    ("lint", ("lint",)),
+    ("lint", ("lint", "fmt", "format")),
 )
 
 WORKERS = frozenset(

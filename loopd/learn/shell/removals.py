@@ -5,8 +5,7 @@ from functools import lru_cache
 
 from loopd.learn.shell import harmless
 from loopd.learn.shell.command import Command
-from loopd.learn.shell.programs import PART_FLAGS
-from loopd.learn.shell.same_work import NARROWING
+from loopd.learn.shell.programs import NARROWING, PART_FLAGS
 
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 REMOVES = re.compile(
