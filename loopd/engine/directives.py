@@ -5,11 +5,14 @@ from loopd.engine.counted import counted_proposals
 from loopd.engine.findings import latest_findings, supported
 from loopd.engine.private_directives import all_directives
 from loopd.learn.lessons.overrides import Overrides, StoredDirective, overrides_of
+from loopd.learn.lessons.regrouping import named_in
 from loopd.learn.lessons.renames import Renames, carried_over
 from loopd.record.directives import Finding, lesson_name
 from loopd.store.drops import directives
 from loopd.store.index import LESSON
 from loopd.store.lookup import newest_facts
+
+RUNS_FOR_AN_ID = 200
 
 
 def standing_directives(engine: Engine) -> list[StoredDirective]:
@@ -31,7 +34,11 @@ def current_overrides(engine: Engine) -> Overrides:
 def current_id(engine: Engine, name: str) -> str:
     """The id that a lesson has now, or if it was split, that of its commonest part."""
     name, renames = lesson_name(name), Renames(directives(engine.db, kind="rename"))
-    # Until all of a fleet is upgraded, some homes' runs give the old id.
-    if not renames.is_retired(name) or newest_facts(engine.db, LESSON, name, 1):
+    if not renames.is_retired(name):
+        return name
+    # Until all of a fleet is upgraded, some homes' runs give the old id. Runs are also filed
+    # under the start of their error's message, which does not keep that id in use.
+    runs = newest_facts(engine.db, LESSON, name, RUNS_FOR_AN_ID)
+    if any(its == name for run in runs for its, *_ in named_in(run)):
         return name
     return next((new for new in renames.meant_by(name) if not renames.is_retired(new)), name)

@@ -1,6 +1,7 @@
 """The evidence for a lesson, and how the lesson has fared."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import orjson
@@ -50,6 +51,10 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
     for pitfall in (each for each in pitfalls_in(general) if each.id == name):
         setting = Setting(0, pitfall.seen.projects, pitfall.seen.agents)
         lesson = pitfall_lesson(pitfall, pitfall.cure, setting)
+        if whole := _whole(general.of(Pitfall), pitfall):
+            standing |= {"part_of": whole.id}
+            if state == "in no brief" and (its := _briefs_with(engine, whole.id)):
+                standing |= {"state": "in use", "briefs": its}
         return _json(engine, lesson, standing | _record(engine, pitfall))
     for note in (note for notes in told.notes.values() for note in notes if note.id == name):
         return _json(engine, note, standing)
@@ -70,6 +75,12 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
         f"No run or lesson has the id {name!r}",
         cure="A lesson's id ends its line in a brief, and `loopd runs` lists the runs",
     )
+
+
+def _whole(pitfalls: Sequence[Pitfall], variant: Pitfall) -> Pitfall | None:
+    """The lesson that speaks for this wording of an error, and for others."""
+    wholes = (each for each in pitfalls if each.recurs and variant.id in each.variants)
+    return None if variant.recurs else next(wholes, None)
 
 
 def _held_json(held: HeldNote, told: Overrides) -> dict[str, Any]:

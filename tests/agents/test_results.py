@@ -307,3 +307,38 @@ def test_a_drop_may_say_that_an_action_is_incomplete(loopd):
     (run,) = loopd.json("runs")
     shown = loopd.json("show", run["key"])["actions"]
     assert [action.get("incomplete") for action in shown] == [True, True, None]
+
+
+def test_codex_gives_the_output_of_a_command_that_its_sandbox_denied(tmp_path):
+    denied = (
+        'exec_command failed: SandboxDenied { message: "uv: \\"cache\\"\\nnot permitted\\u{21}",'
+        " output: ExecToolCallOutput { exit_code: 2 } }"
+    )
+    call = {"name": "exec_command", "call_id": "c", "arguments": '{"cmd": "uv run pytest"}'}
+    (step,) = steps_in(
+        tmp_path / "log",
+        codex("session_meta", id="s"),
+        codex("response_item", type="function_call", **call),
+        codex("response_item", type="function_call_output", call_id="c", output=denied),
+    )
+    assert (state(step), step.exit_code) == ("failed", 2)
+    assert step.output == 'uv: "cache"\nnot permitted!'
+
+
+@pytest.mark.parametrize("has_own_log", [False, True])
+def test_a_subagents_calls_in_its_parents_log_count_once(tmp_path, has_own_log):
+    def progress(record):
+        return {"type": "progress", "data": {"type": "agent_progress", "agentId": "7"} | record}
+
+    if has_own_log:
+        (tmp_path / "s/subagents").mkdir(parents=True)
+        (tmp_path / "s/subagents/agent-7.jsonl").touch()
+    call = {"type": "tool_use", "id": "c", "name": "Bash", "input": {"command": "make"}}
+    result = {"type": "tool_result", "tool_use_id": "c", "content": "no rule", "is_error": True}
+    steps = steps_in(
+        tmp_path / "s.jsonl",
+        claude("build it"),
+        progress({"message": claude([call], "assistant")}),
+        progress({"message": claude([result])}),
+    )
+    assert [(x.input, state(x)) for x in steps] == ([] if has_own_log else [("make", "failed")])

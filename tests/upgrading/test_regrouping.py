@@ -4,6 +4,7 @@ import pytest
 
 from loopd.learn.extract.facts import MINER_VERSION
 from tests.inbox.watching import patched
+from tests.learn.sessions import failed, read
 from tests.making import dated
 from tests.released.freeze import bash
 from tests.upgrading.old_home import lessons
@@ -31,6 +32,16 @@ real = facts.facts_of
 def facts_of(*given):
     run = real(*given)
     return replace(run, passes=tuple(replace(p, program=f"run {p.program}") for p in run.passes))
+facts.facts_of = facts_of
+"""
+RENAMED = """import loopd.learn.extract.facts as facts
+from msgspec.structs import replace
+real = facts.facts_of
+def facts_of(*given):
+    run = real(*given)
+    rules = tuple(replace(x, subject=f"go {x.subject}") for x in run.broken_rules)
+    paths = tuple(replace(x, path=f"./{x.path}") for x in run.missed_paths)
+    return replace(run, broken_rules=rules, missed_paths=paths)
 facts.facts_of = facts_of
 """
 YAML, TOML = (f"ConfigError: cannot load the plugin {name}" for name in ("yaml", "toml"))
@@ -128,3 +139,17 @@ def test_a_dismissed_command_is_followed(loopd):
     assert not ids(loopd, "pytest") and ids(loopd, "ruff")
     loopd("lesson", "restore", name)
     assert ids(loopd, "pytest") not in ([], [name])
+
+
+@pytest.mark.parametrize(("ruling", "state"), [("pin", "pinned"), ("dismiss", "dismissed")])
+@pytest.mark.parametrize(("one", "other"), [("errcheck", "revive"), ("lint.yml", "notes.md")])
+def test_a_ruling_on_a_check_or_a_place_is_followed(loopd, one, other, ruling, state):
+    findings = "a.go:1:1: it is not checked (errcheck)\na.go:2:1: a bad name (revive)"
+    missed = (read(path, "File does not exist.") for path in ("lint.yml", "notes.md"))
+    teach(loopd, {"actions": [failed("make lint", findings), *missed]})
+    (name,) = ids(loopd, one)
+    loopd("lesson", ruling, name)
+    upgrade(loopd, RENAMED)
+    shown = loopd.json("show", name)
+    assert shown["id"] != name and shown["state"] == state and one in shown["text"]
+    assert [loopd.json("show", each)["state"] for each in ids(loopd, other)] == ["in use"]

@@ -197,7 +197,7 @@ def _suspects(lines: list[str]) -> dict[int, _Suspect]:
 def _points_at_code(lines: list[str], position: int) -> bool:
     # A numbered error has been judged as a finding already.
     following = "".join(lines[position + 1 : position + 2])
-    return following.startswith("--> ") and not lines[position].startswith("error[E")
+    return following.startswith("--> ") and not lines[position].startswith("error[")
 
 
 def _is_header(line: str) -> bool:

@@ -324,4 +324,7 @@ GENERIC = frozenset(
 # A test logs with a place but no column, and not only its assertions.
 TEST_SET_UP = r"\S+:\d+: (?!.*error:).*\b(?:cannot|could not|unable to|failed to) "
 # A compiler's or linter's finding, which is routine unless it names one of the CAUSES.
-FINDING = rf"(?:\[ERROR\] |[ew]: )?(?:{LOCATION})|error\[E0(?!46[03]|554|658|514)|error (?:TS|CS)\d"
+FINDING = (
+    rf"(?:\[ERROR\] |[ew]: )?(?:{LOCATION})|error\[(?:E0(?!46[03]|554|658|514)|[a-z])"
+    r"|error (?:TS|CS)\d"
+)

@@ -23,6 +23,8 @@ _ORDERS = (
     rf"(?<![^\W\d])(?:tests? (?=run)|){_WORD} ?[:=：]? *(?P<count>\d{{1,7}})(?![\w:/]|\.\d)",
 )
 _LONGEST = 200
+# These open the name of a test, which may say anything.
+_TICKS = ("✓", "✔", "√")
 
 
 class Tally(NamedTuple):
@@ -56,7 +58,7 @@ def tallies(output: str) -> list[Tally]:
 @lru_cache(maxsize=4096)
 def tally(line: str) -> Tally | None:
     """A summary counts several things, or else says nothing but its one count."""
-    if len(line) > _LONGEST or not compiled(r"\d").search(line):
+    if len(line) > _LONGEST or not compiled(r"\d").search(line) or line.lstrip().startswith(_TICKS):
         return None
     line = line.lower()
     found = max((list(compiled(order).finditer(line)) for order in _ORDERS), key=len)

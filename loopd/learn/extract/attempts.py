@@ -22,6 +22,7 @@ from loopd.learn.shell.diff import (
     file_made,
     manner,
     omission,
+    resettings,
     respelling,
     staying,
     steps,
@@ -50,7 +51,7 @@ MAX_ATTEMPTS, MAX_NEEDS = 24, 3
 # After more set-up steps than this there is no telling which of them mattered.
 MAX_STEPS = 5
 LONGEST_TEXT = 300
-NAME = re.compile(r"-[A-Za-z]|--[a-z-]+|[A-Z_]+")
+NAME = re.compile(r"-[A-Za-z]|--[a-z-]+|[A-Za-z_]+")
 SAVES = re.compile(r" (?:-[a-zA-Z]*[oO]|--output)\b")
 REWRITES = re.compile(r"\.write_text\(|\.write(?:lines)?\(|writeFile")
 # An install that names a version, a file or a folder may replace what is there.
@@ -103,8 +104,8 @@ def aftermath(results: Sequence[ActionResult], start: int, failure: Failure) -> 
     command = without_credentials(command, quoted)[:LONGEST_TEXT]
     found = Aftermath(command, despite=tuple(sorted(despite))[:60])
     if failed.role == "cd":
-        changes = _made_folder(results, start, failed) or _without_cd(results, start, failed)
-        worked = (replace(_attempt(change, quoted), worked=True) for change in changes)
+        ways = _made_folder(results, start, failed) or _without_cd(results, start, failed)
+        worked = (replace(_attempt(way, quoted), worked=True) for way in ways)
         return found._replace(attempts=tuple(worked))
     if BLOCKED.match(error.line) and (taken := _as_advised(results, start, error.line)):
         return found._replace(attempts=taken)
@@ -244,6 +245,8 @@ def _changes(
     last, call, error = tried.call, retry.call, tried.error.line if tried.error else ""
     if _hides_anew(last, call) or _removes_anew(last, call):
         return None
+    if not last.program and (changes := resettings(last, call, results[tried.at].output)):
+        return changes
     # Nothing that came between can bear on how the shell, or a program, reads its arguments.
     if IS_MISWRITTEN.search(error) and (changes := differences(last, call, error)):
         return changes

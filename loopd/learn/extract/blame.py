@@ -14,6 +14,8 @@ from loopd.learn.shell.programs import INTERPRETERS
 GIT_HOOKS = {"pre-commit": "git commit", "commit-msg": "git commit", "pre-push": "git push"}
 HOOK_FAILED = re.compile(rf"({'|'.join(GIT_HOOKS)})(?: \w+)? (?:failed|exited)")
 BLOCKED = re.compile(r"(?i)(?:\w+ )?(?:blocked|not allowed)\b")
+# An agent's own tool passes on an exit code only when it has no explanation.
+BROKE_DOWN = re.compile(r"failed\W+(?:with )?exit (?:status|code) \d")
 SIGNED = r"(?P<speaker>[^\s:]+) ?: "
 TESTS_FAILED = re.compile(r"(?m)\d (?:failed|failing|fail)\b|^\W*FAIL|Assert|during collection")
 SAYS_WHICH_FAILED = re.compile(r"(?i).*(?:failed|error \d|exited).*")
@@ -115,7 +117,10 @@ def likeliest_failure(error: Error, output: str, calls: Sequence[Command]) -> Fa
             suspects = pointed_at
         if len(suspects) == 1:
             break
-    return Failure(error, suspects[-1], is_sure=len(suspects) == 1)
+    # What gets an installer ready meets its troubles first.
+    first, last = suspects[0], suspects[-1]
+    prepares = first.program == last.program and (first.role, last.role) == ("set-up", "install")
+    return Failure(error, first if prepares else last, is_sure=len(suspects) == 1)
 
 
 def _clues(error: Error, output: str, calls: Sequence[Command]) -> Iterator[list[Command]]:

@@ -9,7 +9,7 @@ import msgspec
 from loopd.learn.errors.find import alarming_lines
 from loopd.learn.extract.actions import ActionResult, result_of_action
 from loopd.learn.extract.attempts import PREPARING, Attempt, aftermath
-from loopd.learn.extract.blame import Failure
+from loopd.learn.extract.blame import BROKE_DOWN, Failure
 from loopd.learn.extract.broken_rules import BrokenRule, broken_rules
 from loopd.learn.extract.missed_paths import IS_MISSING, MissedPath, missed_paths
 from loopd.learn.extract.passes import PassedCommand, passes_of
@@ -134,7 +134,7 @@ def _occurrence(
 def _is_a_slip(failed: Command, error: str) -> bool:
     """The client explains the misuse of its own tools, and a wrong path is a lesson of its own."""
     if not failed.program:
-        return failed.role in PASSIVE
+        return failed.role in PASSIVE and not BROKE_DOWN.search(error)
     return (
         failed.role in ("look", "search") and bool(IS_MISSING.search(error)) and ".env" not in error
     )

@@ -25,8 +25,7 @@ ONLY_LISTS = frozenset(
     "--collect-only --co --list --list-tests --listTests -list --no-run --dry-run -h "
     "-showBuildSettings -version".split()
 )
-RAN_TESTS = re.compile(r"(?i)\d (?:tests? )?pass(?:ed|ing)?\b|\d tests?\b")
-SKIPS_THE_TESTS = re.compile(r"(?i)-D(?:skip-?tests|maven\.test\.skip)(?!=false)|-x test\b")
+RAN_TESTS = re.compile(r"(?i)\d (?:tests? )?pass(?:ed|ing)?\b|\d tests?\b|\d failures\b")
 GATES = frozenset({"ci", "qa", "gate", "smoke", "precommit", "all"})
 PLAIN_WORD = re.compile(r"[a-z]+(?:-[a-z]+)*")
 
@@ -42,32 +41,45 @@ class PassedCommand(msgspec.Struct, frozen=True, array_like=True, gc=False):
     is_before_a_commit: bool = False
 
 
+class _LastingShell:
+    """An agent that spends an action on setting its shell up, or on moving, has one that lasts."""
+
+    def __init__(self) -> None:
+        self._prelude: tuple[str, ...] = ()
+        self._folder = ""
+        self._failed_at_the_top: set[str] = set()
+
+    def follow(self, result: ActionResult) -> None:
+        own = [call for call in result.calls if call.role != "cd"]
+        if result.passed and own and all(map(sets_up_the_shell, own)):
+            self._prelude = tuple(call.text for call in own)
+        if not self._folder:
+            self._failed_at_the_top.update(x.command.text for x in result.failures if x.command)
+        for call in (call for call in result.calls if call.role == "cd" and call.operands):
+            # After a second move there is no telling where it is.
+            stays = result.passed and result.only_looks_around and not self._folder
+            self._folder = call.operands[0] if stays and call.operands[0][0] not in "-." else ""
+
+    def around(self, call: Command) -> Command:
+        folder = self._folder if call.text in self._failed_at_the_top else ""
+        return call._replace(folder=call.folder or folder, prelude=call.prelude or self._prelude)
+
+
 def passes_of(results: Sequence[ActionResult]) -> tuple[PassedCommand, ...]:
     found: dict[PassedCommand, bool] = {}
     since_edit: list[PassedCommand] = []
-    has_edited, lasting, folder = False, tuple[str, ...](), ""
-    have_failed: set[str] = set()
+    has_edited, shell = False, _LastingShell()
     for result in results:
         if any(call.role == "edit" and call.operands for call in result.calls):
             has_edited, since_edit = True, []
         for call in result.passed_calls():
             job = _job_seen(call, result)
             if job and _is_fit(call) and (job != "other" or has_edited):
-                has_moved = call.text in have_failed and not call.folder
-                placed = call._replace(folder=folder) if has_moved else call
-                since_edit.append(_passed(placed, job, lasting))
+                since_edit.append(_passed(shell.around(call), job))
                 found[since_edit[-1]] = found.pop(since_edit[-1], False)
             elif call.operation == "git commit":
                 found.update(dict.fromkeys(since_edit, True))
-        # An agent that only sets its shell up has a shell that lasts.
-        own = [call for call in result.calls if call.role != "cd"]
-        if result.passed and own and all(map(sets_up_the_shell, own)):
-            lasting = tuple(call.text for call in own)
-        if not folder:
-            have_failed.update(each.command.text for each in result.failures if each.command)
-        for call in (call for call in result.calls if call.role == "cd" and call.operands):
-            stays = result.passed and result.only_looks_around and not folder
-            folder = call.operands[0] if stays and call.operands[0][0] not in "-." else ""
+        shell.follow(result)
     kept = list(found.items())[-MAX_PASSES:]
     return tuple(msgspec.structs.replace(x, is_before_a_commit=is_last) for x, is_last in kept)
 
@@ -75,28 +87,22 @@ def passes_of(results: Sequence[ActionResult]) -> tuple[PassedCommand, ...]:
 def _job_seen(call: Command, result: ActionResult) -> str | None:
     """Whatever it is called, a command that counts its passing tests has run the tests."""
     job = job_of(call)
-    if job == "test" and SKIPS_THE_TESTS.search(call.text):
-        return "build"
-    is_alone = all(other is call or other.role in PASSIVE for other in result.calls)
     if job == "other":
         is_alone = sum(bool(job_of(other)) for other in result.calls) == 1
-        if is_alone and RAN_TESTS.search(result.output):
-            return "test"
-    elif job or call.role != "run" or call.script or not _may_be_a_runner(call):
+        return "test" if is_alone and RAN_TESTS.search(result.output) else job
+    if job or call.role != "run" or call.script or not _may_be_a_runner(call):
         return job
-    has_tested = is_alone and any(x.is_green and x.ran for x in tallies(result.output))
-    return "test" if has_tested else job or ("other" if _names_a_gate(call) else None)
+    is_alone = all(other is call or other.role in PASSIVE for other in result.calls)
+    if is_alone and any(each.is_green and each.ran for each in tallies(result.output)):
+        return "test"
+    return None if GATES.isdisjoint(call.operands) else "other"
 
 
 def _may_be_a_runner(call: Command) -> bool:
     """It is given a task's name at most, and so no script, address or file to read from."""
     words = (*call.subcommand.split(), *call.operands)
     is_plain = len(words) < 2 and all(map(PLAIN_WORD.fullmatch, words))
-    return is_plain and " " not in call.program != "" and call.program != "git"
-
-
-def _names_a_gate(call: Command) -> bool:
-    return any(word in GATES for word in call.simple.words[1:2])
+    return is_plain and " " not in call.program and call.program not in ("", "git")
 
 
 def _is_fit(call: Command) -> bool:
@@ -108,16 +114,17 @@ def _is_fit(call: Command) -> bool:
     return not (is_harmful or removes_more_than_a_build(call) or len(call.simple.words) > MAX_WORDS)
 
 
-def _passed(call: Command, job: str, lasting: tuple[str, ...]) -> PassedCommand:
+def _passed(call: Command, job: str) -> PassedCommand:
     """A flag and its value are one part, so that neither is kept without the other."""
     parts = [" ".join(shown_words(("cd", call.folder, "&&")))] if call.folder else []
-    parts += [f"{without_credentials(step)} &&" for step in call.prelude or lasting]
+    parts += [f"{without_credentials(step)} &&" for step in call.prelude]
     words = call.simple.words
+    # On the way to a task's name there is no password.
+    is_known_by_output = job == "test" and not job_of(call)
+    names = call.subcommand.split() or (call.operands if is_known_by_output else ())
     for at, shown in enumerate(shown_words(words)):
-        before = words[at - 1] if at else "-"
-        if words[at] in call.subcommand.split() and before[0] != "-":
-            # On the way to a task's name there is no password.
-            shown = words[at] if PLAIN_WORD.fullmatch(words[at]) else shown
+        is_name = at and words[at] in names and not words[at - 1].startswith("-")
+        shown = words[at] if is_name and PLAIN_WORD.fullmatch(words[at]) else shown
         if at and f"{words[at - 1]} {words[at]}" in call.flags:
             parts[-1] += f" {shown[:LONGEST_PART]}"
         else:
@@ -126,13 +133,14 @@ def _passed(call: Command, job: str, lasting: tuple[str, ...]) -> PassedCommand:
     task = call.subcommand.rpartition(" ")[2]
     end = next((at for at, part in enumerate(parts) if part == task), 0)
     parts[end:] = map(_without_selection, parts[end:])
-    parts = [re.sub(r"^\./", "", x) if f" {x}" in call.program else x for x in parts]
     started = " ".join((*call.wrappers, call.program, call.subcommand)).strip()
+    started = part_without_credentials(started, call.text)
+    # To an interpreter, `./a.py` is `a.py`.
+    if script := call.program.partition(" ./")[2]:
+        started, *parts = (text.replace(f"./{script}", script) for text in (started, *parts))
     return PassedCommand(
         job,
-        part_without_credentials(started, call.text).replace(
-            " ./", " " if " ./" in call.program else " ./"
-        )[:200],
+        started[:200],
         tuple(parts),
         is_outside_the_sandbox=any(map(LEAVES_THE_SANDBOX.match, call.parameters)),
     )

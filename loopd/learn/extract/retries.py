@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from loopd.learn.errors.find import Error
+from loopd.learn.errors.tally import tallies
 from loopd.learn.extract.actions import ActionResult
 from loopd.learn.shell.command import Command
 from loopd.learn.shell.diff import requoted
@@ -37,6 +38,7 @@ def retries_of(
                 is_server = call.simple.background and call.role == "set-up"
                 # The shell would have complained again, however little was seen of the rest.
                 is_mended = not own and bool(requoted(failed, call, error))
+                is_mended = is_mended or _got_to_the_tests(results[start], result, call)
                 if own or is_mended or not (call.simple.swallowed or is_server):
                     yield Retry(index, call, between, own, is_mended or _passed(result, call))
                     between = []
@@ -45,6 +47,16 @@ def retries_of(
             has_run = result.passed or result.unknown or result.failures or again
             if stays and has_run and (not own or call.role == "edit"):
                 between.append(call)
+
+
+def _got_to_the_tests(before: ActionResult, now: ActionResult, call: Command) -> bool:
+    """Some may be red, but what kept them all from starting is gone."""
+    error = now.error_of(call)
+    if call.role != "test" or not error or not error.routine:
+        return False
+    was_stuck = not any(each.error.routine for each in before.failures)
+    has_started = any(each.passed for each in tallies(now.output))
+    return was_stuck and has_started and not any(each.ran for each in tallies(before.output))
 
 
 def _passed(result: ActionResult, call: Command) -> bool:

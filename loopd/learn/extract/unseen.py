@@ -26,10 +26,10 @@ PACKAGE_VERDICT = re.compile(r"ok\s+\S+\s+[\d(]|test result: ok")
 RAN_NOTHING = (
     r"(?im)\bno (?:\w+ )?(?:test|spec|example)s?(?: (?:file|case|suite)s?)?(?: (?:were|was|is))?"
     r" (?:found|ran|run|to run|executed|available|match|specified|discovered|collected|defined)"
-    r"|\[no test files\]|\btests (?:are|were) skipped|test\S* NO-SOURCE|^1\.\.0$"
+    r"|\[no test files\]|\btests (?:are|were) skipped|:test NO-SOURCE|^1\.\.0$"
     r"|(?:\b(?:running|ran|executed|collected|found) |^[ \t]*)0 (?:test|items|examples|specs|pass)"
     r"|\btests(?: run:)? 0\b|^(?:nenhum teste|kein test|aucun test|ninguna prueba)"
-    r"|^g?make: (?:nothing to be done|\S+ is up to date)"
+    r"|\Ag?make: (?:nothing to be done|\S+ is up to date).*\s*\Z"
 )
 # For any check. A step that is skipped among others says so in the middle of a line.
 HAD_NO_INPUT = (
@@ -42,6 +42,7 @@ SIGNED = r"(?im)^(?!\W*(?:warn|note|info))(?:[\w./+-]+ ?(?:: |：)|'[\w.-]+' |\*
 RAN_SOME = (
     r"(?im)(?<![\d.])[1-9]\d* (?:\w+ )?pass|^ok\s+\S+\s+\S+(?:\s+coverage.*)?$|--- PASS"
     r"|\b(?:running|ran|executed|tests run:|passed:) +[1-9]"
+    r"|Task \S*:test(?: UP-TO-DATE| FROM-CACHE)?$"
 )
 SAYS_PASSED = (
     rf"(?m)(?i:\b(?:pass(?:ed|ing)?|ok|success\w*)\b)|[✓✔]|100%|^[ \t]*(?:{CLEAN_SUMMARY})"

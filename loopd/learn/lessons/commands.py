@@ -124,8 +124,6 @@ def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
             text = f"{label}: {typed} passed in {form.seen.amount}{how}."
             score = saving * use(form) * DECLINE ** said[project, command.job]
             is_minor = said[project, command.job] >= MAX_FOR_A_JOB or score < MIN_SCORE
-            # One command alone has its line already.
-            is_minor |= command.job == COMMIT and len(form.commands) == 1
             said[project, command.job] += 1
             name = _id(project, f"{command.program} {form.mark}".strip())
             yield replace(backed_by(form.seen, name, "command", text, score), is_minor=is_minor)

@@ -30,6 +30,8 @@ MIN_OCCASIONS = 2
 MIN_SUCCESS = 0.6
 # Of the runs that got past the error: a change that few of them made was probably a bystander.
 MIN_SHARE = 0.2
+# A step that supplies what the error names counts for more than a habit that came with it.
+NAMED = 1.5
 FAILURES_TO_RETIRE = 3
 FIX_CHARACTERS = 110
 NEWEST_EXAMPLES = 40
@@ -51,7 +53,7 @@ WORDING: dict[DifferenceKind, str] = {
     "line": "put {fix} in the script",
 }
 WHOLE = ("step", "line", "file", "tool")
-OUTSIDE = "outside the sandbox"
+OUTSIDE, QUOTE_IT = "outside the sandbox", "quote it"
 WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 INSTALLS = re.compile(r" (?:install|add) ")
 LACKS_THE_PROGRAM = re.compile(r"command not found|No module named \w+$")
@@ -112,7 +114,7 @@ def judge(seen: Seen, error: str) -> Cures:
         named = _is_named(attempt, error) and not IMPORT.match(attempt.text)
         wins = len(record.successes)
         return (
-            wins * wins / len(record.outcomes),
+            wins * wins / len(record.outcomes) * (NAMED if named and attempt.kind == "step" else 1),
             named,
             -list(WORDING).index(attempt.kind),
             bool(INSTALLS.search(attempt.text)),
@@ -183,7 +185,8 @@ def _examples(record: TrackRecord) -> list[Attempt]:
     attempts = {
         attempt.text: attempt for _, attempt in record.successes if "[...]" not in attempt.text
     }
-    shortest = sorted(attempts.values(), key=lambda attempt: (len(attempt.text), attempt.text))[:5]
+    # An example is of little use if the change itself is hidden in it.
+    shortest = sorted(attempts.values(), key=lambda x: (x.what == HIDDEN, len(x.text), x.text))[:5]
     return [
         attempt for attempt in shortest if attempt.text != HIDDEN and not is_forbidden(attempt.text)
     ]
@@ -203,6 +206,9 @@ def _wording(record: TrackRecord, proven: list[TrackRecord]) -> tuple[Attempt, s
         # Its runs had nothing else in common.
         return attempt, f"without {code(attempt.what)}", f"without {code(attempt.what)}"
     advice = _advice(attempt, attempt.what, fix)
+    if attempt.kind == "no-flag" and fix.endswith(HIDDEN):
+        # Cut short, the command alone would not show what was left out.
+        return attempt, advice, advice
     partners = (
         x for x in _partners(record, proven) if x.what not in fix and x.text != attempt.text
     )
@@ -236,6 +242,9 @@ def _bare_cure(record: TrackRecord, proven: list[TrackRecord], error: str) -> Cu
         return None
     attempt = _examples(record)[0]
     fix = one_line(shared_form(list(forms.values())))
+    if attempt.kind == "quote":
+        # The word is each project's own, and the program is beside the point.
+        return _with_evidence(record, attempt, QUOTE_IT, QUOTE_IT)._replace(is_bare=True)
     # Where the usual runner is absent, the project's own is the whole cure, with any arguments.
     is_runner = TEST_RUNNER.search(fix) and LACKS_THE_PROGRAM.search(error)
     if len(forms) == 1 and attempt.kind == "program" and "/" in fix and not is_runner:

@@ -10,11 +10,13 @@ from msgspec.structs import replace
 from loopd.home import GENERAL
 from loopd.learn.errors.find import names_a_cause
 from loopd.learn.errors.signature import without_labels
+from loopd.learn.extract.blame import BROKE_DOWN
 from loopd.learn.extract.error_keys import FROM
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.mine import ErrorOccurrence
 from loopd.learn.ids import lesson_id, pitfall_ids
 from loopd.learn.lessons.activity import HALF_LIFE_SESSIONS, Setting
+from loopd.learn.lessons.checks import Check
 from loopd.learn.lessons.cures import Cure, Seen, judge
 from loopd.learn.lessons.evidence import evidence_of, occasions
 from loopd.learn.lessons.model import Conclusion, Kind, Lesson
@@ -171,7 +173,11 @@ def pitfalls_in(scope: Scope) -> list[Pitfall]:
 def word(_: Sequence[Pitfall], scope: Scope) -> Iterator[Lesson]:
     for pitfall in (each for each in scope.once(pitfalls_in) if each.recurs):
         cure = pitfall.cure_for("") if scope.is_for_any_project else pitfall.cure
-        applies = not (pitfall.faded or pitfall.is_elsewhere)
+        is_a_check = cure and any(
+            check.rule and check.rule in pitfall.error and check.fixer == cure.fix
+            for check in scope.of(Check)
+        )
+        applies = not (pitfall.faded or pitfall.is_elsewhere or is_a_check)
         fading = 0.5 ** (pitfall.idle / HALF_LIFE_SESSIONS) if applies else 0
         score = saving(pitfall, cure) * pitfall.rate * fading
         yield pitfall_lesson(pitfall, cure, scope.activity.setting, score=score)
@@ -245,7 +251,9 @@ def _share_unproven(pitfall: Pitfall) -> float:
     """A bare warning is of use only if it names something that an agent can see to or avoid."""
     if pitfall.hint:
         return SEEN_ONCE
-    return WARNING_ONLY if pitfall.stated or pitfall.names_a_cause else 0
+    is_telling = pitfall.stated or pitfall.names_a_cause or pitfall.cure
+    is_broken = pitfall.command.endswith(" tool") and BROKE_DOWN.search(pitfall.error)
+    return WARNING_ONLY if is_telling or is_broken else 0
 
 
 def _one_trouble(key: str, seen: Seen) -> Seen:

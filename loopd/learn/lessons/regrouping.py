@@ -10,6 +10,7 @@ from loopd.learn.errors.find import diagnose_message
 from loopd.learn.errors.signature import signature
 from loopd.learn.extract.facts import Facts
 from loopd.learn.ids import lesson_id
+from loopd.learn.lessons import checks, places
 from loopd.learn.lessons.notes import note_id
 from loopd.record.redact import PLACEHOLDER
 from loopd.text import one_line
@@ -41,6 +42,11 @@ def named_in(facts: Facts) -> Iterator[tuple[str, str, str, str]]:
     for passed in facts.passes:
         name = lesson_id("command", f"{facts.project} {passed.program}")
         yield name, "command", passed.program, ""
+    for name, broken in checks.observe(facts).items():
+        yield name, "check", f"{broken.subject} {broken.message}", ""
+    for name, (path, miss) in places.observe(facts).items():
+        # A folder's words are all in its files' paths, so the two are kept apart.
+        yield name, "place" if path == miss.path else "folder", path, ""
     for task, _ in facts.tasks:
         yield lesson_id("task", f"{facts.project} {task}"), "task", task, ""
     if facts.failed:

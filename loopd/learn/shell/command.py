@@ -23,7 +23,9 @@ TOOL_ROLES: dict[str, Role] = {"edit": "edit", "search": "search", "read": "look
 # An agent's own tools for planning, waiting and browsing.
 IDLE_TOOL = re.compile(r"todo|plan|think|stdin|output|web|fetch", re.IGNORECASE)
 TASK_NAME = re.compile(r"\+?[\w:@-]+")
+NAME, SETTING = re.compile(r"\w{1,40}"), re.compile(r"[A-Za-z][\w.-]{0,24}")
 MAX_TASK_WORDS = 6
+NO_TASKS = ("", "run", "dev", "publish", "tree", "metadata", "link", "pack")
 CHECKS = ("test", "build", "lint")
 PASSIVE = ("look", "search", "cd", "edit")
 
@@ -61,7 +63,8 @@ def commands_of(action: Action) -> tuple[Command, ...]:
         subject = (action.target or _field(fields, known.PATH_KEYS) or action.input[:200],)
         written = _field(fields, known.NEW_TEXT_KEYS) or action.input
         script = written[:12_000] if role == "edit" else ""
-        return (Command(role or "run", f"{action.tool} tool", operands=subject, script=script),)
+        call = Command(role or "run", f"{action.tool} tool", operands=subject, script=script)
+        return (call if role else call._replace(parameters=_settings(fields)),)
     text = _field(fields, known.COMMAND_KEYS) or action.input
     folder = action.folder or _field(action.parameters, known.FOLDER_KEYS)
     parameters = tuple(
@@ -90,9 +93,7 @@ def job_of(call: Command) -> Job | None:
     if call.role in ("test", "build", "lint"):
         return call.role
     is_task = call.subcommand.startswith("run ") or (call.subcommand and tool in known.TASK_RUNNERS)
-    is_task = is_task or (
-        tool in known.EXTENSIBLE and call.subcommand not in ("", "run", "publish")
-    )
+    is_task = is_task or (tool in known.EXTENSIBLE and call.subcommand not in NO_TASKS)
     is_script = re.match(r"(?:\w+ )?(?:\./|\w[\w.-]*/)[\w./-]+$", call.program)
     return "other" if call.role == "run" and (is_task or is_script) else None
 
@@ -116,6 +117,16 @@ def _fields(text: str) -> dict[str, object]:
         return dict(orjson.loads(text)) if text.startswith('{"') else {}
     except orjson.JSONDecodeError:
         return {}
+
+
+def _settings(fields: Mapping[str, object]) -> tuple[str, ...]:
+    """A tool's parameters. Only a value of one word is kept, such as a switch or a mode."""
+
+    def word(value: object) -> str:
+        text = str(value).lower() if isinstance(value, bool) else value
+        return text if isinstance(text, str) and SETTING.fullmatch(text) else ""
+
+    return tuple(f"{name}={word(x)}" for name, x in fields.items() if NAME.fullmatch(name))
 
 
 def _field(fields: Mapping[str, object], keys: tuple[str, ...]) -> str:
@@ -197,16 +208,12 @@ def _task_length(tool: str, operands: list[str]) -> int:
 
 
 def _end_of_a_later_task(tool: str, words: list[str]) -> int:
-    """As in `yarn workspace web test`: the last plain word names a check, and no other a verb."""
-    if tool in (
-        "git",
-        "go",
-        "ssh",
-        *known.CONTAINER_TOOLS,
-        *known.WITH_NOUNS,
-    ) or "." in tool.removesuffix(".ps1"):
-        return 0
-    if tool in known.WITH_SUBCOMMANDS and words[:1] in (["run"], ["new"], ["exec"]):
+    """As in `yarn workspace web test`. A folder may be called `test` too, so it takes a sign."""
+    is_runner = tool in (*known.EXTENSIBLE, *known.WITH_SESSIONS, "npm") or tool.endswith("build")
+    if tool in ("git", *known.CONTAINER_TOOLS, *known.WITH_NOUNS) or words[:1] in (
+        ["run"],
+        ["new"],
+    ):
         return 0
     for at, word in enumerate(words[:MAX_TASK_WORDS]):
         flag, _, name = word.rpartition("=")
@@ -217,10 +224,13 @@ def _end_of_a_later_task(tool: str, words: list[str]) -> int:
             break
         role = _named_role("", name)
         is_last = all(each.startswith("-") for each in words[at + 1 : at + 2])
-        if role in CHECKS and is_last and (not flag or flag in known.TASK_FLAGS):
-            return at + 1
+        if role in CHECKS and is_last:
+            is_plain = is_runner and (flag in ("", "-t") or tool in known.WITH_SESSIONS)
+            if is_plain or flag.lstrip("-").lower() in known.TASK_WORDS:
+                return at + 1
         if role != "run" and not flag:
             break
+        is_runner = is_runner or (not flag and _name_parts(name)[0] in known.TASK_WORDS)
     return 0
 
 
@@ -312,6 +322,8 @@ def _arguments(words: list[str], tool: str) -> tuple[list[str], list[str]]:
 
 
 def _takes_a_value(tool: str, flag: str) -> bool:
+    if flag == "-n":
+        return tool in ("kubectl", "helm")
     if flag == "-f":
         return tool in known.WITH_FILE_FLAG
     return flag in known.FLAGS_WITH_VALUES and known.ROLES.get(tool) != "set-up"

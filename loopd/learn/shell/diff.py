@@ -7,7 +7,11 @@ from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from loopd.learn.shell.command import INLINE, Command, program_position
-from loopd.learn.shell.hide_values import line_without_credentials, part_without_credentials
+from loopd.learn.shell.hide_values import (
+    line_without_credentials,
+    part_without_credentials,
+    without_credentials,
+)
 from loopd.learn.shell.parse import unquoted
 from loopd.learn.shell.programs import NARROWING, QUIET_FLAGS, QUIET_VARIABLES
 
@@ -112,6 +116,21 @@ def differences(before: Command, after: Command, error: str) -> list[Difference]
         known = {change.key for change in steps(before)}
         new += [change for change in steps(after) if change.key not in known]
     return new
+
+
+def resettings(before: Command, after: Command, output: str) -> list[Difference]:
+    """For a tool that is no shell: the settings that its answer speaks of, and that changed."""
+    tool = after.operation.removesuffix(" tool")
+    said = set(re.findall(r"\w(?:[\w.-]*\w)?", output[:4000]))
+    old, new = (dict(each.split("=") for each in call.parameters) for call in (before, after))
+    changes = []
+    for name, value in new.items():
+        if value and name in said and old.get(name) != value:
+            # A value that the tool itself suggests is no secret.
+            shown = without_credentials(f"{name}={value}", value if value in said else "")
+            changes.append(_change("parameter", f"{tool} {name}", shown, tool))
+    gone = (name for name in old.keys() - new.keys() if {name, old[name]} & said)
+    return changes + [_change("no-flag", f"{tool} {name}", name, tool) for name in sorted(gone)]
 
 
 def requoted(before: Command, after: Command, error: str) -> str:

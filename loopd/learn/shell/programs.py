@@ -48,8 +48,8 @@ TASK_RUNNERS = _words("just task rake mvn mvnw gradle gradlew sbt make gmake")
 EXTENSIBLE = _words("pnpm yarn bun mix composer cargo")
 # These run the tests, unless they are given another task's name.
 WITH_SESSIONS = _words("tox nox")
-# The value of one of these may name a task.
-TASK_FLAGS = _words("-t -e -s --target --targets --task -Task -Target")
+# After one of these, as a word or a flag, comes the name of a task.
+TASK_WORDS = _words("run task tasks target targets affected flake")
 # These take any number of goals.
 WITH_GOALS = _words("mvn mvnw gradle gradlew sbt make gmake")
 # For these, -f names a file.

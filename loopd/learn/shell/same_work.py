@@ -22,6 +22,9 @@ LACKS_THE_PROGRAM = re.compile(r"(?i)not found(?:$|: \S+$)|not recognized")
 
 def tries_again(failed: Command, later: Command, error: str) -> bool:
     """The same operation or one that does its job, on the same things."""
+    has_settings = not failed.program and any(x[-1] != "=" for x in failed.parameters)
+    if has_settings and failed.operation == later.operation:
+        return True
     if later.simple.piped and not failed.simple.piped:
         return False
     if LACKS_THE_PROGRAM.search(error) and _takes_over(later, failed, error):
