@@ -84,7 +84,10 @@ def answer(engine: Engine, question: Question, most: int) -> Answer:
     told = current_overrides(engine)
     lessons: dict[str, Lesson] = {}
     for lesson in _lessons(engine, question, runs, told):
-        if lesson.id not in told.dismissed:
+        is_said = any(
+            lesson.id in x.includes and (x.fix or not lesson.fix) for x in lessons.values()
+        )
+        if not is_said and told.dismissed.isdisjoint((lesson.id, *lesson.includes)):
             lessons.setdefault(lesson.id, lesson)
         if len(lessons) == MAX_LESSONS:
             break
@@ -130,7 +133,8 @@ def _lessons(
 ) -> Iterator[Lesson]:
     """The most useful first: the errors quoted, what similar runs met, and then their briefs."""
     project = question.project or (runs[0].project if runs else "")
-    names = (lesson_id("pitfall", signature) for signature in _quoted(engine, question))
+    # All the wordings of a trouble come before the one that was quoted.
+    names = (name for each in _quoted(engine, question) for name in reversed(pitfall_ids(each)))
     quoted = (_pitfall(engine, name, question, question.project, told) for name in names)
     met = Counter(error.signature for run in runs for error in run.errors).most_common(MAX_MET)
     pitfalls = [_pitfall(engine, lesson_id("pitfall", s), question, project, told) for s, _ in met]

@@ -55,6 +55,14 @@ def test_a_variants_id_shows_the_variant_and_the_line_that_tells_of_it(loopd):
     assert len(loopd.json("show", whole["id"])["evidence"]) == 3
 
 
+def test_a_query_that_quotes_one_wording_gets_the_whole_lesson_once(loopd):
+    wordings = ("The lock is stale", "The lock is stale; see a", "The lock is stale; see b")
+    steps = ([failed("mix test", x), ran("mix deps.get"), ran("mix test")] for x in wordings)
+    loopd.ingest(*dated(sessions(*steps)))
+    answer = loopd("query", "Error: The lock is stale; see a").stdout
+    assert answer.count("`The lock is stale") == 1 and "mix deps.get" in answer
+
+
 def test_a_project_is_not_lent_a_trouble_that_it_knows_by_one_wording(loopd):
     def hit(project, module):
         steps = failed("pytest", f"No module named {module}"), ran("uv run pytest", "3 passed")

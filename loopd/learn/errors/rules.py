@@ -242,7 +242,7 @@ BREAKDOWNS = (
 # No fault was counted, whatever the tool and its language.
 CLEAN_SUMMARY = (
     rf"(?:\[\S+\] |[Ss]ummary: |[Ff]ound )?(?:0|[Nn]o) {_FAULTS}(?:[.,]|$| found| detected)"
-    rf"|.*\b{_FAULTS} ?: +0(?:,|$)|[* ]*[A-Z ]+ SUCCEEDED"
+    rf"|.*\b{_FAULTS} ?: +0(?:,|$)|[* ]*+[A-Z ]+ SUCCEEDED"
 )
 RECOVERIES = (
     LineShape(CLEAN_SUMMARY, "0 fail"),

@@ -25,6 +25,9 @@ def with_command(error: Error, failed: Command | None, calls: tuple[Command, ...
         is_relative = failed.role == "cd" and word[0] not in "/~"
         if (is_unquoted and SHELL_SYNTAX.search(word)) or is_relative or failed.role == "edit":
             line = " ".join("<target>" if word in part else part for part in line.split())
+        if failed.role == "edit":
+            # An editor that takes the file's name for its script quotes a letter of that name.
+            line = re.sub(r"(?<= )[b-z.~/](?= |$)", "<target>", line)
     for call in calls:
         for target in _targets(call, error.line):
             if re.search(r"\w[/.]\w|^\./\w", target) and (name := target.strip("./")) in line:

@@ -33,19 +33,20 @@ RAN_NOTHING = (
 )
 # For any check. A step that is skipped among others says so in the middle of a line.
 HAD_NO_INPUT = (
-    r"(?im)matched no packages|^\W*(?:\w+:? +)?(?:no (?:\w+ )?(?:files|projects|packages|tasks)"
+    r"(?im)matched no packages|^[^\w\n]{0,20}(?:\w+:? +)?"
+    r"(?:no (?:\w+ )?(?:files|projects|packages|tasks)"
     r"(?: were)? (?:found|match|executed|run)|(?:checked|linted) 0 files|0 files? (?:insp|check))"
 )
 COMPLAINT_LINES = 4
 # Whoever signs a line, in any language, has something to object to.
-SIGNED = r"(?im)^(?!\W*(?:warn|note|info))(?:[\w./+-]+ ?(?:: |：)|'[\w.-]+' |\*\* \()"
+SIGNED = r"(?im)^(?!(?:warn|note|info))(?:[\w./+-]+ ?(?:: |：)|'[\w.-]+' |\*\* \()"
 RAN_SOME = (
     r"(?im)(?<![\d.])[1-9]\d* (?:\w+ )?pass|^ok\s+\S+\s+\S+(?:\s+coverage.*)?$|--- PASS"
     r"|\b(?:running|ran|executed|tests run:|passed:) +[1-9]"
     r"|Task \S*:test(?: UP-TO-DATE| FROM-CACHE)?$"
 )
 SAYS_PASSED = (
-    rf"(?m)(?i:\b(?:pass(?:ed|ing)?|ok|success\w*)\b)|[✓✔]|100%|^[ \t]*(?:{CLEAN_SUMMARY})"
+    rf"(?m)(?i:\b(?:pass(?:ed|ing)?|ok|success\w*)\b)|[✓✔]|100%|^[ \t]*+(?:{CLEAN_SUMMARY})"
 )
 KEEPS_THE_END = re.compile(r"(?:cat|tee|tail|less|more|nl|tr|cut|column|ts)\b|e?grep -\w*v|sed .?s")
 HEAD_LIMIT = re.compile(r"head(?: -| -n ?| --lines[= ]|(?P<bytes> -c ?| --bytes[= ]))(\d{1,9})\b")

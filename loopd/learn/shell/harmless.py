@@ -69,7 +69,7 @@ NAMING_PROGRAMS = frozenset(
 # After one of these, so are those of a program that has subcommands.
 NAMING_SUBCOMMANDS = _words(
     "install add i get require up start stop restart test build clone checkout switch venv use "
-    "activate local global shell migrate makemigrations"
+    "activate local global shell migrate makemigrations merge"
 )
 
 # These say which system is worked on, and in another project that is another system.

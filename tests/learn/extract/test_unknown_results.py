@@ -120,3 +120,10 @@ def test_only_an_error_that_it_plainly_shows_counts():
     assert result_of_action(Action("bash", "./check", False, 1, output)).failures
     cut = result_of_action(Action("bash", "./check", False, 1, output, incomplete=True))
     assert (cut.failures, cut.passed, cut.unknown) == ((), False, False)
+
+
+@pytest.mark.parametrize("piece", [" ", "\n", "-\n"])
+def test_a_long_blank_output_behind_a_pipe_is_read(piece):
+    """An expression that is not linear takes minutes on these."""
+    action = Action("bash", "npm test | tail", True, 0, piece * 30_000 + ".")
+    assert result_of_action(action).unknown

@@ -191,6 +191,15 @@ def test_a_short_message_has_variants_too():
     assert "(3 sessions)" in text
 
 
+def test_a_letter_of_the_files_name_does_not_part_an_editors_error():
+    def steps(name):
+        said = f'sed: 1: "{name}.go": invalid command code {name[0]}'
+        return failed(f"sed -i s/a/b/ {name}.go", said), ran(f"sed -i '' s/a/b/ {name}.go")
+
+    [lesson] = listed(sessions(*map(steps, ("cart", "mail", "user"))))
+    assert lesson.sessions == 3 and not lesson.includes
+
+
 def test_a_line_that_opens_every_commands_output_is_no_error():
     noise = "Error: could not load plugin telemetry: no such file"
     steps = ran("frob status", f"{noise}\nclean"), ran("frob list", f"{noise}\na")
