@@ -9,7 +9,7 @@ import msgspec
 from loopd.learn.errors.find import alarming_lines
 from loopd.learn.extract.actions import ActionResult, result_of_action
 from loopd.learn.extract.attempts import PREPARING, Attempt, aftermath
-from loopd.learn.extract.blame import Failure
+from loopd.learn.extract.blame import BROKE_DOWN, Failure
 from loopd.learn.extract.broken_rules import BrokenRule, broken_rules
 from loopd.learn.extract.missed_paths import IS_MISSING, MissedPath, missed_paths
 from loopd.learn.extract.passes import PassedCommand, passes_of
@@ -55,6 +55,7 @@ def mine(actions: Sequence[Action], messages: Sequence[Message] = ()) -> Mined:
     results = list(map(result_of_action, actions))
     printed = (result.output for result in results if _has_passed_a_check(result))
     harmless = dict.fromkeys(name for output in printed for name in alarming_lines(output))
+    harmless |= dict.fromkeys(_greetings(actions, results))
     for at, result in enumerate(results):
         if any(failure.error.signature in harmless for failure in result.failures):
             results[at] = _without_harmless(actions[at], harmless)
@@ -88,6 +89,20 @@ def _has_passed_a_check(result: ActionResult) -> bool:
     return result.passed and bool(own) and all(call.role in CHECKS for call in own)
 
 
+def _greetings(actions: Sequence[Action], results: Sequence[ActionResult]) -> list[str]:
+    """What different commands printed first, before they went on to pass by their own exit code."""
+    commands: dict[str, set[tuple[str, ...]]] = {}
+    for action, result in zip(actions, results, strict=True):
+        first, _, rest = action.output.strip().partition("\n")
+        if rest and len(result.calls) == 1 and (action.exit_code == 0 or action.ok):
+            call = result.calls[0]
+            is_own = call.program and " " not in call.program and not call.script
+            reads = call.role in PASSIVE and call.operation not in ("ls", "git status")
+            for name in alarming_lines(first) if is_own and not reads else ():
+                commands.setdefault(name, set()).add(call.simple.words[:2])
+    return [name for name, its in commands.items() if len(its) > 1]
+
+
 def _without_harmless(action: Action, harmless: Container[str]) -> ActionResult:
     output = action.output
     for name, line in alarming_lines(output).items():
@@ -119,7 +134,7 @@ def _occurrence(
 def _is_a_slip(failed: Command, error: str) -> bool:
     """The client explains the misuse of its own tools, and a wrong path is a lesson of its own."""
     if not failed.program:
-        return failed.role in PASSIVE
+        return failed.role in PASSIVE and not BROKE_DOWN.search(error)
     return (
         failed.role in ("look", "search") and bool(IS_MISSING.search(error)) and ".env" not in error
     )
