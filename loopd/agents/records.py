@@ -18,7 +18,7 @@ from loopd.agents.workplaces import root_and_project
 from loopd.learn.notes.memories import without_user_memories
 from loopd.record.claims import MAX_TAGS, claim_json
 from loopd.record.identity import short_hash
-from loopd.record.names import is_absolute, path_below
+from loopd.record.names import is_absolute, is_windows_path, path_below
 from loopd.record.run import Action, Message
 from loopd.record.tidy import as_record, tidy_run
 from loopd.record.values import MAX_PATH_LENGTH
@@ -148,13 +148,15 @@ class _Place:
 
     def __init__(self, folder: str, root: str) -> None:
         self._folder, self._root = folder, root
-        escaped = re.escape(root)
-        self._at_root = re.compile(rf"""cd ["']?{escaped}/?["']? && |{escaped}/(?=[\w.])""")
-        self.enters = re.compile(rf"""cd ["']?{escaped}(?![\w.-])""").match
+        spelt = _spellings(root)
+        moves = rf"""(?:cd|Set-Location) ["']?{spelt}"""
+        self._at_root = re.compile(rf"""{moves}[/\\]?["']?(?: &&|;) |{spelt}[/\\]+(?=[\w.])""")
+        self.enters = re.compile(rf"{moves}(?![\w.-])").match
         self.folder = cache(self._relative_folder)
 
     def relative(self, text: str) -> str:
-        return self._at_root.sub("", text) if len(self._root) > 1 and self._root in text else text
+        may_hold_it = self._root in text or is_windows_path(self._root)
+        return self._at_root.sub("", text) if len(self._root) > 1 and may_hold_it else text
 
     def _relative_folder(self, given: str) -> str:
         """Empty for the project's top, and absolute for a folder outside it."""
@@ -163,6 +165,14 @@ class _Place:
         top = self._root.replace("\\", "/").rstrip("/")
         inside = path_below(whole, top) if top else None
         return (whole if inside is None else inside)[:MAX_PATH_LENGTH]
+
+
+def _spellings(folder: str) -> str:
+    """As a pattern. On Windows, each shell has its own way to write one folder."""
+    if folder[1:2] != ":":
+        return re.escape(folder)
+    below = "".join(rf"[/\\]+{re.escape(part)}" for part in re.findall(r"[^/\\]+", folder[2:]))
+    return rf"(?<![\w/])(?i:(?:{re.escape(folder[0])}:|/{re.escape(folder[0])}){below})"
 
 
 def _actions(steps: list[Step], place: _Place) -> list[dict[str, Any]]:
@@ -191,7 +201,7 @@ def _action(call: Action, given: str, place: _Place) -> dict[str, Any]:
         # Codex names the folder in every call. It matters only if it is not the usual one.
         moved = {} if folder == place.folder("") else {key: folder or "."}
         parameters = {name: parameters[name] for name in parameters if name != key} | moved
-    if given.startswith("cd ") and place.enters(given):
+    if place.enters(given):
         # Its path is about to be made relative to the top, so that is where it starts from.
         folder = ""
     action = {

@@ -66,8 +66,9 @@ _NO_VERB = (
 )
 _OBJECT = r"\S+ (?:the|your|all|any|every\w*|th[ie]se?|previous|prior)\b|\S+ [`'\"~./]|\S+ \S+ -"
 _JOINT = (
-    r"(?P<stop>(?<!\be\.g)(?<!\bi\.e)(?<!ERR)(?<![(.])[.!?]+['\")]? +|[。！]"
-    r"|(?<=[a-z]{2})[.!](?=[A-Z][A-Za-z]* (?!(?:is|was|has|in|to|for|from|not) )[a-z]+ ))"
+    r"(?P<stop>(?<!\be\.g)(?<!\bi\.e)(?<!ERR)(?<![(. ])[.!?]+['\")]? +|[。！]"
+    r"|(?<=[a-z]{2})[.!](?=[A-Z][A-Za-z]* (?!(?:is|was|has|in|to|for|from|not|undefined) )"
+    r"[a-z]+ ))"
     r"|(?P<aside>; *| (?:[-|#/*~]+|[-=]>|<!--) | ?[—–→] ?| [(\[{](?=\S+ \S+ ))|[,:，] +|，"
 )
 _FAULT = r"\b(?:no|not|\w+n't|too|out of|only|expected|got|exit|exhausted|needed|locked|empty)\b"
@@ -90,7 +91,8 @@ def rule_part(message: str) -> str:
     """The same for a linter's message, which is an order by nature: one sentence on the code."""
     ends = rf"(?i){_WHO_IS_SPOKEN_TO}|{_COMMAND}|{_BEYOND_THE_CODE}|(?<=[.!?]) (?!use \S+$)"
     end = compiled(ends).search(message)
-    return _up_to(message, end.start() if end else len(message))
+    part = _up_to(message, end.start() if end else len(message))
+    return compiled(r" \[[^\]]*$").sub("", part)
 
 
 def _up_to(line: str, end: int) -> str:

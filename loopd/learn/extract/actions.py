@@ -1,5 +1,6 @@
 """A run's actions, each with its commands and with how each of those really went."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,10 @@ from loopd.record.run import Action
 
 # A reader's output is someone else's text, unless it is as short as a complaint.
 COMPLAINT_LINES = 3
+# What a shell says of its own start-up files comes before any command, and is about none.
+START_UP_NOISE = re.compile(
+    r"(?:[~/]\S{0,200}(?:/\.\w+(?:rc|profile|shenv)|snapshot[\w.-]*):(?: line )?\S{0,40}: .*\n?)+"
+)
 # A time limit or a signal ended it, which leaves no time for last words.
 STOPPED = (124, 137, 143)
 
@@ -66,6 +71,8 @@ class ActionResult(NamedTuple):
 
 def result_of_action(action: Action) -> ActionResult:
     calls = commands_of(action)
+    if noise := START_UP_NOISE.match(action.output):
+        action = replace(action, output=action.output[noise.end() :])
     working = [call for call in calls if call.role not in PASSIVE]
     unseen = [call for call in unseen_commands(action, calls) if call in working]
     calls = tuple(_unproven(call) if call in unseen else call for call in calls)

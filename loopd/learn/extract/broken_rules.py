@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from loopd.learn.credentials import prose_without_credentials
-from loopd.learn.errors.excerpt import identifying_part, rule_part
+from loopd.learn.errors.excerpt import NOT_QUOTED, identifying_part, rule_part
 from loopd.learn.errors.find import Error, diagnose_output
 from loopd.learn.errors.findings import Finding, findings_in, subjects_of
 from loopd.learn.errors.signature import signature
@@ -66,6 +66,8 @@ def _in_actions(results: Sequence[ActionResult]) -> Iterator[BrokenRule]:
         if not checkers or not (findings or not result.passed):
             continue
         call = next((c for c in checkers if c.role == "lint"), checkers[-1])
+        if call.program == "git" and "pre-push" not in result.output:
+            call = next((c for c in working if c.operation == "git commit"), call)
         started = " ".join((*call.wrappers[-1:], call.program, call.subcommand)).strip()
         tool = part_without_credentials(started, call.text)[:100]
         is_rejected = not result.unknown and len(checkers) == 1
@@ -110,7 +112,8 @@ def _in_feedback(messages: Sequence[Message]) -> Iterator[BrokenRule]:
         if not findings and "Stop" in event and message.text.strip():
             error = diagnose_output(message.text, failed=True)
             said = error.text if error else _message(message.text.strip().partition("\n")[0])
-            yield BrokenRule(f"{event} {signature(said)}", "", said, event, is_hook=True)
+            if error or not said.isupper():
+                yield BrokenRule(f"{event} {signature(said)}", "", said, event, is_hook=True)
 
 
 def _broken(findings: list[Finding], tool: str, *, is_hook: bool) -> Iterator[BrokenRule]:
@@ -118,6 +121,7 @@ def _broken(findings: list[Finding], tool: str, *, is_hook: bool) -> Iterator[Br
         files = (finding.file[-200:],) if finding.file[:1] not in "/~" else ()
         rule = prose_without_credentials(finding.rule[:80])
         message = prose_without_credentials(rule_part(one_line(finding.message, LONGEST_MESSAGE)))
+        message = "" if message == NOT_QUOTED else message
         for subject in subjects_of(finding._replace(rule=rule)):
             shown = prose_without_credentials(subject)
             yield BrokenRule(shown, rule, message, tool, files, is_hook)

@@ -9,6 +9,7 @@ from loopd.learn.errors.tally import tallies
 from loopd.learn.extract.actions import ActionResult
 from loopd.learn.extract.paths import is_scratch_file
 from loopd.learn.shell.command import PASSIVE, Command, job_of, sets_up_the_shell
+from loopd.learn.shell.harmless import PROGRAMS
 from loopd.learn.shell.hide_values import (
     HIDDEN,
     part_without_credentials,
@@ -27,6 +28,8 @@ ONLY_LISTS = frozenset(
 )
 RAN_TESTS = re.compile(r"(?i)\d (?:tests? )?pass(?:ed|ing)?\b|\d tests?\b|\d failures\b")
 GATES = frozenset({"ci", "qa", "gate", "smoke", "precommit", "all"})
+# A program of any name that is given one of these works on the whole project.
+EVERY_FILE = frozenset({"./...", "--all-files", "--fix"})
 PLAIN_WORD = re.compile(r"[a-z]+(?:-[a-z]+)*")
 
 
@@ -90,8 +93,12 @@ def _job_seen(call: Command, result: ActionResult) -> str | None:
     if job == "other":
         is_alone = sum(bool(job_of(other)) for other in result.calls) == 1
         return "test" if is_alone and RAN_TESTS.search(result.output) else job
-    if job or call.role != "run" or call.script or not _may_be_a_runner(call):
+    if job or call.role != "run" or call.script:
         return job
+    if not EVERY_FILE.isdisjoint(call.simple.words):
+        return None if call.operation.partition(" ")[0] in PROGRAMS else "other"
+    if not _may_be_a_runner(call):
+        return None
     is_alone = all(other is call or other.role in PASSIVE for other in result.calls)
     if is_alone and any(each.is_green and each.ran for each in tallies(result.output)):
         return "test"

@@ -43,7 +43,7 @@ NEWEST_SESSIONS = 20
 SESSIONS_FOR_A_FILE = 5
 SESSIONS_FOR_OTHER, SESSIONS_FOR_A_VARIANT, SHARE_FOR_A_VARIANT, MAX_VARIANTS = 4, 3, 0.1, 2
 LONGEST, MAX_BEFORE_A_COMMIT = 180, 4
-ANOTHER_CHECKOUT = re.compile(r"cd (?:[/~$…]|\S*worktrees/)")
+ANOTHER_CHECKOUT = re.compile(r"cd (?:[/~$…]|\w:|\S*worktrees/)")
 
 Use = tuple[Facts, PassedCommand]
 

@@ -38,7 +38,7 @@ def in_common(texts: Sequence[str]) -> str:
 
     text = max(texts, key=lambda x: (len(set(typical(x)) - {HIDDEN}), texts.count(x), -len(x)))
     words = typical(text)
-    is_whole = sum(word.count("(") - word.count(")") for word in words) == 0
+    is_whole = all(sum(w.count(a) - w.count(b) for w in words) == 0 for a, b in ("()", "[]"))
     return " ".join(words) if words.count(HIDDEN) == 1 and len(words) > 3 and is_whole else text
 
 

@@ -154,7 +154,8 @@ def _shell_calls(text: str, folder: str, parameters: tuple[str, ...]) -> tuple[C
 def _joined(folder: str, target: str) -> str:
     if target.startswith(("$(git rev-parse", "$CLAUDE_PROJECT_DIR")):
         return ""
-    whole = f"{folder}/{target}" if folder and target[:1] not in "/~$" else target
+    is_whole = target[:1] in "/~$" or target[1:2] == ":"
+    whole = f"{folder}/{target}" if folder and not is_whole else target
     return "" if (path := posixpath.normpath(whole)) == "." else path
 
 

@@ -133,3 +133,14 @@ def test_a_log_keeps_one_finding_of_each_rule_and_a_shells_complaint():
     kept = bounded(Step("bash", "frob lint", False, 1, output)).output
     assert [kept.count(line) for line in (complaint, UNCHECKED, UNWRAPPED)] == [1, 1, 1]
     assert len(kept) < 2500
+
+
+def test_a_hooks_finding_belongs_to_the_commit_of_a_chain():
+    output = "ruff format.....Failed\n- hook id: ruff-format"
+    [text] = texts(thrice(failed("git add -A && git commit -m NAME && git push", output)), "check")
+    assert text.startswith("`git commit` fails on `ruff-format`")
+
+
+def test_a_stop_hooks_banner_is_no_check():
+    message = {"who": "hook", "kind": "feedback", "about": "Stop", "text": "SAVE POINT\nSave it."}
+    assert texts(sessions([], [], [], messages=[message])) == []

@@ -1,5 +1,7 @@
 """Every command in a brief is one that somebody ran, and that really did its job."""
 
+import json
+
 import pytest
 
 from tests.learn.sessions import brief, edited, failed, ran, sessions, texts, thrice
@@ -125,3 +127,30 @@ def test_what_is_run_before_a_commit():
         ran("git add -A && git commit -m NAME"),
     ]
     assert "Before a commit: `frob run fmt` and `frob run lint`" in commands(sessions(*[steps] * 4))
+
+
+@pytest.mark.parametrize("command", ["frob run --all-files", "frobalign --fix ./..."])
+def test_an_unknown_program_that_works_on_every_file_after_edits(command):
+    assert commands(sessions(*[[edited("NAME.go"), ran(command)]] * 4)) == [
+        f"After edits: `{command}`"
+    ]
+
+
+@pytest.mark.parametrize(
+    "move", ["cd D:/shop/src &&", "cd /d/shop/src &&", r"Set-Location D:\Shop\src;"]
+)
+def test_a_windows_folder_is_one_however_it_is_spelt(loopd, tmp_path, move):
+    for n in range(3):
+        call = {"type": "tool_use", "id": "c", "name": "Bash"}
+        call |= {"input": {"command": f"{move} go test ./..."}}
+        result = {"type": "tool_result", "tool_use_id": "c", "content": "ok  \tshop\t0.1s"}
+        turns = (("user", f"Mend part {n}", ""), ("assistant", [call], r"\src"))
+        lines = (
+            {"type": role, "uuid": f"{n}-{at}", "sessionId": f"s{n}", "cwd": rf"D:\shop{folder}"}
+            | {"timestamp": f"2026-03-0{n + 1}T10:00:0{at}Z"}
+            | {"message": {"id": f"m{n}{at}", "role": role, "content": content}}
+            for at, (role, content, folder) in enumerate((*turns, ("user", [result], r"\src")))
+        )
+        (tmp_path / f"{n}.jsonl").write_text("".join(f"{json.dumps(x)}\n" for x in lines))
+    loopd("import", *tmp_path.glob("*.jsonl"))
+    assert "Tests: `cd src && go test ./...` passed in 3 sessions." in loopd.brief("shop")

@@ -286,3 +286,19 @@ def test_a_real_models_four_tasks_teach_a_cure_for_each_error():
         ("Tests:", "PYTHONPATH=src"),
     ):
         assert any(cure in line.partition(error)[2] for line in said), error
+
+
+@pytest.mark.parametrize(
+    "noise",
+    ["~/.zshrc:3: command not found: frob", "/home/ann/.bashrc: line 9: alias: --: not found"],
+)
+def test_what_a_shell_says_of_its_start_up_files_is_no_error(noise):
+    assert texts(thrice(ran("pytest | tail", f"{noise}\n{GREEN}"))) == [
+        "Tests: `pytest` passed in 3 sessions."
+    ]
+
+
+def test_a_dot_that_stands_for_a_folder_ends_no_sentence():
+    error = "pattern ./...: directory prefix . does not contain main module"
+    [text] = texts(thrice(failed("go vet ./...", error), ran("cd src && go vet ./...")), "pitfall")
+    assert text.startswith(f"`{error}`")
