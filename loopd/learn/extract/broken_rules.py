@@ -112,7 +112,7 @@ def _in_feedback(messages: Sequence[Message]) -> Iterator[BrokenRule]:
         if not findings and "Stop" in event and message.text.strip():
             error = diagnose_output(message.text, failed=True)
             said = error.text if error else _message(message.text.strip().partition("\n")[0])
-            if error or not said.isupper():
+            if not said.isupper():
                 yield BrokenRule(f"{event} {signature(said)}", "", said, event, is_hook=True)
 
 

@@ -95,7 +95,7 @@ def _job_seen(call: Command, result: ActionResult) -> str | None:
         return "test" if is_alone and RAN_TESTS.search(result.output) else job
     if job or call.role != "run" or call.script:
         return job
-    if not EVERY_FILE.isdisjoint(call.simple.words):
+    if not EVERY_FILE.isdisjoint((*call.flags, *call.operands)):
         return None if call.operation.partition(" ")[0] in PROGRAMS else "other"
     if not _may_be_a_runner(call):
         return None

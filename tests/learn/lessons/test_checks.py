@@ -142,5 +142,10 @@ def test_a_hooks_finding_belongs_to_the_commit_of_a_chain():
 
 
 def test_a_stop_hooks_banner_is_no_check():
-    message = {"who": "hook", "kind": "feedback", "about": "Stop", "text": "SAVE POINT\nSave it."}
+    message = {
+        "who": "hook",
+        "kind": "feedback",
+        "about": "Stop",
+        "text": "SAVE POINT\nSave all that is not saved yet.",
+    }
     assert texts(sessions([], [], [], messages=[message])) == []

@@ -147,7 +147,7 @@ def test_a_windows_folder_is_one_however_it_is_spelt(loopd, tmp_path, move):
         turns = (("user", f"Mend part {n}", ""), ("assistant", [call], r"\src"))
         lines = (
             {"type": role, "uuid": f"{n}-{at}", "sessionId": f"s{n}", "cwd": rf"D:\shop{folder}"}
-            | {"timestamp": f"2026-03-0{n + 1}T10:00:0{at}Z"}
+            | {"timestamp": f"2026-03-0{n + 1}T10:00:0{at}Z", "gitBranch": "main"}
             | {"message": {"id": f"m{n}{at}", "role": role, "content": content}}
             for at, (role, content, folder) in enumerate((*turns, ("user", [result], r"\src")))
         )
