@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from loopd.learn.credentials import prose_without_credentials
 from loopd.learn.errors.excerpt import NOT_QUOTED, identifying_part, rule_part
-from loopd.learn.errors.find import Error, diagnose_output
+from loopd.learn.errors.find import Error, diagnose_output, shows_failure
 from loopd.learn.errors.findings import Finding, findings_in, subjects_of
 from loopd.learn.errors.signature import signature
 from loopd.learn.extract.actions import ActionResult
@@ -111,8 +111,10 @@ def _in_feedback(messages: Sequence[Message]) -> Iterator[BrokenRule]:
         # Any other hook may simply be talkative. This one sends the agent back to work.
         if not findings and "Stop" in event and message.text.strip():
             error = diagnose_output(message.text, failed=True)
-            said = error.text if error else _message(message.text.strip().partition("\n")[0])
-            if not said.isupper():
+            first = message.text.strip().partition("\n")[0]
+            said = error.text if error else _message(first)
+            is_a_banner = first.isupper() and not shows_failure(message.text)
+            if said != NOT_QUOTED and not is_a_banner:
                 yield BrokenRule(f"{event} {signature(said)}", "", said, event, is_hook=True)
 
 

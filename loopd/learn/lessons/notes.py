@@ -17,12 +17,12 @@ from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.wording import project_label
 from loopd.learn.notes.clauses import is_against, tells_of_a_change
 from loopd.learn.notes.compare import grouped, share_said
-from loopd.learn.notes.memories import Memory
+from loopd.learn.notes.memories import Memory, is_about_work_in_progress
 from loopd.learn.notes.pairing import STATED
 from loopd.learn.notes.quoting import quoted_note
 from loopd.learn.notes.sentences import closing
 from loopd.learn.notes.terms import names_in, terms_in
-from loopd.learn.notes.worth import LASTING_TROUBLE, clarity, gives_advice, offers_a_fix, worth
+from loopd.learn.notes.worth import clarity, gives_advice, worth
 from loopd.learn.words import content_words
 from loopd.record.homes import without_homes
 from loopd.text import code, plain
@@ -175,7 +175,8 @@ def _mended_by(point: str, run: Facts) -> str:
 def word(_: Sequence[RunNote], scope: Scope) -> Iterator[Lesson]:
     notes, spans = scope.once(NoteFilter), scope.activity.setting.spans_projects
     overruling = {conflict.newer.ids for conflict in notes.conflicts}
-    memories = 0
+    memories = [x for x in notes.points if x.is_personal and not _is_passing(x)]
+    surplus = {x.ids for x in sorted(memories, key=lambda x: not _is_taught(x))[MAX_MEMORIES:]}
     for newer, point in enumerate(notes.points):
         text, ids, seen, its, told = point
         keepers = tuple(sorted({note.remembered_by for note in its} - {""}))
@@ -190,12 +191,9 @@ def word(_: Sequence[RunNote], scope: Scope) -> Iterator[Lesson]:
             * scope.activity.fading(seen.times[0])
         )
         # A memory is for its own project, and a brief that spans several is read in others.
-        is_out = ids[0] in notes.overruled or (point.is_personal and spans)
+        is_out = ids[0] in notes.overruled or (point.is_personal and (spans or _is_passing(point)))
         lesson = backed_by(seen, told or ids[-1], "note", line, 0 if is_out else score)
-        if point.is_personal and not is_out:
-            is_of_use = not _is_about_work_in_progress(point)
-            memories += is_of_use
-            lesson = replace(lesson, is_minor=not is_of_use or memories > MAX_MEMORIES)
+        lesson = replace(lesson, is_minor=ids in surplus)
         yield replace(lesson, covers=ids, personal=point.is_personal, known_to=keepers)
 
 
@@ -226,16 +224,17 @@ def _echoes(point: Point, lesson: Lesson) -> bool:
     return is_said and len(advice.intersection(terms_in(text))) > 1 and not is_against(text)
 
 
-def _is_about_work_in_progress(point: Point) -> bool:
-    if any(note.type == "feedback" for note in point.notes):
-        return False
-    return not (offers_a_fix(point.text) or LASTING_TROUBLE.search(point.text))
+def _is_taught(point: Point) -> bool:
+    return any(note.type == "feedback" for note in point.notes)
+
+
+def _is_passing(memory: Point) -> bool:
+    return not _is_taught(memory) and is_about_work_in_progress(memory.text)
 
 
 def _worth(point: Point, *, overrules: bool) -> float:
-    is_taught = any(note.type == "feedback" for note in point.notes)
     if point.is_personal:
-        return ONE_RUN * (1 if is_taught else WORK_IN_PROGRESS * worth(point.text))
+        return ONE_RUN * (1 if _is_taught(point) else WORK_IN_PROGRESS * worth(point.text))
     # That several runs made a point says more than its wording does.
     sessions, wording = point.seen.sessions, (clarity if overrules else worth)(point.text)
     return float(ONE_RUN * sessions**0.5 * wording ** (1 / sessions))

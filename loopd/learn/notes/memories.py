@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from loopd.learn.notes.points import points_of
 from loopd.learn.notes.sentences import whole_sentences
-from loopd.learn.notes.worth import gives_advice, worth
+from loopd.learn.notes.worth import LASTING_TROUBLE, gives_advice, offers_a_fix, worth
 from loopd.record.run import Message
 
 INDEX = "MEMORY.md"
@@ -23,6 +23,7 @@ LINK = re.compile(r"\]\(([^)\s]+\.md)\)")
 ABOUT_THE_USER = re.compile(r"(?i)^#+ .*\b(?:user|about me|personal|profile)\b")
 # Such a description is a title, which says what the file is about and not what it says.
 TITLE = re.compile(r"(?i)(?:where|how|what|why|which|notes? (?:on|about)|status|overview)\b")
+DATED = re.compile(r"#\d|\b\d{4}-\d\d-\d\d\b")
 
 
 class Memory(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -73,6 +74,13 @@ def memories_in(messages: Sequence[Message]) -> tuple[Memory, ...]:
             kind = memory.type or (earlier.type if earlier else "")
             found[memory.file or memory.text] = replace(memory, type=kind)
     return tuple(found.values())[-MAX_MEMORIES:]
+
+
+def is_about_work_in_progress(text: str) -> bool:
+    """Or it is only a title, which is no sentence."""
+    if DATED.search(text):
+        return True
+    return not (offers_a_fix(text) or LASTING_TROUBLE.search(text) or text.endswith((".", "。")))
 
 
 def _written(message: Message) -> _Written | None:

@@ -112,8 +112,9 @@ def test_a_brief_has_three_memories_and_none_about_work_in_progress(loopd, tmp_p
     (tmp_path / "shop" / ".git").mkdir(parents=True)
     taught = (DRAFTS, "Keep money in cents.", "Never edit vendor/.", "Sign every commit.")
     writes = [(f"{n}.md", memory("feedback", text)) for n, text in enumerate(taught)]
-    writes.append(("plan.md", memory("project", "The paging design is a cursor, in two phases.")))
+    writes.append(("api.md", memory("reference", "The API is in ../api.")))
+    writes.append(("plan.md", memory("project", "The paging design is in PR #12, in two phases.")))
     loopd("import", log_of(tmp_path, 1, *writes))
     listed = loopd.json("lesson", "list", "shop")
     assert [lesson["in_brief"] for lesson in listed] == [True] * 3 + [False] * 2
-    assert "paging" in listed[-1]["text"]
+    assert "../api" in listed[-1]["text"]
