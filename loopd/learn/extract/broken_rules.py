@@ -26,6 +26,7 @@ MAX_RULES, MAX_FILES, LONGEST_MESSAGE = 20, 3, 160
 FIXES = re.compile(
     r"(?:^|[ :-])(?:fix|write|autocorrect|apply|in-place)\b|[a-z](?:Fix|Apply)\b| -[wiaA](?: |$)"
 )
+DEPENDENCY = re.compile(r"(?:^|/)(?:node_modules|site-packages|vendor)/")
 ONLY_CHECKS = re.compile(r"(?i)check|--diff|--dry-run|--verify|--test\b|exit-if| -l\b")
 
 
@@ -113,13 +114,13 @@ def _in_feedback(messages: Sequence[Message]) -> Iterator[BrokenRule]:
             error = diagnose_output(message.text, failed=True)
             first = message.text.strip().partition("\n")[0]
             said = error.text if error else _message(first)
-            is_a_banner = first.isupper() and not shows_failure(message.text)
+            is_a_banner = (first.isupper() or said.isupper()) and not shows_failure(message.text)
             if said != NOT_QUOTED and not is_a_banner:
                 yield BrokenRule(f"{event} {signature(said)}", "", said, event, is_hook=True)
 
 
 def _broken(findings: list[Finding], tool: str, *, is_hook: bool) -> Iterator[BrokenRule]:
-    for finding in findings[:100]:
+    for finding in (each for each in findings[:100] if not DEPENDENCY.search(each.file)):
         files = (finding.file[-200:],) if finding.file[:1] not in "/~" else ()
         rule = prose_without_credentials(finding.rule[:80])
         message = prose_without_credentials(rule_part(one_line(finding.message, LONGEST_MESSAGE)))

@@ -23,7 +23,8 @@ MIN_SESSIONS = 3
 SAVING, SAVING_WITH_FIXER = 2.5, 3.5
 # An agent heeds only so many rules, so each further one of a tool is worth less.
 DECLINE = 0.88
-MESSAGE_CHARACTERS = 90
+# A rule's settings change, and its message with them.
+NEWEST_MESSAGES, MESSAGE_CHARACTERS = 8, 90
 # A folder or a file is named if this share of the findings were in it.
 MOST = 0.8
 
@@ -56,7 +57,7 @@ def conclude(key: str, seen: Sequence[tuple[Facts, BrokenRule]]) -> Check | None
     if not (fixer or broken[0].rule or broken[0].is_hook):
         return None
     [((tool, is_hook), _)] = Counter((each.tool, each.is_hook) for _, each in seen).most_common(1)
-    message = in_common([each.message for each in broken])
+    message = in_common([each.message for _, each in seen[:NEWEST_MESSAGES]])
     files = _pattern([path for each in broken for path in each.files])
     rule = broken[0].rule
     return Check(key, evidence_of(runs), rule, message, tool, is_hook, files, fixer, worked, tried)

@@ -1,7 +1,7 @@
 """What works: how a project really runs its tests, checks, build and generators."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -33,8 +33,9 @@ JOBS = {
 }
 # Each further command for one job is worth this much of the one before.
 DECLINE = 0.75
-# Beyond these a command is only listed.
-MAX_FOR_A_JOB, MIN_SCORE = 3, 0.04
+MAX_FOR_A_JOB, RARE = 3, 0.15
+# Below this a command is only listed.
+MIN_SCORE = 0.04
 # A part is usual if this share of the sessions used it, and a whole command if this share did.
 USUAL_PART, USUAL_COMMAND = 0.6, 0.25
 # Projects change, so the form is that of the newest sessions.
@@ -62,6 +63,10 @@ class ProjectCommand(Conclusion, frozen=True):
     job: str
     program: str
     forms: tuple[Form, ...]
+
+    @property
+    def project(self) -> str:
+        return min(self.seen.projects)
 
 
 def observe(run: Facts) -> dict[str, list[PassedCommand]]:
@@ -109,24 +114,33 @@ def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
         hits, among = activity.share(form.seen)
         return float((hits / max(among, 1)) ** 0.5 * activity.fading(form.seen.times[0]))
 
-    said: Counter[tuple[str, str]] = Counter()
-    forms = ((command, form) for command in commands for form in command.forms)
-    for command, form in sorted(forms, key=lambda each: -use(each[1])):
-        [project], (label, saving) = command.seen.projects, JOBS[command.job]
-        if form.occasions > 2 or activity.places[project] < 20:
-            label += f" in {plain(project)}" if project and activity.setting.spans_projects else ""
-            typed = listed(form.commands, MAX_BEFORE_A_COMMIT, LONGEST)
-            how = (
-                ", outside the sandbox (overrides a safeguard)"
-                if form.is_outside_the_sandbox
-                else ""
-            )
-            text = f"{label}: {typed} passed in {form.seen.amount}{how}."
-            score = saving * use(form) * DECLINE ** said[project, command.job]
-            is_minor = said[project, command.job] >= MAX_FOR_A_JOB or score < MIN_SCORE
-            said[project, command.job] += 1
-            name = _id(project, f"{command.program} {form.mark}".strip())
-            yield replace(backed_by(form.seen, name, "command", text, score), is_minor=is_minor)
+    forms = sorted(((x, form) for x in commands for form in x.forms), key=lambda x: -use(x[1]))
+    forms = [(x, f) for x, f in forms if f.occasions > 2 or activity.places[x.project] < 20]
+    commits = {(x.project, form.commands): form for x, form in forms if x.job == COMMIT}
+    own = {(x.project, form.commands) for x, form in forms if x.job != COMMIT}
+    said: dict[tuple[str, str], list[Form]] = defaultdict(list)
+    for command, form in forms:
+        project, (label, saving) = command.project, JOBS[command.job]
+        earlier = said[project, command.job]
+        if command.job == COMMIT and (project, form.commands) in own:
+            continue
+        label += f" in {plain(project)}" if project and activity.setting.spans_projects else ""
+        typed = listed(form.commands, MAX_BEFORE_A_COMMIT, LONGEST)
+        how = ", outside the sandbox (overrides a safeguard)" * form.is_outside_the_sandbox
+        if command.job != COMMIT and (last_step := commits.get((project, form.commands))):
+            how += f", and was run before a commit in {last_step.seen.sessions}"
+        text = f"{label}: {typed} passed in {form.seen.amount}{how}."
+        score = saving * use(form) * DECLINE ** len(earlier) if _adds_to(earlier, form) else 0
+        earlier += [form] if score else []
+        name = _id(project, f"{command.program} {form.mark}".strip())
+        lesson = backed_by(form.seen, name, "command", text, score)
+        yield replace(lesson, is_minor=score < MIN_SCORE)
+
+
+def _adds_to(earlier: list[Form], form: Form) -> bool:
+    """Beside the usual command for a job, a rare one must at least be whole."""
+    is_rare = earlier and form.seen.sessions < RARE * earlier[0].seen.sessions
+    return len(earlier) < MAX_FOR_A_JOB and not (is_rare and HIDDEN in form.commands[0])
 
 
 def example(run: Facts, name: str) -> dict[str, str]:

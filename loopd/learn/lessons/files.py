@@ -16,8 +16,8 @@ from loopd.text import code
 RECENT_TASKS, SWEEPING_FILES, MAX_FILES_TRIED = 300, 20, 25
 MIN_TOGETHER, MIN_SHARE, NEARLY_EVERY, CHANCE_OF_A_PAIR = 3, 0.7, 0.8, 0.003
 MAX_PAIRS, MAX_COMPANIONS = 3, 3
-# One piece of a person's work takes a few sessions, which all touch its files.
-MIN_SESSIONS_TOGETHER = 5
+# One piece of a person's work takes some sessions and days, which all touch its files.
+MIN_SESSIONS_TOGETHER, MIN_SPAN = 5, 7 * 86_400 * 10**6
 
 # The chance that any file is wrongly tied to failure, shared out as for comparisons.
 LEVEL, MIN_FAMILY = 0.01, 20
@@ -63,6 +63,9 @@ def _together(runs: list[Facts], spans: bool) -> Iterator[Lesson]:
                 continue
             # Every agent knows that a test changes with its source.
             if is_test_of(other, path) or is_test_of(path, other):
+                continue
+            times = [run.at for n, run in enumerate(runs) if (group & touching[other]) >> n & 1]
+            if fewest > MIN_TOGETHER and max(times) - min(times) < MIN_SPAN:
                 continue
             if _is_telling(both, counts[path], counts[other], len(runs), len(paths)):
                 companions.append(other)

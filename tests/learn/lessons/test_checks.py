@@ -77,8 +77,9 @@ def test_the_rules_of_one_tool_share_a_line():
         thrice(failed("frob run lint", "a.go:1:1: undefined: NAME (typecheck)")),
         thrice(ran("dotnet build", "a.cs(1,1): warning CS0168: variable declared but never used")),
         thrice(failed("go test", "    a_test.go:12: the total is 3 (expected)\nFAIL")),
+        thrice(failed("frob run lint", UNCHECKED.replace("api/", "vendor/api/"))),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_no_check_comes_of(records):
     assert texts(records, "check") == []

@@ -154,3 +154,15 @@ def test_a_windows_folder_is_one_however_it_is_spelt(loopd, tmp_path, move):
         (tmp_path / f"{n}.jsonl").write_text("".join(f"{json.dumps(x)}\n" for x in lines))
     loopd("import", *tmp_path.glob("*.jsonl"))
     assert "Tests: `cd src && go test ./...` passed in 3 sessions." in loopd.brief("shop")
+
+
+def test_one_command_before_a_commit_is_said_once():
+    steps = [edited("NAME.go"), ran("frob run lint"), ran("git commit -am NAME")]
+    assert texts(sessions(*[steps] * 4)) == [
+        "Lint: `frob run lint` passed in 4 sessions, and was run before a commit in 4."
+    ]
+
+
+def test_a_job_has_at_most_three_commands():
+    steps = [ran(f"frob run test:{part}", GREEN) for part in ("unit", "e2e", "api", "web")]
+    assert len(commands(thrice(*steps))) == 3

@@ -59,3 +59,13 @@ def test_a_test_that_changes_with_its_source_and_the_usual_size_of_a_run_are_not
 
 def test_one_sessions_runs_make_no_pair():
     assert texts(OTHERS + touching("api.proto", "client.ts", times=6, session="one")) == []
+
+
+def test_files_of_one_stretch_of_a_persons_work_make_no_pair():
+    def pair(days):
+        when = (f"2026-02-{1 + n * days:02}T10:00:00Z" for n in range(6))
+        files = {"files_touched": ["api.proto", "client.ts"]}
+        return [files | {"session": f"s{n}", "timestamp": at} for n, at in enumerate(when)]
+
+    assert texts(OTHERS + pair(days=1)) == []
+    assert len(texts(OTHERS + pair(days=3))) == 1
