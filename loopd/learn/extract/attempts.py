@@ -162,7 +162,9 @@ def _cures(
                 (kept[change.key], passing) if change.key in kept else (change, way[0].call)
             )
             bare = bare_form(shown, made, call, error)[:LONGEST_TEXT]
-            yield replace(_attempt(shown, error), worked=True, bare=bare, needs=needs)
+            # What a scratch script went on to need is that script's own affair.
+            its_needs = () if change.kind == "line" else needs
+            yield replace(_attempt(shown, error), worked=True, bare=bare, needs=its_needs)
 
 
 def _is_stuck(retry: Retry) -> bool:

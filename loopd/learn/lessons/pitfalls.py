@@ -25,6 +25,7 @@ from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.wording import in_common
 from loopd.learn.notes.quoting import quoted_note
 from loopd.learn.shell.command import ASSIGNMENT
+from loopd.learn.shell.diff import TOKENS
 from loopd.text import code, one_line, plain
 
 # The later sessions after which an unseen pitfall fades. A rare one gets several of its usual gaps.
@@ -267,9 +268,10 @@ def _one_trouble(key: str, seen: Seen) -> Seen:
     variants = {name for name, message in messages.items() if begun(message)}
     if len(variants) == 1 and (cure := judge(_one_a_session(seen), shortest).best):
         cured = [(e, a) for _, e in seen for a in e.attempts if a.worked and a.key == cure.key]
-        # One command may install two packages, each of which is the cure for its own error.
+        # A step that names what its own error lacks, such as a package, cures no other.
+        shared = set.intersection(*(set(TOKENS.findall(error.text)) for error, _ in cured))
         if not any(
-            a.kind == "step" and a.what in error.text.replace("'", " ").split()
+            a.kind == "step" and {*TOKENS.findall(error.text)} & {*TOKENS.findall(a.text)} - shared
             for error, a in cured
         ):
             variants = {error.signature for error, _ in cured}

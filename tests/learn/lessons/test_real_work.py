@@ -198,6 +198,8 @@ def test_errors_about_different_things_are_one_only_if_one_change_cures_them():
     ]
     installs = (lacking(x, [ran(f"pip install {x}"), ran("pytest")]) for x in ("a1", "b2", "c3"))
     assert texts(sessions(*installs), "pitfall") == []
+    made = (lacking(x, [ran(f"touch {x}/__init__.py"), ran("pytest")]) for x in ("app", "lib"))
+    assert texts(sessions(*made), "pitfall") == []
 
 
 def test_a_ruling_on_a_variant_holds_for_the_whole(loopd):
