@@ -50,6 +50,10 @@ def say_the_same(one: str, other: str) -> bool:
     one, other = _joined_like(one, other), _joined_like(other, one)
     if not (terms_in(one) and terms_in(other)):
         return one == other
+    # Most pairs end here, which keeps a brief of many notes quick.
+    ours, theirs = names_in(one), names_in(other)
+    if 4 * len(ours & theirs) < min(len(ours), len(theirs)) and not _commands(one):
+        return False
     if _are_about_different_things(one, other):
         return False
     if _urge_one_command(one, other):
