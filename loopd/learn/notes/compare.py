@@ -45,7 +45,7 @@ SETTING = terms_of(frozenset({"project", "repo", "repository", "codebase"}))
 ORDERS = terms_of(vocabulary.ORDERS)
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=4096)
 def say_the_same(one: str, other: str) -> bool:
     one, other = _joined_like(one, other), _joined_like(other, one)
     if not (terms_in(one) and terms_in(other)):

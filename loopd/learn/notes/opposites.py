@@ -32,7 +32,7 @@ TURNING = terms_of(vocabulary.TURNING)
 RIVALS = [terms_of(frozenset(row.split())) for row in vocabulary.RIVALS]
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=4096)
 def contradict(one: str, other: str) -> bool:
     if supersedes(one, other) or supersedes(other, one):
         return True
