@@ -116,7 +116,7 @@ def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
 
     forms = sorted(((x, form) for x in commands for form in x.forms), key=lambda x: -use(x[1]))
     forms = [(x, f) for x, f in forms if f.occasions > 2 or activity.places[x.project] < 20]
-    commits = {(x.project, form.commands): form for x, form in forms if x.job == COMMIT}
+    commits = {(x.project, form.commands) for x, form in forms if x.job == COMMIT}
     own = {(x.project, form.commands) for x, form in forms if x.job != COMMIT}
     said: dict[tuple[str, str], list[Form]] = defaultdict(list)
     for command, form in forms:
@@ -127,8 +127,8 @@ def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
         label += f" in {plain(project)}" if project and activity.setting.spans_projects else ""
         typed = listed(form.commands, MAX_BEFORE_A_COMMIT, LONGEST)
         how = ", outside the sandbox (overrides a safeguard)" * form.is_outside_the_sandbox
-        if command.job != COMMIT and (last_step := commits.get((project, form.commands))):
-            how += f", and was run before a commit in {last_step.seen.sessions}"
+        if command.job != COMMIT and (project, form.commands) in commits:
+            how += ", and is run before a commit"
         text = f"{label}: {typed} passed in {form.seen.amount}{how}."
         score = saving * use(form) * DECLINE ** len(earlier) if _adds_to(earlier, form) else 0
         earlier += [form] if score else []

@@ -159,7 +159,7 @@ def test_a_windows_folder_is_one_however_it_is_spelt(loopd, tmp_path, move):
 def test_one_command_before_a_commit_is_said_once():
     steps = [edited("NAME.go"), ran("frob run lint"), ran("git commit -am NAME")]
     assert texts(sessions(*[steps] * 4)) == [
-        "Lint: `frob run lint` passed in 4 sessions, and was run before a commit in 4."
+        "Lint: `frob run lint` passed in 4 sessions, and is run before a commit."
     ]
 
 
