@@ -257,4 +257,4 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
     ] = ()
 
 
-RUN_KEYS, ACTION_KEYS, MESSAGE_KEYS = keys_of(Run), keys_of(Action), keys_of(Message)
+RUN_KEYS, ACTION_KEYS = keys_of(Run), keys_of(Action)

@@ -142,8 +142,8 @@ _FILE_ALONE = rf"(?m)^(?:\[\S+\] )?{_FILE}\r?$"
 _SLIP = (
     r"(?i)undefined|not defined|undeclared|cannot (?:find|use|infer|borrow)|does not exist"
     r"|has no |no (?:method|field|variant|overload)|not assignable|incompatible|mismatch"
-    r"|unresolved|not found|syntax|parsing error|unexpected (?:token|[^a-z]|"
-    r"eof|end)|^expected|is missing in|not a known"
+    r"|unresolved|not found|syntax|parsing error|unexpected (?:token|[^a-z]|eof|end)"
+    r"|^expected|is missing in|not a known"
 )
 _COMPILER = r"(?:CS|TS|FS|BC|E0|C)\d{3,5}$|typecheck$"
 # A compiler has some rules too, which a project turns on.

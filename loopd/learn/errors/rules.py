@@ -308,8 +308,8 @@ ROUTINE = (
 )
 # Something is not allowed, or is in a state that an agent can see to. Lower case.
 PROHIBITION = (
-    r"\b(?:blocked|not (?:allowed|supported)|unsupported|must|"
-    r"requires?|can ?not use|no matches|please"
+    r"\b(?:blocked|not (?:allowed|supported)|unsupported|must|requires?|can ?not use"
+    r"|no matches|please"
     r"|unknown \w+ ?(?:\w+)?:|not found|out of (?:date|sync)|outdated|stale|pending|expired"
     r"|(?:has|have) not been|no [a-z ]+ (?:been|is|was) [a-z]+ed\b|multiple|cannot import)"
 )

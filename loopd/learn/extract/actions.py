@@ -49,7 +49,7 @@ class ActionResult(NamedTuple):
 
     def was_skipped(self, call: Command) -> bool:
         """Whether it stands after `&&` and a command that failed."""
-        chain = self._chain_to(self.position(call))
+        chain = self._chain_to(self.position(call)) if self.failures else ()
         return any(self.error_of(other) and not other.simple.feeds for other in chain)
 
     def passed_calls(self) -> Iterator[Command]:

@@ -62,9 +62,11 @@ def _in_actions(results: Sequence[ActionResult]) -> Iterator[BrokenRule]:
         if not (working := [call for call in working if INLINE not in call.operation]):
             continue
         failed = [call for call in working if result.error_of(call)]
-        findings = _that_fail(findings_in(result.output), result, failed or working)
         checkers = [c for c in failed or working if job_of(c) or c.operation.startswith("git ")]
-        if not checkers or not (findings or not result.passed):
+        if not checkers:
+            continue
+        findings = _that_fail(findings_in(result.output), result, failed or working)
+        if result.passed and not findings:
             continue
         call = next((c for c in checkers if c.role == "lint"), checkers[-1])
         if call.program == "git" and "pre-push" not in result.output:

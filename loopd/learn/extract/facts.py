@@ -80,6 +80,11 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         return tuple(t for t in self.tags if t not in self.hidden) if self.hidden else self.tags
 
     @property
+    def session_key(self) -> str:
+        """A run with no session is its own."""
+        return self.session or self.key
+
+    @property
     def place(self) -> str:
         """Its project, or for want of one, its first tag."""
         return self.project or (self.tags[0] if self.tags else "")

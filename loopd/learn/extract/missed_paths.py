@@ -47,6 +47,8 @@ def missed_paths(results: Sequence[ActionResult]) -> tuple[MissedPath, ...]:
                     later = results[at + 1 :]
                     miss = MissedPath(path, True) if is_too_large else _with_its_match(path, later)
                     found[path] = miss
+    if not found:
+        return ()
     # A file that the run made or changed was no wrong guess, or is none any more.
     made = {
         p for r in results for c in r.calls if c.role == "edit" and r.passed for _, p in _paths(c)

@@ -28,7 +28,7 @@ def retries_of(
     between: list[Command] = []
     for index in range(start + 1, min(start + 1 + FAR, len(results))):
         result = results[index]
-        calls = [c for c in result.calls if not (result.failures and result.was_skipped(c))]
+        calls = [call for call in result.calls if not result.was_skipped(call)]
         again = [call for call in calls if tries_again(failed, call, error)]
         again = [call for call in again if call.operation == failed.operation] or again
         again = [call for call in again if result.error_of(call)][:1] or again[-1:]

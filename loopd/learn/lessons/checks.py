@@ -49,7 +49,7 @@ def conclude(key: str, seen: Sequence[tuple[Facts, BrokenRule]]) -> Check | None
     runs = [run for run, _ in seen]
     sessions: dict[str, BrokenRule] = {}
     for run, each in sorted(seen, key=lambda each: not each[1].fixed):
-        sessions.setdefault(run.session or run.key, each)
+        sessions.setdefault(run.session_key, each)
     broken = list(sessions.values())
     fixer, worked, tried = _fixer(broken)
     if occasions(runs) < (MIN_OCCASIONS if fixer else MIN_SESSIONS):
@@ -100,7 +100,7 @@ def example(run: Facts, name: str) -> dict[str, str]:
 
 
 def _fixer(broken: Sequence[BrokenRule]) -> tuple[str, int, int]:
-    """The commonest command that has made it pass, with how often any has, and of how many."""
+    """The commonest command that has made it pass, with how often it has, and of how many tries."""
     tried = [each for each in broken if each.fixer]
     worked = [each.fixer for each in tried if each.fixed]
     if len(worked) < max(MIN_OCCASIONS, MIN_SUCCESS * len(tried)):

@@ -161,9 +161,10 @@ def _forms(uses: list[Use]) -> Iterator[Form]:
     """The usual one, and then those with a flag, variable or folder that many sessions add."""
     usual, parts = _usual_form(uses, "")
     yield usual
-    least = max(SESSIONS_FOR_A_VARIANT, SHARE_FOR_A_VARIANT * len(_by_session(uses)))
+    manners = [set(filter(_is_a_manner, its)) for its in _by_session(uses)]
+    least = max(SESSIONS_FOR_A_VARIANT, SHARE_FOR_A_VARIANT * len(manners))
     for _ in range(MAX_VARIANTS):
-        counts = _counts([set(filter(_is_a_manner, x)) - parts for x in _by_session(uses)])
+        counts = _counts([its - parts for its in manners])
         mark = min(counts, key=lambda part: (-counts[part], part), default="")
         if counts[mark] < least:
             return
@@ -226,7 +227,7 @@ def _before_a_commit(uses: list[Use]) -> Iterator[Form]:
 
 
 def _session(use: Use) -> str:
-    return use[0].session or use[0].key
+    return use[0].session_key
 
 
 def _by_session(uses: list[Use]) -> list[set[str]]:

@@ -129,13 +129,20 @@ def judge(seen: Seen, error: str) -> Cures:
     bares = filter(None, (_bare_cure(record, proven, error) for record in proven))
     bare = min(bares, key=lambda cure: len(cure.places) < 2, default=None)
     refuted = (key for key, record in records.items() if not _is_proven(record))
-    helped = {a.key for _, each in seen if each.text == error for a in each.attempts if not flaky}
-    hopeful = [
-        r for key, r in records.items() if key in helped and all(r.outcomes) and _examples(r)
-    ]
-    hint = _wording(max(hopeful, key=strength), [])[2] if hopeful and not supported else ""
-    hint = "" if overrides_a_safeguard(hint) or OUTSIDE in hint else hint
+    hopeful = [] if supported or flaky else _never_failed(records, seen, error)
+    hint = _wording(max(hopeful, key=strength), [])[2] if hopeful else ""
+    hint = "" if _is_an_override(hint) else hint
     return Cures(best, bare, retired, frozenset(refuted), _cures_by_place(proven), hint)
+
+
+def _never_failed(records: dict[int, TrackRecord], seen: Seen, error: str) -> list[TrackRecord]:
+    """Of the changes that were tried on this very wording of the error."""
+    tried = {attempt.key for _, each in seen if each.text == error for attempt in each.attempts}
+    return [r for key, r in records.items() if key in tried and all(r.outcomes) and _examples(r)]
+
+
+def _is_an_override(advice: str) -> bool:
+    return overrides_a_safeguard(advice) or OUTSIDE in advice
 
 
 def _cures_by_place(proven: list[TrackRecord]) -> dict[str, Cure]:
@@ -214,9 +221,10 @@ def _wording(record: TrackRecord, proven: list[TrackRecord]) -> tuple[Attempt, s
     )
     needs = Counter(need for _, each in record.successes for need in each.needs)
     usual = (need for need, count in needs.most_common() if 2 * count >= len(record.successes))
-    for kind, text in (*((step.kind, step.text) for step in partners), *usual):
+    if others := [*((step.kind, step.text) for step in partners), *usual]:
+        kind, text = others[0]
         what = "the file " if kind == "file" else ""
-        return attempt, fix, f"{advice}, along with {what}{code(_bounded(text, ''))}"
+        advice += f", along with {what}{code(_bounded(text, ''))}"
     return attempt, fix, advice
 
 
@@ -258,9 +266,7 @@ def _bare_cure(record: TrackRecord, proven: list[TrackRecord], error: str) -> Cu
 
 
 def _with_evidence(record: TrackRecord, attempt: Attempt, fix: str, advice: str) -> Cure:
-    advice += (
-        " (overrides a safeguard)" if overrides_a_safeguard(advice) or OUTSIDE in advice else ""
-    )
+    advice += " (overrides a safeguard)" if _is_an_override(advice) else ""
     worked, tried = len(record.successes), len(record.outcomes)
     advice += f"; worked in {worked} of {tried}"
     return Cure(fix, advice, worked, tried, attempt.kind == "step", attempt.key, record.places)

@@ -58,7 +58,7 @@ def evidence_of(runs: Sequence[Facts]) -> Evidence:
     """The runs come newest first."""
     newest: dict[str, Facts] = {}
     for run in runs:
-        newest.setdefault(run.session or run.key, run)
+        newest.setdefault(run.session_key, run)
     return Evidence(
         runs=len(runs),
         times=tuple(run.at for run in newest.values()),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from math import comb
 
-from loopd.learn.extract.facts import Facts
+from loopd.learn.extract.facts import DAY, Facts
 from loopd.learn.extract.paths import is_scratch_file, is_test_file, is_test_of
 from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.model import Lesson
@@ -17,7 +17,7 @@ RECENT_TASKS, SWEEPING_FILES, MAX_FILES_TRIED = 300, 20, 25
 MIN_TOGETHER, MIN_SHARE, NEARLY_EVERY, CHANCE_OF_A_PAIR = 3, 0.7, 0.8, 0.003
 MAX_PAIRS, MAX_COMPANIONS = 3, 3
 # One piece of a person's work takes some sessions and days, which all touch its files.
-MIN_SESSIONS_TOGETHER, MIN_SPAN = 5, 7 * 86_400 * 10**6
+MIN_SESSIONS_TOGETHER, MIN_SPAN = 5, 7 * DAY
 
 # The chance that any file is wrongly tied to failure, shared out as for comparisons.
 LEVEL, MIN_FAMILY = 0.01, 20

@@ -193,8 +193,13 @@ def word(_: Sequence[RunNote], scope: Scope) -> Iterator[Lesson]:
         # A memory is for its own project, and a brief that spans several is read in others.
         is_out = ids[0] in notes.overruled or (point.is_personal and (spans or _is_passing(point)))
         lesson = backed_by(seen, told or ids[-1], "note", line, 0 if is_out else score)
-        lesson = replace(lesson, is_minor=ids in surplus)
-        yield replace(lesson, covers=ids, personal=point.is_personal, known_to=keepers)
+        yield replace(
+            lesson,
+            covers=ids,
+            personal=point.is_personal,
+            known_to=keepers,
+            is_minor=ids in surplus,
+        )
 
 
 def after_their_errors(lessons: list[Lesson], scope: Scope) -> Iterator[Lesson]:

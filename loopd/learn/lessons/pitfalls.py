@@ -132,8 +132,8 @@ def conclude(key: str, observed: Sequence[tuple[Facts, ErrorOccurrence | None]])
     stated = any(error.stated for error in errors)
     # Two passing errors with nothing to be done about them are too little to go on.
     recurs = evidence.sessions > (1 if stated or cures.best else 2) and occasions(runs) > 1
-    is_routine = not (stated or cures.best) and all(error.routine for error in errors)
-    is_routine |= not (stated or cures.best) and HARMLESS_ONE_IN * passes >= passes + len(runs)
+    is_harmless = HARMLESS_ONE_IN * passes >= passes + len(runs)
+    is_routine = not (stated or cures.best) and (is_harmless or all(e.routine for e in errors))
     is_generic = FROM in errors[0].signature
     tags = Counter(scope for run in runs for scope in sorted(run.scopes) if scope != GENERAL)
     examples = errors[:NEWEST_EXAMPLES]
@@ -172,12 +172,10 @@ def pitfalls_in(scope: Scope) -> list[Pitfall]:
 
 
 def word(_: Sequence[Pitfall], scope: Scope) -> Iterator[Lesson]:
+    checks = [check for check in scope.of(Check) if check.rule]
     for pitfall in (each for each in scope.once(pitfalls_in) if each.recurs):
         cure = pitfall.cure_for("") if scope.is_for_any_project else pitfall.cure
-        is_a_check = cure and any(
-            check.rule and check.rule in pitfall.error and check.fixer == cure.fix
-            for check in scope.of(Check)
-        )
+        is_a_check = cure and any(x.rule in pitfall.error and x.fixer == cure.fix for x in checks)
         applies = not (pitfall.faded or pitfall.is_elsewhere or is_a_check)
         fading = 0.5 ** (pitfall.idle / HALF_LIFE_SESSIONS) if applies else 0
         score = saving(pitfall, cure) * pitfall.rate * fading
@@ -315,7 +313,7 @@ def _one_a_session(seen: Seen) -> Seen:
     """A session speaks through its run that got past the error, or else tried hardest to."""
     sessions: dict[str, list[tuple[Facts, ErrorOccurrence]]] = {}
     for run, error in seen:
-        sessions.setdefault(run.session or run.key, []).append((run, error))
+        sessions.setdefault(run.session_key, []).append((run, error))
     return [
         max(its, key=lambda x: (any(a.worked for a in x[1].attempts), len(x[1].attempts)))
         for its in sessions.values()

@@ -57,7 +57,7 @@ def conclude(key: str, seen: Sequence[tuple[Facts, tuple[str, MissedPath]]]) -> 
 
 def _file(key: str, path: str, seen: Misses) -> Place | None:
     runs = [run for run, _ in seen]
-    misses = list({run.session or run.key: miss for run, miss in reversed(seen)}.values())
+    misses = list({run.session_key: miss for run, miss in reversed(seen)}.values())
     read = Counter(miss.instead for miss in misses if miss.instead)
     alike = {miss.instead for miss in misses if miss.is_alike}
     right = tuple(

@@ -186,7 +186,7 @@ def _reports(mentions: Iterable[_Mention]) -> list[Report]:
             texts=(its[0].text,),
             ids=(name,),
             at=max(x.run.at for x in its),
-            runs=len({x.run.session or x.run.key for x in its}),
+            runs=len({x.run.session_key for x in its}),
             has_succeeded=not all(x.run.failed for x in its),
             projects=frozenset(x.run.project for x in its),
             places=frozenset(x.run.place for x in its),

@@ -11,8 +11,8 @@ from loopd.learn.notes.terms import GENERAL, names_in, term, terms_in
 from loopd.learn.notes.worth import gives_advice
 
 CLAUSE_END = re.compile(
-    r"(?!: \d)[;:,.!?](?:\s+|$)|[。；，]|\s[-–—]+\s|\s(?:because|since|so|"
-    r"but|as it|as they|or it|or they)\s|"
+    r"(?!: \d)[;:,.!?](?:\s+|$)|[。；，]|\s[-–—]+\s|"
+    r"\s(?:because|since|so|but|as it|as they|or it|or they)\s|"
     r"\s(?=(?:instead of|rather than|and not|and never)\s)",
     re.IGNORECASE,
 )

@@ -39,19 +39,13 @@ def contradict(one: str, other: str) -> bool:
     if _denies(one, other) or _denies(other, one):
         return True
     one, other = without_reason(one), without_reason(other)
+    if opens_with_a_denial(one) != opens_with_a_denial(other):
+        return False
     ours, theirs = names_in(one), names_in(other)
-    if (
-        len(ours ^ theirs) == 2
-        and len(ours) == len(theirs)
-        and opens_with_a_denial(one) == opens_with_a_denial(other)
-    ):
+    if len(ours ^ theirs) == 2 and len(ours) == len(theirs):
         mine, its = min(ours - theirs), min(theirs - ours)
         return _are_rivals(mine, its, terms_in(one)) or _are_rivals(its, mine, terms_in(other))
-    return (
-        ours == theirs
-        and opens_with_a_denial(one) == opens_with_a_denial(other)
-        and _are_reversed(one, other)
-    )
+    return ours == theirs and _are_reversed(one, other)
 
 
 def contradictions(texts: Sequence[str]) -> Iterator[tuple[int, int]]:

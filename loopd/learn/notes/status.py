@@ -90,8 +90,8 @@ CONDITION = re.compile(
     re.IGNORECASE,
 )
 CLAUSE_END = re.compile(
-    r";\s+|；|\s[-–—]+\s|,? but\s|,? (?:and|so) (?=(?:then |"
-    r"now )?(?:all|the|everything|\d+|tests)\b)|"
+    r";\s+|；|\s[-–—]+\s|,? but\s|"
+    r",? (?:and|so) (?=(?:then |now )?(?:all|the|everything|\d+|tests)\b)|"
     r", (?=(?:after which|after that|then|now|all|\d+|tests|no|nothing|committed|pushed|pr)\b)",
     re.IGNORECASE,
 )

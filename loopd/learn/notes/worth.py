@@ -34,8 +34,8 @@ DEED = re.compile(
     r"(?!(?: \S+){1,3} (?:is|are|must|needs?|lives?|go|goes|should|can|cannot|fail|break)\b)"
 )
 PAST = re.compile(
-    r"\b(?:was|were|had|came|went|did|didn't|said|got|took|ha(?:ve|"
-    r"s)n't|ha(?:ve|s) (?:not )?been)\b|"
+    r"\b(?:was|were|had|came|went|did|didn't|said|got|took|"
+    r"ha(?:ve|s)n't|ha(?:ve|s) (?:not )?been)\b|"
     r"[a-z]{2}ed(?: (?:in|at|to|with|by|for|and|as|on|under|via)\b|\W*$)"
 )
 PRESENT = re.compile(

@@ -142,12 +142,13 @@ def _shell_calls(text: str, folder: str, parameters: tuple[str, ...]) -> tuple[C
     for index, simple in enumerate(simples):
         hidden = ends_well and index == len(simples) - 2
         call = _call(simple._replace(swallowed=True) if hidden else simple, folder)
+        call = call._replace(parameters=parameters, prelude=prelude)
         if sets_up_the_shell(call):
             call = call._replace(role="set-up")
+            prelude += (call.text,)
         if call.role == "cd" and call.operands:
             folder = _joined(folder, call.operands[0])
-        calls.append(call._replace(parameters=parameters, prelude=prelude))
-        prelude += (call.text,) if sets_up_the_shell(call) else ()
+        calls.append(call)
     return tuple(calls)
 
 

@@ -165,7 +165,7 @@ def _examples(engine: Engine, project: str, error: Lesson) -> list[tuple[str, Qu
     """From each of a few sessions, the call that had the error and those that came next."""
     by_session: dict[str, list[tuple[str, Quote]]] = {}
     for run, facts, _ in (x for key in error.evidence[:20] for x in runs_named(engine.db, key)):
-        session = facts.session or facts.key
+        session = facts.session_key
         if facts.project == project and session not in by_session:
             steps = [
                 *_steps(run.actions, error.error or ""),
