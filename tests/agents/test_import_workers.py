@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import subprocess
 from contextlib import suppress
@@ -61,6 +62,22 @@ def test_neither_order_nor_workers_nor_a_rebuild_change_the_result(loopd, tmp_pa
         assert contents(alone) == expected
         alone("rebuild")
         assert contents(alone) == expected
+
+
+def test_a_run_whose_time_makes_no_sense_is_stored_as_a_rebuild_would_store_it(loopd, tmp_path):
+    logs = write_logs(tmp_path / "logs")
+    log = Log(logs / "unset-clock.jsonl", "/code/blog", "unset").prompt("Repair the feed")
+    text = log.bash("make").path.read_text()
+    log.path.write_text(re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+", "1970-01-01T00:00:00", text))
+    os.utime(log.path, (0, 0))
+    loopd("import", logs)
+    [run] = loopd.json("runs", "--project", "blog")
+    loopd("rebuild")
+    assert loopd.json("runs", "--project", "blog") == [run]
+    loopd("forget", run["key"], "--yes")
+    log.prompt("Repair the footer").bash("make")
+    loopd("import", logs)
+    assert [run["task"] for run in loopd.json("runs", "--project", "blog")] == ["Repair the footer"]
 
 
 def test_the_newest_log_is_read_first(loopd, tmp_path):

@@ -4,6 +4,7 @@ import io
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import orjson
@@ -25,7 +26,7 @@ from loopd.record.identity import (
 )
 from loopd.record.privacy import PRIVATE_KEYS
 from loopd.record.tidy import as_record
-from loopd.record.times import read_time
+from loopd.record.times import YEARS, read_time
 from loopd.settings import Settings
 from loopd.store.drops import committed_among, mark_committed
 from loopd.store.inventory import ranks_of, strike_off
@@ -190,7 +191,13 @@ def _results(metadata: object) -> int:
 
 def with_key(logged: Logged) -> dict[str, Any]:
     """The record as it is archived when it is new."""
-    return {"timestamp": moment(logged.at)} | logged.record | {STATED_KEY: _unredacted_key(logged)}
+    return {"timestamp": _time_of_log(logged)} | logged.record | {STATED_KEY: _unredacted_key(logged)}
+
+
+def _time_of_log(logged: Logged) -> datetime:
+    """Archives and image builds may set a file's time to 1970, which no record may have."""
+    time = moment(logged.at)
+    return time if time.year in YEARS else datetime(YEARS[0], 1, 1, tzinfo=UTC)
 
 
 def as_new(logged: Logged, settings: Settings) -> dict[str, Any]:
@@ -208,7 +215,7 @@ def _unredacted_key(logged: Logged) -> str:
     if "results" in logged.record["metadata"]:
         # Its time and its words depend on the source, and a forgotten run must stay so in each.
         return unredacted_key(logged.record["id"], moment(0), "")
-    began = read_time(logged.record.get("timestamp"), utc_offset=0) or moment(logged.at)
+    began = read_time(logged.record.get("timestamp"), utc_offset=0) or _time_of_log(logged)
     return unredacted_key(logged.record["id"], began, logged.unredacted_task)
 
 
