@@ -1,6 +1,7 @@
 """Untrusted text, made fit for one line of Markdown or of a terminal."""
 
 import re
+from functools import lru_cache
 
 SPAN = r"(?<![`\\])`([^`]+)`(?!`)"
 URL = r'(?:https?://|www\.)[^\s`"]*[^\s`".,;:)]'
@@ -31,7 +32,7 @@ def code(text: str, limit: int = 200) -> str:
 
 def plain(text: str, limit: int = 200) -> str:
     """Prose that keeps its code spans, and can open nothing else."""
-    return BLOCK_START.sub(r"\g<0>\\", _inline(one_line(text, limit), quote='"'))
+    return BLOCK_START.sub(lambda start: f"{start[0]}\\", _inline(one_line(text, limit), quote='"'))
 
 
 def quoted(text: str, limit: int = 200) -> str:
@@ -43,6 +44,8 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
+# Each drop words its briefs anew, and nearly all their texts are those of the last time.
+@lru_cache(maxsize=2048)
 def _inline(line: str, *, quote: str) -> str:
     def escaped(prose: str) -> str:
         return MARKUP.sub(r"\\\g<0>", prose).replace('"', quote)

@@ -32,6 +32,8 @@ ADD_TO_TALLY = insert_into(Tally).on_conflict(
 DELETE_EMPTY_TALLY = Tally.delete().where(
     Tally.kind == "", Tally.day == 0, Tally.name == "", Tally.home == "", Tally.runs == 0
 )
+TIMES = Entry.select(Entry.at).where(Entry.kind == "", Entry.name == "", Entry.at <= 0).limit(1)
+ENDS = TIMES.order_by(Entry.at), TIMES.order_by(Entry.at.desc())
 
 
 class Indexed(NamedTuple):
@@ -102,8 +104,7 @@ def daily_totals(db: Database, names: list[str], days: range) -> dict[str, dict[
 def first_and_last(
     db: Database, kind: str, name: str, *, until: int = 2**62
 ) -> tuple[int, int] | None:
-    times = Entry.select(Entry.at).where(Entry.kind == kind, Entry.name == name, Entry.at <= until)
-    first, last = (db.rows(times.order_by(order).limit(1)) for order in (Entry.at, Entry.at.desc()))
+    first, last = (db.rows(end, kind, name, until, 1) for end in ENDS)
     return (first[0][0], last[0][0]) if first and last else None
 
 

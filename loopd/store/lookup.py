@@ -57,10 +57,9 @@ def newest_facts(
     return [decode_facts(facts) for (facts,) in db.rows(query)]
 
 
-def observed_in(db: Database, scope: str, key: str, most: int) -> list[Facts]:
-    """A key's newest runs in one scope."""
-    rows = db.rows(_newest_facts(), observations_in(scope), key, most)
-    return [decode_facts(facts) for (facts,) in rows]
+def observed_in(db: Database, scope: str, key: str, most: int) -> tuple[bytes, ...]:
+    """The encoded facts of a key's newest runs in one scope."""
+    return tuple(facts for (facts,) in db.rows(_newest_facts(), observations_in(scope), key, most))
 
 
 def newest_summaries(db: Database, scope: str, most: int) -> list[tuple[int, str]]:

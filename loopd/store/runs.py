@@ -199,11 +199,13 @@ def _hide_made_up_tags(db: Database, touched: list[Facts]) -> set[str]:
     if not names:
         return set()
     projects = totals(db, PROJECT, sorted(names)).keys()
-    wrong = Entry.select(Entry.key).where(
-        ((Entry.kind == MADE_UP) & db.among(Entry.name, projects))
-        | ((Entry.kind == HIDDEN) & db.among(Entry.name, names - projects))
+    # As one query with OR, SQLite reads the whole table whenever one of the lists is empty.
+    wrong = (
+        Entry.select(Entry.key).where(Entry.kind == kind, db.among(Entry.name, its))
+        for kind, its in ((MADE_UP, projects), (HIDDEN, names - projects))
+        if its
     )
-    keys = sorted({key for (key,) in db.rows(wrong)})
+    keys = sorted({key for query in wrong for (key,) in db.rows(query)})
 
     def mended(run: Facts) -> Facts:
         hidden = {*run.hidden} - names | projects

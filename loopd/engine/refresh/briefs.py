@@ -67,9 +67,8 @@ class Publisher:
         """Bring these briefs up to date."""
         engine, names = self._engine, sorted(scopes)
         with engine.writing():
-            for name in {GENERAL, *names}:
-                conclude_stale(engine, name)
-            with engine.db.snapshot(), self._stamps() as written:
+            conclude_stale(engine, *{GENERAL, *names})
+            with engine.db.snapshot(), self._stamps() as written, self._cache.saving_last():
                 sources = self._sources(names)
                 names = [name for name in names if name in sources.totals]
                 shared = self._cache.of(GENERAL, sources).shared

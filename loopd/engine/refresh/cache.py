@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,6 +62,18 @@ class LessonCache:
         self._engine = engine
         self._folder = engine.home.state / "scopes"
         self._general = _Cached()
+        self._unsaved: dict[str, _Cached] | None = None
+
+    @contextmanager
+    def saving_last(self) -> Iterator[None]:
+        """So that no brief waits for these files."""
+        self._unsaved = unsaved = {}
+        try:
+            yield
+        finally:
+            self._unsaved = None
+        for scope, cached in unsaved.items():
+            save_state(self._path(scope), cached)
 
     def of(self, scope: str, sources: Sources) -> ScopeLessons:
         cached = self._general
@@ -87,7 +100,10 @@ class LessonCache:
             sources.stamp(scope), "", worded.note_ids, worded.newest_keys, worded.learned
         )
         cached.rulings = cached.rulings_in(scope, sources)
-        save_state(self._path(scope), cached)
+        if self._unsaved is None:
+            save_state(self._path(scope), cached)
+        else:
+            self._unsaved[scope] = cached
         if scope == GENERAL:
             self._general = cached
         return worded.learned

@@ -3,8 +3,9 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Collection, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 from dataclasses import replace
+from functools import lru_cache
 
 from loopd.engine.core import Engine
 from loopd.home import GENERAL
@@ -16,21 +17,29 @@ from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.scope import AcrossKeys, Scope
 from loopd.store import conclusions as stored
 from loopd.store.conclusions import Key
+from loopd.store.encoding import decode_facts
 from loopd.store.lookup import newest_summaries, observed_in
 
 PAGE = 100
 
 
-def conclude_stale(engine: Engine, scope: str | None = None, deadline: float = math.inf) -> bool:
-    """In one scope, or in all. False if the time ran out first. The caller holds the write lock."""
+def conclude_stale(engine: Engine, *scopes: str, deadline: float = math.inf) -> bool:
+    """In these scopes, or in all. False if the time ran out first.
+
+    The caller holds the write lock.
+    """
     db = engine.db
+
+    def next_page() -> list[Key]:
+        return [key for scope in scopes or [None] for key in stored.stale_keys(db, scope, PAGE)]
+
     # The first look takes no lock on a shared database.
-    while stored.stale_keys(db, scope, 1):
+    while next_page():
         if time.monotonic() > deadline:
             return False
         with db.transaction():
-            keys = stored.stale_keys(db, scope, PAGE)
-            stored.put_conclusions(db, [(key, _concluded(engine, key)) for key in keys])
+            keys = next_page()
+            stored.put_conclusions(db, list(_concluded(engine, keys)))
         engine.progress("Learning", len(keys))
     return True
 
@@ -54,24 +63,21 @@ def read_scope(
 
 def with_older(engine: Engine, name: str, scope: Scope, keys: Collection[str]) -> Scope:
     missing = set(keys).difference(each.key for each in scope.conclusions)
-    older = (_concluded(engine, key) for key in stored.keys_named(engine.db, missing, name))
-    return replace(scope, conclusions=[*scope.conclusions, *filter(None, older)])
+    older = _concluded(engine, stored.keys_named(engine.db, missing, name))
+    return replace(scope, conclusions=[*scope.conclusions, *(each for _, each in older if each)])
 
 
 def narrowed(engine: Engine, name: str, scope: Scope, projects: Set[str]) -> Scope:
     """What only these projects' runs in a scope show."""
     kinds = {kind.conclusion: kind.name for kind in KINDS.values()}
-    found = (
-        each
-        if each.seen.projects <= projects
-        else _concluded(engine, Key(each.key, kinds[type(each)], name), projects)
-        for each in scope.conclusions
-        if not each.seen.projects.isdisjoint(projects)
-    )
+    theirs = [each for each in scope.conclusions if not each.seen.projects.isdisjoint(projects)]
+    mixed = (Key(x.key, kinds[type(x)], name) for x in theirs if not x.seen.projects <= projects)
+    found = [each for each in theirs if each.seen.projects <= projects]
+    found += [each for _, each in _concluded(engine, mixed, projects) if each]
     summaries = newest_summaries(engine.db, name, engine.settings.recent_runs)
     return replace(
         scope,
-        conclusions=sorted(filter(None, found), key=_recency, reverse=True),
+        conclusions=sorted(found, key=_recency, reverse=True),
         activity=Activity(summaries, projects=projects),
         across=AcrossKeys(cure_last_used=scope.across.cure_last_used),
     )
@@ -80,8 +86,8 @@ def narrowed(engine: Engine, name: str, scope: Scope, projects: Set[str]) -> Sco
 def _newest_conclusions(engine: Engine, scope: str) -> list[Conclusion]:
     # A key is still stale if another home has just touched it, or nothing was published since.
     fresh: dict[tuple[str, str], list[Conclusion]] = defaultdict(list)
-    for key in stored.stale_keys(engine.db, scope):
-        if conclusion := _concluded(engine, key):
+    for key, conclusion in _concluded(engine, stored.stale_keys(engine.db, scope)):
+        if conclusion:
             fresh[key.kind, conclusion.shelf].append(conclusion)
     found = []
     for name, kind in KINDS.items():
@@ -95,8 +101,17 @@ def _recency(conclusion: Conclusion) -> tuple[int, str]:
     return conclusion.seen.times[0], conclusion.key
 
 
-def _concluded(engine: Engine, key: Key, projects: Set[str] | None = None) -> Conclusion | None:
-    runs = observed_in(engine.db, key.scope, key.key, MAX_OBSERVATIONS)
-    if projects is not None:
-        runs = [run for run in runs if run.project in projects]
-    return conclude(KINDS[key.kind], key.key, runs)
+def _concluded(
+    engine: Engine, keys: Iterable[Key], projects: Set[str] | None = None
+) -> Iterator[tuple[Key, Conclusion | None]]:
+    """A run is behind many keys, and a key often has the same runs in several scopes."""
+    facts = lru_cache(2 * MAX_OBSERVATIONS)(decode_facts)
+
+    @lru_cache(4)
+    def concluded(kind: str, key: str, encoded: tuple[bytes, ...]) -> Conclusion | None:
+        runs = (run for run in map(facts, encoded) if projects is None or run.project in projects)
+        return conclude(KINDS[kind], key, list(runs))
+
+    for key in sorted(keys):
+        encoded = observed_in(engine.db, key.scope, key.key, MAX_OBSERVATIONS)
+        yield key, concluded(key.kind, key.key, encoded)

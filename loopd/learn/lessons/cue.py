@@ -1,6 +1,7 @@
 """What calls for a lesson after the brief: an error, a file, a command or a prompt."""
 
 import re
+from functools import lru_cache
 
 import msgspec
 
@@ -61,10 +62,12 @@ class Cue(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     ruled_out: tuple[RuledOut, ...] = ()
 
 
+@lru_cache(maxsize=1024)
 def telling_terms(text: str) -> tuple[str, ...]:
     return tuple(sorted(set(terms_of(text)) - EVERYDAY))
 
 
+@lru_cache(maxsize=1024)
 def literal_parts(text: str) -> tuple[str, ...]:
     """Of a command or a message whose varying parts were left out."""
     return tuple(part for part in map(str.strip, ELLIPSIS.split(text)) if len(part) > 1)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from loopd.engine.refresh import conclusions
+from loopd.engine.refresh.briefs import Publisher
 from tests.homes import opener
 from tests.making import dated
 
@@ -54,7 +55,27 @@ def test_a_drop_concludes_only_the_keys_that_it_touches(home, monkeypatch):
     monkeypatch.setattr(conclusions, "conclude", counted)
     home.ingest(runs[-1])
     assert "`no host oak` (3 runs)" in home.briefs()["shop"]
-    assert concluded == [{"no host oak"}] * 2
+    assert concluded == [{"no host oak"}]
+
+
+def test_a_drop_reads_no_more_of_a_long_history_than_of_a_short_one(home):
+    connection, steps = home.db._db.connection(), []
+    others = [{"project": "blog", "tags": ["docs"], "outcome": "unknown"}] * 600
+    runs = dated([*others, *[CURED] * 2])
+
+    def work_of(drop):
+        home.briefs()
+        steps.clear()
+        connection.set_progress_handler(lambda: steps.append(1), 10)
+        home.ingest(drop)
+        Publisher(home.engine).publish(["shop"])
+        connection.set_progress_handler(None, 0)
+        return len(steps)
+
+    home.ingest(*runs[:30])
+    short = work_of(runs[-2])
+    home.ingest(*runs[30:-2])
+    assert work_of(runs[-1]) < 1.5 * short
 
 
 def test_many_runs_of_one_session_count_once(home):
