@@ -75,7 +75,7 @@ def test_a_run_whose_time_makes_no_sense_is_stored_as_a_rebuild_would_store_it(l
     loopd("rebuild")
     assert loopd.json("runs", "--project", "blog") == [run]
     loopd("forget", run["key"], "--yes")
-    log.prompt("Repair the footer").bash("make")
+    os.utime(log.prompt("Repair the footer").bash("make").path, (0, 0))
     loopd("import", logs)
     assert [run["task"] for run in loopd.json("runs", "--project", "blog")] == ["Repair the footer"]
 
