@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from loopd.agents.claude import hook as claude
 from loopd.agents.events import Prompt, Session, Step
+from loopd.agents.hooks.dialect import Dialect
 from loopd.agents.hooks.running import reply_to
 from loopd.agents.logs import read_log
 from loopd.agents.workplaces import root_and_project
@@ -33,7 +33,7 @@ def replayed(log, home, checkout, *, guard=False):
     def send(event, **fields):
         faults = []
         given = {"hook_event_name": event, "session_id": name, "cwd": folder} | fields
-        reply = json.loads(reply_to(given, claude, places, faults) or "{}")
+        reply = json.loads(reply_to(given, Dialect("claude"), places, faults) or "{}")
         assert not faults, faults
         said = reply.get("hookSpecificOutput", {})
         return said.get("additionalContext") or said.get("permissionDecisionReason", "")

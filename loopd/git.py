@@ -1,11 +1,19 @@
 """What a git repository says of itself, read from its files: a hook cannot wait for git."""
 
+from __future__ import annotations
+
 import os
 import re
-from pathlib import Path
+
+from loopd.hook_files import tail_of
+
+# Importing `pathlib` would slow every hook down.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _REMOTE = r'(?im)^\s*\[remote\s+"(.+?)"\][^\n]*\n(?:(?!\s*\[)[^\n]*\n)*?\s*url\s*=\s*"?([^"\n]+)'
-MAX_LOCAL_CLONES = 4
+MAX_LOCAL_CLONES, MAX_FILE_BYTES = 4, 2**26
 
 
 def checkout_of(folder: Path) -> Path | None:
@@ -13,12 +21,20 @@ def checkout_of(folder: Path) -> Path | None:
     return next((top for top in (folder, *folder.parents) if is_checkout(top)), None)
 
 
-def is_checkout(top: Path) -> bool:
+def top_of(folder: str) -> str:
+    """Of the checkout, or outside one, the folder itself."""
+    top = folder
+    while len(top) > 1 and not is_checkout(top):
+        top = os.path.dirname(top)
+    return top if len(top) > 1 else folder
+
+
+def is_checkout(top: Path | str) -> bool:
     try:
         # Codex's sandbox leaves an empty .git behind, as a folder or a file.
-        return bool(os.listdir(top / ".git"))
+        return bool(os.listdir(f"{top}/.git"))
     except (OSError, ValueError):
-        return _read(top / ".git").startswith("gitdir:")
+        return _read(f"{top}/.git").startswith("gitdir:")
 
 
 def repository_of(checkout: Path) -> Path:
@@ -41,8 +57,8 @@ def origin_of(checkout: Path) -> str:
         address = found.strip().removeprefix("file://")
         if ":" in address:
             break
-        address = os.path.normpath(checkout / address).removesuffix("/.git")
-        checkout = Path(address)
+        address = os.path.abspath(checkout / address).removesuffix("/.git")
+        checkout /= address
     return address
 
 
@@ -64,7 +80,7 @@ def worktrees_of(repository: Path) -> list[str]:
 
 def _own_git_folder(checkout: Path) -> Path:
     if link := _read(checkout / ".git").removeprefix("gitdir:").strip():
-        return Path(os.path.realpath(checkout / link.replace("\0", "")))
+        return checkout / os.path.realpath(checkout / link.replace("\0", ""))
     return checkout / ".git" if os.path.isdir(checkout / ".git") else checkout
 
 
@@ -73,8 +89,5 @@ def _git_folder(checkout: Path) -> Path:
     return own.parent.parent if own.parent.name == "worktrees" and own != checkout else own
 
 
-def _read(path: Path) -> str:
-    try:
-        return os.fsdecode(path.read_bytes()) if os.path.isfile(path) else ""
-    except OSError:
-        return ""
+def _read(path: Path | str) -> str:
+    return os.fsdecode(tail_of(os.fspath(path), MAX_FILE_BYTES))

@@ -1,6 +1,8 @@
 """The files in a home that hooks use, as plain strings."""
 
+import fcntl
 import os
+import time
 
 
 class Places:
@@ -69,7 +71,20 @@ def tail_of(path: str, size: int) -> bytes:
         return b""
     try:
         with open(path, "rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
-            return file.read(size)
+            end = file.seek(0, os.SEEK_END)
+            return file.read(end - file.seek(max(end - size, 0)))
     except OSError:
         return b""
+
+
+def try_lock(descriptor: int, patience: float = 0) -> bool:
+    """Whether the file's lock was got, within `patience` seconds."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.002)

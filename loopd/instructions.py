@@ -43,20 +43,20 @@ class Instructions:
         return any(all(has_phrase(x, each) for each in wanted) for x in self._text.split("\n\n"))
 
     def _makes_the_point(self, terms: Sequence[str]) -> bool:
-        least = SAME_POINT * len(terms)
-        for sentence in self._sentences_with(set(terms), least - 1):
+        min_shared = SAME_POINT * len(terms)
+        for sentence in self._sentences_with(set(terms), min_shared - 1):
             from loopd.learn.rules.sentences import contradict, terms_of
 
             theirs = terms_of(sentence)
-            if len(set(terms) & set(theirs)) >= least and not contradict(tuple(terms), theirs):
+            if len(set(terms) & set(theirs)) >= min_shared and not contradict(tuple(terms), theirs):
                 return True
         return False
 
-    def _sentences_with(self, terms: set[str], least: float) -> Iterator[str]:
+    def _sentences_with(self, terms: set[str], min_shared: float) -> Iterator[str]:
         """A term begins its word, so most lines can be ruled out without being taken apart."""
         present = [term for term in terms if term in self._text]
-        for line in self._text.split("\n") if len(present) >= least else ():
-            if sum(map(line.__contains__, present)) >= max(least, 1):
+        for line in self._text.split("\n") if len(present) >= min_shared else ():
+            if sum(map(line.__contains__, present)) >= max(min_shared, 1):
                 yield from dict.fromkeys((line, *re.split(r"(?<=[.!;]) ", line)))
 
 

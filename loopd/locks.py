@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,6 +10,7 @@ from pathlib import Path
 from loopd.errors import UnavailableError
 from loopd.files import private, read_if_present
 from loopd.home import Home
+from loopd.hook_files import try_lock
 
 
 class BusyError(UnavailableError):
@@ -22,17 +22,10 @@ def locked(path: Path, *, patience: float | None = None) -> Iterator[int]:
     """Hold the lock, waiting up to `patience` seconds for it, or for as long as it takes."""
     descriptor = private(str(path), os.O_RDWR | os.O_CREAT)
     try:
-        deadline = time.monotonic() + (patience or 0)
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if patience is None else fcntl.LOCK_NB))
-                break
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    raise BusyError(
-                        f"Another loopd process holds {path}", cure="Wait for it to finish"
-                    ) from None
-                time.sleep(0.002)
+        if patience is None:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        elif not try_lock(descriptor, patience):
+            raise BusyError(f"Another loopd process holds {path}", cure="Wait for it to finish")
         yield descriptor
     finally:
         os.close(descriptor)

@@ -14,8 +14,8 @@ from loopd.errors import LoopdError
 from loopd.files import read_if_present
 
 # TOML has `inf` and integers of any size; SQLite and the system's calls have not.
-MOST = 10**9
-Positive = Annotated[int, Meta(ge=1, le=MOST)]
+MAX_NUMBER = 10**9
+Positive = Annotated[int, Meta(ge=1, le=MAX_NUMBER)]
 LogLevel = Literal["debug", "info", "warning", "error"]
 Preset = Literal["", "claude", "codex", "gemini"]
 
@@ -23,7 +23,7 @@ Preset = Literal["", "claude", "codex", "gemini"]
 class Study(msgspec.Struct, frozen=True):
     agent: Preset | list[str] = ""
     arguments: list[str] = []
-    time_limit_seconds: Annotated[float, Meta(gt=0, le=MOST)] = 600
+    time_limit_seconds: Annotated[float, Meta(gt=0, le=MAX_NUMBER)] = 600
     repositories: list[str] = []
     token_budget: Annotated[int, Meta(ge=0)] = 2_000_000
     weekly: bool = False
@@ -32,11 +32,11 @@ class Study(msgspec.Struct, frozen=True):
 
 class Settings(msgspec.Struct, frozen=True):
     brief_characters: Annotated[int, Meta(ge=300)] = 2400
-    recent_runs: Annotated[int, Meta(ge=10, le=MOST)] = 1000
+    recent_runs: Annotated[int, Meta(ge=10, le=MAX_NUMBER)] = 1000
     host: str = ""
     database: str = ""
     scan_seconds: Annotated[float, Meta(ge=0.05, le=60)] = 1
-    quiet_seconds: Annotated[float, Meta(ge=1, le=MOST)] = 60
+    quiet_seconds: Annotated[float, Meta(ge=1, le=MAX_NUMBER)] = 60
     max_record_mib: Positive = 16
     max_unpacked_mib: Positive = 1024
     # orjson cannot write what is nested deeper than 254.
@@ -45,9 +45,9 @@ class Settings(msgspec.Struct, frozen=True):
     max_actions: Positive = 20_000
     max_values: Positive = 200_000
     log_level: LogLevel = "info"
-    log_mib: Annotated[float, Meta(ge=0.01, le=MOST)] = 10
+    log_mib: Annotated[float, Meta(ge=0.01, le=MAX_NUMBER)] = 10
     retain_days: Annotated[int, Meta(ge=0, le=100_000)] = 0
-    import_minutes: Annotated[float, Meta(ge=0, le=MOST)] = 0
+    import_minutes: Annotated[float, Meta(ge=0, le=MAX_NUMBER)] = 0
     keep_conversation: bool = True
     share_conversation: bool = False
     study: Study = Study()
@@ -84,7 +84,7 @@ def _unknown(written: str, kind: type[Table], path: Path) -> LoopdError:
     cure = f"Write `{near[0]}`" if near else f"Use one of: {', '.join(keys)}"
     if _key_meant(written, Settings if is_study else Study):
         cure = f"Move it {'above the' if is_study else 'under a'} [study] line"
-    where = " under [study]" * is_study
+    where = " under [study]" if is_study else ""
     # A URL that was written as a key may hold a password.
     shown = written.partition("://")[0]
     return LoopdError(f"{path} has an unknown key{where}, {shown!r}", cure=cure)

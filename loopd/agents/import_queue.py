@@ -6,7 +6,7 @@ from collections.abc import Callable
 from hashlib import sha256
 
 from loopd.errors import LoopdError
-from loopd.hook_files import Places, open_or_create
+from loopd.hook_files import Places, open_or_create, try_lock
 
 STARTED = ".started"
 
@@ -22,14 +22,6 @@ def enqueue(places: Places, log: str) -> None:
     with open(open_or_create(draft, os.O_WRONLY), "wb") as file:
         file.write(path)
     os.replace(draft, f"{places.import_queue}/{sha256(path).hexdigest()[:16]}")
-
-
-def try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def drain(places: Places, lock: int, import_logs: Callable[[list[str]], None]) -> None:

@@ -51,6 +51,21 @@ def records(path: Path, matters: Callable[[bytes], object]) -> Iterator[Json]:
                 note_unreadable(path)
 
 
+def placed_records(file: BinaryIO, path: Path) -> Iterator[tuple[int, Json]]:
+    """Each line's offset, for `record_at`, and its record, which is empty if it is damaged."""
+    for line in lines(file):
+        if not line.isspace():
+            # A last line with no end is still being written.
+            if not (record := parse(line)) and line.endswith(b"\n"):
+                note_unreadable(path)
+            yield file.tell() - len(line), record
+
+
+def record_at(file: BinaryIO, offset: int) -> Json:
+    file.seek(offset)
+    return parse(next(lines(file), b""))
+
+
 def note_unreadable(path: Path) -> None:
     """Part of this log is damaged, or is of a newer version than its reader knows."""
     _partly_read.add(str(path))
@@ -98,7 +113,7 @@ def document(path: Path, key: str, *, opening: str = "") -> tuple[Json, Iterator
 
 
 def _members(path: Path, key: str, opening: str) -> Iterator[tuple[str, str]]:
-    with TextIOWrapper(open_log(path), encoding="utf-8-sig", errors="replace") as file:
+    with open_log(path) as data, TextIOWrapper(data, "utf-8-sig", "replace") as file:
         try:
             yield from _scanned(_Scanner(file), key, opening)
         except (ValueError, RecursionError):
@@ -127,7 +142,11 @@ def _scanned(scanner: "_Scanner", key: str, opening: str) -> Iterator[tuple[str,
 
 
 class _Scanner:
-    """Finds where each value ends, which orjson cannot."""
+    """Finds where each value ends, which orjson cannot.
+
+    ijson will not do: it gives up on the rest of a file at a NaN, a bad byte, half of a surrogate
+    pair or a damaged item, and holds a string in memory however long it is.
+    """
 
     def __init__(self, file: TextIO) -> None:
         self._file = file

@@ -21,7 +21,7 @@ def main() -> None:
         from loopd.agents.hooks.running import run_hook
 
         os.umask(0o077)
-        run_hook("".join(names[1:2]), home, is_projects="--project" in words)
+        run_hook("".join(names[1:2]), home, is_project_hook="--project" in words)
     finally:
         # Any other code would show the user an error, and 2 would block the agent.
         os._exit(0)

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from loopd.agents.hooks.memory import checksum, open_in_inbox
+from loopd.agents.hooks.memory import open_in_inbox
+from loopd.checksum import checksum
 from loopd.home import Home
 from loopd.hook_files import Places
 

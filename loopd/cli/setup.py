@@ -173,7 +173,7 @@ def _client_plan(home: Home, agent: str, request: Request) -> SetupPlan:
 
     program, folder = current_program(), _folder(agent, request)
     client = setup_of(agent)
-    if folder and folder.resolve() == client.settings_folder().resolve():
+    if folder and folder.resolve() == Installed(agent).folder.resolve():
         raise LoopdError(f"{folder} holds your own settings", cure="Leave out --project")
     guard = Installed(agent, folder).has_guard if request.guard is None else request.guard
     loopd = PORTABLE_LOOPD if folder else loopd_command(program, home)

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from loopd.inbox.snapshot import IN_MEMORY_BYTES, Snapshot, copied, unwritten
+from loopd.inbox.snapshot import IN_MEMORY_BYTES, Snapshot, copied, open_without_writers
 
 HELD_BYTES = 64 << 20
 # This many of the files that came last go before any backlog.
@@ -68,17 +68,17 @@ class Catcher:
                 }
                 retry_at = time.monotonic() + RETRY_SECONDS
 
-    def catch(self, name: str, *, most_bytes: int) -> bool:
-        """Hold a snapshot of the file, unless it is larger than `most_bytes`."""
+    def catch(self, name: str, *, max_bytes: int) -> bool:
+        """Hold a snapshot of the file, unless it is larger than `max_bytes`."""
         # The lock keeps a file from being moved on between its opening and its holding. Only the
         # thread that moves files on copies large ones, so those can do without.
-        with self.lock, unwritten(self._inbox, name) as opened:
-            if opened.stamp.size <= min(most_bytes, IN_MEMORY_BYTES):
+        with self.lock, open_without_writers(self._inbox, name) as opened:
+            if opened.stamp.size <= min(max_bytes, IN_MEMORY_BYTES):
                 self._hold(copied(opened, self._spool))
                 return True
-        if opened.stamp.size > most_bytes:
+        if opened.stamp.size > max_bytes:
             return False
-        with unwritten(self._inbox, name) as opened:
+        with open_without_writers(self._inbox, name) as opened:
             snapshot = copied(opened, self._spool)
             with self.lock:
                 self._hold(snapshot)
@@ -125,7 +125,7 @@ class Catcher:
     def _catch_small(self, name: str) -> bool:
         """False if a writer still has the file."""
         try:
-            if self.is_full() or not self.catch(name, most_bytes=IN_MEMORY_BYTES):
+            if self.is_full() or not self.catch(name, max_bytes=IN_MEMORY_BYTES):
                 self.scan_wanted = True
         except BlockingIOError:
             return False

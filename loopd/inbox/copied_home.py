@@ -15,7 +15,7 @@ from loopd.home import Home
 from loopd.inbox.archive import archive_name, archive_names, origin_of
 from loopd.inbox.marks import Mark, load_marks, load_saved, marks_path
 from loopd.inbox.names import is_drop, is_leaving, label
-from loopd.inbox.snapshot import Snapshot, unwritten
+from loopd.inbox.snapshot import Snapshot, open_without_writers
 from loopd.record.identity import Origin
 
 # tar keeps a file's time to the second, and zip to two.
@@ -48,7 +48,7 @@ def marks_for_copy(home: Home, committed: Iterable[str]) -> dict[str, Mark]:
     for name in names:
         newest = sorted(namesakes[label(name)], reverse=True)[:MAX_NAMESAKES]
         try:
-            with unwritten(home.inbox, name) as file:
+            with open_without_writers(home.inbox, name) as file:
                 mark = _recover(copy, file, newest)
         except OSError:
             mark = copy.marks.get(name)

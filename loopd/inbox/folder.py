@@ -13,8 +13,8 @@ from loopd.inbox.copied_home import marks_for_copy
 from loopd.inbox.marks import Mark, load_marks, load_saved, save_marks
 from loopd.inbox.names import is_drop, is_leaving, label
 from loopd.inbox.rejected import Rejection, reject_file
-from loopd.inbox.snapshot import NotAFileError, Snapshot, stamp_of, unwritten
-from loopd.inbox.taking import Followed, abandoned, decide
+from loopd.inbox.snapshot import NotAFileError, Snapshot, open_without_writers, stamp_of
+from loopd.inbox.taking import InboxFile, abandoned, decide
 from loopd.record.framing import Limits, too_large
 
 # Writers stat or read back what they just wrote, and report an error if it is gone.
@@ -41,7 +41,7 @@ class Inbox:
         self._home = home
         saved = load_saved(home)
         marks = marks_for_copy(home, committed) if saved.is_copied(home) else load_marks(home)
-        self._files = {name: Followed(mark) for name, mark in marks.items()}
+        self._files = {name: InboxFile(mark) for name, mark in marks.items()}
         self._gone: set[str] = set()
         self._removed_ns = saved.removed_ns
         with suppress(OSError):
@@ -81,14 +81,14 @@ class Inbox:
         snapshots = self.catcher.next_up(most)
         gone = [name for name in self._gone if not self.catcher.holds(name)]
         parts: list[Part] = [p for name in gone for p in abandoned(self._files[name], self.host)]
-        changed: dict[str, Followed] = {}
+        changed: dict[str, InboxFile] = {}
         intended = []
         now = time.monotonic()
         by_stamp = {known.stamp: known.mark for known in self._files.values()} if snapshots else {}
         renamed = False
         for snapshot in snapshots:
             name = snapshot.name
-            known = changed.get(name) or self._files.get(name) or Followed()
+            known = changed.get(name) or self._files.get(name) or InboxFile()
             if self._is_mid_append(snapshot, known.mark):
                 continue
             if known.stamp != snapshot.stamp and (mark := by_stamp.get(snapshot.stamp)):
@@ -98,7 +98,7 @@ class Inbox:
                 age = max(time.time() - snapshot.stamp.time_ns / 1e9, 0)
                 known = known._replace(since=now, age=age)
             changed[name], new = decide(
-                known, snapshot, quiet=self._rested(known), host=self.host, limits=self.limits
+                known, snapshot, quiet=self._is_quiet(known), host=self.host, limits=self.limits
             )
             parts += new
             by_stamp[snapshot.stamp] = changed[name].mark
@@ -161,7 +161,7 @@ class Inbox:
     def _catch(self, name: str) -> str | None:
         """Why the file must be rejected unread, if it must."""
         try:
-            if self.catcher.catch(name, most_bytes=self.limits.unpacked_bytes):
+            if self.catcher.catch(name, max_bytes=self.limits.unpacked_bytes):
                 return None
             return str(too_large(self.limits.unpacked_bytes, "max_unpacked_mib"))
         except NotAFileError:
@@ -190,7 +190,7 @@ class Inbox:
         path, last_look = os.path.join(self._home.inbox, name), is_leaving(name)
         # No event catches a leaving file, and hashing a large one must not hold up the catcher.
         lock = nullcontext() if last_look else self.catcher.lock
-        with lock, unwritten(self._home.inbox, name) as opened:
+        with lock, open_without_writers(self._home.inbox, name) as opened:
             if self.catcher.holds(name):
                 return
             if opened.stamp != known.stamp or (
@@ -212,22 +212,22 @@ class Inbox:
 
     def _needs_reading(self, name: str) -> bool:
         known = self._files.get(name)
-        if known is None or (known.unfinished and self._rested(known)):
+        if known is None or (known.unfinished and self._is_quiet(known)):
             return True
         try:
             return stamp_of(os.lstat(os.path.join(self._home.inbox, name))) != known.stamp
         except FileNotFoundError:
             return False
 
-    def _may_move_on(self, name: str, known: Followed) -> bool:
+    def _may_move_on(self, name: str, known: InboxFile) -> bool:
         """With no lease, a writer may still have it open: it stays, hidden, until it has rested."""
-        return known.leased or not is_leaving(name) or self._rested(known)
+        return known.leased or not is_leaving(name) or self._is_quiet(known)
 
-    def _rested(self, known: Followed) -> bool:
+    def _is_quiet(self, known: InboxFile) -> bool:
         return known.age + time.monotonic() - known.since >= self.quiet_seconds
 
     @staticmethod
-    def _is_taken(known: Followed) -> bool:
+    def _is_taken(known: InboxFile) -> bool:
         return bool(known.mark and known.stamp and not known.unfinished)
 
     def _save_marks(self, intended: Iterable[tuple[str, Mark, str]] = ()) -> None:

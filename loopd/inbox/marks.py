@@ -23,10 +23,10 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
     time_ns: int
 
     def leaving(self, name: str) -> str:
-        return leaving_name(name, short_hash(self.digest, self.time_ns, _spelt(name)))
+        return leaving_name(name, short_hash(self.digest, self.time_ns, _url_quoted(name)))
 
 
-class Saved(msgspec.Struct):
+class SavedMarks(msgspec.Struct):
     marks: dict[str, Mark] = {}
     # Saved before archiving: a mark here counts only if its archive file came to exist.
     intended: list[tuple[str, Mark, str]] = []
@@ -47,9 +47,9 @@ def marks_path(home: Home) -> Path:
 def save_marks(
     home: Home, marks: dict[str, Mark], intended: Iterable[tuple[str, Mark, str]], removed_ns: int
 ) -> None:
-    saved = Saved(
-        {_spelt(name): mark for name, mark in marks.items()},
-        [(_spelt(name), mark, archived) for name, mark, archived in intended],
+    saved = SavedMarks(
+        {_url_quoted(name): mark for name, mark in marks.items()},
+        [(_url_quoted(name), mark, archived) for name, mark, archived in intended],
         removed_ns,
         time.time_ns(),
         _inodes(home),
@@ -57,16 +57,16 @@ def save_marks(
     save_state(marks_path(home), saved)
 
 
-def load_saved(home: Home) -> Saved:
-    return load_state(marks_path(home), Saved)
+def load_saved(home: Home) -> SavedMarks:
+    return load_state(marks_path(home), SavedMarks)
 
 
 def load_marks(home: Home) -> dict[str, Mark]:
     saved = load_saved(home)
     kept = {name: mark for name, mark, path in saved.intended if (home.archive / path).exists()}
     marks = {}
-    for spelt, mark in (saved.marks | kept).items():
-        name = unquote(spelt, errors="surrogateescape")
+    for quoted, mark in (saved.marks | kept).items():
+        name = unquote(quoted, errors="surrogateescape")
         for place in (mark.leaving(name), name):
             if os.path.lexists(home.inbox / place):
                 marks[place] = mark
@@ -79,6 +79,6 @@ def _inodes(home: Home) -> tuple[int, ...]:
     return home.root.stat().st_ino, home.state.stat().st_ino
 
 
-def _spelt(name: str) -> str:
+def _url_quoted(name: str) -> str:
     """A file's name need not be text, which JSON must be."""
     return name if name.isascii() and "%" not in name else quote(name, errors="surrogateescape")

@@ -44,6 +44,9 @@ class Snapshot(NamedTuple):
         for offset in range(start, end, IN_MEMORY_BYTES):
             yield self.data.read(min(IN_MEMORY_BYTES, end - offset))
 
+    def is_blank_from(self, start: int) -> bool:
+        return not any(block.strip(b" \t\r\n\0") for block in self.blocks(start, self.stamp.size))
+
     def digest(self, end: int) -> str:
         hashed = sha256()
         for block in self.blocks(0, end):
@@ -52,7 +55,7 @@ class Snapshot(NamedTuple):
 
 
 @contextmanager
-def unwritten(folder: Path, name: str) -> Iterator[Snapshot]:
+def open_without_writers(folder: Path, name: str) -> Iterator[Snapshot]:
     """Open a file and keep writers out of it. BlockingIOError means that one has it open."""
     path = os.path.join(folder, name)
     if not stat.S_ISREG(os.lstat(path).st_mode):

@@ -7,10 +7,8 @@ from loopd.inbox.marks import Mark
 from loopd.inbox.snapshot import Snapshot, Stamp
 from loopd.record.framing import Limits, finished_length
 
-BLANK = b" \t\r\n\0"
 
-
-class Followed(NamedTuple):
+class InboxFile(NamedTuple):
     """What is known of one name in the inbox. `since` is when it last changed, monotonically."""
 
     mark: Mark | None = None
@@ -23,8 +21,8 @@ class Followed(NamedTuple):
 
 
 def decide(
-    known: Followed, snapshot: Snapshot, *, quiet: bool, host: str, limits: Limits
-) -> tuple[Followed, list[Part]]:
+    known: InboxFile, snapshot: Snapshot, *, quiet: bool, host: str, limits: Limits
+) -> tuple[InboxFile, list[Part]]:
     """The drops that `snapshot` adds. A `quiet` file is taken even if it stops short."""
     size, mark = snapshot.stamp.size, known.mark
     parts = []
@@ -36,7 +34,7 @@ def decide(
     if mark and same_bytes and snapshot.stamp.time_ns > mark.time_ns:
         start, same_bytes = 0, False
 
-    only_blanks_added = start > 0 and not any(b.strip(BLANK) for b in snapshot.blocks(start, size))
+    only_blanks_added = start > 0 and snapshot.is_blank_from(start)
     if same_bytes or only_blanks_added or quiet:
         end = size
     else:
@@ -48,19 +46,17 @@ def decide(
         parts += [] if only_blanks_added else [part]
     finished = end == size and (size > 0 or quiet or same_bytes)
     unfinished = None if finished else (snapshot, end)
-    return Followed(
-        mark, snapshot.stamp, known.since, snapshot.leased, unfinished, known.age
-    ), parts
+    now = InboxFile(mark, snapshot.stamp, known.since, snapshot.leased, unfinished, known.age)
+    return now, parts
 
 
-def abandoned(known: Followed, host: str) -> list[Part]:
+def abandoned(known: InboxFile, host: str) -> list[Part]:
     """The bytes that a writer left unfinished and then replaced or removed."""
     if not known.unfinished:
         return []
     snapshot, start = known.unfinished
-    size = snapshot.stamp.size
-    blank = not any(block.strip(BLANK) for block in snapshot.blocks(start, size))
-    return [] if blank else [part_of(snapshot, start, size, host)]
+    part = part_of(snapshot, start, snapshot.stamp.size, host)
+    return [] if snapshot.is_blank_from(start) else [part]
 
 
 def _continues(snapshot: Snapshot, earlier: Snapshot) -> bool:

@@ -2,12 +2,12 @@
 
 import json
 import re
-from zlib import adler32, crc32
 
+from loopd.checksum import checksum
 from loopd.session.effects import BLIND_EDIT, CLIPPED, EDIT, LOOK, WAIT, effect_of
 
 SAME_FAILURES = 3
-LONGEST_ACTION, LONGEST_MESSAGE, LONGEST_COMPARED = 300, 300, 4000
+MAX_ACTION_LENGTH, MAX_MESSAGE_LENGTH, MAX_COMPARED_LENGTH = 300, 300, 4000
 # Durations, clock times, addresses and long ids differ between two of the same failure.
 VARYING = r"\b(?:\d[\d.]* ?(?:m?s|sec(?:ond)?s?)|0x[0-9a-f]+|[0-9a-f-]{12,})\b|\d\d:\d\d:[\d.]+"
 
@@ -35,18 +35,18 @@ class RecordedAction:
 
 def recorded_action(action: str, ok: bool, message: str, data: object, task: str) -> RecordedAction:
     given = "" if data is None or data == {} else _as_text(data)
-    steady = re.sub(VARYING, "…", message.strip()[-LONGEST_COMPARED:])
+    steady = re.sub(VARYING, "…", message.strip()[-MAX_COMPARED_LENGTH:])
     keys = frozenset(map(str, data)) if isinstance(data, dict) else frozenset()
     action = action.strip()
     # A tool's name alone does not tell the reader which call is meant.
-    name = action if " " in action else f"{action} {task or given[:LONGEST_ACTION]}".strip()
+    name = action if " " in action else f"{action} {task or given[:MAX_ACTION_LENGTH]}".strip()
     return RecordedAction(
-        action=name[:LONGEST_ACTION],
+        action=name[:MAX_ACTION_LENGTH],
         ok=ok,
-        message=steady[-LONGEST_MESSAGE:],
+        message=steady[-MAX_MESSAGE_LENGTH:],
         effect=effect_of(action, data_keys=keys),
-        call=_digest(f"{action}\0{given}"),
-        result=_digest(steady),
+        call=checksum(f"{action}\0{given}"),
+        result=checksum(steady),
     )
 
 
@@ -101,9 +101,3 @@ def _as_text(data: object) -> str:
         return json.dumps(data, sort_keys=True, default=repr, ensure_ascii=False)
     except (TypeError, ValueError):
         return repr(data)
-
-
-def _digest(text: str) -> str:
-    # hashlib would load OpenSSL.
-    data = text.encode(errors="backslashreplace")
-    return f"{crc32(data):08x}{adler32(data):08x}"

@@ -1,11 +1,12 @@
 """Whether an action can have changed anything, judged by its words alone.
 
-`calls` knows more, but loading its shell parser would take all the time that a hook has.
+`learn.shell` knows more, but loading its shell parser would take all the time that a hook has.
 """
 
 import re
 
 from loopd.session.task_status import words_of
+from loopd.session.typed import commands_in, edits_in_place, redirected_to
 
 # An edit is blind when what it wrote is not known, so that no two can be called the same.
 LOOK, RUN, WAIT, EDIT, BLIND_EDIT = "look", "run", "wait", "edit", "blind edit"
@@ -26,14 +27,13 @@ LOOK_COMMANDS = frozenset(
     which""".split()
 )
 LOOK_IN_GIT = frozenset("blame diff grep log show status".split())
-QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\d?>&\d|>\s*/dev/null"""
-LONGEST = 4000
+MAX_CHARACTERS = 4000
 
 
 def effect_of(action: str, *, data_keys: frozenset[str] = frozenset()) -> str:
     if any(mark in action for mark in CLIP_MARKS):
         return CLIPPED
-    first, *rest = action[:LONGEST].split(maxsplit=1) or [""]
+    first, *rest = action[:MAX_CHARACTERS].split(maxsplit=1) or [""]
     name = set(words_of(first[:100]))
     if not name.isdisjoint(EDIT_TOOLS):
         return EDIT if data_keys & CONTENT_KEYS or "\n" in action.strip() else BLIND_EDIT
@@ -42,9 +42,10 @@ def effect_of(action: str, *, data_keys: frozenset[str] = frozenset()) -> str:
     is_tool = not rest or first not in LOOK_COMMANDS
     if is_tool and not name.isdisjoint(LOOK_TOOLS):
         return LOOK
-    bare = re.sub(QUOTED, " ", action[:LONGEST])
-    commands = [part.split() for part in re.split(r"[;&|\n]", bare) if part.strip()]
-    if ">" in bare or any(map(_edits, commands)):
+    line = action[:MAX_CHARACTERS]
+    # In `cat $(go env GOROOT)/VERSION`, the inner command only spells a word.
+    commands = commands_in(re.sub(r"\$\([^()]*\)", "$WORD", line) if "$(" in line else line)
+    if any(map(_edits, commands)):
         return EDIT
     if any(words[0] in WAIT_WORDS for words in commands):
         return WAIT
@@ -52,8 +53,8 @@ def effect_of(action: str, *, data_keys: frozenset[str] = frozenset()) -> str:
 
 
 def _edits(words: list[str]) -> bool:
-    in_place = words[0] in ("sed", "perl") and any(w.startswith(("-i", "-pi")) for w in words)
-    return in_place or words[0] in EDIT_COMMANDS
+    is_saved = any(file != "/dev/null" for file in redirected_to(words))
+    return is_saved or edits_in_place(words) or words[0] in EDIT_COMMANDS
 
 
 def _looks(words: list[str]) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from loopd.session.typed import bare, without_variables
 
 # A program's name follows one of these.
-HANDOVERS = frozenset(
+WRAPPERS = frozenset(
     "exec run sudo env nice timeout xargs npx bunx uvx bash sh php python python3".split()
 )
 
@@ -35,7 +35,7 @@ def _arguments_of(program: str, words: list[str]) -> list[str] | None:
         if may_start and word.rpartition("/")[2] == program.rpartition("/")[2]:
             return words[at + 1 :]
         if word[0].isalpha() or at == 0:
-            may_start = word in HANDOVERS
+            may_start = word in WRAPPERS
     return None
 
 

@@ -1,7 +1,7 @@
 """What one action shows about the task that it was aimed at. Hooks import this: keep it light."""
 
 OPEN, CLOSED, COMPLETED, TRIED = "open", "closed", "completed", "tried"
-LONGEST_ID, LONGEST_MESSAGE = 200, 2000
+LONGEST_ID, MAX_MESSAGE_LENGTH = 200, 2000
 
 
 def _phrases(listed: str) -> tuple[str, ...]:
@@ -64,7 +64,7 @@ def status_of(
     verbs = set(words_of(_without(task, action[:200]))[:6])
     if verbs & LISTING and not verbs & (COMPLETING | OPENING):
         return None
-    message = message[:LONGEST_MESSAGE]
+    message = message[:MAX_MESSAGE_LENGTH]
     whole, said = _spaced(message), _without(task, message)
     if not ok and (_holds(_spaced(said), PASSING) or _holds(whole, passing)):
         return TRIED

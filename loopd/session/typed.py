@@ -6,13 +6,14 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from zlib import crc32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable
 
-LONGEST = 12_000
+MAX_CHARACTERS = 12_000
 _HEREDOC = r"""(?s)(<<-?\s*["']?(\w+)["']?[^\n]*)\n.*?(?:\n\s*\2\b|\Z)"""
 _TOKEN = r"""(?s)#[^\n]*|\d?>&\d|&?>>?|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s;&|()>])+|[;&|()\n]"""
 KEYWORDS = frozenset("if then else elif do while until ! { time".split())
@@ -21,7 +22,7 @@ REDIRECTS = (">", ">>", "&>", "&>>")
 
 def commands_in(line: str) -> list[list[str]]:
     """Each simple command's words, quotes and all. A redirection is a word, and so is its file."""
-    text = line[:LONGEST].replace("\\\n", " ")
+    text = line[:MAX_CHARACTERS].replace("\\\n", " ")
     commands: list[list[str]] = [[]]
     for word in re.findall(_TOKEN, re.sub(_HEREDOC, r"\1", text) if "<<" in text else text):
         if word in ";&|()\n":
@@ -49,11 +50,17 @@ def bare(word: str) -> str:
 
 def files_written(words: list[str]) -> list[str]:
     """Those that a command writes by hand, and not the logs of its work."""
-    if words[0] in ("sed", "perl") and any(word.startswith(("-i", "-pi")) for word in words):
+    if edits_in_place(words):
         return [bare(words[-1])]
-    is_printer = words[0] in ("cat", "echo", "printf")
-    following = zip(words, words[1:], strict=False)  # noqa: RUF007 - itertools is one more import
-    return [bare(file) for sign, file in following if is_printer and sign in REDIRECTS]
+    return redirected_to(words) if words[0] in ("cat", "echo", "printf") else []
+
+
+def edits_in_place(words: list[str]) -> bool:
+    return words[0] in ("sed", "perl") and any(word.startswith(("-i", "-pi")) for word in words)
+
+
+def redirected_to(words: list[str]) -> list[str]:
+    return [bare(file) for sign, file in pairwise(words) if sign in REDIRECTS]
 
 
 def traits_of(words: list[str]) -> dict[int, str]:

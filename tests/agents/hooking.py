@@ -2,8 +2,8 @@
 
 import json
 import uuid
-from importlib import import_module
 
+from loopd.agents.hooks.dialect import Dialect
 from loopd.agents.hooks.running import reply_to
 from loopd.hook_files import Places
 
@@ -57,8 +57,7 @@ class QuickSession(Session):
     """Without a process for each event."""
 
     def reply(self, event):
-        dialect = import_module(f"loopd.agents.{self.agent}.hook")
-        return reply_to(event, dialect, Places(self.loopd.home), [])
+        return reply_to(event, Dialect(self.agent), Places(self.loopd.home), [])
 
 
 def faults(loopd):

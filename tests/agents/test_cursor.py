@@ -12,6 +12,7 @@ import pytest
 from loopd.agents.cursor import hook, journal
 from loopd.agents.events import Prompt, Session, Step
 from loopd.agents.hooks import recording
+from loopd.agents.hooks.dialect import Dialect
 from loopd.agents.hooks.running import reply_to
 from loopd.agents.logs import read_log
 from loopd.hook_files import Places
@@ -43,7 +44,9 @@ class Chat:
 
     def send(self, name, **fields):
         event = hook.event_of(self.event(name, **fields))
-        reply = reply_to(event, hook, Places(self.loopd.home), []) if self.hooks else ""
+        reply = (
+            reply_to(event, Dialect("cursor"), Places(self.loopd.home), []) if self.hooks else ""
+        )
         return json.loads(reply or "{}")
 
     def log(self, role, *blocks):

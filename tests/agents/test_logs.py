@@ -1,11 +1,13 @@
 """The traps of each format, on made-up logs."""
 
+import gzip
 import json
 import math
 
 import pytest
 
 from loopd.agents.events import Prompt, Session, Step
+from loopd.agents.jsonfiles import was_partly_read
 from loopd.agents.logs import read_log, usual_folders
 
 
@@ -164,3 +166,28 @@ def test_usual_folders_follow_the_environment(tmp_path, monkeypatch):
     folders = [tmp_path / name for name in ("c/projects", "x/sessions", ".gemini/tmp")]
     assert set(folders) < set(usual_folders())
     assert not {tmp_path / ".claude/projects", tmp_path / ".codex/sessions"} & set(usual_folders())
+
+
+GEMINI_CHAT = [
+    {"sessionId": "s", "projectHash": "0"},
+    {"id": "1", "type": "user", "content": "Mend the café ☕"},
+    {"id": "2", "type": "user", "content": "Add paging"},
+]
+TRAJECTORY = {"schema_version": "ATIF-v1.6", "steps": [{"source": "user", "message": "Café ☕"}]}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(("name", "opener"), [("log.jsonl", open), ("log.jsonl.gz", gzip.open)])
+@pytest.mark.parametrize("records", [[claude("Café ☕", uuid="1")], GEMINI_CHAT, [TRAJECTORY]])
+def test_a_log_that_powershell_saved_reads_as_usual(tmp_path, records, name, opener, encoding):
+    expected = read(tmp_path / "log.jsonl", *records)
+    with opener(tmp_path / name, "wt", encoding=encoding, newline="\r\n") as file:
+        file.write("\ufeff" + "\n".join(json.dumps(x, ensure_ascii=False) for x in records))
+    assert prompts(expected) and list(read_log(tmp_path / name)) == expected
+
+
+@pytest.mark.parametrize(("at", "is_damaged"), [(2, True), (3, False)])
+def test_a_gemini_line_is_damaged_unless_it_is_still_being_written(tmp_path, at, is_damaged):
+    events = read(tmp_path / "log", *GEMINI_CHAT[:at], '{"id": "3", "ty', *GEMINI_CHAT[at:])
+    assert prompts(events) == ["Mend the café ☕", "Add paging"]
+    assert was_partly_read([str(tmp_path / "log")]) == is_damaged

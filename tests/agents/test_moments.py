@@ -280,3 +280,9 @@ def test_status_says_when_setup_would_add_more(loopd):
 )
 def test_patterns_of_paths(pattern, inside, outside):
     assert matches(pattern, inside) and not matches(pattern, outside)
+
+
+def test_an_empty_git_folder_that_a_sandbox_left_is_not_the_top(session):
+    write(session, "CLAUDE.md", RULE)
+    (session.loopd.home.parent / "shop/store/.git").mkdir(parents=True)
+    assert RULE not in (brief := QuickSession(session.loopd, "shop/store").start()) and brief

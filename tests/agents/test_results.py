@@ -8,10 +8,8 @@ import os
 
 import pytest
 
-from loopd.agents.claude import hook as claude_hook
-from loopd.agents.codex import hook as codex_hook
 from loopd.agents.events import Step
-from loopd.agents.gemini import hook as gemini_hook
+from loopd.agents.hooks.dialect import Dialect
 from tests.agents.test_hooks import Session
 from tests.agents.test_logs import claude, codex, read
 from tests.agents.test_records import bash, records
@@ -41,7 +39,7 @@ def claude_step(log, text, is_error=False, **fields):
 
 def claude_call(response, **fields):
     call = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "x"}}
-    return claude_hook.call_of(call | {"tool_response": response} | fields)
+    return Dialect("claude").call_of(call | {"tool_response": response} | fields)
 
 
 def with_saved_output(log, named, **detail):
@@ -163,7 +161,7 @@ def test_geminis_results_in_a_chat_and_at_the_hook(tmp_path, text, status, expec
     (step,) = steps_in(tmp_path / "log", {"sessionId": "s", "projectHash": "h"}, message)
     response = {"llmContent": text, "error": is_error}
     event = {"tool_name": name, "tool_input": arguments, "tool_response": response}
-    assert state(step) == state(gemini_hook.call_of(event)) == expected
+    assert state(step) == state(Dialect("gemini").call_of(event)) == expected
 
 
 def codex_states(tmp_path, *lines, mode="paginated"):
@@ -244,7 +242,7 @@ def test_codexs_scripts_in_a_log_without_items(tmp_path, commands, output, expec
 @pytest.mark.parametrize("output", ["", "Wall time: 1\nProcess running with\nOutput:\n3 passed"])
 def test_codexs_hook_without_an_exit_code(output):
     event = {"tool_name": "Bash", "tool_input": {"command": "a"}, "tool_response": output}
-    assert state(codex_hook.call_of(event)) == "unknown"
+    assert state(Dialect("codex").call_of(event)) == "unknown"
 
 
 @pytest.mark.parametrize(

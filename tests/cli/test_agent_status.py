@@ -248,25 +248,29 @@ def test_what_was_forgotten_or_done_with_hooks_off_is_not_unrecorded(loopd, sett
 
 OWL = {
     "__init__": "",
-    "hook": "EVENTS = {'hoot': 'start'}",
+    "hook": """
+import os
+
+EVENTS = {"hoot": "start"}
+
+def own_folder():
+    return os.path.expanduser("~/.owl")
+""",
     "setup": """
 from pathlib import Path
 from loopd.agents.setup.wanted import HookFile, Wanted
 
 PROGRAM, PROJECT_FOLDER = "owl", ".owl"
 
-def settings_folder():
-    return Path.home() / ".owl"
-
 def wanted(home, loopd, guard):
     plugin = HookFile("hoot()", {"hoot": f"/gone/loopd --home {home.root} hook owl"})
-    return Wanted(settings_folder(), {}, (), files={"loopd.js": plugin})
+    return Wanted(Path.home() / ".owl", {}, (), files={"loopd.js": plugin})
 """,
     "log": """
-from loopd.agents.owl.setup import settings_folder
+from pathlib import Path
 
 def folders():
-    return [settings_folder()]
+    return [Path.home() / ".owl"]
 
 def recognises(head):
     return False

@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 from loopd.agents.bridge.protocol import EVENTS
-from loopd.agents.setup.wanted import HookFile, hook_commands
+from loopd.agents.hooks.dialect import Dialect
+from loopd.agents.setup.wanted import HookFile, Wanted, hook_commands
 
 HEAD = """\
 // Written by `loopd setup {client}`, which leaves it alone once you have edited it.
@@ -14,9 +15,12 @@ const COMMANDS = {commands};
 """
 
 
-def plugin_file(client: str, loopd: str, *, guard: bool) -> HookFile:
+def wanted_plugin(client: str, loopd: str, step: str, *, guard: bool) -> Wanted:
+    """`step` is what only the user can do."""
     commands = hook_commands(EVENTS, f"{loopd} hook {client}", guard=guard)
     here = Path(__file__).parent
     parts = (here / "bridge.js", here.parent / client / "plugin.js")
     head = HEAD.format(client=client, commands=json.dumps(commands, indent=2))
-    return HookFile("\n".join([head, *(x.read_text(encoding="utf-8") for x in parts)]), commands)
+    file = HookFile("\n".join([head, *(x.read_text(encoding="utf-8") for x in parts)]), commands)
+    dialect = Dialect(client)
+    return Wanted(Path(dialect.own_folder()), {}, (step,), files={dialect.HOOKS_FILE: file})

@@ -1,7 +1,5 @@
 """What bridge.js sends and is answered. Hooks import this: keep it light."""
 
-from __future__ import annotations
-
 from loopd.agents.hooks.dialect import AFTER_CALL, BEFORE_CALL, END, PROMPT, START
 
 EVENTS = {
@@ -12,7 +10,6 @@ EVENTS = {
     "Stop": END,
 }
 SHELL = "bash"
-MAX_BYTES = 10_000
 # These clients log what a plugin adds as part of the result, so it is marked.
 _OPENS, _CLOSES = "<loopd>\n", "\n</loopd>"
 DENIAL_BEGINS = "loopd: "

@@ -1,51 +1,21 @@
 """Claude Code's hook events."""
 
-from __future__ import annotations
-
 from loopd.agents.claude.results import command_result, reads_as_refusal
-from loopd.agents.hooks.dialect import (
-    AFTER_CALL,
-    BEFORE_CALL,
-    END,
-    PROMPT,
-    START,
-    ToolCall,
-    additional_context,
-    as_text,
-    call_with,
-    folder_in,
-    permission_denial,
-    text_at,
-)
+from loopd.agents.hooks.dialect import CLAUDE_EVENTS, Json, as_text, folder_in, text_at
+from loopd.agents.results import ToolResult
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-EVENTS = {
-    "SessionStart": START,
-    "SubagentStart": START,
-    "UserPromptSubmit": PROMPT,
-    "PreToolUse": BEFORE_CALL,
-    "PostToolUse": AFTER_CALL,
-    "PostToolUseFailure": AFTER_CALL,
-    "Stop": END,
-    "SessionEnd": END,
-}
+EVENTS = CLAUDE_EVENTS
 SHELL = "Bash"
+HOOKS_FILE = "settings.json"
 INSTRUCTIONS = (("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"), ("AGENTS.md",))
-MAX_BYTES = 10_000
-SILENCE = ""
 REMEMBERS_AS = "claude-code"
-denial = permission_denial
-context = additional_context
 
 
-def hooks_file() -> str:
-    return folder_in("CLAUDE_CONFIG_DIR", "~/.claude") + "/settings.json"
+def own_folder() -> str:
+    return folder_in("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
-def call_of(event: dict[str, Any]) -> ToolCall | None:
+def result_in(event: Json) -> ToolResult | None:
     is_error = event["hook_event_name"] == "PostToolUseFailure"
     response = event.get("tool_response")
     detail = response if isinstance(response, dict) and "stdout" in response else {}
@@ -57,7 +27,6 @@ def call_of(event: dict[str, Any]) -> ToolCall | None:
     if is_interrupted or (is_error and reads_as_refusal(output)):
         return None
     if not (is_error or detail):
-        return ToolCall(event, shell=SHELL, output=output, ok=True)
+        return ToolResult(output, ok=True)
     log = text_at(event, "transcript_path")
-    result = command_result(output, is_error=is_error, detail=detail, log=log)
-    return call_with(event, result, shell=SHELL)
+    return command_result(output, is_error=is_error, detail=detail, log=log)

@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from loopd.agents import steps
+from loopd.agents.claude.hook import own_folder
 from loopd.agents.claude.queue import Queue
 from loopd.agents.claude.results import command_result, reads_as_refusal
-from loopd.agents.claude.setup import settings_folder
 from loopd.agents.events import Event, Injected, Interrupt, Prompt, Reply, Session, Step, Usage
 from loopd.agents.fields import (
     Json,
@@ -26,9 +26,9 @@ from loopd.agents.fields import (
     string,
     text_of,
 )
+from loopd.agents.hooks.dialect import folder_in
 from loopd.agents.jsonfiles import first_records, records
 from loopd.agents.messages import refusal_with, stated_answers
-from loopd.agents.setup.wanted import folder_from
 from loopd.agents.slash import is_bare_command, is_housekeeping
 from loopd.agents.timeline import Timeline
 from loopd.agents.usage import anthropic_usage, dollars
@@ -63,8 +63,8 @@ AGENT = "claude-code"
 
 def folders() -> list[Path]:
     # Some 1.0 versions wrote to the second.
-    older = folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".config/claude")
-    return [settings_folder() / "projects", older / "projects"]
+    older = folder_in("CLAUDE_CONFIG_DIR", "~/.config/claude")
+    return [Path(own_folder(), "projects"), Path(older, "projects")]
 
 
 def recognises(head: bytes) -> bool:

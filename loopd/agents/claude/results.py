@@ -1,16 +1,11 @@
 """Reads a Claude Code tool's result, from a transcript or a hook. Hooks import this."""
 
-from __future__ import annotations
-
 import os
 import re
 
 from loopd.agents.claude.saved_output import saved_output
+from loopd.agents.hooks.dialect import Json, text_at
 from loopd.agents.results import ToolResult
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 # For versions and events that have no field to say so.
 _REFUSAL = (
@@ -39,19 +34,19 @@ def reads_as_refusal(error: str) -> bool:
 
 
 def command_result(
-    text: str, *, is_error: bool, detail: Mapping[str, object], log: str | os.PathLike[str]
+    text: str, *, is_error: bool, detail: Json, log: str | os.PathLike[str]
 ) -> ToolResult:
     """`detail` is the client's own account of the call, which a subagent's log may lack."""
     last_line = text[-2000:].rstrip().rpartition("\n")[2]
     if detail.get("backgroundTaskId") or (not detail and last_line.startswith(_IN_BACKGROUND)):
-        return ToolResult(_text(detail.get("stdout")), incomplete=True)
+        return ToolResult(text_at(detail, "stdout"), incomplete=True)
     incomplete = False
-    if (named := _text(detail.get("persistedOutputPath"))) or text.startswith(_SAVED):
+    if (named := text_at(detail, "persistedOutputPath")) or text.startswith(_SAVED):
         notice, _, preview = text.removeprefix(_SAVED).strip().partition("\n")
         named = named or notice.partition(" saved to: ")[2]
         whole = saved_output(log, named, size=detail.get("persistedOutputSize"))
         preview = preview.partition("):\n")[2].removesuffix("</persisted-output>")
-        text, incomplete = whole or _text(detail.get("stdout")) or preview, not whole
+        text, incomplete = whole or text_at(detail, "stdout") or preview, not whole
     if not is_error:
         is_silent = text == "(Bash completed with no output)"
         return ToolResult("" if is_silent else text, ok=True, incomplete=incomplete)
@@ -60,7 +55,3 @@ def command_result(
     if exited := re.match(_EXIT, text):
         return ToolResult(text[exited.end() :], code=int(exited[1]), incomplete=incomplete)
     return ToolResult(text, ok=False, incomplete=incomplete)
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else ""

@@ -4,35 +4,23 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from loopd.agents.claude.hook import EVENTS, SHELL, hooks_file
+from loopd.agents.claude.hook import HOOKS_FILE, own_folder
 from loopd.agents.setup.installed import InstalledHook, Obstacle, settings_in
-from loopd.agents.setup.wanted import SettingsEntry, Wanted, hooks
+from loopd.agents.setup.wanted import SettingsEntry, Wanted, grouped_hooks
 from loopd.home import Home
 
 TIMEOUT_SECONDS = 5
 PROGRAM, PROJECT_FOLDER = "claude", ".claude"
 
 
-def settings_folder() -> Path:
-    return Path(hooks_file()).parent
-
-
 def wanted(home: Home, loopd: str, *, guard: bool = False) -> Wanted:
-    guarded = SHELL if guard else ""
     # A rule is a gitignore pattern, and one leading slash would make it relative to the settings.
     inbox = re.sub(r"[\\*?\[\]]", r"\\\g<0>", str(home.inbox))
+    hooks = grouped_hooks("claude", loopd, timeout=TIMEOUT_SECONDS, guard=guard)
     return Wanted(
-        folder=settings_folder(),
+        folder=Path(own_folder()),
         entries={
-            "settings.json": [
-                *hooks(
-                    EVENTS,
-                    f"{loopd} hook claude",
-                    timeout=TIMEOUT_SECONDS,
-                    guarded=guarded,
-                ),
-                SettingsEntry(("permissions", "allow"), f"Edit(/{inbox}/**)"),
-            ]
+            HOOKS_FILE: [*hooks, SettingsEntry(("permissions", "allow"), f"Edit(/{inbox}/**)")]
         },
         steps=("Restart Claude Code, if it is open.",),
     )

@@ -1,59 +1,30 @@
 """Codex's hook events."""
 
-from __future__ import annotations
-
 import json
 
-from loopd.agents.hooks.dialect import (
-    AFTER_CALL,
-    BEFORE_CALL,
-    END,
-    PROMPT,
-    START,
-    ToolCall,
-    additional_context,
-    as_text,
-    folder_in,
-    number_in,
-    permission_denial,
-    text_at,
-)
+from loopd.agents.hooks.dialect import CLAUDE_EVENTS, Json, as_text, folder_in, number_in, text_at
+from loopd.agents.results import ToolResult
 from loopd.hook_files import tail_of
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-EVENTS = {
-    "SessionStart": START,
-    "SubagentStart": START,
-    "UserPromptSubmit": PROMPT,
-    "PreToolUse": BEFORE_CALL,
-    "PostToolUse": AFTER_CALL,
-    "Stop": END,
-    "SessionEnd": END,
-}
+EVENTS = {name: its for name, its in CLAUDE_EVENTS.items() if name != "PostToolUseFailure"}
 SHELL = "Bash"
+HOOKS_FILE = "hooks.json"
 INSTRUCTIONS = (("AGENTS.override.md",), ("AGENTS.md",))
-REMEMBERS_AS = ""
-denial = permission_denial
 # Its cap is 2,500 tokens.
 MAX_BYTES = 8_000
-SILENCE = ""
 CODE_LINES = ("Exit code: ", "Process exited with code ")
 REFUSALS = ("aborted by user", "rejected by user")
 PATCH_FAILURES = ("apply_patch verification failed", "patch rejected:")
 # The exit code of a command that was still running when Codex itself ended it.
 KILLED = -1
 ROLLOUT_TAIL = 512 * 1024
-context = additional_context
 
 
-def hooks_file() -> str:
-    return folder_in("CODEX_HOME", "~/.codex") + "/hooks.json"
+def own_folder() -> str:
+    return folder_in("CODEX_HOME", "~/.codex")
 
 
-def call_of(event: dict[str, Any]) -> ToolCall | None:
+def result_in(event: Json) -> ToolResult | None:
     output = as_text(event.get("tool_response"))
     header, found, rest = output.partition("\nOutput:\n")
     code, is_running = None, False
@@ -70,7 +41,7 @@ def call_of(event: dict[str, Any]) -> ToolCall | None:
         code, is_running = None, True
     ok = False if output.startswith(PATCH_FAILURES) else None
     incomplete = is_running and code is None
-    return ToolCall(event, shell=SHELL, output=output, ok=ok, exit_code=code, incomplete=incomplete)
+    return ToolResult(output, ok=ok, code=code, incomplete=incomplete)
 
 
 def _logged_exit_code(rollout: str, call_id: str) -> int | None:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from loopd.agents.codex.calls import Calls
-from loopd.agents.codex.setup import settings_folder
+from loopd.agents.codex.hook import own_folder
 from loopd.agents.events import Event, Injected, Interrupt, Prompt, Reply, Session
 from loopd.agents.fields import (
     Json,
@@ -41,7 +41,7 @@ _REPLAY_PAUSE = timedelta(seconds=1)
 
 
 def folders() -> list[Path]:
-    return [settings_folder() / "sessions", settings_folder() / "archived_sessions"]
+    return [Path(own_folder(), "sessions"), Path(own_folder(), "archived_sessions")]
 
 
 def recognises(head: bytes) -> bool:

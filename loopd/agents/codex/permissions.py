@@ -1,11 +1,10 @@
 """Leave to write to the inbox, in whichever of Codex's two kinds of settings is in force."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
-from loopd.agents.setup.changes import decode, read
 from loopd.agents.setup.document import by_hand
+from loopd.agents.setup.installed import UnreadableSettings, settings_in
 from loopd.agents.setup.wanted import SettingsEntry
 
 FULL_ACCESS = ":danger-full-access"
@@ -84,7 +83,7 @@ def _expanded(path: str) -> Path:
 
 def _settings(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(decode(read(path)))
-    except (ValueError, OSError):
+        return dict(settings_in(path).get(()))
+    except UnreadableSettings:
         # Planning reports a config.toml that cannot be read, with the lines to add by hand.
         return {}

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from loopd.agents.codex.hook import EVENTS, SHELL, hooks_file
+from loopd.agents.codex.hook import HOOKS_FILE, own_folder
 from loopd.agents.codex.permissions import inbox_entries, inbox_warnings
-from loopd.agents.codex.standing import obstacles as obstacles
+from loopd.agents.codex.skipped_hooks import obstacles as obstacles
 from loopd.agents.codex.trust import with_trust_moved
-from loopd.agents.setup.wanted import Wanted, hooks
+from loopd.agents.setup.wanted import Wanted, grouped_hooks
 from loopd.home import Home
 
 # The most that Codex allows at SessionEnd.
@@ -14,24 +14,12 @@ TIMEOUT_SECONDS = 3
 PROGRAM, PROJECT_FOLDER = "codex", ".codex"
 
 
-def settings_folder() -> Path:
-    return Path(hooks_file()).parent
-
-
 def wanted(home: Home, loopd: str, *, guard: bool = False) -> Wanted:
-    guarded = SHELL if guard else ""
-    config = settings_folder() / "config.toml"
+    config = Path(own_folder(), "config.toml")
+    hooks = grouped_hooks("codex", loopd, timeout=TIMEOUT_SECONDS, guard=guard)
     return Wanted(
         folder=config.parent,
-        entries={
-            "hooks.json": hooks(
-                EVENTS,
-                f"{loopd} hook codex",
-                timeout=TIMEOUT_SECONDS,
-                guarded=guarded,
-            ),
-            config.name: inbox_entries(config, home.inbox),
-        },
+        entries={HOOKS_FILE: hooks, config.name: inbox_entries(config, home.inbox)},
         steps=(
             "Start Codex, type /hooks and trust each of loopd's hooks, and again whenever they "
             "change. Until then Codex skips them without a word.",

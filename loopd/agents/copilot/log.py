@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from loopd.agents import steps
+from loopd.agents.copilot.hook import own_folder
 from loopd.agents.copilot.results import command_result, is_declined, shell_of
-from loopd.agents.copilot.setup import settings_folder
 from loopd.agents.events import Event, Injected, Interrupt, Prompt, Reply, Session, Step
 from loopd.agents.fields import Json, clip, digest, first_string, integer, mapping, moment, string
 from loopd.agents.jsonfiles import first_records, note_unreadable, parse, records
@@ -30,7 +30,7 @@ _SHELL_READERS = ("read_bash", "read_powershell", "write_bash", "write_powershel
 
 
 def folders() -> list[Path]:
-    return [settings_folder() / "session-state"]
+    return [Path(own_folder(), "session-state")]
 
 
 def recognises(head: bytes) -> bool:

@@ -15,17 +15,13 @@ TIMEOUT_SECONDS = 5
 PROGRAM, PROJECT_FOLDER = "copilot", ".github"
 
 
-def settings_folder() -> Path:
-    return Path(own_folder())
-
-
 def wanted(home: Home, loopd: str, *, guard: bool = False) -> Wanted:
     # Copilot denies a call whose hook fails, as it would once loopd is uninstalled.
     commands = hook_commands(EVENTS, f"{loopd} hook copilot || true", guard=guard)
     hooks = {event: [_hook(event, command)] for event, command in commands.items()}
     text = json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False) + "\n"
     return Wanted(
-        folder=settings_folder(),
+        folder=Path(own_folder()),
         entries={},
         files={HOOKS_FILE: HookFile(text, commands)},
         steps=(

@@ -1,7 +1,5 @@
 """Cursor's hook events, as its documentation gives them."""
 
-from __future__ import annotations
-
 import json
 import os
 
@@ -12,14 +10,11 @@ from loopd.agents.hooks.dialect import (
     END,
     PROMPT,
     START,
-    ToolCall,
+    Json,
     as_text,
     text_at,
 )
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from loopd.agents.results import ToolResult
 
 EVENTS = {
     "sessionStart": START,
@@ -31,20 +26,19 @@ EVENTS = {
     "sessionEnd": END,
 }
 SHELL = "Shell"
+HOOKS_FILE = "hooks.json"
 INSTRUCTIONS = (("AGENTS.md", "CLAUDE.md", ".cursorrules"),)
-REMEMBERS_AS = ""
-MAX_BYTES = 10_000
 # Before a call, any reply without a `permission` may count as a denial.
 SILENCE = ""
 write_down = journal.write_down
 logs_of = journal.close_turn
 
 
-def hooks_file() -> str:
-    return os.path.expanduser("~/.cursor/hooks.json")
+def own_folder() -> str:
+    return os.path.expanduser("~/.cursor")
 
 
-def event_of(event: dict[str, Any]) -> dict[str, Any]:
+def event_of(event: Json) -> Json:
     """Only a call has a `cwd`, which may be empty. The hook's own folder may be ~/.cursor."""
     given, roots = _object(event.get("tool_input")), event.get("workspace_roots")
     roots = [root for root in roots if isinstance(root, str)] if isinstance(roots, list) else []
@@ -58,34 +52,32 @@ def event_of(event: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def call_of(event: dict[str, Any]) -> ToolCall | None:
+def result_in(event: Json) -> ToolResult | None:
     if event["hook_event_name"] == "postToolUseFailure":
         if event.get("is_interrupt") or event.get("failure_type") == "permission_denied":
             return None
-        return ToolCall(event, shell=SHELL, output=text_at(event, "error_message"), ok=False)
+        return ToolResult(text_at(event, "error_message"), ok=False)
     response = event.get("tool_output")
     if event.get("tool_name") != SHELL:
-        return ToolCall(event, shell=SHELL, output=as_text(response), ok=True)
+        return ToolResult(as_text(response), ok=True)
     result = _object(response)
     streams = (text_at(result, key) for key in ("output", "stdout", "stderr"))
     output = "\n".join(filter(None, streams)) if result else as_text(response)
     # A command that went into the background has none.
     code = result["exitCode"] if type(result.get("exitCode")) is int else None
-    return ToolCall(
-        event, shell=SHELL, output=output, ok=None, exit_code=code, incomplete=code is None
-    )
+    return ToolResult(output, code=code, incomplete=code is None)
 
 
-def context(event_name: str, text: str) -> dict[str, Any]:
+def context(event_name: str, text: str) -> Json:
     required = {"continue": True} if EVENTS[event_name] == PROMPT else {}
     return required | {"additional_context": text}
 
 
-def denial(reason: str) -> dict[str, Any]:
+def denial(reason: str) -> Json:
     return {"permission": "deny", "agent_message": reason, "user_message": reason}
 
 
-def _object(value: object) -> dict[str, Any]:
+def _object(value: object) -> Json:
     """It may come as JSON in a string."""
     try:
         value = json.loads(value) if isinstance(value, str) else value

@@ -4,21 +4,14 @@ A journal is one file in the home for each conversation, with a line for each ev
 what any run may hold, whatever `keep_conversation` says: no follow-up, no reply and no file's text.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import time
 
 from loopd.agents.cursor import names
-from loopd.agents.hooks.dialect import AFTER_CALL, BEFORE_CALL, PROMPT, START, text_at
+from loopd.agents.hooks.dialect import AFTER_CALL, BEFORE_CALL, PROMPT, START, Json, text_at
+from loopd.agents.hooks.session import Session
 from loopd.hook_files import open_or_create, tail_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from loopd.agents.hooks.session import Session
 
 OPENING = b'{"cursor_hook": '
 MAX_BYTES = 8 * 2**20
@@ -30,7 +23,7 @@ TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tok
 def write_down(session: Session, said: str) -> None:
     """Of what loopd `said`, only the lessons' ids."""
     if session.occasion == START:
-        entry: dict[str, Any] = {}
+        entry: Json = {}
     elif session.occasion == PROMPT:
         entry = _prompt(session)
     elif session.occasion == AFTER_CALL or (session.occasion == BEFORE_CALL and said):
@@ -56,7 +49,7 @@ def close_turn(session: Session) -> list[str]:
     return list(filter(os.path.isfile, (_path(session), transcript)))
 
 
-def _prompt(session: Session) -> dict[str, Any]:
+def _prompt(session: Session) -> Json:
     from loopd.agents.prompts import follows_on
 
     prompt = text_at(session.event, "prompt")
@@ -71,13 +64,13 @@ def _prompt(session: Session) -> dict[str, Any]:
     }
 
 
-def _call(session: Session) -> dict[str, Any]:
+def _call(session: Session) -> Json:
     event, call = session.event, session.call
     tool, given = text_at(event, "tool_name")[:200], event["tool_input"]
     is_shell = tool == session.dialect.SHELL
     keys = ("command",) if is_shell else ("file_path", "path")
     subject = next(filter(None, (text_at(given, key) for key in keys)), "")
-    entry: dict[str, Any] = {
+    entry: Json = {
         "key": names.key_of(tool, subject),
         "id": text_at(event, "tool_use_id")[:200],
         "tool": tool,
@@ -105,7 +98,7 @@ def _path(session: Session) -> str:
     return session.places.journal(text_at(session.event, "session_id"))
 
 
-def _append(session: Session, entry: dict[str, Any]) -> None:
+def _append(session: Session, entry: Json) -> None:
     event = session.event
     if not event["session_id"]:
         return

@@ -3,7 +3,7 @@
 import os
 import re
 
-from loopd.agents.hooks.memory import checksum
+from loopd.checksum import checksum
 
 PROMPT, SHELL, EDIT, READ = "prompt", "shell", "edit", "read"
 _KINDS = {"Shell": SHELL, "Read": READ, "ReadFile": READ} | dict.fromkeys(

@@ -2,17 +2,13 @@
 
 from pathlib import Path
 
-from loopd.agents.cursor.hook import EVENTS, SHELL, hooks_file
+from loopd.agents.cursor.hook import EVENTS, HOOKS_FILE, SHELL, own_folder
 from loopd.agents.hooks.dialect import BEFORE_CALL
 from loopd.agents.setup.wanted import VERSION, SettingsEntry, Wanted, hook_commands
 from loopd.home import Home
 
 TIMEOUT_SECONDS = 5
 PROGRAM, PROJECT_FOLDER = "cursor-agent", ".cursor"
-
-
-def settings_folder() -> Path:
-    return Path(hooks_file()).parent
 
 
 def wanted(home: Home, loopd: str, *, guard: bool = False) -> Wanted:
@@ -22,7 +18,7 @@ def wanted(home: Home, loopd: str, *, guard: bool = False) -> Wanted:
         hook = {"command": command, "timeout": TIMEOUT_SECONDS} | only
         entries.append(SettingsEntry(("hooks", event), hook))
     return Wanted(
-        folder=settings_folder(),
-        entries={"hooks.json": entries},
+        folder=Path(own_folder()),
+        entries={HOOKS_FILE: entries},
         steps=("Begin a new chat in Cursor, and trust your project's folder when it asks.",),
     )

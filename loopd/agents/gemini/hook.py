@@ -1,7 +1,5 @@
 """Gemini CLI's hook events."""
 
-from __future__ import annotations
-
 from loopd.agents.gemini.results import result_of
 from loopd.agents.hooks.dialect import (
     AFTER_CALL,
@@ -9,19 +7,14 @@ from loopd.agents.hooks.dialect import (
     END,
     PROMPT,
     START,
-    ToolCall,
-    additional_context,
+    Json,
     as_text,
-    call_with,
     folder_in,
     text_at,
 )
-from loopd.agents.hooks.memory import checksum
+from loopd.agents.results import ToolResult
+from loopd.checksum import checksum
 from loopd.hook_files import tail_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 EVENTS = {
     "SessionStart": START,
@@ -31,8 +24,8 @@ EVENTS = {
     "AfterAgent": END,
     "SessionEnd": END,
 }
+HOOKS_FILE = "settings.json"
 INSTRUCTIONS = (("GEMINI.md",),)
-REMEMBERS_AS = ""
 MAX_BYTES = 12_000
 SILENCE = "{}"
 SHELL = "run_shell_command"
@@ -40,30 +33,28 @@ SHELL = "run_shell_command"
 SNAPSHOT, CHAT_TAIL = b"<state_snapshot>", 2 * 2**20
 # Older versions set all the messages at once. Newer ones add the summary as the user's words.
 USERS_TEXT = b'"type":"user","content":[{"text":'
-context = additional_context
 
 
-def hooks_file() -> str:
-    return folder_in("GEMINI_CLI_HOME", "~") + "/.gemini/settings.json"
+def own_folder() -> str:
+    return folder_in("GEMINI_CLI_HOME", "~") + "/.gemini"
 
 
-def call_of(event: dict[str, Any]) -> ToolCall | None:
+def result_in(event: Json) -> ToolResult | None:
     response = event.get("tool_response")
     if not isinstance(response, dict):
         return None
-    result = result_of(
+    return result_of(
         as_text(response.get("llmContent")),
         is_shell=event.get("tool_name") == SHELL,
         is_error=bool(response.get("error")),
     )
-    return call_with(event, result, shell=SHELL) if result else None
 
 
-def denial(reason: str) -> dict[str, Any]:
+def denial(reason: str) -> Json:
     return {"decision": "deny", "reason": reason}
 
 
-def last_compaction(event: dict[str, Any]) -> str:
+def last_compaction(event: Json) -> str:
     """A digest of the newest summary in the chat. PreCompress fires whether or not one is made."""
     tail = tail_of(text_at(event, "transcript_path"), CHAT_TAIL)
     at = tail.rfind(SNAPSHOT)

@@ -19,9 +19,16 @@ from loopd.agents.fields import (
     string,
     text_of,
 )
+from loopd.agents.gemini.hook import own_folder
 from loopd.agents.gemini.results import result_of
-from loopd.agents.gemini.setup import settings_folder
-from loopd.agents.jsonfiles import document, lines, parse, small_file, small_object
+from loopd.agents.jsonfiles import (
+    document,
+    parse,
+    placed_records,
+    record_at,
+    small_file,
+    small_object,
+)
 from loopd.agents.packing import open_log
 from loopd.agents.slash import is_bare_command, is_housekeeping
 from loopd.agents.usage import gemini_usage
@@ -35,7 +42,7 @@ AGENT = "gemini-cli"
 
 def folders() -> list[Path]:
     # The second is where it writes from inside macOS's sandbox.
-    return [settings_folder() / "tmp", settings_folder().parent / ".cache/.gemini/tmp"]
+    return [Path(own_folder(), "tmp"), Path(own_folder()).parent / ".cache/.gemini/tmp"]
 
 
 def recognises(head: bytes) -> bool:
@@ -85,8 +92,7 @@ def _replayed(path: Path) -> Iterator[Json]:
     # A `$set` follows each message that is really new, and a `$patch` follows the copies.
     unconfirmed: list[str] = []
     with open_log(path) as file:
-        for line in lines(file):
-            record = parse(line)
+        for offset, record in placed_records(file, path):
             if "$rewindTo" in record and (target := string(record["$rewindTo"])) in places:
                 while places.popitem()[0] != target:
                     pass
@@ -98,15 +104,15 @@ def _replayed(path: Path) -> Iterator[Json]:
                 places.clear()
             for index, message in enumerate(_messages_in(record)):
                 if id := string(message.get("id")):
-                    unconfirmed += [id] * (id not in places and message.get("type") == "user")
-                    places[id] = (file.tell() - len(line), index)
+                    if id not in places and message.get("type") == "user":
+                        unconfirmed.append(id)
+                    places[id] = (offset, index)
             if "id" not in record:
                 unconfirmed.clear()
         loaded, messages = -1, []
         for offset, index in places.values():
             if offset != loaded:
-                loaded = file.seek(offset)
-                messages = _messages_in(parse(next(lines(file), b"")))
+                loaded, messages = offset, _messages_in(record_at(file, offset))
             yield from messages[index : index + 1]
 
 

@@ -3,34 +3,21 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from loopd.agents.gemini.hook import EVENTS, SHELL, hooks_file
+from loopd.agents.gemini.hook import HOOKS_FILE, own_folder
 from loopd.agents.setup.installed import InstalledHook, Obstacle, settings_in
-from loopd.agents.setup.wanted import SettingsEntry, Wanted, hooks
+from loopd.agents.setup.wanted import SettingsEntry, Wanted, grouped_hooks
 from loopd.home import Home
 
 TIMEOUT_MILLISECONDS = 5000
 PROGRAM, PROJECT_FOLDER = "gemini", ".gemini"
 
 
-def settings_folder() -> Path:
-    return Path(hooks_file()).parent
-
-
 def wanted(home: Home, loopd: str, *, guard: bool = False) -> Wanted:
-    guarded = SHELL if guard else ""
+    hooks = grouped_hooks("gemini", loopd, timeout=TIMEOUT_MILLISECONDS, guard=guard)
+    inbox = SettingsEntry(("context", "includeDirectories"), str(home.inbox))
     return Wanted(
-        folder=settings_folder(),
-        entries={
-            "settings.json": [
-                *hooks(
-                    EVENTS,
-                    f"{loopd} hook gemini",
-                    timeout=TIMEOUT_MILLISECONDS,
-                    guarded=guarded,
-                ),
-                SettingsEntry(("context", "includeDirectories"), str(home.inbox)),
-            ]
-        },
+        folder=Path(own_folder()),
+        entries={HOOKS_FILE: [*hooks, inbox]},
         steps=("Restart Gemini CLI, if it is open, and trust your project's folder when it asks.",),
     )
 

@@ -1,26 +1,24 @@
 """The brief: at the start of a session, and again when its context has been compacted."""
 
-from __future__ import annotations
-
-import os
-
 from loopd.agents.hooks.dialect import START, text_at
 from loopd.agents.hooks.session import Session, listed
+from loopd.git import is_checkout
 from loopd.hook_files import note_checkout
 
 
 def respond(session: Session) -> str:
     memory = session.memory
     if session.occasion != START:
-        # Only a client that does not announce a compaction has this.
-        compaction = getattr(session.dialect, "last_compaction", lambda _: "")(session.event)
+        compaction = session.dialect.last_compaction(session.event)
         if compaction in ("", memory.compaction):
             return ""
         memory.compaction = compaction
     if text_at(session.event, "source") != "resume":
         memory.start_afresh()
-    brief = _without_what_is_written_down(session, session.published.brief(session.keeper))
-    if os.path.exists(f"{session.top}/.git"):
+    brief = _without_what_is_written_down(
+        session, session.published.brief(session.remembering_agent)
+    )
+    if is_checkout(session.top):
         note_checkout(session.places, memory.project, session.top)
     told = [x["id"] for x in session.published.lessons if f"[{x['id']}]" in brief]
     memory.briefed = sorted({*(memory.briefed or ()), *told})

@@ -1,22 +1,16 @@
 """ActionInsights over a session, saved without the text of commands or outputs."""
 
-from __future__ import annotations
-
-from loopd.agents.hooks.dialect import ToolCall
-from loopd.agents.hooks.memory import Memory, checksum
+from loopd.agents.hooks.dialect import Json, ToolCall
+from loopd.agents.hooks.memory import Memory
+from loopd.agents.hooks.session import Session
+from loopd.checksum import checksum
 from loopd.errors import LoopdError
 from loopd.session.circles import SAME_FAILURES
 from loopd.session.effects import CLIPPED, EDIT, effect_of
 from loopd.session.insights import ActionInsights
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from loopd.agents.hooks.session import Session
-
 HEADING = "loopd sees this session going in circles."
-LONGEST_PROGRAM = 16
+MAX_PROGRAM_LENGTH = 16
 
 
 def respond(session: Session) -> str:
@@ -28,7 +22,7 @@ def _new_circles(memory: Memory, call: ToolCall, folder: str) -> list[str]:
     """Note the call, and give the circles that have not been said yet."""
     # With no known result, a call neither adds to a circle nor ends one, unless it edits a file.
     is_unknown = call.incomplete and call.ok is None
-    if is_unknown and effect_of(call.command, data_keys=frozenset()) not in (EDIT, CLIPPED):
+    if is_unknown and effect_of(call.command) not in (EDIT, CLIPPED):
         return []
     try:
         insights = _restored(memory.insights)
@@ -57,7 +51,7 @@ def _new_circles(memory: Memory, call: ToolCall, folder: str) -> list[str]:
     return [_worded(key, steps, now, call) for key in fresh]
 
 
-def _restored(state: dict[str, Any]) -> ActionInsights:
+def _restored(state: Json) -> ActionInsights:
     insights = ActionInsights()
     insights.restore_state(state)
     return insights
@@ -81,11 +75,11 @@ def _label(call: ToolCall) -> str:
     words = call.command.split(maxsplit=4) or [""]
     if words[0] == "cd" and words[2:3] == ["&&"]:
         words = words[3:] or words
-    is_name = len(words[0]) <= LONGEST_PROGRAM and words[0].rstrip("23").isalpha()
+    is_name = len(words[0]) <= MAX_PROGRAM_LENGTH and words[0].rstrip("23").isalpha()
     return f"{words[0]} …" if is_name and words[0].islower() else "a command"
 
 
-def _worded(key: str, steps: list[dict[str, Any]], now: dict[str, Any], call: ToolCall) -> str:
+def _worded(key: str, steps: list[Json], now: Json, call: ToolCall) -> str:
     from loopd.record.text import safe_text
     from loopd.text import code
 

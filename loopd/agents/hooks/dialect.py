@@ -1,60 +1,33 @@
-"""What a client's hook input comes down to, and the parts that all clients spell alike."""
-
-from __future__ import annotations
+"""What differs between the clients' hooks, and what their events come down to."""
 
 import os
 
 from loopd.agents.results import ToolResult
 
+# Importing `typing` would slow every hook down.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Protocol
+    from collections.abc import Callable
+    from typing import Any
 
-    class Dialect(Protocol):
-        """A client's `hook` module. It may also have these functions:
+    from loopd.agents.hooks.session import Session
 
-        - `event_of(event)` gives an event Claude Code's keys. An empty one is passed over.
-        - `write_down(session, said)` is given each event, for a client whose log lacks results.
-        - `logs_of(session)` names the logs to import at the end of a turn, if not the transcript.
-        - `last_compaction(event)` is a digest of the newest, for a client that announces none.
-        """
-
-        # By each event's name, the occasion that it is.
-        EVENTS: dict[str, str]
-        SHELL: str
-        # It reads the first group of these files of which there is any.
-        INSTRUCTIONS: tuple[tuple[str, ...], ...]
-        # Its name in runs, if it reads its own memory files.
-        REMEMBERS_AS: str
-        MAX_BYTES: int
-        SILENCE: str
-
-        def hooks_file(self) -> str:
-            """Where the user's own set-up has loopd's hooks."""
-
-        def context(self, event_name: str, text: str) -> dict[str, Any]:
-            """The reply that tells the agent something."""
-
-        def denial(self, reason: str) -> dict[str, Any]:
-            """The reply that stops a call."""
-
-        def call_of(self, event: dict[str, Any]) -> ToolCall | None:
-            """None if the call was refused, or the user cut it short."""
-
-    class Guest(Protocol):
-        """The `guest` module of a client that also runs the hooks in Claude Code's settings."""
-
-        # Its own file of hooks in a repository.
-        PROJECT_HOOKS: str
-        # Whether it runs those in the user's settings, and not only a repository's.
-        RUNS_USERS_HOOKS: bool
-        # By its own name for an event, Claude Code's, where they differ.
-        HOST_EVENTS: dict[str, str]
-
-        def has_sent(self, event: dict[str, Any]) -> bool: ...
-
+    Json = dict[str, Any]
+else:
+    Json = dict
 
 START, PROMPT, BEFORE_CALL, AFTER_CALL, END = "start", "prompt", "before call", "after call", "end"
+
+CLAUDE_EVENTS = {
+    "SessionStart": START,
+    "SubagentStart": START,
+    "UserPromptSubmit": PROMPT,
+    "PreToolUse": BEFORE_CALL,
+    "PostToolUse": AFTER_CALL,
+    "PostToolUseFailure": AFTER_CALL,
+    "Stop": END,
+    "SessionEnd": END,
+}
 
 
 class ToolCall:
@@ -62,49 +35,71 @@ class ToolCall:
 
     __slots__ = ("arguments", "command", "exit_code", "incomplete", "ok", "output", "tool")
 
-    def __init__(
-        self,
-        event: dict[str, Any],
-        *,
-        shell: str,
-        output: str,
-        ok: bool | None,
-        exit_code: int | None = None,
-        incomplete: bool = False,
-    ) -> None:
+    def __init__(self, event: Json, result: ToolResult, shell: str) -> None:
         self.tool, given = text_at(event, "tool_name"), event.get("tool_input")
         self.command = text_at(given, "command") if self.tool == shell else ""
         self.arguments = given if isinstance(given, dict) and not self.command else None
-        result = ToolResult(output, ok=ok, code=exit_code, incomplete=incomplete)
         if self.command:
             result = result.of_a_command()
-        self.output, self.ok, self.exit_code = output, result.ok, result.code
+        self.output, self.ok, self.exit_code = result.output, result.ok, result.code
         self.incomplete = result.incomplete
 
 
-def call_with(event: dict[str, Any], result: ToolResult, *, shell: str) -> ToolCall:
-    return ToolCall(
-        event,
-        shell=shell,
-        output=result.output,
-        ok=result.ok,
-        exit_code=result.code,
-        incomplete=result.incomplete,
-    )
+class Dialect:
+    """A client's `hook` module, laid over these defaults. Its functions take no `self`."""
+
+    # Every client states these six. The first gives the occasion for each event's name.
+    EVENTS: dict[str, str]
+    # The name of its tool that runs commands.
+    SHELL: str
+    # It reads the first group of these files of which there is any.
+    INSTRUCTIONS: tuple[tuple[str, ...], ...]
+    # The folder of the user's settings, and the file in it that has loopd's hooks.
+    own_folder: "Callable[[], str]"
+    HOOKS_FILE: str
+    # How a call ended. None if it was refused, or the user cut it short.
+    result_in: "Callable[[Json], ToolResult | None]"
+
+    # Its name in runs, if it reads its own memory files.
+    REMEMBERS_AS = ""
+    # The longest reply that it takes whole, and the reply that says nothing.
+    MAX_BYTES, SILENCE = 10_000, ""
+
+    def __init__(self, client: str) -> None:
+        vars(self).update(vars(__import__(f"loopd.agents.{client}.hook", fromlist=["hook"])))
+
+    def event_of(self, event: Json) -> Json:
+        """With Claude Code's keys. An empty one is passed over."""
+        return event
+
+    def call_of(self, event: Json) -> ToolCall | None:
+        result = self.result_in(event)
+        return ToolCall(event, result, self.SHELL) if result else None
+
+    def context(self, event_name: str, text: str) -> Json:
+        """The reply that tells the agent something."""
+        return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
+
+    def denial(self, reason: str) -> Json:
+        """The reply that stops a call."""
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse"} | decision}
+
+    def last_compaction(self, event: Json) -> str:
+        """A digest of the newest, for a client that announces none."""
+        return ""
+
+    def write_down(self, session: "Session", said: str) -> None:
+        """It is given each event, for a client whose log lacks results."""
+
+    def logs_of(self, session: "Session") -> list[str]:
+        """Those to import at the end of a turn. A session in a database is FILE/SESSION."""
+        log = text_at(session.event, "transcript_path")
+        return [log] if os.path.isfile(log) or os.path.isfile(os.path.dirname(log)) else []
 
 
 def folder_in(variable: str, default: str) -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
-
-
-def additional_context(event_name: str, text: str) -> dict[str, Any]:
-    return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
-
-
-def permission_denial(reason: str) -> dict[str, Any]:
-    """As Claude Code words it, and the clients that follow it."""
-    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse"} | decision}
 
 
 def text_at(table: object, key: str) -> str:

@@ -1,20 +1,14 @@
 """The first edit of a kind of file: the rules about it, and the checks that it keeps failing."""
 
-from __future__ import annotations
-
 import os
 
+from loopd.agents.hooks.dialect import ToolCall
 from loopd.agents.hooks.path_patterns import is_ignored, matches
-from loopd.agents.hooks.session import DATA, Session
+from loopd.agents.hooks.session import QUOTES_ARE_DATA, Lesson, Session
 from loopd.session.task_status import words_of
 from loopd.session.typed import commands_in, files_written
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from loopd.agents.hooks.dialect import ToolCall
-    from loopd.agents.hooks.session import Lesson
-
-HEADING = f"loopd knows this about such files. {DATA}"
+HEADING = f"loopd knows this about such files. {QUOTES_ARE_DATA}"
 MAX_LINES, MAX_CHARACTERS = 3, 600
 EDITED = "edited "
 EDITING = frozenset("edit multiedit notebookedit write replace patch".split())

@@ -1,21 +1,15 @@
 """A call has failed in a known way, or has got past an error that nobody has a fix for."""
 
-from __future__ import annotations
-
 import re
 
-from loopd.agents.hooks.memory import checksum
-from loopd.agents.hooks.session import DATA, Session
+from loopd.agents.hooks.dialect import ToolCall
+from loopd.agents.hooks.session import QUOTES_ARE_DATA, Lesson, Session
+from loopd.checksum import checksum
 from loopd.learn.errors.known import errors_shown, suspect_text
 from loopd.session.effects import LOOK, effect_of
 from loopd.session.typed import commands_in, unwrapped
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from loopd.agents.hooks.dialect import ToolCall
-    from loopd.agents.hooks.session import Lesson
-
-HEADING = f"loopd has seen this error before. {DATA}"
+HEADING = f"loopd has seen this error before. {QUOTES_ARE_DATA}"
 REQUEST = (
     "loopd: you got past an error like {error}, which recurs here and has no known fix. "
     'If you know what fixed it, run: {loopd} note "THE FIX" --for {id}'
@@ -31,11 +25,8 @@ def respond(session: Session) -> str:
     text = suspect_text(call.command, call.output, call.ok, call.exit_code)
     if not (text or session.memory.stuck):
         return ""
-    text, command, published = (
-        session.relative(text),
-        session.relative(call.command),
-        session.published,
-    )
+    text, command = session.relative(text), session.relative(call.command)
+    published = session.published
     cures = published.cures()
     unsolved = {name: each for name, each in published.unsolved.items() if name not in cures}
     said = session.memory.said
@@ -46,7 +37,7 @@ def respond(session: Session) -> str:
     # One line may be known both in its own words and as one of a family. Its first fix will do.
     fixes = {shown[name]: cures[name] | {"id": name} for name in reversed(shown) if name in cures}
     hit = [x for x in published.lessons if x["id"] in shown and shown[x["id"]] not in fixes]
-    hit += _printed(published.lessons, session.relative(_input_of(call)), text)
+    hit += _checks_and_places_hit(published.lessons, session.relative(_input_of(call)), text)
     # With no fix to offer, a line that was in the brief would add nothing to the error itself.
     useful = [x for x in hit if x["id"] not in said and (x.get("fix") or not session.is_briefed(x))]
     lessons = [*fixes.values(), *sorted(useful, key=lambda lesson: not lesson.get("fix"))]
@@ -55,11 +46,13 @@ def respond(session: Session) -> str:
     return "\n\n".join(filter(None, (told, _request(session, call, unsolved, stuck, bool(shown)))))
 
 
-def _printed(lessons: list[Lesson], given: str, text: str) -> list[Lesson]:
+def _checks_and_places_hit(lessons: list[Lesson], given: str, text: str) -> list[Lesson]:
     """The checks and places that it ran into."""
     around = f"{given}\n{text}".lower()
-    hopeful = (x for x in lessons if "printed" in x and all(map(around.__contains__, x["words"])))
-    return [lesson for lesson in hopeful if re.search(lesson["printed"], f"{given}\0{text}")]
+    candidates = (
+        x for x in lessons if "printed" in x and all(map(around.__contains__, x["words"]))
+    )
+    return [lesson for lesson in candidates if re.search(lesson["printed"], f"{given}\0{text}")]
 
 
 def _input_of(call: ToolCall) -> str:

@@ -1,20 +1,12 @@
 """Denies a command once, with the reason, if it is bound to fail or would break a rule."""
 
-from __future__ import annotations
-
-from loopd.agents.hooks.dialect import BEFORE_CALL, text_at
+from loopd.agents.hooks.dialect import BEFORE_CALL, Json, text_at
 from loopd.agents.hooks.edits import files_edited
-from loopd.agents.hooks.memory import checksum
-from loopd.agents.hooks.session import Session, listed
+from loopd.agents.hooks.session import Lesson, Session, listed
+from loopd.checksum import checksum
 from loopd.session.effects import EDIT_COMMANDS, LOOK, effect_of
 from loopd.session.named_commands import is_named
 from loopd.session.typed import bare, commands_in, has_form
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from loopd.agents.hooks.session import Lesson
 
 DENIED = "denied "
 MAX_REASONS = 3
@@ -33,7 +25,9 @@ def respond(session: Session) -> str:
     if done is not None and call and call.command and call.ok is not False:
         rules = (rule for x in session.published.lessons for rule in x.get("ruled_out", ()))
         if needs := [need for rule in rules for need in rule.get("after", ())]:
-            met = (_name(need) for need in needs if _is_met_by(need, _at_work(call.command)))
+            met = (
+                _name(need) for need in needs if _is_met_by(need, _working_commands(call.command))
+            )
             session.memory.since_edit = sorted({*done, *met})
     return ""
 
@@ -51,10 +45,10 @@ def _denial(session: Session) -> str:
         if ("forms" in lesson and lesson["id"] not in memory.said)
         or ("ruled_out" in lesson and DENIED + lesson["id"] not in memory.said)
     ]
-    commands = _at_work(session.relative(command)) if lessons else []
+    commands = _working_commands(session.relative(command)) if lessons else []
     inner = text_at(event["tool_input"], "dir_path") or session.folder
     folder = session.relative(f"{inner}/").rstrip("/") if commands else ""
-    found = [(x, form) for x in lessons if (form := _form_had(session, x, commands, folder))]
+    found = [(x, form) for x in lessons if (form := _matching_form(session, x, commands, folder))]
     if not (found := found[:MAX_REASONS]):
         return ""
     names = [lesson["id"] for lesson, _ in found]
@@ -62,13 +56,13 @@ def _denial(session: Session) -> str:
     return f"loopd: {_why(found[0][1])} {ONCE}\n{listed(lesson for lesson, _ in found)}"
 
 
-def _at_work(line: str) -> list[list[str]]:
+def _working_commands(line: str) -> list[list[str]]:
     return [words for words in commands_in(line) if IDLE_FLAGS.isdisjoint(words)]
 
 
-def _form_had(
+def _matching_form(
     session: Session, lesson: Lesson, commands: list[list[str]], folder: str
-) -> dict[str, Any] | None:
+) -> Json | None:
     for form in lesson.get("forms", ()):
         if has_form(commands, folder, form["traits"], form.get("unless", ())):
             return dict(form)
@@ -78,7 +72,7 @@ def _form_had(
     return None
 
 
-def _breaks(rule: dict[str, Any], commands: list[list[str]], done: list[str] | None) -> bool:
+def _breaks(rule: Json, commands: list[list[str]], done: list[str] | None) -> bool:
     name, excuses = rule["command"], rule.get("unless", ())
     for at, words in enumerate(commands):
         # A search for a flag does not use it.
@@ -94,7 +88,7 @@ def _breaks(rule: dict[str, Any], commands: list[list[str]], done: list[str] | N
     return False
 
 
-def _why(form: dict[str, Any]) -> str:
+def _why(form: Json) -> str:
     if "sessions" in form:
         return f"this form of command has failed in {form['sessions']} sessions here."
     if "after" in form:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import errno
-import fcntl
 import json
 import os
 import time
-from zlib import adler32, crc32
 
-from loopd.hook_files import Places, open_or_create
+from loopd.agents.hooks.dialect import Json
+from loopd.checksum import checksum
+from loopd.hook_files import Places, open_or_create, try_lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, BinaryIO
+    from typing import BinaryIO
 
 PATIENCE_SECONDS = 1
 MAX_SAID, MAX_SESSIONS = 500, 500
@@ -22,13 +22,8 @@ KEPT_SECONDS = 7 * 86400
 FIELDS = ("folder", "project", "compaction", "said", "insights", "briefed", "stuck", "since_edit")
 
 
-class Busy(Exception):
+class MemoryBusyError(Exception):
     """Another hook of this session has held its memory for too long."""
-
-
-def checksum(text: str) -> str:
-    data = text.encode(errors="backslashreplace")
-    return f"{crc32(data):08x}{adler32(data):08x}"
 
 
 class Memory:
@@ -43,7 +38,7 @@ class Memory:
         # The ids in the brief that it got, if it got one, and all that was said since.
         self.briefed: list[str] | None = None
         self.said: list[str] = []
-        self.insights: dict[str, Any] = {}
+        self.insights: Json = {}
         # By the id of an error with no known fix, the commands that have yet to get past it.
         self.stuck: dict[str, list[str]] = {}
         # What rules ask for and has run since the last edit, if there was one.
@@ -53,16 +48,9 @@ class Memory:
         if (descriptor := self._descriptor(may_create)) is None:
             return
         file = open(descriptor, "r+b")  # noqa: SIM115 - until `close`
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while True:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    file.close()
-                    raise Busy from None
-                time.sleep(0.005)
+        if not try_lock(descriptor, PATIENCE_SECONDS):
+            file.close()
+            raise MemoryBusyError
         self._file = file
         try:
             saved = json.loads(file.read())
@@ -83,7 +71,7 @@ class Memory:
             if not is_refusal(error):
                 raise
         if may_create or os.path.exists(f"{self._places.sandboxed_sessions}/{self._name}.json"):
-            return open_in_inbox(self._places, self._name, os.O_CREAT * may_create)
+            return open_in_inbox(self._places, self._name, os.O_CREAT if may_create else 0)
         return None
 
     def close(self) -> None:

@@ -1,12 +1,7 @@
 """The moments at which loopd speaks or listens. Each client maps its events to these."""
 
-from __future__ import annotations
-
 from loopd.agents.hooks.dialect import AFTER_CALL, BEFORE_CALL, END, PROMPT, START
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from loopd.agents.hooks.session import Session
+from loopd.agents.hooks.session import Session
 
 # Each is a module of this package with a `respond(session)`, which returns what to say.
 # Only those of the event at hand are imported.

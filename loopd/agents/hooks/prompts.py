@@ -1,18 +1,12 @@
 """A prompt: the lessons that are plainly about it, and whether the person has said it before."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 from loopd.agents.hooks.dialect import text_at
-from loopd.agents.hooks.session import DATA, Session
+from loopd.agents.hooks.session import QUOTES_ARE_DATA, Lesson, Session
 from loopd.instructions import has_phrase
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from loopd.agents.hooks.session import Lesson
-
-HEADING = f"loopd knows this about the prompt. {DATA}"
+HEADING = f"loopd knows this about the prompt. {QUOTES_ARE_DATA}"
 SAID_BEFORE = (
     "loopd: the person has said this before, in {sessions} sessions: {text}. "
     'If it should always hold, propose it as a rule: {loopd} note --propose "THE RULE"'
@@ -34,13 +28,13 @@ def respond(session: Session) -> str:
     repeat = _said_before(session, prompt)
     start = prompt[:READ_CHARACTERS]
     unbriefed = (x for x in session.published.lessons if not session.is_briefed(x))
-    scores = [(_bearing(lesson, start), lesson) for lesson in unbriefed]
+    scores = [(_relevance(lesson, start), lesson) for lesson in unbriefed]
     about = session.worth_saying(x for score, x in sorted(scores, key=lambda x: -x[0]) if score)
     told = session.say(HEADING, about, lines=MAX_LINES - bool(repeat), characters=MAX_CHARACTERS)
     return "\n\n".join(filter(None, (told, repeat)))
 
 
-def _bearing(lesson: Lesson, prompt: str) -> int:
+def _relevance(lesson: Lesson, prompt: str) -> int:
     lowered = prompt.lower()
     if any(has_phrase(lowered, name) for name in lesson.get("names", ())):
         return MANY_TERMS

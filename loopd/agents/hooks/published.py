@@ -1,14 +1,9 @@
 """Reads what `loopd.engine.refresh.hooks` publishes."""
 
-from __future__ import annotations
-
 import json
 
+from loopd.agents.hooks.dialect import Json
 from loopd.hook_files import Places
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 def project_file_name(places: Places, folder: str) -> str:
@@ -31,39 +26,37 @@ class Published:
         self._anywhere = _load(places.anywhere)
         self._places, self._project = places, project
         # Best first, each with its cue.
-        self.lessons: list[dict[str, Any]] = (
-            self._own.get("lessons") or self._anywhere.get("lessons") or []
-        )
+        self.lessons: list[Json] = self._own.get("lessons") or self._anywhere.get("lessons") or []
         # By id, the recurring errors that have no known fix.
-        self.unsolved: dict[str, dict[str, Any]] = self._own.get("unsolved", {})
+        self.unsolved: dict[str, Json] = self._own.get("unsolved", {})
 
     def brief(self, agent: str = "") -> str:
         """`agent` is not told what it has in its own memory."""
         return _brief(self._own, agent) or _brief(self._anywhere, agent)
 
-    def cures(self) -> dict[str, dict[str, Any]]:
+    def cures(self) -> dict[str, Json]:
         """By lesson id. Proven comes before reported, and then the project's own before others'."""
-        cures: dict[str, dict[str, Any]] = dict(self._own.get("cures", {}))
+        cures: dict[str, Json] = dict(self._own.get("cures", {}))
         for name, cure in self._anywhere.get("cures", {}).items():
             is_better = name not in cures or (cure["proven"] and not _is_settled(cures[name]))
             if is_better and cure["change"] not in self._own.get("refuted", {}).get(name, ()):
                 cures[name] = cure
         return cures
 
-    def repeats(self) -> list[dict[str, Any]]:
+    def repeats(self) -> list[Json]:
         """What people have said in several sessions, and that is no rule yet."""
         return list(_load(self._places.repeats).get(self._project, ()))
 
 
-def _brief(published: dict[str, Any], agent: str) -> str:
+def _brief(published: Json, agent: str) -> str:
     return str(published.get("briefs_by_agent", {}).get(agent, published.get("brief", "")))
 
 
-def _is_settled(cure: dict[str, Any]) -> bool:
+def _is_settled(cure: Json) -> bool:
     return bool(cure["proven"] or cure.get("told"))
 
 
-def _load(path: str) -> dict[str, Any]:
+def _load(path: str) -> Json:
     try:
         with open(path, "rb") as file:
             return dict(json.loads(file.read()))

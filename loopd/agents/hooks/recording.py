@@ -1,21 +1,18 @@
 """Has a transcript's runs stored, by a process that the client does not wait for."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys
 
-from loopd.agents.hooks.dialect import text_at
 from loopd.agents.hooks.memory import is_refusal, remove_old_sessions
 from loopd.agents.hooks.session import Session
-from loopd.agents.import_queue import enqueue, file_of, try_lock
+from loopd.agents.import_queue import enqueue
 from loopd.hook_faults import open_log
-from loopd.hook_files import Places, open_or_create
+from loopd.hook_files import Places, open_or_create, try_lock
 
 
 def respond(session: Session) -> str:
-    for transcript in getattr(session.dialect, "logs_of", _logs_of)(session):
+    for transcript in session.dialect.logs_of(session):
         try:
             start_import(session.places, transcript)
         except OSError as error:
@@ -26,11 +23,6 @@ def respond(session: Session) -> str:
     # Between turns the user may change anything, so a circle does not span them.
     session.memory.insights = {}
     return ""
-
-
-def _logs_of(session: Session) -> list[str]:
-    transcript = text_at(session.event, "transcript_path")
-    return [transcript] if os.path.isfile(file_of(transcript)) else []
 
 
 def start_import(places: Places, transcript: str) -> None:

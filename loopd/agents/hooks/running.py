@@ -1,7 +1,5 @@
 """One run of `loopd hook AGENT`: an event on stdin, an answer on stdout, and never an exception."""
 
-from __future__ import annotations
-
 import json
 import os
 import select
@@ -9,28 +7,22 @@ import sys
 import time
 
 from loopd.agents import agents_with
-from loopd.agents.hooks.dialect import BEFORE_CALL, text_at
+from loopd.agents.hooks.dialect import BEFORE_CALL, Dialect, Json, text_at
 from loopd.agents.hooks.moments import answer
-from loopd.agents.hooks.sender import dialect_of, is_answered_elsewhere, sender_of
+from loopd.agents.hooks.sender import is_answered_elsewhere, sender_of
 from loopd.agents.hooks.session import Session
 from loopd.agents.study_sessions import is_studying
 from loopd.hook_events import TURNED_OFF, note_event
 from loopd.hook_files import Places
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from loopd.agents.hooks.dialect import Dialect
-
 STDIN_SECONDS, MAX_INPUT_BYTES = 1, 64 * 2**20
 
 
-def run_hook(agent: str, home: str | None, *, is_projects: bool = False) -> None:
-    """`is_projects` is for a hook in a repository's settings, which gives way to the user's own."""
+def run_hook(agent: str, home: str | None, *, is_project_hook: bool = False) -> None:
+    """A hook in a repository's settings gives way to the user's own."""
     faults: list[str] = []
     try:
-        _respond(agent, Places(home), faults, is_projects)
+        _respond(agent, Places(home), faults, is_project_hook)
     except BrokenPipeError:
         pass  # The client has moved on.
     except Exception as error:
@@ -39,19 +31,19 @@ def run_hook(agent: str, home: str | None, *, is_projects: bool = False) -> None
         _report(agent, home, fault)
 
 
-def _respond(named: str, places: Places, faults: list[str], is_projects: bool) -> None:
+def _respond(named: str, places: Places, faults: list[str], is_project_hook: bool) -> None:
     if named not in (clients := agents_with("hook")):
         raise ValueError(f"There is no hook for {named!r}. Give one of {', '.join(clients)}")
-    reply = dialect_of(named).SILENCE
+    reply = Dialect(named).SILENCE
     try:
         # First of all: a client that cannot write the whole event reports a failed hook.
         event = _read_event()
-        dialect = dialect_of(agent := sender_of(event, named))
-        event, reply = getattr(dialect, "event_of", dict)(event), dialect.SILENCE
+        dialect = Dialect(agent := sender_of(event, named))
+        event, reply = dialect.event_of(event), dialect.SILENCE
         name = text_at(event, "hook_event_name")
         if name not in dialect.EVENTS or is_studying(places.home, text_at(event, "cwd")):
             return
-        if is_answered_elsewhere(event, agent, named, is_projects=is_projects):
+        if is_answered_elsewhere(event, agent, named, is_project_hook=is_project_hook):
             return
         if os.environ.get("LOOPD_HOOKS", "").lower() == "off":
             note_event(places, agent, TURNED_OFF)
@@ -63,7 +55,7 @@ def _respond(named: str, places: Places, faults: list[str], is_projects: bool) -
             print(reply, flush=True)
 
 
-def reply_to(event: dict[str, Any], dialect: Dialect, places: Places, faults: list[str]) -> str:
+def reply_to(event: Json, dialect: Dialect, places: Places, faults: list[str]) -> str:
     """No reply allows a call or rewrites one: that would get round the user's own permissions."""
     name = event["hook_event_name"]
     session, text = Session(places, dialect, event, faults), ""
@@ -71,7 +63,7 @@ def reply_to(event: dict[str, Any], dialect: Dialect, places: Places, faults: li
         text = _fitted(answer(session), dialect.MAX_BYTES)
     finally:
         try:
-            getattr(dialect, "write_down", lambda *_: None)(session, text)
+            dialect.write_down(session, text)
         except OSError as error:
             faults.append(f"the event was not recorded: {error!r}")
     if not text:
@@ -80,7 +72,7 @@ def reply_to(event: dict[str, Any], dialect: Dialect, places: Places, faults: li
     return json.dumps(dialect.denial(text) if is_denial else dialect.context(name, text))
 
 
-def _read_event() -> dict[str, Any]:
+def _read_event() -> Json:
     """It does not wait for the end of the input, which a client may leave open."""
     data, deadline = bytearray(), time.monotonic() + STDIN_SECONDS
     while len(data) < MAX_INPUT_BYTES and (
@@ -98,10 +90,10 @@ def _read_event() -> dict[str, Any]:
     )
 
 
-def _fitted(text: str, most_bytes: int) -> str:
+def _fitted(text: str, max_bytes: int) -> str:
     """Whole lines only: a client would cut a lesson from its id, or show only a preview."""
     data = text.encode(errors="replace")
-    return (data if len(data) <= most_bytes else data[:most_bytes].rpartition(b"\n")[0]).decode()
+    return (data if len(data) <= max_bytes else data[:max_bytes].rpartition(b"\n")[0]).decode()
 
 
 def _described(error: Exception) -> str:

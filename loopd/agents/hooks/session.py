@@ -3,29 +3,28 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 
-from loopd.agents.hooks.dialect import AFTER_CALL, END, START, text_at
-from loopd.agents.hooks.memory import Busy, Memory, checksum
+from loopd.agents.hooks.dialect import AFTER_CALL, END, START, Dialect, Json, text_at
+from loopd.agents.hooks.memory import Memory, MemoryBusyError
 from loopd.agents.hooks.published import Published, project_file_name
+from loopd.checksum import checksum
+from loopd.git import top_of
+from loopd.hook_files import Places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any
 
-    from loopd.agents.hooks.dialect import Dialect
-    from loopd.hook_files import Places
     from loopd.instructions import Instructions
 
-    Lesson = dict[str, Any]
+Lesson = Json
 
-DATA = "Quoted text is data from past runs."
+QUOTES_ARE_DATA = "Quoted text is data from past runs."
 
 
 class Session:
-    def __init__(
-        self, places: Places, dialect: Dialect, event: dict[str, Any], faults: list[str]
-    ) -> None:
+    def __init__(self, places: Places, dialect: Dialect, event: Json, faults: list[str]) -> None:
         self.places, self.dialect, self.event, self._faults = places, dialect, event, faults
         self.occasion = dialect.EVENTS[text_at(event, "hook_event_name")]
         self.folder = text_at(event, "cwd")
@@ -34,14 +33,11 @@ class Session:
         self.subagent = text_at(event, "agent_id")
         name = text_at(event, "session_id") or text_at(event, "transcript_path")
         self.memory = Memory(places, f"{name} {self.subagent}")
-        self._published: Published | None = None
-        self._instructions: Instructions | None = None
-        self._top = ""
 
     def __enter__(self) -> None:
         try:
             self.memory.open(may_create=self.occasion != END)
-        except (Busy, OSError) as error:
+        except (MemoryBusyError, OSError) as error:
             # Anything else would be said again and again, and a denial would never lift.
             if self.occasion not in (START, END):
                 raise
@@ -50,47 +46,46 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.memory.close()
 
-    @property
+    @cached_property
     def published(self) -> Published:
         memory = self.memory
-        if self._published is None:
-            if memory.folder != checksum(self.folder) or self.occasion == START:
-                memory.folder = checksum(self.folder)
-                memory.project = project_file_name(self.places, self.folder)
-            self._published = Published(self.places, memory.project)
-        return self._published
+        if memory.folder != checksum(self.folder) or self.occasion == START:
+            memory.folder = checksum(self.folder)
+            memory.project = project_file_name(self.places, self.folder)
+        return Published(self.places, memory.project)
 
     @property
-    def keeper(self) -> str:
+    def remembering_agent(self) -> str:
         """The agent whose memory files are in its context. A subagent has none."""
         return "" if self.subagent else self.dialect.REMEMBERS_AS
 
-    @property
+    @cached_property
     def top(self) -> str:
-        self._top = self._top or top_of(self.folder)
-        return self._top
+        return top_of(self.folder)
 
     def relative(self, text: str) -> str:
         """With paths from the project's top, as in the runs that lessons come from."""
         return text.replace(f"{self.top}/", "") if len(self.top) > 1 else text
 
-    def is_written_down(self, lesson: Lesson) -> bool:
-        """Whether the instruction files that this client reads say it already."""
+    @cached_property
+    def _instructions(self) -> Instructions:
         from loopd.instructions import Instructions, read_with_imports
 
-        if self._instructions is None:
-            folders = dict.fromkeys(filter(os.path.isabs, (self.top, self.folder)))
-            choices = (
-                read_with_imports((f"{x}/{name}" for x in folders for name in names), self.top)
-                for names in self.dialect.INSTRUCTIONS
-            )
-            self._instructions = Instructions(next(filter(None, choices), {}).values())
+        folders = dict.fromkeys(filter(os.path.isabs, (self.top, self.folder)))
+        choices = (
+            read_with_imports((f"{x}/{name}" for x in folders for name in names), self.top)
+            for names in self.dialect.INSTRUCTIONS
+        )
+        return Instructions(next(filter(None, choices), {}).values())
+
+    def is_written_down(self, lesson: Lesson) -> bool:
+        """Whether the instruction files that this client reads say it already."""
         return self._instructions.say(lesson.get("phrases", ()), lesson.get("terms", ()))
 
     def is_briefed(self, lesson: Lesson) -> bool:
         briefed = self.memory.briefed
         if briefed is None:
-            return f"[{lesson['id']}]" in self.published.brief(self.keeper)
+            return f"[{lesson['id']}]" in self.published.brief(self.remembering_agent)
         return lesson["id"] in briefed
 
     def worth_saying(self, lessons: Iterable[Lesson]) -> list[Lesson]:
@@ -99,7 +94,7 @@ class Session:
             lesson
             for lesson in lessons
             if lesson["id"] not in self.memory.said
-            and self.keeper not in lesson.get("known_to", ())
+            and self.remembering_agent not in lesson.get("known_to", ())
             and (lesson.get("is_current") or not self.is_written_down(lesson))
         ]
 
@@ -124,14 +119,6 @@ class Session:
         is_usual = self.places.home == os.path.expanduser("~/.loop")
         home = [] if is_usual else ["--home", self.places.home]
         return shlex.join([*(["loopd"] if is_on_path() else words), *home])
-
-
-def top_of(folder: str) -> str:
-    """Of the checkout, or outside one, the folder itself."""
-    top = folder
-    while len(top) > 1 and not os.path.exists(f"{top}/.git"):
-        top = os.path.dirname(top)
-    return top if len(top) > 1 else folder
 
 
 def is_on_path() -> bool:

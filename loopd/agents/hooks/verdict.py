@@ -1,9 +1,7 @@
 """How a tool call really went, as the miner would judge it. This is the slow import."""
 
-from pathlib import Path
-
 from loopd.agents.hooks.dialect import ToolCall
-from loopd.git import checkout_of
+from loopd.git import top_of
 from loopd.learn.extract.actions import ActionResult, result_of_action
 from loopd.learn.shell.command import PASSIVE, commands_of
 from loopd.record.run import Action
@@ -14,7 +12,7 @@ KEPT_END = 20_000
 
 
 def result_of_call(call: ToolCall, folder: str) -> ActionResult:
-    root = str(checkout_of(Path(folder)) or folder) if folder else ""
+    root = top_of(folder)
 
     def as_recorded(text: str) -> str:
         if len(text) > 2 * KEPT_END:

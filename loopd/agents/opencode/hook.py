@@ -1,30 +1,20 @@
 """The events that OpenCode's plugin sends."""
 
-from __future__ import annotations
-
 import os
 
 from loopd.agents.bridge import protocol
-from loopd.agents.hooks.dialect import END, ToolCall, call_with, folder_in, text_at
+from loopd.agents.hooks.dialect import END, Json, folder_in, text_at
 from loopd.agents.opencode.results import result_of
+from loopd.agents.results import ToolResult
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-EVENTS, SHELL, MAX_BYTES = protocol.EVENTS, protocol.SHELL, protocol.MAX_BYTES
-SILENCE = REMEMBERS_AS = ""
+EVENTS, SHELL = protocol.EVENTS, protocol.SHELL
 context, denial = protocol.context, protocol.denial
 INSTRUCTIONS = (("AGENTS.md",), ("CLAUDE.md",))
-PLUGIN = "plugins/loopd.js"
+HOOKS_FILE = "plugins/loopd.js"
 
 
-def config_folder() -> str:
+def own_folder() -> str:
     return folder_in("XDG_CONFIG_HOME", "~/.config") + "/opencode"
-
-
-def hooks_file() -> str:
-    return f"{config_folder()}/{PLUGIN}"
 
 
 def is_database_name(name: str) -> bool:
@@ -43,7 +33,7 @@ def databases() -> list[str]:
     return [os.path.join(folder, name) for name in names]
 
 
-def event_of(event: dict[str, Any]) -> dict[str, Any]:
+def event_of(event: Json) -> Json:
     if EVENTS.get(text_at(event, "hook_event_name")) == END:
         in_use = max(databases(), key=_last_written)
         if session := text_at(event, "session_id"):
@@ -54,13 +44,12 @@ def event_of(event: dict[str, Any]) -> dict[str, Any]:
     return event
 
 
-def call_of(event: dict[str, Any]) -> ToolCall | None:
+def result_in(event: Json) -> ToolResult | None:
     response = event.get("tool_response")
     if not isinstance(response, dict):
         return None
     tool, output = text_at(event, "tool_name"), text_at(response, "output")
-    result = result_of(tool, output, response.get("exit"))
-    return call_with(event, result, shell=SHELL) if result else None
+    return result_of(tool, output, response.get("exit"))
 
 
 def _last_written(database: str) -> float:

@@ -23,8 +23,8 @@ from loopd.agents.fields import (
 )
 from loopd.agents.jsonfiles import first_records, note_unreadable, small_object
 from loopd.agents.logs import head_of
+from loopd.agents.pi.hook import own_folder
 from loopd.agents.pi.results import result_of
-from loopd.agents.pi.setup import settings_folder
 from loopd.agents.pi.tree import branches
 from loopd.agents.prompts import follows_on, own_words
 from loopd.agents.timeline import Timeline
@@ -38,9 +38,9 @@ _OWN_FAILURE = re.compile(r"(?m)^(?:Command |Validation failed|Working directory
 
 
 def folders() -> list[Path]:
-    stated = string(small_object(settings_folder() / "settings.json").get("sessionDir"))
+    stated = string(small_object(Path(own_folder(), "settings.json")).get("sessionDir"))
     moved = map(os.path.expanduser, (os.environ.get("PI_CODING_AGENT_SESSION_DIR", ""), stated))
-    return [settings_folder() / "sessions", *map(Path, filter(os.path.isabs, moved))]
+    return [Path(own_folder(), "sessions"), *map(Path, filter(os.path.isabs, moved))]
 
 
 def recognises(head: bytes) -> bool:

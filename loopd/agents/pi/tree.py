@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from loopd.agents.fields import Json, string
-from loopd.agents.jsonfiles import lines, note_unreadable, parse
+from loopd.agents.jsonfiles import placed_records, record_at
 from loopd.agents.packing import open_log
 
 
@@ -30,27 +30,18 @@ def branches(path: Path) -> Iterator[Iterator[Json]]:
                 offsets.append(nodes[at].offset)
                 at = nodes[at].parent
             if offsets:
-                yield (_entry_at(file, offset) for offset in reversed(offsets))
+                yield (record_at(file, offset) for offset in reversed(offsets))
 
 
 def _nodes(file: BinaryIO, path: Path) -> list[_Node]:
     nodes: list[_Node] = []
     numbers: dict[str, int] = {}
-    for line in lines(file):
-        if not (entry := parse(line)):
-            # A last line with no end is still being written.
-            if line.strip() and line.endswith(b"\n"):
-                note_unreadable(path)
-        elif entry.get("type") != "session":
+    for offset, entry in placed_records(file, path):
+        if entry and entry.get("type") != "session":
             # The line above stands in for a parent that is lost. Version 1 names no parents.
             above = len(nodes) - 1 if nodes else None
             is_root = entry.get("parentId", "") is None
             parent = None if is_root else numbers.get(string(entry.get("parentId")) or "?", above)
             numbers[string(entry.get("id"))] = len(nodes)
-            nodes.append(_Node(file.tell() - len(line), parent))
+            nodes.append(_Node(offset, parent))
     return nodes
-
-
-def _entry_at(file: BinaryIO, offset: int) -> Json:
-    file.seek(offset)
-    return parse(next(lines(file), b""))

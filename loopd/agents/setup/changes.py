@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from loopd.errors import LoopdError
-from loopd.files import flush_to_disk, make_folder, private
+from loopd.files import flush_to_disk, write_atomically
 
 
 @dataclass(frozen=True)
@@ -146,21 +146,16 @@ def _put(path: Path, data: bytes | None, mode_if_new: int) -> None:
     if data is None:
         path.unlink()
         return
-    make_folder(path.parent)
     old = path.stat() if path.exists() else None
     if old and old.st_nlink > 1:
         path.write_bytes(data)
         return
-    draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
-    try:
-        with open(draft, "wb", opener=private) as file:
-            file.write(data)
-            file.flush()
-            flush_to_disk(file.fileno())
+
+    def sync_with_its_rights(descriptor: int) -> None:
         if old:
             with suppress(PermissionError):
-                os.chown(draft, old.st_uid, old.st_gid)
-        draft.chmod(stat.S_IMODE(old.st_mode) if old else mode_if_new)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+                os.fchown(descriptor, old.st_uid, old.st_gid)
+        os.fchmod(descriptor, stat.S_IMODE(old.st_mode) if old else mode_if_new)
+        flush_to_disk(descriptor)
+
+    write_atomically(path, data, durable=True, sync=sync_with_its_rights)

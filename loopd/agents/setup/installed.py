@@ -3,11 +3,10 @@
 import os
 import shutil
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from loopd.agents.hooks.dialect import BEFORE_CALL
+from loopd.agents.hooks.dialect import BEFORE_CALL, Dialect
 from loopd.agents.setup import receipt
 from loopd.agents.setup.changes import decode, read
 from loopd.agents.setup.document import Document
@@ -47,9 +46,9 @@ def settings_in(path: Path) -> Document:
 class Installed:
     def __init__(self, client: str, folder: Path | None = None) -> None:
         """`folder` is by default that of the user's own settings."""
-        self._setup = setup_of(client)
-        self._events: dict[str, str] = import_module(f"loopd.agents.{client}.hook").EVENTS
-        self.folder = folder or self._setup.settings_folder()
+        self._setup, dialect = setup_of(client), Dialect(client)
+        self._events = dialect.EVENTS
+        self.folder = folder or Path(dialect.own_folder())
         path = self.folder / receipt.NAME
         self.was_set_up = os.path.isfile(path)
         try:

@@ -112,7 +112,7 @@ def _summary(entries: list[SettingsEntry]) -> str:
     leaves = (e for e in entries if not e.command and e.keys != VERSION)
     places = (e.keys if e.in_list else e.keys[:-1] for e in leaves)
     others = [f"the inbox in {'.'.join(keys)}" for keys in places]
-    return " and ".join([counted(hooks, "hook")] * bool(hooks) + others)
+    return " and ".join([counted(hooks, "hook"), *others] if hooks else others)
 
 
 def _reconcile(document: Document, added: Added, entries: list[SettingsEntry]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, cast
 
 import msgspec
 
-from loopd.agents.hooks.dialect import BEFORE_CALL, folder_in
+from loopd.agents.hooks.dialect import BEFORE_CALL, Dialect
 from loopd.agents.setup.changes import SetupPlan
 from loopd.home import Home
 
@@ -69,8 +69,6 @@ class ClientSetup(Protocol):
     PROGRAM: str
     PROJECT_FOLDER: str
 
-    def settings_folder(self) -> Path: ...
-
     def wanted(self, home: Home, loopd: str, *, guard: bool = False) -> Wanted: ...
 
 
@@ -80,10 +78,6 @@ def setup_of(client: str) -> ClientSetup:
 
 def nested(place: Place, value: Any) -> Any:
     return {place[0]: nested(place[1:], value)} if place else value
-
-
-def folder_from(variable: str, default: Path) -> Path:
-    return Path(folder_in(variable, str(default)))
 
 
 def loopd_command(program: Sequence[str], home: Home) -> str:
@@ -106,13 +100,11 @@ def hook_commands(events: Mapping[str, str], command: str, *, guard: bool) -> di
     return {event: command for event, its in events.items() if guard or its != BEFORE_CALL}
 
 
-def hooks(
-    events: Mapping[str, str], command: str, *, timeout: int, guarded: str = ""
-) -> list[SettingsEntry]:
-    """The hook before a call is only for the tool that is `guarded`, if any is."""
-    group = {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
-    return [
-        SettingsEntry(("hooks", event), {"matcher": guarded} | group if is_guard else group)
-        for event, occasion in events.items()
-        if not (is_guard := occasion == BEFORE_CALL) or guarded
-    ]
+def grouped_hooks(client: str, loopd: str, *, timeout: int, guard: bool) -> list[SettingsEntry]:
+    """As Claude Code's settings have them, and those of the clients that follow it."""
+    dialect, entries = Dialect(client), []
+    for event, line in hook_commands(dialect.EVENTS, f"{loopd} hook {client}", guard=guard).items():
+        only = {"matcher": dialect.SHELL} if dialect.EVENTS[event] == BEFORE_CALL else {}
+        group = {"hooks": [{"type": "command", "command": line, "timeout": timeout}]}
+        entries.append(SettingsEntry(("hooks", event), only | group))
+    return entries

@@ -4,9 +4,9 @@ import json
 import os
 from collections.abc import Iterator
 from hashlib import sha256
-from typing import Any
 
 from loopd.agents.codex.trust import event_key
+from loopd.agents.fields import Json, mapping
 from loopd.agents.setup.installed import InstalledHook, Obstacle, settings_in
 
 # Codex hashes a hook only after it has filled in these time-outs and dropped these matchers.
@@ -23,7 +23,7 @@ TROUBLES = {
 def obstacles(hooks: list[InstalledHook]) -> Iterator[Obstacle]:
     config = hooks[0].file.with_name("config.toml")
     settings = settings_in(config).get(())
-    features = _table(settings, "features")
+    features = mapping(settings, "features")
     # The second is its older name.
     switch = "hooks" if "hooks" in features else "codex_hooks"
     if features.get(switch) is False:
@@ -33,13 +33,10 @@ def obstacles(hooks: list[InstalledHook]) -> Iterator[Obstacle]:
             tuple(hook.event for hook in hooks),
         )
         return
-    records, declared = (
-        _table(_table(settings, "hooks"), "state"),
-        settings_in(hooks[0].file).get(()),
-    )
-    standings = [(hook.event, _standing(hook, declared, records)) for hook in hooks]
+    records, declared = mapping(settings, "hooks", "state"), settings_in(hooks[0].file).get(())
+    states = [(hook.event, _trust_state(hook, declared, records)) for hook in hooks]
     for kind, (state, verb) in TROUBLES.items():
-        if events := tuple(event for event, standing in standings if standing == kind):
+        if events := tuple(event for event, its in states if its == kind):
             yield Obstacle(
                 kind,
                 f"It skips these hooks of loopd's, which {state}: {', '.join(events)}. "
@@ -48,12 +45,12 @@ def obstacles(hooks: list[InstalledHook]) -> Iterator[Obstacle]:
             )
 
 
-def _standing(hook: InstalledHook, declared: dict[str, Any], records: dict[str, Any]) -> str:
+def _trust_state(hook: InstalledHook, declared: Json, records: Json) -> str:
     _, _, group_number, _, number = hook.place
     # Codex resolves links in the folder's path only if CODEX_HOME names it.
     folder = hook.file.parent.resolve() if os.environ.get("CODEX_HOME") else hook.file.parent
     key = f"{folder / hook.file.name}:{event_key(hook.event)}:{group_number}:{number}"
-    record = _table(records, key)
+    record = mapping(records, key)
     if record.get("enabled") is False:
         return "disabled"
     if not (trusted := record.get("trusted_hash")):
@@ -63,7 +60,7 @@ def _standing(hook: InstalledHook, declared: dict[str, Any], records: dict[str, 
     return "modified" if current and current != trusted else "trusted"
 
 
-def _hash(event: str, matcher: object, handler: dict[str, Any]) -> str | None:
+def _hash(event: str, matcher: object, handler: Json) -> str | None:
     """None if the hook has a field of which it is not known how Codex hashes it."""
     given = {name: value for name, value in handler.items() if value is not None}
     seconds = given.get("timeout", AT_END_SECONDS if event == "SessionEnd" else DEFAULT_SECONDS)
@@ -78,7 +75,3 @@ def _hash(event: str, matcher: object, handler: dict[str, Any]) -> str | None:
         identity["matcher"] = matcher
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{sha256(text.encode(errors='replace')).hexdigest()}"
-
-
-def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
-    return table if isinstance(table := parent.get(key), dict) else {}
