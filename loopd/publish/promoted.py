@@ -15,6 +15,7 @@ WRITTEN = re.compile(r"\b([a-z][a-z0-9]{5}):([0-9a-f]{4})\b")
 MARKERS = re.compile(rf"(?m)^(?:{BEGIN}\b.*-->|{END})[ \t]*$")
 # A client would read the file that follows it.
 IMPORT = re.compile(r"(`+).*?\1|(?<!\S)(@[\w./~-]*\w)")
+# Any other kind comes last.
 ORDER = ("rule", "command", "check", "place", "files", "pitfall", "note")
 
 
@@ -88,7 +89,7 @@ def with_lessons(block: Block, lessons: Sequence[Lesson], removed: Collection[st
         elif kept or not ids:
             lines.append(line)
             waiting = {name: lesson for name, lesson in waiting.items() if name not in ids}
-    for its in _sharing_lines(sorted(waiting.values(), key=lambda x: ORDER.index(x.kind))):
+    for its in _sharing_lines(sorted(waiting.values(), key=_place)):
         write(its)
     standing = {_checksum(line) for line in lines}
     kept_ids = ((n, check) for n, check in written.items() if n not in removed or check in standing)
@@ -110,6 +111,10 @@ def line_of(lessons: Sequence[Lesson]) -> str:
     parts = [lesson.advice.removeprefix(opening).removesuffix(".") for lesson in lessons]
     text = f"{opening}{', '.join(parts)}." if opening else lessons[0].advice
     return "- " + IMPORT.sub(lambda found: f"`{found[2]}`" if found[2] else found[0], text)
+
+
+def _place(lesson: Lesson) -> int:
+    return (*ORDER, lesson.kind).index(lesson.kind)
 
 
 def _sharing_lines(lessons: Sequence[Lesson]) -> Iterator[list[Lesson]]:
