@@ -191,7 +191,9 @@ def _results(metadata: object) -> int:
 
 def with_key(logged: Logged) -> dict[str, Any]:
     """The record as it is archived when it is new."""
-    return {"timestamp": _time_of_log(logged)} | logged.record | {STATED_KEY: _unredacted_key(logged)}
+    return (
+        {"timestamp": _time_of_log(logged)} | logged.record | {STATED_KEY: _unredacted_key(logged)}
+    )
 
 
 def _time_of_log(logged: Logged) -> datetime:

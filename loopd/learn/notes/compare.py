@@ -1,5 +1,6 @@
 """Whether two points say the same. Where they might be opposites, they do not."""
 
+import math
 import re
 from collections.abc import Iterable, Set
 from functools import lru_cache
@@ -45,23 +46,37 @@ SETTING = terms_of(frozenset({"project", "repo", "repository", "codebase"}))
 ORDERS = terms_of(vocabulary.ORDERS)
 
 
-@lru_cache(maxsize=4096)
 def say_the_same(one: str, other: str) -> bool:
+    # Most pairs end here, which keeps a brief of many notes quick.
+    least = min(_least_shared(one), _least_shared(other))
+    return (least < 2 or len(names_in(one) & names_in(other)) >= least) and _are_the_same(
+        one, other
+    )
+
+
+@lru_cache(maxsize=4096)
+def _are_the_same(one: str, other: str) -> bool:
     one, other = _joined_like(one, other), _joined_like(other, one)
     if not (terms_in(one) and terms_in(other)):
         return one == other
-    # Most pairs end here, which keeps a brief of many notes quick.
     ours, theirs = names_in(one), names_in(other)
     if 4 * len(ours & theirs) < min(len(ours), len(theirs)) and not _commands(one):
         return False
-    if _are_about_different_things(one, other):
-        return False
     if _urge_one_command(one, other):
-        return not (_are_counterparts(one, other) or may_be_opposed(one, other, facts=False))
+        differ = _are_about_different_things(one, other) or _are_counterparts(one, other)
+        return not (differ or may_be_opposed(one, other, facts=False))
     wordings = [(one, other), (CONTRAST.sub("", one), CONTRAST.sub("", other))]
     if names_in(without_reason(one)) == names_in(without_reason(other)):
         wordings.append((without_reason(one), without_reason(other)))
-    return any(_are_alike(*pair) for pair in set(wordings)) and not may_be_opposed(one, other)
+    return any(_are_alike(*pair) for pair in set(wordings)) and not (
+        _are_about_different_things(one, other) or may_be_opposed(one, other)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _least_shared(text: str) -> int:
+    """A quarter of its names, unless a command or a compound word could stand for them."""
+    return 1 if _commands(text) or _compounds(text) else math.ceil(len(names_in(text)) / 4)
 
 
 def _are_alike(one: str, other: str) -> bool:
@@ -85,10 +100,13 @@ def _are_alike(one: str, other: str) -> bool:
 
 def corrects(newer: str, older: str) -> bool:
     """Of two fixes for one error: whether the newer says that things have changed."""
-    has_changed = NO_LONGER.search(newer.lower()) or CHANGED.search(newer.lower())
-    return bool(has_changed and names_in(newer) & names_in(older)) and not say_the_same(
-        newer, older
-    )
+    is_about_it = _says_it_changed(newer) and not names_in(newer).isdisjoint(names_in(older))
+    return is_about_it and not say_the_same(newer, older)
+
+
+@lru_cache(maxsize=256)
+def _says_it_changed(text: str) -> bool:
+    return bool(NO_LONGER.search(text.lower()) or CHANGED.search(text.lower()))
 
 
 def share_said(point: str, by: Set[str]) -> float:
@@ -115,7 +133,7 @@ def grouped(texts: Iterable[str]) -> list[list[str]]:
     return groups
 
 
-_ALIKE = Relation(say_the_same)
+_ALIKE = Relation(say_the_same, _least_shared)
 
 
 def _fits(text: str, group: list[str]) -> bool:

@@ -34,10 +34,9 @@ RIVALS = [terms_of(frozenset(row.split())) for row in vocabulary.RIVALS]
 
 @lru_cache(maxsize=4096)
 def contradict(one: str, other: str) -> bool:
-    if supersedes(one, other) or supersedes(other, one):
-        return True
-    if _denies(one, other) or _denies(other, one):
-        return True
+    for this, that in ((one, other), (other, one)):
+        if _rejects_something(this) and (supersedes(this, that) or _denies(this, that)):
+            return True
     one, other = without_reason(one), without_reason(other)
     if opens_with_a_denial(one) != opens_with_a_denial(other):
         return False
@@ -56,7 +55,17 @@ def contradictions(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
         places[text].append(later)
 
 
-_OPPOSED = Relation(contradict)
+@lru_cache(maxsize=4096)
+def _rejects_something(text: str) -> bool:
+    return says_things_changed(text) or any(clause.is_negative for clause in clauses_of(text))
+
+
+def _least_shared(text: str) -> int:
+    """Two points that reject nothing contradict only if they differ in one name at most."""
+    return 1 if _rejects_something(text) else len(names_in(without_reason(text))) - 1
+
+
+_OPPOSED = Relation(contradict, _least_shared)
 
 
 def may_be_opposed(one: str, other: str, *, facts: bool = True) -> bool:
