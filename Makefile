@@ -17,7 +17,7 @@ help:
 	@echo 'make test    run the tests; those for PostgreSQL are skipped if it is not installed'
 	@echo 'make stress  run the long tests: kills, bombs, fuzzing and a soak'
 	@echo 'make lint    check style, types and the layers'
-	@echo 'make bench   measure speed and memory; docs/speed.md explains LOGS, KEYS, OTHER, RUNS and SIZES'
+	@echo 'make bench   measure speed and memory; docs/figures.md explains LOGS, KEYS, OTHER, RUNS and SIZES'
 	@echo 'make test-clients  drive the real agents offline; needs Linux, Node 22.19+, unshare and ip'
 
 demo: $(VENV)/.installed

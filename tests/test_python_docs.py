@@ -1,11 +1,11 @@
-"""docs/python.md is true, and whole."""
+"""docs/reference/python.md is true, and whole."""
 
 import doctest
 
 import loopd
 from tests.driving import ROOT
 
-PAGE = (ROOT / "docs" / "python.md").read_text()
+PAGE = (ROOT / "docs/reference/python.md").read_text()
 
 
 def test_the_examples_give_what_they_show():

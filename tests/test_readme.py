@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 from loopd.agents.setup.agents_md import AGENT_LINES
@@ -11,11 +12,12 @@ from tests.agents.test_import import NO_PSYCOPG, Log
 from tests.driving import ROOT, SHARED, Loopd, needs_shared
 
 README = (ROOT / "README.md").read_text()
-PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
+MANUAL = list((ROOT / "docs").rglob("*.md"))
+PAGES = [*ROOT.glob("*.md"), *MANUAL]
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)
+def blocks(language, page=README):
+    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
 def timeless(brief):
@@ -33,15 +35,15 @@ def test_the_commands_work_in_order(tmp_path):
     def shell(script):
         return subprocess.check_output(["bash", "-ec", script], env=env, cwd=tmp_path, text=True)
 
-    start, connect, drop, daily = blocks("sh")
+    start, drop, connect, daily = blocks("sh")
     # The tests already run an installed loopd.
     assert "`uv run pytest …`; worked in 2 of 2" in shell(start.replace("pipx install .", ""))
-    shell(connect)
-    assert "hook claude" in (tmp_path / ".claude/settings.json").read_text()
     try:
         shell(drop)
         loopd.wait_until(lambda: loopd.brief("shop"), "the brief")
         assert timeless(loopd.brief("shop")) == timeless(blocks("markdown")[1])
+        shell(connect)
+        assert "hook claude" in (tmp_path / ".claude/settings.json").read_text()
         assert "alembic merge heads" in shell(daily)
         assert "Use pnpm here" in loopd.brief("shop")
     finally:
@@ -49,17 +51,29 @@ def test_the_commands_work_in_order(tmp_path):
 
 
 @needs_shared
-def test_the_first_brief_is_from_the_public_runs(loopd):
-    loopd("ingest", SHARED / "runs" / "mini-swe-agent.jsonl.gz")
-    assert set(blocks("markdown")[0].splitlines()) <= set(loopd.brief("django").splitlines())
+def test_the_first_brief_is_from_real_logs(loopd, tmp_path):
+    with tarfile.open(SHARED / "logs" / "git-sync.tar.xz") as logs:
+        logs.extractall(tmp_path / "logs", filter="data")
+    (loopd.home / "config.toml").write_text('[projects]\n"/" = "git-sync"\n')
+    loopd("import", tmp_path / "logs")
+    assert set(blocks("markdown")[0].splitlines()) <= set(loopd.brief("git-sync").splitlines())
+
+
+def test_the_first_pages_examples_are_from_the_example_runs(loopd):
+    loopd("ingest", *sorted((ROOT / "inbox.example").glob("*.json*")))
+    brief, evidence = blocks("console", (ROOT / "docs/start.md").read_text())
+    for example in (brief, evidence):
+        command, *lines = example.splitlines()
+        printed = loopd(*command.split()[2:]).stdout
+        assert set(lines) - {"..."} <= set(printed.splitlines())
 
 
 def test_the_lines_for_agents_are_those_that_setup_writes():
-    assert blocks("text") == [AGENT_LINES]
+    assert blocks("text", (ROOT / "docs/connect-by-file.md").read_text()) == [AGENT_LINES]
 
 
 def test_every_page_of_the_manual_is_linked():
-    pages = {f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md")}
+    pages = {str(path.relative_to(ROOT)) for path in MANUAL}
     assert set(re.findall(r"\]\((docs/[^#)]*)", README)) == pages
 
 

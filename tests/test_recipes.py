@@ -1,4 +1,4 @@
-"""Runs the commands in docs/recipes.md."""
+"""Runs the commands for containers and CI in docs/connect-by-file.md."""
 
 import json
 import os
@@ -15,7 +15,8 @@ import pytest
 
 from tests.driving import ROOT, Loopd
 
-BLOCKS = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.DOTALL)
+PAGE = (ROOT / "docs/connect-by-file.md").read_text()
+BLOCKS = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
 SHARE, DOCKER_RUN, IN_CONTAINER, COPY_BRIEF, JOB, PACK, INGEST = BLOCKS
 HOST_USER = 4141
 

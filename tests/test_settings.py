@@ -28,7 +28,7 @@ def test_the_example_shows_every_key_with_its_default():
 
 
 def test_the_manual_shows_every_key_with_its_default():
-    manual = (ROOT / "docs/configuration.md").read_text()
+    manual = (ROOT / "docs/reference/configuration.md").read_text()
     rows = re.findall(r"^\| `([\w.]+)` \| `(.+?)` \|", manual, re.MULTILINE)
     assert tomllib.loads("\n".join(map(" = ".join, rows))) == DEFAULTS
 

@@ -63,7 +63,7 @@ def shop(loopd, learned):
 
 def test_one_of_each_finding_is_reported_as_the_manual_shows(shop):
     shop.commit({"AGENTS.md": AGENTS_MD})
-    manual = (ROOT / "docs/audit.md").read_text()
+    manual = (ROOT / "docs/share.md").read_text()
 
     assert AGENTS_MD in manual
     assert f"```text\n{shop.audit()}```" in manual

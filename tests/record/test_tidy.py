@@ -180,7 +180,7 @@ def test_an_unknown_key_changes_nothing_else(keys):
 
 
 def test_the_manual_lists_every_synonym():
-    manual = (ROOT / "docs/record.md").read_text()
+    manual = (ROOT / "docs/reference/record.md").read_text()
     for table in (SYNONYMS, ACTION_SYNONYMS, OUTCOME_WORDS):
         for field, names in table.items():
             assert f"| `{field}` | {', '.join(names.split())} |" in manual

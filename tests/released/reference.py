@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the commands themselves, and from what they print.
+"""Writes docs/reference/commands.md from the commands themselves, and from what they print.
 
 python -m tests.released.reference
 """
@@ -15,17 +15,17 @@ from tests.driving import ROOT
 from tests.released.freeze import FROZEN, unpacked
 from tests.released.surface import commands, surface
 
-PAGE = ROOT / "docs" / "reference.md"
+PAGE = ROOT / "docs/reference/commands.md"
 HEAD = """# Commands
 
 `loopd` and `loop` are one program. Data goes to standard output and messages to standard error.
 Only the daemon's log has colour, on a terminal and without `NO_COLOR`. The exit code is 0, 1 for an
 error, or 2 for misuse. Every command works with the daemon up or down, and takes `--home FOLDER`
-and [`--db PATH`](from-loop.md). `loopd COMMAND --help` has examples.
+and [`--db PATH`](../upgrade.md#from-loop-010). `loopd COMMAND --help` has examples.
 
 Commands, flags and JSON keys are kept in every later version, and more may be added. So are
 [the record's keys](record.md), [the config's](configuration.md), [the Python API](python.md),
-[the MCP tools](mcp.md) and [where files are](configuration.md#the-home).
+[the MCP tools](../connect.md#mcp) and [where files are](configuration.md#the-home).
 
 ## Shell completion
 

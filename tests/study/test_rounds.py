@@ -285,7 +285,8 @@ def test_the_daemon_studies_weekly_only_if_asked(desk):
 
 
 def test_the_manuals_answers_make_a_round(desk):
-    manual = (ROOT / "docs/study.md").read_text().replace("e713d3713cd67ccb", "auth-0")
+    manual = (ROOT / "docs/reference/workflows.md").read_text()
+    manual = manual.partition("## A round of study")[2].replace("e713d3713cd67ccb", "auth-0")
     learner, synthesizer = re.findall(r"```json\n(.*?)```", manual, re.DOTALL)
     desk.study({"stdout": learner}, synthesizer=[{"stdout": synthesizer}], once=True)
     assert "`auth/clock.py:1-3`" in desk.notes()[0]["text"]

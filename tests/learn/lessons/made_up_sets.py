@@ -1,6 +1,6 @@
 """Seeded, made-up sets of runs, and how often each leads to a claim.
 
-`python -m tests.learn.lessons.made_up_sets` prints the rates in docs/statistics.md.
+`python -m tests.learn.lessons.made_up_sets` prints the rates in docs/figures.md.
 """
 
 from random import Random
