@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tarfile
@@ -59,12 +60,13 @@ def test_the_first_brief_is_from_real_logs(loopd, tmp_path):
     assert set(blocks("markdown")[0].splitlines()) <= set(loopd.brief("git-sync").splitlines())
 
 
-def test_the_first_pages_examples_are_from_the_example_runs(loopd):
+def test_the_manuals_examples_are_from_the_example_runs(loopd):
     loopd("ingest", *sorted((ROOT / "inbox.example").glob("*.json*")))
     brief, evidence = blocks("console", (ROOT / "docs/start.md").read_text())
-    for example in (brief, evidence):
+    (answer,) = blocks("console", (ROOT / "docs/lessons.md").read_text())
+    for example in (brief, evidence, answer):
         command, *lines = example.splitlines()
-        printed = loopd(*command.split()[2:]).stdout
+        printed = loopd(*shlex.split(command)[2:]).stdout
         assert set(lines) - {"..."} <= set(printed.splitlines())
 
 
