@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 import uuid
 from contextlib import contextmanager
@@ -23,8 +22,7 @@ PROGRAM = [sys.executable, "-m", "loopd"]
 MAIN = "import loopd.__main__"
 # How these start, and what they leave running, is part of what they do.
 REAL_PROCESSES = {"hook", "start", "stop", "mcp"}
-_reached = tempfile.TemporaryDirectory(prefix="loopd-faults-")
-FAULTS = Faults(_reached.name)
+FAULTS = Faults()
 
 
 class Loopd:

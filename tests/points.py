@@ -10,6 +10,7 @@ import os
 import pkgutil
 import re
 import sys
+import tempfile
 import textwrap
 import zlib
 from functools import cache, reduce, wraps
@@ -213,19 +214,24 @@ def overwrite(owner, name, value):
 class Faults:
     """Which faults a test has put in, and which its processes have reached."""
 
-    def __init__(self, folder):
-        self._folder, self._expected = folder, set()
+    def __init__(self):
+        self._folder, self._expected = None, set()
 
     def armed(self, patch):
         """The patch, with all that it needs to run."""
+        # Not on import: forks import this too, and end without cleaning up.
+        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="loopd-faults-")
         self._expected.update(re.findall(r"must_reach='([^']+)'\)$", patch, re.MULTILINE))
         names = "import os, sys, time, loopd\nfrom tests import points\n"
-        return Patch(f"{names}REACHED = {self._folder!r}\n") + patch
+        return Patch(f"{names}REACHED = {self._folder.name!r}\n") + patch
 
     def unreached(self):
-        return sorted(m.rpartition(" ")[0] for m in self._expected - {*os.listdir(self._folder)})
+        return sorted(m.rpartition(" ")[0] for m in self._expected - {*self._reached()})
 
     def clear(self):
         self._expected.clear()
-        for name in os.listdir(self._folder):
-            os.unlink(os.path.join(self._folder, name))
+        for name in self._reached():
+            os.unlink(os.path.join(self._folder.name, name))
+
+    def _reached(self):
+        return os.listdir(self._folder.name) if self._folder else []
