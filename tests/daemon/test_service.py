@@ -265,6 +265,16 @@ def test_the_installers_variables_reach_the_daemon_unchanged(systemctl, unit, tm
     assert f"EnvironmentFile: -{service.secrets_path()}\n" in dump
 
 
+def test_a_scheduled_import_looks_where_the_installers_agents_keep_their_logs(systemctl, unit):
+    agents = Path(service.__file__).parent.parent / "agents"
+    sources = "".join(path.read_text() for path in agents.rglob("*.py"))
+    names = set(re.findall(r'"([A-Z]+_[A-Z_]*(?:HOME|DIR|DB))"', sources)) - {"LOOP_HOME"}
+    assert "CODEX_HOME" in names
+    # XDG_CONFIG_HOME is among them, and says where the unit goes.
+    install_with(**dict.fromkeys(names, os.environ["XDG_CONFIG_HOME"]))
+    assert names <= set(re.findall(r'^Environment="(\w+)=', unit.read_text(), re.M))
+
+
 def test_paths_do_not_depend_on_the_installers_folder(systemctl, unit, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     path = os.environ["PATH"]
