@@ -9,9 +9,8 @@ from pathlib import Path
 from xml.parsers.expat import ExpatError
 
 from loopd.daemon.detach import STOP_SECONDS
-from loopd.daemon.environment import CONTROL_OR_NOT_UTF8
-from loopd.daemon.manager import run_manager
-from loopd.daemon.service import WITHOUT_A_SERVICE, Removal, write_unit
+from loopd.daemon.manager import Removal, remove_files, require_printable, run_manager, write_unit
+from loopd.daemon.service import WITHOUT_A_SERVICE
 from loopd.daemon.under_launchd import GAVE_UP, LABEL, STARTED, UNDER_LAUNCHD, domain, target
 from loopd.errors import LoopdError
 from loopd.files import read_if_present
@@ -33,12 +32,8 @@ def plist_path() -> Path:
 def render_plist(program: Sequence[str], home: Home, variables: Mapping[str, str]) -> bytes:
     # Never `start`: launchd takes a job that detaches for one that has ended.
     words = [*program, "--home", str(home.root), "run"]
-    for word in filter(CONTROL_OR_NOT_UTF8.search, words):
-        raise LoopdError(
-            f"The path {word!r} has a newline, another control character or bytes that are "
-            "not UTF-8, so it cannot go in a LaunchAgent",
-            cure="Rename that folder, or choose another",
-        )
+    for word in words:
+        require_printable(word, "a LaunchAgent")
     job = {
         "Label": LABEL,
         "ProgramArguments": words,
@@ -90,22 +85,16 @@ def uninstall() -> Removal | None:
     plist = plist_path()
     if not (_unload() or os.path.lexists(plist)):
         return None
-    try:
-        plist.unlink(missing_ok=True)
-    except OSError as error:
-        raise LoopdError(
-            f"Cannot remove {plist}: {error.strerror}",
-            cure="Make its folder writable, then run `loopd service uninstall` again",
-        ) from error
+    remove_files(plist)
     return Removal(plist, stopped=True)
 
 
 def _load(plist: Path) -> str:
     """Returns what went wrong, if anything did."""
     # A job that was once disabled stays so, and then `bootstrap` fails.
-    _launchctl("enable", target())
+    run_manager("launchctl", "enable", target())
     for _ in range(BOOTSTRAP_TRIES):
-        code, complaint = _launchctl("bootstrap", domain(), str(plist))
+        code, complaint = run_manager("launchctl", "bootstrap", domain(), str(plist))
         if code != STILL_LOADED:
             break
         time.sleep(RETRY_SECONDS)
@@ -116,7 +105,7 @@ def _unload() -> bool:
     """Whether the job was loaded. `bootout` may return while the daemon is still ending."""
     if not _is_loaded():
         return False
-    code, complaint = _launchctl("bootout", target())
+    code, complaint = run_manager("launchctl", "bootout", target())
     deadline = time.monotonic() + (STOP_SECONDS + 10 if code in (0, IN_PROGRESS) else 0)
     while _is_loaded():
         if time.monotonic() > deadline:
@@ -147,8 +136,4 @@ def _await_daemon(plist: Path, home: Home) -> None:
 
 
 def _is_loaded() -> bool:
-    return _launchctl("print", target())[0] == 0
-
-
-def _launchctl(*arguments: str) -> tuple[int, str]:
-    return run_manager("launchctl", *arguments)
+    return run_manager("launchctl", "print", target())[0] == 0

@@ -5,11 +5,9 @@ import re
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from loopd.daemon.environment import CONTROL_OR_NOT_UTF8
-from loopd.daemon.manager import run_manager
+from loopd.daemon.manager import Removal, remove_files, require_printable, run_manager, write_unit
 from loopd.daemon.notify import EXIT_BAD_CONFIG
 from loopd.errors import LoopdError
 
@@ -73,12 +71,6 @@ _UNFIT_FOR_PROGRAM = re.compile(r"""["'\\$]""")
 _EXEC_ARGUMENTS = ("/bin/sh", "-c", 'exec "$@"', "sh")
 
 
-@dataclass(frozen=True)
-class Removal:
-    unit: Path
-    stopped: bool
-
-
 def render_unit(program: Sequence[str], home: Path, variables: Mapping[str, str] = {}) -> str:
     """The unit that runs `program`, an absolute path and any first arguments, on `home`."""
     words = [*program, "--home", str(home), "run"]
@@ -109,7 +101,7 @@ def unit_for(home: Path) -> str:
     """The unit's text, if it is one that runs this home."""
     try:
         text = unit_path().read_text(encoding="utf-8", errors="replace")
-        homes = [_argument(str(home)), *["%h/.loop"] * (home == Path.home() / ".loop")]
+        homes = [_argument(str(home))] + (["%h/.loop"] if home == Path.home() / ".loop" else [])
     except (OSError, LoopdError):
         return ""
     return text if any(f" --home {h} run\n" in text for h in homes) else ""
@@ -168,20 +160,13 @@ def uninstall() -> Removal | None:
     unit = unit_path()
     if not os.path.lexists(unit):
         return None
-    manager_answers = _systemctl("daemon-reload") is None
+    manager_answers = not _systemctl("daemon-reload")
     if manager_answers and (complaint := _systemctl("disable", "--now", UNIT_NAME)):
         raise LoopdError(
             f"systemd would not stop and disable {unit} ({complaint})",
             cure="See `systemctl --user status loopd`, then run `loopd service uninstall` again",
         )
-    try:
-        (unit.parent / "default.target.wants" / UNIT_NAME).unlink(missing_ok=True)
-        unit.unlink(missing_ok=True)
-    except OSError as error:
-        raise LoopdError(
-            f"Cannot remove {error.filename}: {error.strerror}",
-            cure="Make its folder writable, then run `loopd service uninstall` again",
-        ) from error
+    remove_files(unit.parent / "default.target.wants" / UNIT_NAME, unit)
     if manager_answers:
         _systemctl("daemon-reload")
     return Removal(unit, stopped=manager_answers)
@@ -209,31 +194,10 @@ def _argument(word: str) -> str:
 
 
 def _quote(word: str) -> str:
-    if CONTROL_OR_NOT_UTF8.search(word):
-        raise LoopdError(
-            f"The path {word!r} has a newline, another control character or bytes that are "
-            "not UTF-8, so it cannot go in a systemd unit",
-            cure="Rename that folder, or choose another",
-        )
+    require_printable(word, "a systemd unit")
     return word if _PLAIN_WORD.fullmatch(word) else f'"{word.translate(_ESCAPES)}"'
 
 
-def write_unit(unit: Path, text: bytes) -> None:
-    # Replacing, unlike writing in place, spares the target of a unit that is a link.
-    draft = unit.with_name(f".{unit.name}.tmp")
-    try:
-        unit.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(text)
-        # launchd refuses a file that others may write to.
-        draft.chmod(draft.stat().st_mode & 0o644)
-        draft.replace(unit)
-    except OSError as error:
-        raise LoopdError(
-            f"Cannot write {unit}: {error.strerror}",
-            cure=f"Make {unit.parent} a folder that you can write to",
-        ) from error
-
-
-def _systemctl(*arguments: str) -> str | None:
-    """Run `systemctl --user`. Returns what went wrong, on one line, or None."""
-    return run_manager("systemctl", "--user", *arguments)[1] or None
+def _systemctl(*arguments: str) -> str:
+    """What went wrong, if anything did."""
+    return run_manager("systemctl", "--user", *arguments)[1]

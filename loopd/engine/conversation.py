@@ -25,8 +25,8 @@ def with_conversation(engine: Engine, stored: StoredRun) -> StoredRun:
     key = stored.facts.key
     rank = ranks_of(engine.db, [key]).get(key, "")
     for origin in _dropped_at(engine.home.archive, microseconds(stored.dropped)):
-        for told in Reading(engine, origin).items:
-            match told:
+        for parsed in Reading(engine, origin).items:
+            match parsed:
                 case ParsedRecord(Run() as run, identity) if identity.rank == rank:
                     return stored._replace(run=run)
     return stored
@@ -62,8 +62,8 @@ def _archived_messages(
     known |= {key: (rank, ()) for key, rank in unread.items()}
     times = {microseconds(stored.dropped) for stored in runs if stored.facts.key in unread}
     for origin in (each for at in times for each in _dropped_at(engine.home.archive, at)):
-        for told in Reading(engine, origin).items:
-            match told:
+        for parsed in Reading(engine, origin).items:
+            match parsed:
                 case ParsedRecord(Run() as run, (key, rank, _)) if unread.get(key) == rank:
                     known[key] = rank, tuple(m for m in run.messages if m.who == "person")
     if unread:

@@ -2,7 +2,7 @@
 
 from loopd.engine.checkouts.state import load_checkouts
 from loopd.engine.core import Engine
-from loopd.engine.counted import counted_proposals
+from loopd.engine.counted import load_counted
 from loopd.engine.findings import latest_findings, supported
 from loopd.engine.private_directives import all_directives
 from loopd.learn.lessons.overrides import Overrides, StoredDirective, overrides_of
@@ -25,7 +25,7 @@ def standing_directives(engine: Engine) -> list[StoredDirective]:
     findings = latest_findings(given)
     standing = supported(engine, findings) if findings else {}
     given = [g for g in given if g.key in standing or not isinstance(g.directive, Finding)]
-    return [*counted_proposals(engine.home), *given]
+    return [*load_counted(engine.home).directives, *given]
 
 
 def current_overrides(engine: Engine) -> Overrides:

@@ -136,9 +136,8 @@ def _overrides(
         and _is_for(note := _aliased(one.directive, rules), selection)
     ]
     rulings = _rulings(given, dismissed)
-    ruled = {ruling.id for _, ruling in rulings} | {
-        x for _, n in notes for x in (n.replaces, n.pitfall) if x
-    }
+    ruled = {ruling.id for _, ruling in rulings}
+    ruled.update(x for _, note in notes for x in (note.replaces, note.pitfall) if x)
     subjects = _subjects(engine, selection, ruled, homes) | {
         note_id(note.text): ExportedLesson(note_id(anonymous(note.text, homes)), one.at)
         for one, note in notes
@@ -156,7 +155,7 @@ def _overrides(
     for one, ruling in rulings:
         belongs = ruling.id in subjects or not _names(selection)
         if belongs and one.key not in sent and max(one.at, subject(ruling.id).at) >= since:
-            at = one.at + STAND_IN_LAG * isinstance(one.directive, Note)
+            at = one.at + (STAND_IN_LAG if isinstance(one.directive, Note) else 0)
             yield StoredDirective(one.key, at, replace(ruling, id=subject(ruling.id).id))
 
 
@@ -212,9 +211,8 @@ def _subjects(
             its = [facts for facts in newest if scope in facts.scopes]
             for lesson in lessons_of(scope_of(its, rules=engine.rules())):
                 if lesson.id in wanted:
-                    found.setdefault(
-                        lesson.id, ExportedLesson(lesson.id, times[lesson.evidence[0]])
-                    )
+                    last_seen = times[lesson.evidence[0]]
+                    found.setdefault(lesson.id, ExportedLesson(lesson.id, last_seen))
     return found
 
 

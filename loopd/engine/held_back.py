@@ -28,20 +28,20 @@ def how_to_accept(name: str) -> str:
 @at_one_moment
 def held_back(engine: Engine) -> list[dict[str, Any]]:
     """Those that nobody has ruled on, as `status --json` gives them."""
-    told = current_overrides(engine)
-    held = held_among(told, read_scope(engine, GENERAL, told), engine.rules())
+    overrides = current_overrides(engine)
+    held = held_among(overrides, read_scope(engine, GENERAL, overrides), engine.rules())
     return [
         {"id": note.id, "text": note.text, "reason": note.reason}
         for note in held
-        if note.id not in told.dismissed
+        if note.id not in overrides.dismissed
     ]
 
 
-def held_among(told: Overrides, scope: Scope, rules: Rules) -> list[HeldNote]:
+def held_among(overrides: Overrides, scope: Scope, rules: Rules) -> list[HeldNote]:
     """Those left directly and then those of the runs, each newest first."""
     held = [
         HeldNote(note_id(n.text), n.text, reason_to_hold(n.text), scopes_of(n, rules), n.replaces)
-        for n in reversed(told.held)
+        for n in reversed(overrides.held)
     ]
     for note in scope.once(NoteFilter).held:
         places = sorted({GENERAL, *filter(None, note.seen.places)})

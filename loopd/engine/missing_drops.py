@@ -75,9 +75,8 @@ def _mark_of(frame: Frame, origin: Origin, position: int, limits: Limits) -> str
         parsed = read_record(frame, origin, position, limits)
         return parsed.identity.key if isinstance(parsed, ParsedRecord) else ""
     try:
-        return (
-            copy.identity.content if (copy := copy_mark(frame.value)) else short_hash(frame.value)
-        )
+        copy = copy_mark(frame.value)
+        return copy.identity.content if copy else short_hash(frame.value)
     except orjson.JSONEncodeError:
         return ""
 

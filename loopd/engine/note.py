@@ -89,12 +89,16 @@ def leave_note(
             direct(engine, note)
             reason = "" if reason and name in current_overrides(engine).accepted else reason
     except (OSError, UnavailableError) as error:
-        # The server may be away, and an agent's sandbox lets it write to the inbox alone.
-        if isinstance(error, OSError) and error.errno not in MAY_NOT_WRITE:
-            raise
-        drop(msgspec.to_builtins(note), home=home.root)
+        leave_in_inbox(home, note, error)
         waiting = True
     return LeftNote(name, [n for n in (*note.tags, note.project) if n], waiting, reason or None)
+
+
+def leave_in_inbox(home: Home, directive: Directive, error: OSError | UnavailableError) -> None:
+    """The server may be away, and an agent's sandbox lets it write to the inbox alone."""
+    if isinstance(error, OSError) and error.errno not in MAY_NOT_WRITE:
+        raise error
+    drop(msgspec.to_builtins(directive), home=home.root)
 
 
 def _in_place_of_the_old(engine: Engine, note: Note) -> Note:
@@ -128,9 +132,10 @@ def _as_the_fix(engine: Engine, note: Note) -> Note:
 def rule_on(engine: Engine, ruling: str, *names: str, text: str = "") -> list[str]:
     """Pin, dismiss, accept or restore all of these lessons, or else none. Returns their ids."""
     ids = list(dict.fromkeys(map(lesson_name, names)))
-    told = current_overrides(engine)
+    overrides = current_overrides(engine)
+    ruled_on = {*overrides.pinned, *overrides.dismissed, *overrides.accepted}
     for name in ids:
-        if ruling == "restore" and name in {*told.pinned, *told.dismissed, *told.accepted}:
+        if ruling == "restore" and name in ruled_on:
             continue
         kind = explain(engine, current_id(engine, name))["kind"]
         if ruling == "accept" and kind != "note":
@@ -159,9 +164,8 @@ def _dated(engine: Engine, given: Sequence[Directive]) -> list[dict[str, Any]]:
     latest = {name: at for _, at, old in earlier for name in _subjects(old)}
     records = []
     for now, directive in enumerate(given, time.time_ns() // 1000):
-        at = max(
-            now, *(latest.get(name, 0) + MIN_GAP_MICROSECONDS for name in _subjects(directive))
-        )
+        last = max((latest.get(name, 0) for name in _subjects(directive)), default=0)
+        at = max(now, last + MIN_GAP_MICROSECONDS)
         record = msgspec.to_builtins(directive) | {"timestamp": moment(at)}
         if at > now:
             # Only a copy may say when it was dropped, and no directive counts as later than that.

@@ -1,4 +1,4 @@
-"""Directives that stay in this home. A shared database is told only which drop each is in."""
+"""Directives that stay in this home. A shared database is parsed only which drop each is in."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -45,7 +45,7 @@ def _archived(engine: Engine, drop: str) -> dict[str, Rule | Proposal]:
 def _read(path: Path, _changed: int, limits: Limits) -> dict[str, Rule | Proposal]:
     with open(path, "rb") as file:
         return {
-            told.identity.key: told.record
-            for told in read_drop(file, origin_of(path.name), limits)
-            if isinstance(told, ParsedRecord) and isinstance(told.record, Rule | Proposal)
+            parsed.identity.key: parsed.record
+            for parsed in read_drop(file, origin_of(path.name), limits)
+            if isinstance(parsed, ParsedRecord) and isinstance(parsed.record, Rule | Proposal)
         }

@@ -2,16 +2,14 @@
 
 from contextlib import closing
 
-import msgspec
 from msgspec.structs import replace
 
 from loopd.engine.core import Progress
 from loopd.engine.directives import current_overrides
-from loopd.engine.note import MAY_NOT_WRITE, LeftNote, direct
+from loopd.engine.note import LeftNote, direct, leave_in_inbox
 from loopd.engine.open import open_engine
 from loopd.errors import LoopdError, UnavailableError
 from loopd.home import Home
-from loopd.inbox.deliver import drop
 from loopd.learn.lessons.rules import id_of_rule
 from loopd.record.directives import RESERVED_KEY, Proposal, read_directive
 
@@ -23,7 +21,7 @@ PROPOSED = "it is a proposal"
 def leave_proposal(
     home: Home, progress: Progress, text: str, *, tags: str, project: str, **about: str | None
 ) -> LeftNote:
-    """`project` counts only if there are no `tags`. It can be `about` no other lesson."""
+    """Takes the arguments of `leave_note`, and refuses those that are `about` another lesson."""
     if any(about.values()):
         raise LoopdError(
             "A proposal is a rule of its own, and is about no other lesson",
@@ -38,10 +36,7 @@ def leave_proposal(
             direct(engine, replace(proposal, id=name))
             state = current_overrides(engine).rulebook.entries[name].state
     except (OSError, UnavailableError) as error:
-        # The server may be away, and an agent's sandbox lets it write to the inbox alone.
-        if isinstance(error, OSError) and error.errno not in MAY_NOT_WRITE:
-            raise
-        drop(msgspec.to_builtins(proposal), home=home.root)
+        leave_in_inbox(home, proposal, error)
         waiting = True
     scopes = [each for each in (*proposal.tags, proposal.project) if each]
     return LeftNote(name, scopes, waiting, WHY_IT_WAITS.get(state, PROPOSED))

@@ -40,7 +40,7 @@ def question_of(
 
 
 def nearest(engine: Engine, question: Question, most: int) -> list[Facts]:
-    """However far they are."""
+    """The nearest runs, even if none is similar."""
     return [hit.run for hit in _hits(engine, question, most)[:most]]
 
 
@@ -129,7 +129,7 @@ def _hits(engine: Engine, question: Question, most: int) -> list[Hit]:
     if question.with_unplaced:
         hits += search(db, terms, question._replace(project="").scopes, candidates)
     named = tags_named(text, totals(db, SCOPE).keys() - {GENERAL})
-    for scope in [*(question.tags or sorted(named)[:5]), *[question.project] * (not text)]:
+    for scope in (question.tags or sorted(named)[:5]) + ([] if text else [question.project]):
         hits += map(Hit, newest_facts(db, SCOPE, scope, most))
     asked = {*question.tags} if text else {*question.tags, question.project} - {""}
     return similar_runs(text, [hit for hit in hits if question.admits(hit.run)], asked | named)

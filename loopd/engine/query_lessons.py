@@ -43,20 +43,20 @@ def lessons_about(
     engine: Engine, question: Question, subject: Subject, runs: list[Facts]
 ) -> list[Lesson]:
     """The errors that it quotes, the lessons that it is about, and what its similar runs left."""
-    told = current_overrides(engine)
-    known, overruled = _known(engine, question, told)
+    overrides = current_overrides(engine)
+    known, overruled = _known(engine, question, overrides)
     if question.text:
         # All the wordings of a trouble come before the one that was quoted.
         names = [name for each in _quoted(engine, question) for name in pitfall_ids(each)[::-1]]
-        quoted = [x for name in names if (x := _pitfall(engine, name, question, told))]
-        met = (_pitfall(engine, name, question, told) for name in _usually_met(runs))
+        quoted = [x for name in names if (x := _pitfall(engine, name, question, overrides))]
+        met = (_pitfall(engine, name, question, overrides) for name in _usually_met(runs))
         # The scope knows of runs that are not among the similar ones, such as a retry.
         fuller = {lesson.id: lesson for lesson in known}
         found = [
             *(x for x in quoted if x.fix or repeats(question.text, x.error or "")),
             *_matching(subject, known),
             *(lesson for lesson in met if lesson and lesson.fix),
-            *(fuller.get(x.id, x) for x in _nearby(runs, told) if x.id not in overruled),
+            *(fuller.get(x.id, x) for x in _nearby(runs, overrides) if x.id not in overruled),
         ]
     else:
         found = known
@@ -65,13 +65,15 @@ def lessons_about(
         is_said = any(
             lesson.id in x.includes and (x.fix or not lesson.fix) for x in lessons.values()
         )
-        is_out = is_said or told.why_stale(lesson, question.project)
-        if not is_out and told.dismissed.isdisjoint((lesson.id, *lesson.includes)):
+        is_out = is_said or overrides.why_stale(lesson, question.project)
+        if not is_out and overrides.dismissed.isdisjoint((lesson.id, *lesson.includes)):
             lessons.setdefault(lesson.id, lesson)
     return list(lessons.values())[:MAX_LESSONS]
 
 
-def _known(engine: Engine, question: Question, told: Overrides) -> tuple[list[Lesson], set[str]]:
+def _known(
+    engine: Engine, question: Question, overrides: Overrides
+) -> tuple[list[Lesson], set[str]]:
     """All the lessons of the runs asked about, best first, and the ids of overruled notes.
 
     They are read without the write lock, so that a query never waits for the daemon.
@@ -81,7 +83,7 @@ def _known(engine: Engine, question: Question, told: Overrides) -> tuple[list[Le
     overruled: set[str] = set()
     names = question.tags or [project or GENERAL, *([GENERAL] if question.with_unplaced else [])]
     for name in names:
-        scope = read_scope(engine, name, told, also=told.pinned)
+        scope = read_scope(engine, name, overrides, also=overrides.pinned)
         projects = scope.activity.setting.projects.union(
             *(each.seen.projects for each in scope.conclusions)
         )
@@ -89,15 +91,17 @@ def _known(engine: Engine, question: Question, told: Overrides) -> tuple[list[Le
             scope = narrowed(engine, name, scope, {""} if name == GENERAL else own)
         overruled.update(each.older.ids[-1] for each in scope.once(NoteFilter).conflicts)
         lessons += lessons_of(scope)
-    overruled -= told.pinned
-    left = [x for name in dict.fromkeys((*names, project)) for x in told.notes_for(name or GENERAL)]
+    overruled -= overrides.pinned
+    left = [
+        x for name in dict.fromkeys((*names, project)) for x in overrides.notes_for(name or GENERAL)
+    ]
     if not question.scopes:
         left += [
             replace(lesson, text=project_label(name, True) + lesson.text)
-            for name, notes in told.notes.items()
+            for name, notes in overrides.notes.items()
             for lesson in notes
         ]
-    return ranked([*(x for x in left if x.id not in overruled), *lessons], told), overruled
+    return ranked([*(x for x in left if x.id not in overruled), *lessons], overrides), overruled
 
 
 def _matching(subject: Subject, known: list[Lesson]) -> list[Lesson]:
@@ -131,16 +135,16 @@ def _usually_met(runs: list[Facts]) -> list[str]:
     return [name for name, its in sessions.items() if len(its) >= least][:MAX_NEARBY]
 
 
-def _nearby(runs: list[Facts], told: Overrides) -> list[Lesson]:
+def _nearby(runs: list[Facts], overrides: Overrides) -> list[Lesson]:
     window = sorted(runs, key=lambda run: (run.at, run.key), reverse=True)
     place = {run.key: index for index, run in enumerate(runs)}
-    lessons = lessons_of(scope_of(window, told))
+    lessons = lessons_of(scope_of(window, overrides))
     nearby = [x for x in lessons if x.kind in NEARBY_KINDS and x.score >= MIN_NEARBY_SCORE]
     nearby.sort(key=lambda x: -x.score / (2 + min(map(place.__getitem__, x.evidence))))
     return nearby[:MAX_NEARBY]
 
 
-def _pitfall(engine: Engine, name: str, question: Question, told: Overrides) -> Lesson | None:
+def _pitfall(engine: Engine, name: str, question: Question, overrides: Overrides) -> Lesson | None:
     """The project's own evidence comes first. From others it gets only a cure that may cross."""
     project = question.project
     behind = newest_facts(engine.db, LESSON, name, RUNS_BEHIND)
@@ -148,12 +152,12 @@ def _pitfall(engine: Engine, name: str, question: Question, told: Overrides) -> 
         replace(r, errors=tuple(e for e in r.errors if name in pitfall_ids(e.signature)))
         for r in behind
     ]
-    everywhere = scope_of(only_it, told)
+    everywhere = scope_of(only_it, overrides)
     found = pitfalls_in(everywhere)
     if project:
         own = [run for run in only_it if question._replace(tags=[]).admits(run)]
         lent = (as_told_to(pitfall, project) for pitfall in found)
-        found = [*pitfalls_in(scope_of(own, told)), *(x for x in lent if x.cure or x.reported)]
+        found = [*pitfalls_in(scope_of(own, overrides)), *(x for x in lent if x.cure or x.reported)]
     # That an error was met once before, and no more, helps nobody.
     found = [x for x in found if x.recurs or x.stated or x.cure or x.reported or x.hint]
     if not (found := [pitfall for pitfall in found if pitfall.id == name]):

@@ -15,7 +15,7 @@ class Question(NamedTuple):
     @property
     def scopes(self) -> list[list[str]]:
         """A run must be in one scope of each list."""
-        return [names for names in (self.tags, [self.project] * bool(self.project)) if names]
+        return [names for names in (self.tags, [self.project] if self.project else []) if names]
 
     def admits(self, run: Facts) -> bool:
         if self.tags and run.scopes.isdisjoint(self.tags):

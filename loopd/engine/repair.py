@@ -18,7 +18,7 @@ PAUSE_SECONDS = 300
 class DatabaseRepair:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._damaged = self._doubted = False
+        self._is_damaged = self._is_suspect = False
         self._mend_at = self._check_at = 0.0
 
     @contextmanager
@@ -26,30 +26,30 @@ class DatabaseRepair:
         try:
             yield
         except DamagedError:
-            self._damaged = True
+            self._is_damaged = True
             raise
         except msgspec.DecodeError as error:
-            self._damaged = True
+            self._is_damaged = True
             raise DamagedError(self._engine.db.name, error) from error
         except Exception as error:
             # A damaged page can give any value at all, and so any error.
-            self._doubted |= not isinstance(error, (LoopdError, OSError))
+            self._is_suspect |= not isinstance(error, (LoopdError, OSError))
             raise
 
     def heed(self, last_words: str) -> None:
         """A job has failed. Jobs read much that intake never does."""
-        self._damaged |= REBUILD in last_words
-        self._doubted = True
+        self._is_damaged |= REBUILD in last_words
+        self._is_suspect = True
 
     def mend(self) -> bool:
         """Whether the database was replaced. The caller holds the write lock."""
         now = time.monotonic()
-        if self._doubted and not self._damaged and now >= self._check_at:
-            self._damaged = not self._engine.db.is_sound()
-            self._doubted, self._check_at = False, now + PAUSE_SECONDS
-        if not self._damaged or now < self._mend_at:
+        if self._is_suspect and not self._is_damaged and now >= self._check_at:
+            self._is_damaged = not self._engine.db.is_sound()
+            self._is_suspect, self._check_at = False, now + PAUSE_SECONDS
+        if not self._is_damaged or now < self._mend_at:
             return False
-        self._damaged = False
+        self._is_damaged = False
         replace_database(self._engine)
         self._mend_at = time.monotonic() + PAUSE_SECONDS
         return True

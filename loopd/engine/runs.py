@@ -50,10 +50,8 @@ def selection_of(
     """What the command line's filters mean. Each of `tags` may be several, with commas."""
     scope, now = engine.rules().scope, datetime.now(UTC)
     names = [_named("--tag", tag_name(n)) for each in tags for n in each.strip(", ").split(",")]
-    first, last = (
-        _bound("--since", since, now, last=False),
-        _bound(until_option, until, now, last=True),
-    )
+    first = _bound("--since", since, now, last=False)
+    last = _bound(until_option, until, now, last=True)
     if first is not None and last is not None and first > last:
         raise LoopdError(f"--since {since} is later than --until {until}", cure="Swap them")
     return Selection(
@@ -81,17 +79,13 @@ def run_or_lesson(engine: Engine, name: str) -> dict[str, Any]:
 
 def scope_with_a_brief(engine: Engine, name: str) -> str | None:
     """What `name` means as a tag, a project or an alias, with its brief in place."""
-    scopes = [
-        engine.rules().scope(spelt) for spelt in (tag_name(name), project_name(name)) if spelt
-    ]
-    missing = [
-        s
-        for s in (*scopes, GENERAL)
-        if not engine.home.brief_lessons(s).exists() or not engine.home.brief(s).exists()
-    ]
+    home, scope_of = engine.home, engine.rules().scope
+    scopes = [scope_of(spelt) for spelt in (tag_name(name), project_name(name)) if spelt]
+    files = {scope: (home.brief(scope), home.brief_lessons(scope)) for scope in (*scopes, GENERAL)}
+    missing = [scope for scope, paths in files.items() if not all(x.exists() for x in paths)]
     if GENERAL in missing or totals(engine.db, SCOPE, missing):
         Publisher(engine).publish(missing)
-    return next((scope for scope in scopes if engine.home.brief(scope).exists()), None)
+    return next((scope for scope in scopes if home.brief(scope).exists()), None)
 
 
 def _named(option: str, name: str) -> str:

@@ -31,23 +31,24 @@ from loopd.store.lookup import facts_with_keys, ids_of
 @at_one_moment
 def explain(engine: Engine, name: str) -> dict[str, Any]:
     """A pitfall is explained from all its runs, any other lesson from a brief that holds it."""
-    name, told, rules = current_id(engine, name), current_overrides(engine), engine.rules()
+    name, overrides = current_id(engine, name), current_overrides(engine)
     briefs = _briefs_with(engine, name)
     state = "in use" if briefs else "in no brief"
-    state = "pinned" if name in told.pinned else "dismissed" if name in told.dismissed else state
+    state = "dismissed" if name in overrides.dismissed else state
+    state = "pinned" if name in overrides.pinned else state
     standing: dict[str, Any] = {"state": state, "briefs": briefs}
-    standing |= {"accepted": True} if name in told.accepted and name not in told.pinned else {}
+    standing |= {"accepted": True} if name in overrides.accepted and state != "pinned" else {}
 
-    if rule := told.rulebook.named(name):
+    if rule := overrides.rulebook.named(name):
         return _json(engine, rule.lesson(), standing | rule_json(engine, rule))
     # A dismissed lesson is explained like any other.
-    undismissed = told._replace(dismissed=set())
+    undismissed = overrides._replace(dismissed=set())
     general = read_scope(engine, GENERAL, undismissed, also=[name])
-    for held in held_among(told, general, rules):
+    for held in held_among(overrides, general, engine.rules()):
         if held.id == name:
             keys = next((x.seen.keys for x in general.conclusions if x.key == name), ())
             lesson = Lesson(name, "note", held.text, len(keys), 0, keys)
-            return _json(engine, lesson, standing | _held_json(held, told))
+            return _json(engine, lesson, standing | _held_json(held, overrides))
     for pitfall in (each for each in pitfalls_in(general) if each.id == name):
         setting = Setting(0, pitfall.seen.projects, pitfall.seen.agents)
         lesson = pitfall_lesson(pitfall, pitfall.cure, setting)
@@ -55,8 +56,8 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
             standing |= {"part_of": whole.id}
             if state == "in no brief" and (its := _briefs_with(engine, whole.id)):
                 standing |= {"state": "in use", "briefs": its}
-        return _json(engine, lesson, standing | _record(engine, pitfall))
-    for note in (note for notes in told.notes.values() for note in notes if note.id == name):
+        return _json(engine, lesson, standing | _track_record(engine, pitfall))
+    for note in (note for notes in overrides.notes.values() for note in notes if note.id == name):
         return _json(engine, note, standing)
     for scope in (*(read_scope(engine, x, undismissed, also=[name]) for x in briefs[:1]), general):
         for lesson in lessons_of(scope):
@@ -69,7 +70,7 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
                 standing["state"] = "replaced"
             elif not supported(engine, {key: finding}):
                 standing["state"] = "its evidence has changed or is gone"
-            reworded = replace(finding, text=told.accepted.get(name) or finding.text)
+            reworded = replace(finding, text=overrides.accepted.get(name) or finding.text)
             return _finding_json(engine, reworded, standing | {"id": name})
     raise LoopdError(
         f"No run or lesson has the id {name!r}",
@@ -83,9 +84,9 @@ def _whole(pitfalls: Sequence[Pitfall], variant: Pitfall) -> Pitfall | None:
     return None if variant.recurs else next(wholes, None)
 
 
-def _held_json(held: HeldNote, told: Overrides) -> dict[str, Any]:
+def _held_json(held: HeldNote, overrides: Overrides) -> dict[str, Any]:
     return {
-        "state": "dismissed" if held.id in told.dismissed else "held back",
+        "state": "dismissed" if held.id in overrides.dismissed else "held back",
         "reason": held.reason,
         "meant_for": held.scopes,
         "replaces": held.replaces or None,
@@ -106,7 +107,7 @@ def _briefs_with(engine: Engine, name: str) -> list[str]:
     return [scope for _, scope in sorted(found)]
 
 
-def _record(engine: Engine, pitfall: Pitfall) -> dict[str, Any]:
+def _track_record(engine: Engine, pitfall: Pitfall) -> dict[str, Any]:
     errors = (observe(run).get(pitfall.id) for run in facts_with_keys(engine.db, pitfall.seen.keys))
     commands = Counter(error.command for error in errors if error and error.command)
     cure = pitfall.cure or pitfall.retired
@@ -123,8 +124,9 @@ def _record(engine: Engine, pitfall: Pitfall) -> dict[str, Any]:
 def _json(engine: Engine, lesson: Lesson, more: dict[str, Any]) -> dict[str, Any]:
     ids = ids_of(engine.db, list(lesson.evidence))
     example = KINDS[lesson.kind].example if lesson.kind in KINDS else None
-    runs, told = facts_with_keys(engine.db, lesson.evidence), current_overrides(engine)
-    reasons = (told.why_stale(lesson, name) for name in sorted({x.project for x in runs} - {""}))
+    runs, overrides = facts_with_keys(engine.db, lesson.evidence), current_overrides(engine)
+    projects = sorted({run.project for run in runs} - {""})
+    reasons = (overrides.why_stale(lesson, project) for project in projects)
     if more["state"] != "dismissed" and (reason := next(filter(None, reasons), "")):
         more |= {"reason": reason} | ({} if more["briefs"] else {"state": "stale"})
     evidence = [

@@ -32,6 +32,6 @@ def rule_json(engine: Engine, entry: Entry) -> dict[str, Any]:
         details |= {"accepted": entry.state == "accepted", "personal": entry.is_personal}
     if entry.state != "accepted" and (reason := reason_to_hold(entry.text)):
         details["reason"] = reason
-    return details | (
-        {"for": proposal.pitfall, "error": proposal.error} if proposal.pitfall else {}
-    )
+    if proposal.pitfall:
+        details |= {"for": proposal.pitfall, "error": proposal.error}
+    return details

@@ -26,8 +26,8 @@ PRESETS = {
 }
 MAX_OUTPUT = 8 * 2**20
 GRACE_SECONDS = 2
-# Its input ends when loopd does, even by SIGKILL.
-KEEPER = "import os, sys; os.read(0, 1); os.killpg(int(sys.argv[1]), 9)"
+# A helper that kills the agent's group when its own input ends, as it does if loopd is killed.
+WATCHER = "import os, sys; os.read(0, 1); os.killpg(int(sys.argv[1]), 9)"
 SANDBOX_FAULT = re.compile(
     r"^(?:bwrap|sandbox-exec): .*|^error (?:running|applying) .*landlock.*", re.M | re.I
 )
@@ -91,10 +91,10 @@ def call(study: Study, cwd: Path, variables: dict[str, str], attempt: Path) -> i
             why = getattr(error, "strerror", error)
             detail = f"{command[0]!r} did not start: {why}"
             raise AgentError("command", detail, attempt, could_not="start") from None
-        keeper = None
+        watcher = None
         try:
-            keeper = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", KEEPER, str(agent.pid)],
+            watcher = subprocess.Popen(
+                [sys.executable, "-I", "-S", "-c", WATCHER, str(agent.pid)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -103,9 +103,9 @@ def call(study: Study, cwd: Path, variables: dict[str, str], attempt: Path) -> i
             return _wait(agent, study.time_limit_seconds, (stdout, log), attempt)
         finally:
             _end(agent)
-            if keeper:
-                keeper.kill()
-                keeper.communicate()
+            if watcher:
+                watcher.kill()
+                watcher.communicate()
             for file in filter(_is_too_long, (stdout, log)):
                 file.truncate(MAX_OUTPUT)
 

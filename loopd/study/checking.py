@@ -113,7 +113,8 @@ class Checker:
                 fresh += self._is_fresh(finding)
                 kept.append(finding)
                 self._ever.append(finding)
-                self._latest += [finding] * (kept is checked.findings)
+                if kept is checked.findings:
+                    self._latest.append(finding)
             checked.answered += answer.answered if checked.findings else []
             checked.questions += answer.questions
             checked.needed_sources += answer.needed_sources

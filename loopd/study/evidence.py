@@ -53,7 +53,7 @@ def sample(runs: Sequence[Facts], seen: set[str]) -> list[Facts]:
     return troubled + smooth[:MAX_SMOOTH]
 
 
-def told_briefly(engine: Engine, run: Facts) -> dict[str, Any]:
+def abridged_run(engine: Engine, run: Facts) -> dict[str, Any]:
     """With only the actions around its failures, and the two ends of each long text."""
     stored = runs_named(engine.db, run.key)[0]
     whole = run_json(stored)
@@ -65,16 +65,16 @@ def told_briefly(engine: Engine, run: Facts) -> dict[str, Any]:
     near = [n for at in failed for n in range(at, min(at + 3, len(actions)))]
     last = range(len(actions) - 1, -1, -1)
     kept = sorted(list(dict.fromkeys((*last[:3], *near)))[:MAX_ACTIONS])
-    told = {name: whole[name] for name in RUN_KEYS if name in whole}
+    record = {name: whole[name] for name in RUN_KEYS if name in whole}
     if engine.settings.share_conversation:
         said = as_record(with_conversation(engine, stored).run)
-        told |= {name: said[name] for name in PRIVATE_KEYS if name in said}
-    told["errors"] = [error.text for error in run.errors]
-    told["actions"] = [
+        record |= {name: said[name] for name in PRIVATE_KEYS if name in said}
+    record["errors"] = [error.text for error in run.errors]
+    record["actions"] = [
         {"step": n + 1} | {k: v for k, v in actions[n].items() if k not in ACTION_DETAILS}
         for n in kept
     ]
-    return {name: _cut(value) for name, value in told.items() if value not in ([], None)}
+    return {name: _cut(value) for name, value in record.items() if value not in ([], None)}
 
 
 def _cut(value: Any) -> Any:

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -10,6 +12,7 @@ from loopd.engine.findings import digest, sources_of
 from loopd.errors import LoopdError
 from loopd.files import file_name, read_if_present, replace_if_changed, write_atomically
 from loopd.home import Home
+from loopd.locks import BusyError, locked
 from loopd.state import load_state, save_state
 
 SHIPPED = Path(__file__).with_name("shipped")
@@ -31,6 +34,19 @@ class Folder:
 
     def draft(self, topic: str) -> Path:
         return self.root / "drafts" / f"{file_name(topic)}.md"
+
+
+@contextmanager
+def sole_study(home: Home) -> Iterator[None]:
+    with ExitStack() as held:
+        try:
+            held.enter_context(locked(home.study_lock, patience=0))
+        except BusyError:
+            raise LoopdError(
+                f"Another `loopd study` or `loopd distill` is running in {home.root}",
+                cure="Wait for it to end",
+            ) from None
+        yield
 
 
 def bootstrap(folder: Folder, *, refresh: bool = True, force: bool = False) -> dict[str, str]:

@@ -17,7 +17,7 @@ from loopd.record.directives import Finding
 from loopd.record.text import safe_text
 from loopd.store.drops import directives
 from loopd.study.checking import Checked
-from loopd.study.evidence import runs_of, sample, told_briefly
+from loopd.study.evidence import abridged_run, runs_of, sample
 from loopd.study.folder import write_json, write_text
 from loopd.study.gathering import chosen, files_of, name_of
 from loopd.study.plan import Topic, key
@@ -47,7 +47,7 @@ def write_for_learner(
     runs = {topic: sample(runs_of(engine, topic), cited) for topic in focus}
     shown = {run.key: run for each in runs.values() for run in each}
     for run in shown.values():
-        write_json(into / "runs" / f"{run.key}.json", told_briefly(engine, run))
+        write_json(into / "runs" / f"{run.key}.json", abridged_run(engine, run))
 
     words, named = _clues(focus, list(shown.values()), context["feedback"])
     named |= {lines.path for finding in known for lines in finding.lines}
@@ -106,5 +106,5 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         {"path": name_of(x.repository, x.path), "first": x.first, "last": x.last}
         for x in finding.lines
     ]
-    told = {"id": note_id(finding.text), "text": finding.text, "runs": finding.runs}
-    return told | {"lines": lines, "replaces": finding.supersedes}
+    fields = {"id": note_id(finding.text), "text": finding.text, "runs": finding.runs}
+    return fields | {"lines": lines, "replaces": finding.supersedes}

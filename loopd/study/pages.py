@@ -85,17 +85,16 @@ def _finding(finding: Finding) -> str:
 
 
 def _replacing(finding: Finding) -> str:
-    return f", in place of {', '.join(finding.supersedes)}" * bool(finding.supersedes)
+    return f", in place of {', '.join(finding.supersedes)}" if finding.supersedes else ""
 
 
 def _run_lines(run: Facts, met: Counter[str]) -> str:
     """With the errors that it stated, and then those that the topic's runs `met` most."""
-    where = f" in {plain(run.project)}" * bool(run.project)
+    where = f" in {plain(run.project)}" if run.project else ""
     lines = [f"- {code(run.key)} {run.date}, {run.outcome}{where}: {quoted(run.title)}"]
     for error in sorted(run.errors, key=lambda x: (not x.stated, -met[x.signature]))[:3]:
-        lines.append(
-            f"  - {code(error.text)}" + f" from {code(error.command)}" * bool(error.command)
-        )
+        source = f" from {code(error.command)}" if error.command else ""
+        lines.append(f"  - {code(error.text)}{source}")
     return "\n".join(lines + [f"  - Note: {quoted(note, 300)}" for note in run.notes[:3]])
 
 

@@ -118,7 +118,7 @@ class Plan:
         at = fields["confidence"][0]
         label, colon, value = re.split(COLON, self._lines[at], maxsplit=1)
         value, changed = NUMBER.subn(f"{confidence}%", value, count=1)
-        self._lines[at] = label + colon + value + f" {confidence}%" * (not changed)
+        self._lines[at] = label + colon + value + ("" if changed else f" {confidence}%")
 
     def extend(self, name: str, which: str, texts: Iterable[str]) -> None:
         for text in filter(key, texts):
@@ -136,7 +136,7 @@ class Plan:
                 label = section.fields[which][0]
                 self._lines[label] = re.sub(r"(?i)\s+none\.?\s*$", "", self._lines[label])
             last = items[-1].lines if items else [label]
-            indent = _indent(self._lines[last[0]]) + 2 * (last[0] == label)
+            indent = _indent(self._lines[last[0]]) + (2 if last[0] == label else 0)
             words = plain(text, 400)
             words = re.sub(COLON, r"\\\1", words, count=1) if _field(words)[0] else words
             self._lines.insert(last[-1] + 1, f"{' ' * indent}- {words}")
@@ -180,10 +180,8 @@ class Plan:
             if heading and (label not in LISTS or len(heading[1]) <= level):
                 yield section
                 level = len(heading[1])
-                section, items = (
-                    _Section(_unescaped(heading[2].rstrip().removesuffix(" ##")), at),
-                    None,
-                )
+                name = _unescaped(heading[2].rstrip().removesuffix(" ##"))
+                section, items = _Section(name, at), None
             elif label and not is_inside and (bullet or heading or label not in section.fields):
                 if label in section.fields:
                     raise self._fault(at, "is the second of its kind", "Give each topic a heading")

@@ -63,7 +63,7 @@ def _costliest(window: Sequence[Facts], uncured: Sequence[Pitfall]) -> list[Topi
     for candidates in (_costly_tags(window), map(_pitfall_topic, uncured)):
         best = sorted(candidates, key=lambda x: (-x.cost, x.topic.name))[:MAX_OF_A_KIND]
         for place, (topic, cost, runs) in enumerate(best):
-            name = topic.name + f"-{place + 1}" * (key(topic.name) in found)
+            name = f"{topic.name}-{place + 1}" if key(topic.name) in found else topic.name
             topic = replace(topic, name=name, priority=_priority(place, cost / best[0].cost))
             found[key(name)] = _Candidate(topic, cost, runs)
     return [replace(x.topic, related=_related(x, list(found.values()))) for x in found.values()]

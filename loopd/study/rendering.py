@@ -61,7 +61,7 @@ def _item(value: Any, schema: Any) -> Iterator[str]:
         yield f"- {_inline(value)}"
         return
     for place, (name, inner, part) in enumerate(_fields(value, schema)):
-        indent = "  " * bool(place)
+        indent = "  " if place else ""
         if isinstance(inner, list | dict):
             yield f"{indent}- {name}:"
             items = inner if isinstance(inner, list) else [inner]
@@ -91,4 +91,6 @@ def _title(schema: dict[str, Any], key: str) -> str:
 def _inline(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(map(_inline, value))
-    return ("no", "yes")[value] if isinstance(value, bool) else plain(str(value), LONGEST)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return plain(str(value), LONGEST)

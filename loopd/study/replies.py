@@ -39,7 +39,7 @@ class Usage(msgspec.Struct, frozen=True):
 
     def __str__(self) -> str:
         cost = "" if self.cost_usd is None else f" and ${self.cost_usd:.2f}"
-        return f"{'about ' * self.estimated}{self.tokens:,} tokens{cost}"
+        return f"{'about ' if self.estimated else ''}{self.tokens:,} tokens{cost}"
 
 
 class Reply(NamedTuple):

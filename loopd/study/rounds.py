@@ -159,7 +159,7 @@ class Round:
 
     def _synthesize(self, checked: list[Checked]) -> dict[str, Draft]:
         topics = {key(topic.name): topic for topic in Plan(self._folder.plan).topics}
-        told = [
+        inputs = [
             for_synthesizer(
                 self._engine,
                 topics.get(key(each.name), Topic(each.name)),
@@ -169,7 +169,7 @@ class Round:
             for each in checked
         ]
         if not output_of(self.place / "synthesizer"):
-            write_json(self.place / "synthesizer" / "input" / "checked.json", {"topics": told})
+            write_json(self.place / "synthesizer" / "input" / "checked.json", {"topics": inputs})
         return {key(draft.name): draft for draft in self._ask("synthesizer", Drafts).topics}
 
     def _apply(self, checked: list[Checked], drafts: dict[str, Draft], new: list[Topic]) -> None:

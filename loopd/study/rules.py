@@ -25,7 +25,7 @@ REASONS = {
 
 
 def focus_of(topics: Sequence[Topic], feedback: str, studied: Counter[str]) -> list[Topic]:
-    """Of equals, those `studied` in the fewest rounds, or a hard three would shut out the rest."""
+    """Ties go to those `studied` in the fewest rounds, so hard topics do not hold every place."""
 
     def urgency(topic: Topic) -> tuple[bool, int, bool, int]:
         return is_done(topic), PRIORITIES.index(topic.priority), bool(topic.needs), topic.confidence

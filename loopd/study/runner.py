@@ -78,7 +78,7 @@ class Runner:
         self.input = place / "input"
         self.status = run_status_of(place)
         self.status.workflow = workflow.name
-        # Of the status's usage, this process's part.
+        # The status's usage also counts what earlier processes spent.
         self.spent = Usage()
 
     def answer(self, source: str = "", given: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -116,7 +116,7 @@ class Runner:
 
     def _prompt(self) -> str:
         workflow, relative = self._workflow, self._relative
-        inputs = [relative(path) + "/" * path.is_dir() for path in sorted(self.input.iterdir())]
+        inputs = [relative(x) + ("/" if x.is_dir() else "") for x in sorted(self.input.iterdir())]
         lines = [
             f"Workflow: {workflow.name}",
             f"Rules: {relative(self._folder.rules)}",

@@ -1,16 +1,13 @@
 """`loopd study`: rounds until a rule stops them, and then what to do next."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 
 import msgspec
 
 from loopd.engine.core import Engine
-from loopd.errors import LoopdError
-from loopd.locks import BusyError, locked
 from loopd.study import rounds
 from loopd.study.agent import AgentError, Obstacle
-from loopd.study.folder import Folder, bootstrap
+from loopd.study.folder import Folder, bootstrap, sole_study
 from loopd.study.plan import PRIORITIES, Plan, Topic, key
 from loopd.study.planning import replan
 from loopd.study.replies import Usage
@@ -19,7 +16,7 @@ from loopd.study.staging import feedback_in, stage, staged_sources
 from loopd.text import one_line
 
 
-class Moved(msgspec.Struct):
+class TopicProgress(msgspec.Struct):
     name: str
     priority: str
     before: int | None
@@ -33,20 +30,14 @@ class Report(msgspec.Struct):
     error: str | None = None
     could_not: Obstacle | None = None
     rounds: list[str] = []
-    topics: list[Moved] = []
+    topics: list[TopicProgress] = []
     usage: Usage = Usage()
     next: list[str] = []
 
 
 def study(engine: Engine, say: Callable[[str], None], *, once: bool) -> Report:
     folder, report = Folder(engine.home), Report()
-    with ExitStack() as held:
-        try:
-            held.enter_context(locked(engine.home.study_lock, patience=0))
-        except BusyError:
-            raise LoopdError(
-                f"Another `loopd study` is running in {engine.home.root}", cure="Wait for it to end"
-            ) from None
+    with sole_study(engine.home):
         bootstrap(folder, refresh=False)
         replan(engine, folder, say)
         before = {key(topic.name): topic.confidence for topic in Plan(folder.plan).topics}
@@ -58,7 +49,7 @@ def study(engine: Engine, say: Callable[[str], None], *, once: bool) -> Report:
         stage(engine, folder, topics)
     report.reason = REASONS[report.stop]
     report.topics = [
-        Moved(t.name, t.priority, before.get(key(t.name)), t.confidence)
+        TopicProgress(t.name, t.priority, before.get(key(t.name)), t.confidence)
         for t in sorted(topics, key=lambda topic: PRIORITIES.index(topic.priority))
     ]
     report.next = list(_next_steps(engine, folder, report.stop, topics))
@@ -90,7 +81,7 @@ def _rounds(
             status.stop = stop_of(topics, _gains([*done, status]), status.topics_added, is_spent)
             current.save()
             say(f"Round {current.place.name}: {status.gain:+} points, for {status.usage}.")
-            report.stop = status.stop or "ONCE" * once
+            report.stop = status.stop or ("ONCE" if once else "")
 
 
 def _gains(done: Sequence[rounds.RoundStatus]) -> list[int]:

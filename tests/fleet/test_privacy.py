@@ -14,7 +14,7 @@ from loopd.engine.review import decide
 from loopd.engine.runs import run_or_lesson
 from loopd.store.drops import directives
 from loopd.store.lookup import runs_named
-from loopd.study.evidence import told_briefly
+from loopd.study.evidence import abridged_run
 from tests.talking import ALWAYS, DRAFTS, sessions
 
 SAID = [{"who": "person", "kind": "follow_up", "text": "use pnpm"}]
@@ -27,7 +27,7 @@ def test_a_fleet_and_a_model_get_the_conversation_only_if_it_is_shared(open_home
     ours.ingest(RUN | {"id": "before", "reply": "Other."}, RUN)
     [stored] = runs_named(open_home("theirs").db, "r")
     assert (bool(stored.run.reply), bool(stored.run.messages)) == (shares, shares)
-    assert ("use pnpm" in str(told_briefly(ours.engine, stored.facts))) == shares
+    assert ("use pnpm" in str(abridged_run(ours.engine, stored.facts))) == shares
     shown = run_or_lesson(ours.engine, "r")
     assert (shown["reply"], shown["messages"]) == ("Fixed.", SAID)
 

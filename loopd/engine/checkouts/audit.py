@@ -39,7 +39,7 @@ PROSE = (".md", ".mdc", ".mdx", ".markdown", ".txt", "rules")
 
 
 def audit_stamp(engine: Engine, project: str, tree: WorkTree) -> str:
-    """Of all that the findings come from, but for which paths the checkout has."""
+    """A hash of all that the findings depend on, except which paths the checkout has."""
     runs = [each.checksum for each in totals(engine.db, SCOPE, [project]).values()]
     scope_of = engine.rules().scope
     given = [

@@ -28,7 +28,7 @@ Look = Callable[[Engine, str, Path, Checkout | None], Checkout]
 
 
 def refresh_checkouts(engine: Engine, scopes: Collection[str] | None = None) -> None:
-    """Those of these projects, or of all."""
+    """The checkouts of these projects, or of all."""
     tops = checkouts_here(engine)
     # The audit goes by the lessons that the histories have left in use.
     _refresh(engine, tops, scopes, _with_history)
@@ -36,7 +36,7 @@ def refresh_checkouts(engine: Engine, scopes: Collection[str] | None = None) -> 
 
 
 def audit_now(engine: Engine, project: str, tree: WorkTree) -> tuple[AuditFinding, ...]:
-    """What a person has just been shown is what the page says too."""
+    """Also stores the findings, so that the page says what a person has just been shown."""
     tops = checkouts_here(engine)
     _refresh(engine, tops, [project], _with_history)
     found: list[tuple[AuditFinding, ...]] = []

@@ -12,11 +12,10 @@ from loopd.state import save_state, shared_state
 
 class Checkout(msgspec.Struct, frozen=True):
     path: str
-    # Of all that the history was found from.
+    # Each stamp is a hash of what went into the history, or into the findings.
     stamp: str = ""
     history: PathHistory = PathHistory()
     findings: tuple[AuditFinding, ...] = ()
-    # Of all that the findings were found from.
     audit_stamp: str = ""
 
 

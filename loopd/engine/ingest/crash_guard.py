@@ -62,7 +62,7 @@ def guarded(home: Home, readings: Sequence[Reading]) -> Iterator[list[Reading]]:
     try:
         yield chosen
     except (LoopdError, OSError, KeyboardInterrupt):
-        # A bad time is no drop's fault. A bug leaves the file, as a crash does.
+        # A full disk or an outage is no drop's fault. A bug leaves the file, as a crash does.
         (home.state / IN_HAND).unlink(missing_ok=True)
         raise
     (home.state / IN_HAND).unlink(missing_ok=True)

@@ -72,9 +72,8 @@ def plan_forget(
             )
         plan.runs.extend(key for key in keys if key not in plan.runs)
         plan.notes.extend(noted)
-    plan.notes.extend(
-        key for key in rules_resting_on(engine, {*plan.runs}) if key not in plan.notes
-    )
+    resting = rules_resting_on(engine, set(plan.runs))
+    plan.notes.extend(key for key in resting if key not in plan.notes)
     return plan
 
 

@@ -36,15 +36,18 @@ def remove_copies(engine: Engine, keys: Set[str]) -> None:
     study = engine.home.study
     names = {*keys, *(note_id(finding.text) for finding in findings_among(engine, keys).values())}
     pages = [*study.glob("drafts/*.md"), *study.glob("staging/evidence/*.md")]
-    telling = [*study.glob("rounds/*/hashes.json"), *study.glob("rounds/*/*/input/*.json")]
-    for path in (*pages, *telling):
+    round_files = [*study.glob("rounds/*/hashes.json"), *study.glob("rounds/*/*/input/*.json")]
+    for path in (*pages, *round_files):
         if path.exists() and not names.isdisjoint(WORD.findall(path.read_text("utf-8", "replace"))):
             if path in pages:
                 path.unlink()
                 continue
             place = study.joinpath(*path.relative_to(study).parts[:2])
             for made in (study / "changes.md", *(place / name for name in MADE_IN_A_ROUND)):
-                shutil.rmtree(made) if made.is_dir() else made.unlink(missing_ok=True)
+                if made.is_dir():
+                    shutil.rmtree(made)
+                else:
+                    made.unlink(missing_ok=True)
 
 
 def remove_topics_without_runs(engine: Engine) -> None:

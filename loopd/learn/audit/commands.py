@@ -35,7 +35,7 @@ MIN_SESSIONS, NEWEST_SESSIONS, MIN_SHARE = 3, 10, 0.7
 # These cures mend how a command is started, so they hold whatever else it is given.
 HOW_IT_STARTS = ("wrapper", "variable", "program", "folder", "step", "file", "no-flag")
 # These are about the agent's own client, shell or script.
-NOT_THE_FILES = ("parameter", "no-cd", "line")
+NOT_THE_FILES_FAULT = ("parameter", "no-cd", "line")
 TIMER = "time"
 
 ActionsOf = Callable[[Sequence[Facts]], Iterable[tuple[Facts, Sequence[Action]]]]
@@ -45,7 +45,7 @@ class _Trouble(NamedTuple):
     pitfall: Pitfall
     # Newest first, with the command that each run blames.
     failures: list[tuple[Facts, Command]]
-    # An instance of its cure.
+    # One attempt in which its cure was tried.
     cure: Attempt | None
 
     @property
@@ -67,7 +67,7 @@ def failing_commands(
         # A file often repeats a command.
         failures: dict[tuple[str, Command], list[Facts]] = {}
         for given in (given for line in naming for given in prescribed_in(line)):
-            hit = [run for run, call in trouble.failures if _is_typed_so(call, given, trouble)]
+            hit = [run for run, x in trouble.failures if _is_typed_as_given(x, given, trouble)]
             if occasions(hit) < MIN_SESSIONS or _is_provided_for(given, trouble, lines, tree):
                 continue
             if (key := (given.line.folder, given.command)) not in failures:
@@ -96,7 +96,7 @@ def _troubles(pitfalls: Sequence[Pitfall], runs: Sequence[Facts]) -> Iterator[_T
         failures = [
             (run, call) for run, error in seen for call in commands_typed(error.command)[-1:]
         ]
-        if not (cure and (cure.kind in NOT_THE_FILES or _mends_the_code(cure))):
+        if not (cure and (cure.kind in NOT_THE_FILES_FAULT or _mends_the_code(cure))):
             yield _Trouble(pitfall, failures, cure)
 
 
@@ -124,8 +124,8 @@ def _plain(word: str) -> str:
     return word.strip("\"'").removeprefix("./").removesuffix("/")
 
 
-def _is_typed_so(call: Command, given: Prescribed, trouble: _Trouble) -> bool:
-    """With more arguments than the file gives only where those cannot be to blame."""
+def _is_typed_as_given(call: Command, given: Prescribed, trouble: _Trouble) -> bool:
+    """It may have more arguments than the file gives, if those cannot be to blame."""
     ours, error = given.command, trouble.pitfall.error
     starts = [
         (x.program, x.subcommand, set(x.wrappers) - {TIMER}, set(x.variables)) for x in (call, ours)
@@ -147,18 +147,14 @@ def _is_provided_for(
     given: Prescribed, trouble: _Trouble, lines: Sequence[Line], tree: Tree
 ) -> bool:
     """The files say what it needs, or the repository has since gained what it lacked."""
-    line, command, cure = given.line, given.command, trouble.cure
+    line, command, cure, error = given.line, given.command, trouble.cure, trouble.pitfall.error
     script = command.program.rpartition(" ")[2]
     scripts = (posixpath.join(folder, script) for folder in given.folders if "/" in script)
-    if IS_MISSING.search(trouble.pitfall.error) and script in trouble.pitfall.error:
+    if IS_MISSING.search(error) and script in error:
         return any(map(tree.has, scripts)) or _names_its_folder(given, trouble, lines, tree)
     everything = "\n".join(each.text for each in lines)
     may_lack_a_shell = not cure or cure.kind in ("wrapper", "program") or "activate" in cure.text
-    if (
-        may_lack_a_shell
-        and not command.prelude
-        and is_outside_its_shell(trouble.pitfall.error, lines)
-    ):
+    if may_lack_a_shell and not command.prelude and is_outside_its_shell(error, lines):
         return True
     if not cure or cure.kind == "folder":
         return _names_its_folder(given, trouble, lines, tree)
@@ -183,10 +179,8 @@ def _beside(line: Line, lines: Sequence[Line]) -> list[Line]:
 def _names_its_folder(
     given: Prescribed, trouble: _Trouble, lines: Sequence[Line], tree: Tree
 ) -> bool:
-    line, needed = (
-        given.line,
-        trouble.cure.what if trouble.kind == "folder" and trouble.cure else "",
-    )
+    line, cure = given.line, trouble.cure
+    needed = cure.what if cure and cure.kind == "folder" else ""
     general = re.compile(r"(?i)\b(?:commands|everything|working directory)\b|\bcd ")
     telling = [x for x in lines if x.file == line.file and general.search(x.text)]
     telling = [x for x in telling if not x.is_code or x.section is line.section]
@@ -194,9 +188,7 @@ def _names_its_folder(
     named = {folder for each in (line, *alone) for folder in folders_named(each)} - given.folders
     if needed:
         return any(f"/{needed}".endswith(f"/{folder}") for folder in named)
-    return not trouble.cure and any(
-        tree.has(f"{x}/") for x in named - {".", *_words(given.command)}
-    )
+    return not cure and any(tree.has(f"{x}/") for x in named - {".", *_words(given.command)})
 
 
 def _has(call: Command, cure: Attempt) -> bool:
@@ -241,7 +233,7 @@ def _tries(given: Prescribed, trouble: _Trouble, actions: Sequence[Action]) -> I
             if cure and cure.kind == "step" and _has(call, cure):
                 return
             is_in_place = call.folder in given.folders and call.prelude == ours.prelude
-            if not (is_in_place and _is_typed_so(call, given, trouble)):
+            if not (is_in_place and _is_typed_as_given(call, given, trouble)):
                 continue
             if error := result.error_of(call):
                 yield trouble.pitfall.id in pitfall_ids(error.signature)

@@ -33,9 +33,8 @@ def once_a_file(findings: Iterable[AuditFinding]) -> Iterator[AuditFinding]:
     for by_line in alike.values():
         first, *others = by_line
         if others:
-            numbers = ", ".join(map(str, others[:MAX_LINES])) + (
-                ", …" if others[MAX_LINES:] else ""
-            )
+            numbers = ", ".join(map(str, others[:MAX_LINES]))
+            numbers += ", …" if len(others) > MAX_LINES else ""
             where = f"{counted(len(others), 'other line')}: {numbers}"
             yield replace(by_line[first], change=f"{by_line[first].change} It is on {where}.")
         else:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from loopd.learn.rules.sentences import NOT, UNSPACED, terms_of
 
-LONGEST, NEAR = 2000, 12
-# Nobody is told what is in these.
-UNSAID = re.compile(r"(?s)\A---\n.*?\n---(?=\n)|<!--.*?-->")
+LONGEST, LINES_BEFORE = 2000, 12
+# Front matter and comments, which give agents no orders.
+HIDDEN_TEXT = re.compile(r"(?s)\A---\n.*?\n---(?=\n)|<!--.*?-->")
 FENCE = re.compile(r"[\s>]*(`{3,}|~{3,})\s*(\w*)[^`]*")
 HEADING = re.compile(r"(#{1,6})\s")
 ITEM = re.compile(r"\s*(?:(?:[-*+]|\d+[.)])\s|\|)")
@@ -50,7 +50,7 @@ class Line(NamedTuple):
 
     @property
     def before(self) -> list[str]:
-        return self.block[max(self.place - NEAR, 0) : self.place]
+        return self.block[max(self.place - LINES_BEFORE, 0) : self.place]
 
     @property
     def after(self) -> list[str]:
@@ -58,7 +58,8 @@ class Line(NamedTuple):
 
     @property
     def context(self) -> str:
-        return "\n".join((*self.lead, *self.before, self.text, *self.after[: not self.is_code]))
+        following = [] if self.is_code else self.after[:1]
+        return "\n".join((*self.lead, *self.before, self.text, *following))
 
     def disowns(self, start: int, end: int) -> bool:
         """Whether this part of it is named as what not to do, or as what is no more."""
@@ -85,7 +86,7 @@ def lines_of(file: str, folder: str, text: str) -> Iterator[Line]:
     introduction = ""
     # No path can hold a NUL.
     text = text.replace("\r", "\n").replace("\0", "\ufffd")
-    text = UNSAID.sub(lambda found: "\n" * found[0].count("\n"), text)
+    text = HIDDEN_TEXT.sub(lambda found: "\n" * found[0].count("\n"), text)
     for start, fence, block in _blocks([line[:LONGEST] for line in text.split("\n")]):
         indent, whole = len(block[0]) - len(block[0].lstrip()), " ".join(block)
         heading = HEADING.match(block[0]) if fence is None else None

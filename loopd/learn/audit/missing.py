@@ -21,7 +21,7 @@ from loopd.text import code
 
 
 class Needs:
-    """What a repository has no use for, though its files do not say it in so many words."""
+    """Tells which lessons a checkout does not need, although no file of it repeats them."""
 
     def __init__(self, lines: Sequence[Line], tree: Tree, *, commands_work: bool = True) -> None:
         self._lines, self._tree, self._commands_work = lines, tree, commands_work

@@ -17,7 +17,7 @@ from loopd.learn.lessons.places import Place
 from loopd.text import code
 
 MIN_SESSIONS, MAX_MENTIONS, TALLEST_TREE = 2, 2000, 200
-# Of one that goes on with a pattern or a placeholder, only the folder.
+# A path. If it goes on with a pattern or a placeholder, only its folder matches.
 NAME = re.compile(
     r"(?<![\w./:~$@<>{}*\\-])@?((?:[\w.+-][\w.@+-]*/)*(?:[\w.@+-]*\w(?![\w.-]*[*<{]))?)", re.ASCII
 )
@@ -170,7 +170,7 @@ def _change(path: str, misses: Sequence[MissedPath], tree: Tree) -> str:
     for miss in (miss for miss in misses if miss.is_alike):
         below = miss.path.removeprefix(path)
         if miss.instead.endswith(below):
-            right[miss.instead.removesuffix(below) + "/" * bool(below)] += 1
+            right[miss.instead.removesuffix(below) + ("/" if below else "")] += 1
     # One agent's next read is no answer, unless it is the same name in another folder.
     sure = (
         x for x, n in right.most_common() if n > 1 or x.endswith(f"/{posixpath.basename(path)}")

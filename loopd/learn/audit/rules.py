@@ -18,7 +18,7 @@ from loopd.learn.rules.sentences import NOT, SENTENCE_END, contradict, point_of,
 from loopd.text import code, counted, quoted
 
 MIN_SESSIONS, MIN_TERMS = 3, 2
-# Of a sentence's terms. A long one has a few terms of nearly anything.
+# The share of a sentence's terms that must match, since a long one has a few of nearly anything.
 MIN_PART = 0.4
 DEMANDS = re.compile(
     r"(?i)\b(?:always|never|must|should|requires?|required|enforce[sd]?|do not|don['’]?t|avoid"

@@ -119,7 +119,7 @@ def _places(scope: Scope) -> Iterator[Trouble]:
     found = {place.key: place for place in scope.of(places.Place)}
     for lesson in places.word(list(found.values()), scope):
         place = found[lesson.id]
-        path = code(place.path + "/" * bool(place.members), LABEL_CHARACTERS)
+        path = code(f"{place.path}/" if place.members else place.path, LABEL_CHARACTERS)
         if place.is_too_large:
             label = f"Files in {path} are too large" if place.members else f"{path} is too large"
             chore = "" if place.members else f"**Split it up.** {path} is too large to read whole."

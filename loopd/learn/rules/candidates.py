@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from loopd.learn.extract.facts import DAY
 from loopd.learn.rules import cues
 from loopd.learn.rules.said import Occasion, Said
 from loopd.learn.rules.sentences import (
@@ -18,7 +19,6 @@ from loopd.learn.rules.sentences import (
     terms_of,
 )
 
-DAY = 86400 * 10**6
 MAX_SENTENCE_CHARACTERS = 300
 # A phrase is two terms that are at most this far apart.
 PHRASE_SPAN = 4

@@ -80,20 +80,22 @@ NEXT_STEPS = frozenset(
 
 
 def may_be_a_rule(sentence: str) -> bool:
-    """And is not just the usual next step, such as "commit and push", or one task's own."""
+    """Not if it is just the usual next step, such as "commit and push", or is about one task."""
     terms = set(terms_of(sentence))
     if len(terms) < 2 or sentence.startswith("/") or PASTED.search(sentence):
         return False
-    is_cued = any(cue.search(sentence) for cue in (STANDING, FORBIDDING, MANNER))
-    return is_cued or not (terms <= NEXT_STEPS or POINTING.search(sentence))
+    return _is_cued(sentence) or not (terms <= NEXT_STEPS or POINTING.search(sentence))
 
 
 def is_about_practice(sentence: str) -> bool:
-    cues = (STANDING, FORBIDDING, MANNER)
-    return any(cue.search(sentence) for cue in cues) or not PRACTICES.isdisjoint(terms_of(sentence))
+    return _is_cued(sentence) or not PRACTICES.isdisjoint(terms_of(sentence))
+
+
+def _is_cued(sentence: str) -> bool:
+    return any(cue.search(sentence) for cue in (STANDING, FORBIDDING, MANNER))
 
 
 def is_question(sentence: str) -> bool:
-    """A request may be put as one, and is not meant."""
+    """A request such as "can you run the tests?" is not one."""
     asks = re.search(r"(?i)\b(?:can|could|would|will|should|did) (?:you|we)\b", sentence)
     return sentence.endswith(("?", "？", "؟")) and not asks

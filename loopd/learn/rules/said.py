@@ -36,7 +36,7 @@ def has_a_persons_words(run: Facts) -> bool:
 
 def said_in(run: Facts, task: str, messages: Sequence[Message], *, opens: bool) -> Iterator[Said]:
     """`opens` is whether the run is the first of its session."""
-    session = run.session or run.key
+    session = run.session_key
     yield Said(run.key, session, run.at, "prompt" if opens else "reply", task)
     for message in messages:
         is_own = message.who == "person" and not message.text.endswith(AGENTS_OPTION)

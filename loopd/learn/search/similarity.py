@@ -41,7 +41,7 @@ class Hit(NamedTuple):
 def tags_named(text: str, tags: Iterable[str]) -> set[str]:
     words = set(words_of(text[:2000])) - EMPTY_WORDS
     starts = {word[:end] for word in words for end in range(STEM_LENGTH, min(len(word), 20))}
-    return {tag for tag in tags if set() < set(words_of(tag)) <= words or tag in starts}
+    return {t for t in tags if t in starts or ((its := words_of(t)) and words.issuperset(its))}
 
 
 def similar_runs(text: str, hits: Sequence[Hit], tags: set[str]) -> list[Hit]:

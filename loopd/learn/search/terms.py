@@ -3,14 +3,14 @@
 import re
 
 from loopd.learn.extract.facts import Facts
+from loopd.learn.rules.sentences import UNSPACED
 from loopd.learn.words import FILLERS, NEGATIONS
 from loopd.record.run import Run
 
 TASK_CHARACTERS, NOTES_CHARACTERS, MAX_TERMS = 2000, 8000, 60
-HUMP = re.compile(r"\b[A-Za-z\d_]*(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})[A-Za-z\d_]*")
-HUMP_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-# Chinese, Japanese and Thai have no spaces, so each pair of characters is a word.
-UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{2,}")
+CAMEL_CASE = re.compile(r"\b[A-Za-z\d_]*(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})[A-Za-z\d_]*")
+CAMEL_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+UNSPACED_RUN = re.compile(f"[{UNSPACED}]{{2,}}")
 SIGNED_NAME = re.compile(r"\b([CcFf])(\+\+|#)")
 WORD = re.compile(r"[^\W_]+")
 # Nearly every task has one of these, so sharing it makes no two alike.
@@ -28,9 +28,9 @@ def searchable(text: str) -> str:
     """With identifiers split, and kept whole too. The index splits paths and stems words."""
     text = SIGNED_NAME.sub(lambda m: m[1] + ("sharp" if m[2] == "#" else "plusplus"), text)
     if not text.islower():
-        text = HUMP.sub(lambda m: " ".join((m[0], *HUMP_PARTS.findall(m[0]))), text)
+        text = CAMEL_CASE.sub(lambda m: " ".join((m[0], *CAMEL_PARTS.findall(m[0]))), text)
     if not text.isascii():
-        text = UNSPACED.sub(lambda m: f" {' '.join(map(str.__add__, m[0], m[0][1:]))} ", text)
+        text = UNSPACED_RUN.sub(lambda m: f" {' '.join(map(str.__add__, m[0], m[0][1:]))} ", text)
     return text
 
 
@@ -38,10 +38,8 @@ def document(run: Run, facts: Facts) -> tuple[str, str, str, str]:
     """A run's task, errors, notes and labels."""
     errors = " ".join((*(error.text for error in facts.errors), run.error_message[:500]))
     labels = " ".join((run.project, *run.tags, *facts.files))
-    task, notes = (
-        run.task[:TASK_CHARACTERS],
-        " ".join((*run.notes, *(x.fix for x in run.fixes)))[:NOTES_CHARACTERS],
-    )
+    task = run.task[:TASK_CHARACTERS]
+    notes = " ".join((*run.notes, *(x.fix for x in run.fixes)))[:NOTES_CHARACTERS]
     return searchable(task), searchable(errors), searchable(notes), searchable(labels)
 
 

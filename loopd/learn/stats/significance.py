@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import reduce
 from math import erfc, log1p, sqrt
+from operator import or_
 from typing import NamedTuple, TypeVar
 
 from loopd.learn.extract.facts import Facts
@@ -64,17 +66,11 @@ class Sample:
         return max(1.0, len(self.runs) / RUNS_A_LOOK)
 
     def strata(self, *, by_model: bool) -> list[int]:
-        merged: dict[tuple[str, ...], int] = {}
-        for place, group in self._places.items():
-            key = place if by_model else place[:2]
-            merged[key] = merged.get(key, 0) | group
+        merged = _merged((x if by_model else x[:2], group) for x, group in self._places.items())
         return [group for group in merged.values() if group.bit_count() > 1]
 
     def projects(self) -> dict[str, int]:
-        found: dict[str, int] = {}
-        for (project, _, _), group in self._places.items():
-            found[project] = found.get(project, 0) | group
-        return found
+        return _merged((project, group) for (project, _, _), group in self._places.items())
 
     def members(self, group: int) -> Iterator[Facts]:
         bits = reversed(f"{group:b}")
@@ -119,28 +115,23 @@ def mask(flags: Iterable[bool]) -> int:
 
 def groups(keys: Iterable[Key]) -> dict[Key, int]:
     """The positions at which each key stands."""
-    found: dict[Key, int] = {}
-    bit = 1
-    for key in keys:
-        found[key] = found.get(key, 0) | bit
-        bit += bit
-    return found
+    return _merged((key, 1 << position) for position, key in enumerate(keys))
 
 
 def holders(lists: Iterable[tuple[Key, ...]]) -> dict[Key, int]:
     """The positions of the lists that hold each name."""
-    found: dict[Key, int] = {}
-    for names, group in groups(lists).items():
-        for name in names:
-            found[name] = found.get(name, 0) | group
-    return found
+    return _merged((name, group) for names, group in groups(lists).items() for name in names)
 
 
 def union(parts: Iterable[int]) -> int:
-    whole = 0
-    for part in parts:
-        whole |= part
-    return whole
+    return reduce(or_, parts, 0)
+
+
+def _merged(pairs: Iterable[tuple[Key, int]]) -> dict[Key, int]:
+    found: dict[Key, int] = {}
+    for key, group in pairs:
+        found[key] = found.get(key, 0) | group
+    return found
 
 
 def _trials(decided: list[Facts], repeats: Counter[str]) -> list[Facts]:

@@ -29,6 +29,7 @@ from loopd.text import counted, one_line
 FILE_BYTES = 40_000
 MESSAGE_HEAD, MESSAGE_TAIL = 550, 250
 MAX_ERRORS, MAX_EXAMPLES, MAX_STEPS, MAX_HEARD_ONCE = 10, 3, 5, 60
+SECTIONS = ("Accepted", "Dismissed", "Proposed", "Heard once")
 LABELS = {"prompt": "opens", "reply": "then", "objection": "interrupts", "answer": "answers"}
 
 
@@ -82,12 +83,7 @@ def rules_of(engine: Engine, project: str) -> list[Entry]:
 
 def rules_so_far(engine: Engine, project: str) -> str:
     """Undecided counted proposals are left out: the model is to word those anew."""
-    sections: dict[str, list[str]] = {
-        "Accepted": [],
-        "Dismissed": [],
-        "Proposed": [],
-        "Heard once": [],
-    }
+    sections: dict[str, list[str]] = {name: [] for name in SECTIONS}
     for entry in rules_of(engine, project):
         if entry.rule and entry.rule.personal:
             continue

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 
 import msgspec
 
@@ -10,14 +9,13 @@ from loopd.engine.core import Engine
 from loopd.engine.directives import current_overrides
 from loopd.engine.note import direct
 from loopd.errors import LoopdError
-from loopd.locks import BusyError, locked
 from loopd.settings import Study
 from loopd.state import load_state, save_state
 from loopd.store.forgotten import forgotten_checksum
 from loopd.study.agent import PRESETS, AgentError
 from loopd.study.distill.checking import Answer, checked
 from loopd.study.distill.digest import Part, new_parts, rules_of, rules_so_far
-from loopd.study.folder import Folder, bootstrap, write_text
+from loopd.study.folder import Folder, bootstrap, sole_study, write_text
 from loopd.study.replies import Usage
 from loopd.study.runner import BYTES_A_TOKEN, Runner
 from loopd.study.workflows import workflow_named
@@ -72,14 +70,7 @@ def distill(
     engine: Engine, study: Study, projects: Sequence[str], say: Callable[[str], None]
 ) -> Report:
     report, folder = Report(), Folder(engine.home)
-    with ExitStack() as held:
-        try:
-            held.enter_context(locked(engine.home.study_lock, patience=0))
-        except BusyError:
-            raise LoopdError(
-                f"Another `loopd distill` or `loopd study` is running in {engine.home.root}",
-                cure="Wait for it to end",
-            ) from None
+    with sole_study(engine.home):
         forgotten, before = forgotten_checksum(engine.db), _waiting(engine)
         parts = parts_to_send(engine, projects)
         bootstrap(folder, refresh=False)
