@@ -19,6 +19,7 @@ from loopd.text import one_line
 
 MAX_FILES, MAX_FILE_BYTES = 20_000, 256 * 2**10
 MAX_GIVEN, MAX_GIVEN_BYTES = 40, 2**20
+NEW_SOURCE_SCORE, NAMED_SCORE, CHANGED_SCORE = 1000, 12, 6
 SECRET = re.compile(
     r"(?:^|/)(?:\.(?:ssh|aws|gnupg|kube|docker)|\.?secrets?)/"
     r"|(?:^|/)(?:\.env[^/]*|[^/]*\.env|id_(?:rsa|dsa|ecdsa|ed25519)[^/]*|kubeconfig"
@@ -81,17 +82,22 @@ def chosen(
         return "relevant" if known == file.digest else "changed" if known else "new"
 
     def score(file: File) -> int:
-        is_fresh = why(file) != "relevant"
-        relevance = file.matches + 12 * (file.path in endings)
-        return relevance + is_fresh * (1000 if not file.repository else 6 if before else 1)
+        relevance = file.matches + (NAMED_SCORE if file.path in endings else 0)
+        if why(file) == "relevant":
+            return relevance
+        if not file.repository:
+            return relevance + NEW_SOURCE_SCORE
+        # In the first round every file is new, which says little.
+        return relevance + (CHANGED_SCORE if before else 1)
 
-    given, room = 0, {True: MAX_GIVEN_BYTES, False: 2 * MAX_BYTES}
+    given, room = 0, {"repositories": MAX_GIVEN_BYTES, "sources": 2 * MAX_BYTES}
     for file in sorted(files.values(), key=lambda file: (-score(file), file.name)):
         if given == MAX_GIVEN or not score(file):
             return
-        if file.size <= room[bool(file.repository)] and (text := text_of(file)):
+        origin = "repositories" if file.repository else "sources"
+        if file.size <= room[origin] and (text := text_of(file)):
             given += 1
-            room[bool(file.repository)] -= file.size
+            room[origin] -= file.size
             yield file, why(file), text
 
 
