@@ -70,7 +70,8 @@ def _serve(home: Home, pipe: int) -> NoReturn:
         os.close(pipe)
 
     try:
-        from loopd.daemon.loop import Daemon, log
+        from loopd.daemon.logs import log
+        from loopd.daemon.loop import Daemon
 
         # A core dump would hold runs as they are before redaction.
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -6,10 +6,15 @@ import sys
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-import structlog
-from structlog.typing import EventDict, Processor, WrappedLogger
-
+from loopd.daemon.memory import as_if_absent
 from loopd.settings import Settings
+
+# structlog loads rich if it is installed, and ssl through asyncio. Both are large and unused here.
+with as_if_absent("rich", "ssl"):
+    import structlog
+    from structlog.typing import EventDict, Processor, WrappedLogger
+
+log = structlog.get_logger()
 
 # Passed by position, because structlog has renamed its keyword.
 EVENT_WIDTH = 16

@@ -10,12 +10,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from traceback import format_tb
 
-import structlog
-
 from loopd import __version__
 from loopd.daemon import under_launchd
 from loopd.daemon.jobs import jobs_of
-from loopd.daemon.logs import configure_logs
+from loopd.daemon.logs import configure_logs, log
+from loopd.daemon.memory import release_memory
 from loopd.daemon.notify import EXIT_BAD_CONFIG, Notifier
 from loopd.daemon.scheduler import Scheduler
 from loopd.daemon.service import RESTART_COMMAND
@@ -24,7 +23,7 @@ from loopd.engine.ingest.backlog import IntakeResult
 from loopd.engine.ingest.loop import Intake
 from loopd.engine.rebuild import make_current
 from loopd.engine.refresh.briefs import Publisher
-from loopd.engine.status import save_troubles
+from loopd.engine.troubles import save_troubles
 from loopd.errors import LoopdError, UnavailableError, cure_for, explained
 from loopd.home import Home
 from loopd.locks import BusyError, daemon_pid, sole_daemon
@@ -32,9 +31,9 @@ from loopd.settings import Settings, load_settings
 from loopd.system import IS_MAC
 from loopd.text import one_line
 
-log = structlog.get_logger()
 RETRY_SECONDS = 1.0
 LONG_WAIT_SECONDS = 120
+RELEASE_SECONDS = 10
 WATCH_CURE = (
     "Check the inbox" if IS_MAC else "Check the inbox, and the limits in `sysctl fs.inotify`"
 )
@@ -44,12 +43,12 @@ STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 class Daemon:
     def __init__(self, home: Home, *, log_file: Path | None = None) -> None:
         self._home = home
-        # Taken out, so that no child takes itself for the job.
-        self._is_launchds = bool(os.environ.pop(under_launchd.UNDER_LAUNCHD, ""))
-        self._log_file = home.log if self._is_launchds else log_file
+        # Taken out, so that no child takes itself for launchd's job.
+        self._is_under_launchd = bool(os.environ.pop(under_launchd.UNDER_LAUNCHD, ""))
+        self._log_file = home.log if self._is_under_launchd else log_file
         self._notifier = Notifier()
         with self._giving_up_on(LoopdError, PermissionError, IsADirectoryError):
-            if self._is_launchds:
+            if self._is_under_launchd:
                 under_launchd.bound_stderr()
                 under_launchd.load_secrets()
             settings = load_settings(home.config)
@@ -60,6 +59,7 @@ class Daemon:
         self._troubles: dict[str, str] = {}
         self._reported: dict[str, str] = {}
         self._busy_since: float | None = None
+        self._release_at = 0.0
 
     def run(self, on_ready: Callable[[], None] = lambda: None) -> None:
         for number in (*STOP_SIGNALS, signal.SIGHUP):
@@ -84,7 +84,7 @@ class Daemon:
                 intake.keep_watching()
             log.info("started", version=__version__, home=str(self._home.root), pid=os.getpid())
             self._notifier.send("READY=1")
-            if self._is_launchds:
+            if self._is_under_launchd:
                 with suppress(OSError):
                     os.write(2, f"{under_launchd.STARTED}\n".encode())
             on_ready()
@@ -110,12 +110,12 @@ class Daemon:
             raise
         except kinds as error:
             is_detached = self._log_file is not None
-            if not self._is_launchds and (is_detached or not self._notifier.is_heard):
+            if not self._is_under_launchd and (is_detached or not self._notifier.is_heard):
                 raise
             why = one_line(str(explained(error) if isinstance(error, OSError) else error), 1000)
-            restart = under_launchd.restart_command() if self._is_launchds else RESTART_COMMAND
+            restart = under_launchd.restart_command() if self._is_under_launchd else RESTART_COMMAND
             message = f"{under_launchd.GAVE_UP}{why} Then run `{restart}`."
-            if self._is_launchds:
+            if self._is_under_launchd:
                 print(message, file=sys.stderr)
                 # launchd starts a job again after any other code.
                 raise SystemExit(0) from None
@@ -125,7 +125,7 @@ class Daemon:
             raise SystemExit(EXIT_BAD_CONFIG) from None
 
     def _refuse_what_waiting_cannot_mend(self) -> None:
-        """Aliases that go round in a circle, and a newer loopd's file for a database."""
+        """Aliases that go round in a circle, and a database file that a newer loopd wrote."""
         aliases_of(self._engine.settings)
         if not self._engine.db.is_shared:
             with suppress(UnavailableError):
@@ -153,11 +153,14 @@ class Daemon:
             self._engine.db.close()
             time.sleep(RETRY_SECONDS)
         elif not self._stopping:
+            if not intake.is_busy and time.monotonic() >= self._release_at:
+                release_memory()
+                self._release_at = time.monotonic() + RELEASE_SECONDS
             intake.wait(self._notifier.ping_seconds)
 
     @contextmanager
     def _attempt(self, work: str) -> Iterator[None]:
-        """A bad time is reported and waited out. Nothing that was in hand is lost by it."""
+        """A failure is reported, and the work is tried again at the next turn."""
         try:
             yield
             self._troubles.pop(work, None)

@@ -9,12 +9,11 @@ from datetime import datetime, timedelta
 from typing import IO, NamedTuple
 
 import schedule
-import structlog
 
+from loopd.daemon.logs import log
 from loopd.engine.core import SCHEDULED
 from loopd.text import one_line
 
-log = structlog.get_logger()
 CHECK_SECONDS = 5
 RETRY_SECONDS = 300
 TIME_LIMIT_SECONDS = 3600
@@ -51,7 +50,7 @@ class Scheduler:
 
     def run_pending(self) -> None:
         for name, running in list(self._running.items()):
-            self._look_in_on(name, running)
+            self._check_on(name, running)
         now = time.monotonic()
         if now < self._check_at:
             return
@@ -86,7 +85,7 @@ class Scheduler:
         else:
             self._running[job.name] = _Running(process, errors, time.monotonic())
 
-    def _look_in_on(self, name: str, running: _Running) -> None:
+    def _check_on(self, name: str, running: _Running) -> None:
         seconds = time.monotonic() - running.began
         if running.process.poll() is None:
             if seconds > TIME_LIMIT_SECONDS:

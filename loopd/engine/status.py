@@ -14,6 +14,7 @@ from loopd.engine.held_back import held_back
 from loopd.engine.missing_drops import missing_drops
 from loopd.engine.open import open_engine
 from loopd.engine.rebuild import uncommitted
+from loopd.engine.troubles import load_troubles
 from loopd.engine.write_check import write_trouble
 from loopd.errors import LoopdError, UnavailableError
 from loopd.home import GENERAL, Home
@@ -27,7 +28,6 @@ from loopd.record.identity import moment
 from loopd.record.leftovers import NOT_UNDERSTOOD
 from loopd.record.old_runs import FROM_LOOP
 from loopd.settings import Settings, load_settings
-from loopd.state import load_state, save_state
 from loopd.store.database import AwayError
 from loopd.store.index import PATTERN, SCOPE, all_runs, totals
 from loopd.store.lookup import latest_facts, newest_by_agent
@@ -55,16 +55,6 @@ NO_FIGURES: dict[str, Any] = dict.fromkeys(COUNTS.split()) | {
     "unused_keys": {},
     "jobs": dict.fromkeys(CADENCES),
 }
-
-
-def save_troubles(home: Home, troubles: dict[str, str]) -> None:
-    """Leave the daemon's current troubles where `status` finds them."""
-    path = home.state / "troubles.json"
-    if not troubles:
-        # Unlike a write, this works on a full disk.
-        path.unlink(missing_ok=True)
-    elif troubles != load_state(path, dict[str, str]):
-        save_state(path, troubles)
 
 
 def status_of(
@@ -126,7 +116,7 @@ def _status(engine: Engine, problems: list[str], restart: str) -> dict[str, Any]
         figures, backlog = NO_FIGURES, sum(map(is_drop, os.listdir(home.inbox)))
         problems.append(str(error))
 
-    troubles = load_state(home.state / "troubles.json", dict[str, str]).values() if pid else ()
+    troubles = load_troubles(home).values() if pid else ()
     # This loopd has just read the database, so one that finds it too new is an older one.
     outdated = [each for each in troubles if "a newer loopd" in each and figures is not NO_FIGURES]
     old_daemon = OLD_DAEMON.format(restart=restart)

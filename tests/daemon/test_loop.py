@@ -29,6 +29,15 @@ def test_home_has_one_daemon_until_it_is_killed(loopd):
     daemon.start()
 
 
+def test_daemon_does_not_load_what_only_its_jobs_or_nobody_uses(loopd):
+    prepare(loopd).command[1:1] = ["-X", "importtime"]
+    loopd.start().drop(run("a"))
+    loopd.wait_until(lambda: "took in" in loopd.log(), "the drop")
+    loaded = {line.split()[-1] for line in loopd.log().splitlines() if line.strip()}
+    assert {"structlog", "watchdog"} <= loaded
+    assert not loaded & {"_ssl", "rich.console", "jsonschema", "loopd.learn.audit.commands"}
+
+
 def test_daemon_whose_home_is_taken_away_ends(loopd):
     daemon = prepare(loopd).start()
     daemon.home.rename(daemon.home.with_name("moved"))

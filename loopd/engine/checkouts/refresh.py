@@ -6,7 +6,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from loopd.engine.checkouts.audit import audit, audit_stamp, audited_runs
 from loopd.engine.checkouts.state import AuditFinding, Checkout, load_checkouts, save_checkouts
 from loopd.engine.checkouts.work_tree import WorkTree
 from loopd.engine.core import Engine
@@ -37,6 +36,8 @@ def refresh_checkouts(engine: Engine, scopes: Collection[str] | None = None) -> 
 
 def audit_now(engine: Engine, project: str, tree: WorkTree) -> tuple[AuditFinding, ...]:
     """Also stores the findings, so that the page says what a person has just been shown."""
+    from loopd.engine.checkouts.audit import audit, audited_runs
+
     tops = checkouts_here(engine)
     _refresh(engine, tops, [project], _with_history)
     found: list[tuple[AuditFinding, ...]] = []
@@ -83,6 +84,9 @@ def checkouts_here(engine: Engine) -> dict[str, Path]:
 
 
 def _audited(engine: Engine, project: str, top: Path, before: Checkout | None) -> Checkout:
+    # The daemon imports this module, but its audits run in jobs, which are other processes.
+    from loopd.engine.checkouts.audit import audit, audit_stamp, audited_runs
+
     tree, checkout = WorkTree(top), before or Checkout(str(top))
     stamp = short_hash(checkout.stamp, audit_stamp(engine, project, tree))
     if checkout.audit_stamp == stamp:
