@@ -63,7 +63,10 @@ def reports_of(seen: Sequence[tuple[Facts, ErrorOccurrence]]) -> tuple[Report, .
         if x.signature == error.signature
     )
     commonest = sorted(reports, key=lambda x: (-x.runs, -x.sureness))[: MAX_REPORTS // 2]
-    return tuple(r for n, r in enumerate(reports) if n < MAX_REPORTS // 2 or r in commonest)
+    kept = tuple(r for n, r in enumerate(reports) if n < MAX_REPORTS // 2 or r in commonest)
+    # What no brief could take for a fix is not stored, for each brief to weigh again.
+    has_recurred = len({run.session_key for run, _ in seen}) > 1
+    return kept if not has_recurred or any(_is_backed(x, kept) for x in kept) else ()
 
 
 def with_its_report(pitfall: Pitfall, scope: Scope) -> Pitfall:
@@ -111,9 +114,8 @@ def _best_report(pitfall: Pitfall, scope: Scope) -> Report | None:
         text = scope.once(NoteFilter).shown(report.texts[0], report.ids)
         if text and not any(x.at > report.at and _overrules(x, text) for x in fit):
             fit.append(replace(report, texts=(text,)))
-    # A note that merely came with the error is its fix only if it keeps doing so.
     if pitfall.seen.sessions > 1:
-        fit = [x for x in fit if x.sureness > BESIDE or _backing(x, fit) > 1.5 * BESIDE]
+        fit = [x for x in fit if _is_backed(x, fit)]
     if not fit:
         return None
     best = max(fit, key=lambda report: _merit(report, fit))
@@ -129,6 +131,11 @@ def _best_report(pitfall: Pitfall, scope: Scope) -> Report | None:
         projects=frozenset().union(*(report.projects for report in same)),
         places=frozenset().union(*(report.places for report in same)),
     )
+
+
+def _is_backed(report: Report, among: Sequence[Report]) -> bool:
+    """A note that merely came with the error is its fix only if it keeps doing so."""
+    return report.sureness > BESIDE or _backing(report, among) > 1.5 * BESIDE
 
 
 def _overrules(newer: Report, text: str) -> bool:

@@ -29,6 +29,8 @@ NEW_VALUE = re.compile(
     rf"{MOVED} to|(?:is|are|lives?) (?=\S+(?: \S+)? now\b))(?P<new>{NAMED})",
     re.IGNORECASE,
 )
+# Each of those has one of these words, which are much quicker to look for.
+ANY_CHANGE = re.compile(f"{MOVED}|replace|supersede|now", re.IGNORECASE)
 
 
 class Change(NamedTuple):
@@ -58,6 +60,8 @@ def supersedes(point: str, other: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _change(point: str) -> Change | None:
+    if not ANY_CHANGE.search(point):
+        return None
     prose = masked(point)
     for form in (*REPLACEMENTS, NEW_VALUE):
         if found := form.search(prose):
