@@ -4,7 +4,7 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -32,6 +32,7 @@ CLOSING_TOOLS = ("mark_task_complete", "finish")
 MAX_LANGUAGES, MAX_FOLDERS = 2, 3
 # These hold a project's parts without being one.
 CONTAINERS = frozenset("src lib pkg internal packages apps crates cmd".split())
+SCRIPT = re.compile(r"(?:python\S*|node|sh|ruby) (?=(\S*))")
 
 
 def record_of(
@@ -71,7 +72,7 @@ def record_of(
         }
     if stated:
         metadata["own_records"] = [claim_json(r.run, r.content, r.step.time) for r in own if r.run]
-    place, messages = _Place(session.folder, root), without_user_memories(task.messages)
+    place, messages = _place(session.folder, root), without_user_memories(task.messages)
     tags = [*_tags(project, files), *(tag for run in stated for tag in run.tags[:MAX_TAGS])]
     record = {
         "id": f"{session.agent}-{short_hash(prompt.id)}",
@@ -149,6 +150,9 @@ class _Place:
         return (whole if inside is None else inside)[:MAX_PATH_LENGTH]
 
 
+_place = lru_cache(maxsize=16)(_Place)
+
+
 def _spellings(folder: str) -> str:
     """As a pattern. On Windows, each shell has its own way to write one folder."""
     if folder[1:2] != ":":
@@ -159,22 +163,21 @@ def _spellings(folder: str) -> str:
 
 def _actions(steps: list[Step], place: _Place) -> list[dict[str, Any]]:
     commands = "\n".join(step.input[:300] for step in steps if step.tool == "bash")
+    scripts = [found.span(1) for found in SCRIPT.finditer(commands)]
     actions = []
     for step in steps:
         text = step.input
         # Source code is not loopd's to keep, but a line added to a script may be a cure.
-        if step.written and _is_run_by(commands, text.rpartition("/")[2][:100]):
+        if step.written and _is_run_by(commands, scripts, text.rpartition("/")[2][:100]):
             text = f"{text}\n{step.written}"
         actions.append(_action(step, ends_of(text, INPUT, head=INPUT // 2), place))
     return actions
 
 
-def _is_run_by(commands: str, name: str) -> bool:
-    # Compiling a pattern for each file costs more than all the rest of an action.
-    if name not in commands:
-        return False
-    name = re.escape(name)
-    return bool(re.search(rf"(?:python\S*|node|sh|ruby) \S*{name}|\./{name}", commands))
+def _is_run_by(commands: str, scripts: list[tuple[int, int]], name: str) -> bool:
+    # Compiling a pattern for each file would cost more than all the rest of an action.
+    places = (commands[start : end + len(name)] for start, end in scripts)
+    return f"./{name}" in commands or any(name in place for place in places)
 
 
 def _action(call: Action, given: str, place: _Place) -> dict[str, Any]:

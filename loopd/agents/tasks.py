@@ -84,7 +84,8 @@ class Task:
                 call = replace(event, output="") if message.kind == "refusal" else message.call
                 self.hear(replace(message, time=message.time or event.time, call=call))
         elif isinstance(event, Usage):
-            self.tokens.update(event.tokens)
+            for kind, count in event.tokens.items():
+                self.tokens[kind] += count
             self.cost_usd += event.cost_usd
         elif isinstance(event, Reply):
             self.reply = event.text.strip() or self.reply
@@ -220,9 +221,9 @@ def ends_of(text: str, most: int, *, head: int) -> str:
 
 
 def _quotes_us(step: Step) -> bool:
-    if ASKS_LOOPD.search(f"{step.tool} {step.input[:200]}"):
+    # Looking for plain words first is many times as fast as the patterns.
+    if "loop" in (call := f"{step.tool} {step.input[:200]}") and ASKS_LOOPD.search(call):
         return True
-    # Looking for plain words first is many times as fast as the pattern.
     may_be = ": before you start" in step.output or "# Learnings" in step.output
     return may_be and bool(IS_LOOPDS.search(step.output))
 

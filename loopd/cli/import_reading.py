@@ -11,7 +11,7 @@ from loopd.agents.records import record_of
 from loopd.agents.sessions import Cursor, Log, look_at
 from loopd.agents.tool_sessions import is_tool_session
 from loopd.agents.workplaces import Workplaces
-from loopd.engine.ingest.logs import Logged, with_digest, with_key
+from loopd.engine.ingest.logs import Logged, key_of, with_digest, with_key
 from loopd.engine.ingest.prepared import Preparer
 from loopd.errors import UnavailableError
 from loopd.home import Home
@@ -83,7 +83,8 @@ class LogReader(NamedTuple):
                 if place.is_in_git and place.repository not in end.repositories:
                     end.repositories.append(place.repository)
             if record := record_of(task, self.home.inbox, (root, project)):
-                logged = Logged(with_digest(record), at, is_a_guess, task.prompt.text)
+                key = key_of(record, at, task.prompt.text)
+                logged = Logged(with_digest(record), at, key, is_a_guess)
                 prepared = self.preparer.prepare(with_key(logged)) if self.preparer else None
                 yield logged._replace(prepared=prepared)
 

@@ -27,8 +27,6 @@ _Name = Annotated[str, Meta(max_length=SHORT)]
 _Names = Annotated[tuple[_Name, ...], Meta(max_length=16)]
 _Path = Annotated[str, Meta(max_length=256)]
 _tag = lru_cache(maxsize=1024)(values.read_tags)
-MAX_FOUND_SAFE = 16_384
-_found_safe: set[int] = set()
 
 
 class _PlainFix(msgspec.Struct, forbid_unknown_fields=True):
@@ -103,21 +101,8 @@ def _fixes(pairs: list[_PlainFix]) -> tuple[Fix, ...]:
 
 def _safe_value(value: Any) -> Any:
     if type(value) is str:
-        return _safe_text(value)
+        return safe_text(value)
     return safe_json(value) if type(value) is dict else value
-
-
-def _safe_text(text: str) -> str:
-    """Import reads each text twice: to make its record, and to store it. Most need no change."""
-    if len(text) <= SHORT:
-        return safe_text(text)
-    if hash(text) in _found_safe:
-        return text
-    if (safe := safe_text(text)) == text:
-        if len(_found_safe) >= MAX_FOUND_SAFE:
-            _found_safe.clear()
-        _found_safe.add(hash(text))
-    return safe
 
 
 @lru_cache(maxsize=4096)
@@ -153,7 +138,7 @@ _SHAPES: dict[Shape, Reading] = {
         Annotated[list[_PlainFix], Meta(min_length=1)],
         _fixes,
     ),
-    "text": (str, _safe_text),
+    "text": (str, safe_text),
     "answer": (bool | None, None),
     "exit_code": (Annotated[int, Meta(ge=-MAX_INTEGER, le=MAX_INTEGER)] | None, None),
     "action": (Any, lambda raw: Action(**_ACTION.fields(raw))),

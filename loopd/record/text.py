@@ -19,8 +19,9 @@ _ASCII_CONTROL = bytes([*range(0x09), *range(0x0B, 0x20), 0x7F])
 _CARRIAGE_RETURN = r"\r++\n?"
 # Text up to this long, such as a tag or a path, recurs often enough to be cached.
 SHORT = 64
-# Text up to this long is made safe twice in a row: when a log is read, and when its run is.
-RECENT = 4096
+# Import reads each longer text twice: to make its record, and to store it. Most need no change.
+MAX_FOUND_SAFE = 16_384
+_found_safe: set[int] = set()
 
 
 def clean_text(text: str) -> str:
@@ -38,12 +39,13 @@ def safe_text(text: str) -> str:
     """Clean, then redact: a colour code in the middle of a secret must not hide it."""
     if len(text) <= SHORT:
         return _safe_short_text(text)
-    return _safe_recent_text(text) if len(text) <= RECENT else redact(clean_text(text))
-
-
-@lru_cache(maxsize=512)
-def _safe_recent_text(text: str) -> str:
-    return redact(clean_text(text))
+    if hash(text) in _found_safe:
+        return text
+    if (safe := redact(clean_text(text))) == text:
+        if len(_found_safe) >= MAX_FOUND_SAFE:
+            _found_safe.clear()
+        _found_safe.add(hash(text))
+    return safe
 
 
 @lru_cache(maxsize=4096)

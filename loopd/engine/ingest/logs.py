@@ -38,13 +38,13 @@ VERDICTS = ("stored", "updated", "already stored", "forgotten")
 
 
 class Logged(NamedTuple):
-    """`at` is the log's own time, for a run that has none."""
+    """`at` is the log's own time, for a run that has none. `key` is by `key_of`."""
 
     record: dict[str, Any]
     at: int
+    key: str
     # The folder is gone, as a worktree soon is, so an earlier import knew the project better.
     project_is_a_guess: bool = False
-    unredacted_task: str = ""
     prepared: Prepared | None = None
 
 
@@ -94,7 +94,7 @@ class LogImport:
             forgotten = forgotten_keys(engine.home.archive)
             news = {}
             for name, logged in best.items():
-                if _unredacted_key(logged) in forgotten:
+                if logged.key in forgotten:
                     self._verdicts[name] = "forgotten"
                     self._projects.pop(name, None)
                     continue
@@ -190,7 +190,8 @@ def _results(metadata: object) -> int:
 
 def with_key(logged: Logged) -> dict[str, Any]:
     """The record as it is archived when it is new."""
-    return {"timestamp": moment(logged.at)} | logged.record | {STATED_KEY: _unredacted_key(logged)}
+    timed = {"timestamp": moment(logged.at).isoformat()} | logged.record
+    return timed | {STATED_KEY: logged.key}
 
 
 def as_new(logged: Logged, settings: Settings) -> dict[str, Any]:
@@ -204,12 +205,12 @@ def _kept(record: dict[str, Any], settings: Settings) -> dict[str, Any]:
     return with_digest({key: record[key] for key in record if key not in PRIVATE_KEYS})
 
 
-def _unredacted_key(logged: Logged) -> str:
-    if "results" in logged.record["metadata"]:
+def key_of(record: dict[str, Any], at: int, unredacted_task: str) -> str:
+    if "results" in record["metadata"]:
         # Its time and its words depend on the source, and a forgotten run must stay so in each.
-        return unredacted_key(logged.record["id"], moment(0), "")
-    began = read_time(logged.record.get("timestamp"), utc_offset=0) or moment(logged.at)
-    return unredacted_key(logged.record["id"], began, logged.unredacted_task)
+        return unredacted_key(record["id"], moment(0), "")
+    began = read_time(record.get("timestamp"), utc_offset=0) or moment(at)
+    return unredacted_key(record["id"], began, unredacted_task)
 
 
 def _to_archive(logged: Logged, old: StoredRun | None, engine: Engine) -> dict[str, Any] | None:

@@ -1,10 +1,8 @@
-"""Runs that a worker has already read and mined, from the very bytes that will be archived."""
+"""Runs that a worker has already read and mined, from the very records that will be archived."""
 
 import io
 from collections.abc import Generator, Mapping
 from typing import Any, NamedTuple
-
-import orjson
 
 from loopd.engine.core import Engine
 from loopd.engine.ingest.commit import Reading
@@ -34,9 +32,8 @@ class Preparer(NamedTuple):
         """None for a record that depends on its drop, or has a fault for the commit to report."""
         if "id" not in record or "timestamp" not in record:
             return None
-        frame = Frame(orjson.loads(orjson.dumps(record)), 0, "")
         try:
-            parsed = read_record(frame, self.origin, 1, self.limits)
+            parsed = read_record(Frame(record, 0, ""), self.origin, 1, self.limits)
             if isinstance(parsed, Fault) or not isinstance(parsed.record, Run):
                 return None
             facts = facts_of(parsed.record, parsed.identity.key, parsed.warnings, self.rules)

@@ -123,16 +123,21 @@ def is_only_a_complaint(output: str) -> bool:
 def shows_failure(output: str) -> bool:
     """Whether the output says that tests, a build or a program failed."""
     output = _ends(output)
-    if not _mentions(output.lower(), rules.FAILURE_CUES):
+    if not (lines := _lines_with(output, rules.FAILURE_CUES)):
+        return False
+    verdicts = list(filter(_is_verdict, lines))
+    if not all(_any(rules.BYSTANDERS).match(line.removeprefix("# ")) for line in verdicts):
+        return True
+    is_breakdown = _any(rules.BREAKDOWNS).match
+    # That a task exited is no cue, since it counts only beside another sign.
+    if not (verdicts or any(map(is_breakdown, lines)) or "exited with" in output):
         return False
     for line in reversed(_lines(output)):
-        if _is_verdict(line) and not _any(rules.BYSTANDERS).match(line.removeprefix("# ")):
-            return True
-        if _any(rules.BREAKDOWNS).search(line):
+        if is_breakdown(line):
             return True
         if _is_recovery(line):
             # Passing tests may log tracebacks; only another suite's verdict still counts.
-            return any(map(_is_verdict, _lines(output)))
+            return bool(verdicts)
     return False
 
 
@@ -166,8 +171,25 @@ def _lines(output: str) -> list[str]:
     return [line[:MAX_LINE] for line in map(str.strip, output.splitlines()) if line]
 
 
+def _lines_with(output: str, cues: tuple[str, ...]) -> list[str]:
+    """Few lines have a cue, and the others are never looked at."""
+    # Positions must agree, and İ is the one letter that lower() lengthens.
+    lowered = output.replace("İ", "I").lower()
+    found: dict[int, str] = {}
+    for cue in cues:
+        end = 0
+        while (at := lowered.find(cue, end)) >= 0:
+            start, end = lowered.rfind("\n", 0, at) + 1, lowered.find("\n", at) + 1 or len(output)
+            found[start] = output[start:end]
+    return _lines("".join(found[start] for start in sorted(found)))
+
+
 def _is_verdict(line: str) -> bool:
-    if not _mentions(line.lower(), rules.VERDICT_CUES):
+    lowered = line.lower()
+    has_count = compiled(r"\d").search(line) and compiled(rules.COUNT_OF_FAULTS).search(lowered)
+    if not (
+        (has_count or compiled(rules.SHOUT).search(line)) and _mentions(lowered, rules.VERDICT_CUES)
+    ):
         return False
     counted = tally(line)
     return bool((counted and counted.is_red) or _any(rules.VERDICTS).search(line))

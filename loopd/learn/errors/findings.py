@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loopd.learn.errors.signature import compiled
+from loopd.learn.errors.signature import compiled, lines_matching
 
 MAX_SEARCHED = 30_000
 FORMATTING = "formatting"
@@ -20,7 +20,7 @@ class Finding(NamedTuple):
 
 
 class FindingShape(NamedTuple):
-    # An output that lacks this cannot hold the shape.
+    # An output in which this quick pattern is not found cannot hold the shape.
     needs: str
     pattern: str
     example: str
@@ -28,7 +28,7 @@ class FindingShape(NamedTuple):
 
 
 # A task runner may put the task's name before each line.
-_START = r"(?m)^[ \t]*(?:\[[\w:.@/-]+\] +|[\w@/.-]+[: ][a-z][\w:-]*: +)?"
+_START = r"[ \t]*+(?:\[[\w:.@/-]++\] +|[\w@/.-]++[: ][a-z][\w:-]*: +)?"
 _FILE = r"(?P<file>(?:[A-Z]:)?[^\s:(]*\w\.[A-Za-z]\w*)"
 _PLACE = rf"(?:\[\w+\] |[ew]: )?{_FILE}(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])(?::| -)? +"
 _LEVEL = r"(?:(?P<level>(?i:error|erro|warning|warn|aviso|note|info|style)|[CWEFR])"
@@ -38,14 +38,14 @@ _NAME = r"@?[A-Za-z][\w@/.:-]+"
 
 SHAPES = (
     FindingShape(
-        ":",
+        r" [(\[][\w@/.:,=-]++[)\]]\r?$",
         rf"{_PLACE}{_LEVEL}(?P<message>\S.*) +[(\[](?:-Werror[,=])?(?P<rule>-?{_NAME})[)\]]\r?$"
         r"(?<!proj\])(?<!proj\]\r)",
         "a.go:3:9: Error return value is not checked (errcheck)",
         "errcheck",
     ),
     FindingShape(
-        ":",
+        r"[A-Z](?<=[ :].)(?:[A-Z]{0,4}\d{3}|\w++/[A-Z]|(?<=\) .)\w++:)",
         rf"{_PLACE}{_LEVEL}(?:\[Correctable\] |\(\w+\) )?"
         rf"(?P<rule>{_CODE}|[A-Z]\w+/[A-Z]\w+|(?<=\) )[A-Z]\w+(?=:))"
         r"(?:/\S+)?:? (?:\[\*\] )?(?P<message>.+)",
@@ -53,14 +53,14 @@ SHAPES = (
         "MD034",
     ),
     FindingShape(
-        "  ",
+        r":\d++ ++[ew✖⚠]",
         rf"\d+:\d+ +(?P<level>error|warning|[✖⚠]) +(?P<message>\S.*?)"
         rf"  +\(?(?P<rule>{_NAME})\)?\r?$",
         "  4:7  error  'a' is never reassigned  prefer-const",
         "prefer-const",
     ),
     FindingShape(
-        " - ",
+        r" - [a-z_]++\r?$",
         rf"(?:error|warning|info) - {_PLACE}(?P<message>.+) - (?P<rule>[a-z_]+)\r?$",
         "  info - a.dart:3:1 - Unused import. - unused_import",
         "unused_import",
@@ -72,13 +72,13 @@ SHAPES = (
         "unused_import",
     ),
     FindingShape(
-        " | ",
+        r"\| (?:ERROR|WARNING)",
         rf"\d+ \| (?P<level>ERROR|WARNING) +\| (?:\[.\] )?(?P<message>.+) \((?P<rule>{_NAME})\)",
         " 12 | ERROR | [x] Missing comment (Docs.Function.Missing)",
         "Docs.Function.Missing",
     ),
     FindingShape(
-        "^-",
+        r"\^-",
         rf"\^-*\^? (?P<rule>{_CODE})(?: \(\w+\))?: (?P<message>.+)",
         "   ^--^ SC2086 (info): Double quote to prevent globbing.",
         "SC2086",
@@ -106,7 +106,7 @@ SHAPES = (
         "lint/style/useConst",
     ),
     FindingShape(
-        "): ",
+        r"\): ",
         r"(?:[×x]|(?P<level>[!⚠])) [\w-]+\((?P<rule>[\w/-]+)\): (?P<message>.+)",
         "  × eslint(no-debugger): `debugger` statement is not allowed",
         "no-debugger",
@@ -155,8 +155,8 @@ def findings_in(output: str) -> list[Finding]:
     """In the order of the shapes. A line is one finding at most."""
     output = output[: MAX_SEARCHED // 2] + output[MAX_SEARCHED // 2 :][-MAX_SEARCHED // 2 :]
     found: dict[int, Finding] = {}
-    for shape in (shape for shape in SHAPES if shape.needs in output):
-        for match in compiled(_START + shape.pattern).finditer(output):
+    for shape in (shape for shape in SHAPES if compiled(f"(?m){shape.needs}").search(output)):
+        for match in lines_matching(_START + shape.pattern, output):
             if match.start() not in found and (finding := _finding(match)):
                 found[match.start()] = finding
     return list(found.values())
@@ -183,7 +183,7 @@ def _finding(match: re.Match[str]) -> Finding | None:
     if level in ("note", "info") or (file and is_logged) or re.search(r"\.[a-z]{1,4}(:|$)", rule):
         return None
     if not file and text.lstrip()[:1].isdigit():
-        before = match.string[max(match.start() - 2000, 0) : match.start()]
+        before = match.string[max(match.start() - 1999, 0) : match.start() + 1]
         file = "".join(compiled(_FILE_ALONE).findall(before)[-1:])
     message = compiled(r" \[(?:\S+(?:proj|\.sln)|Context: .*)\]\s*$").sub(
         "", parts.get("message", "")

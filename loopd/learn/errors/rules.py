@@ -190,6 +190,10 @@ VERDICT_CUES = (
     "失",
 )  # fmt: skip
 FAILURE_CUES = (*VERDICT_CUES, "err", "traceback", "panic", "***", "ninja", "elife")
+# A verdict has one or the other too. They are many times as quick to look for as its shapes.
+_COUNTED = "|".join((*VERDICT_CUES, "[ée]chec", "erreur", "problem"))
+COUNT_OF_FAULTS = rf"\d +(?:\w+ )?(?:{_COUNTED})|(?:{_COUNTED})[^\s\d]*+[ :=：]*+\d"
+SHOUT = r"FAIL|Failed|ERROR"
 # What a summary counts, in the languages that tools commonly print.
 _FAULTS = (
     r"(?i:(?:fail(?:ed|ures?|ing)?|(?:com )?falhas?|fehler|[ée]checs?|erro(?:r|re|ri)?s?|erreurs?"
@@ -236,7 +240,7 @@ BREAKDOWNS = (
     ),
     LineShape(r"^npm (?:ERR!|error) |^ELIFECYCLE|^error Command failed", "npm error code 1"),
     LineShape(
-        r"^error(?:\[E\d+\]: |: could not compile)|: error (?:TS|CS)\d", "error[E0308]: types"
+        r"^error(?:\[E\d+\]: |: could not compile)|.*: error (?:TS|CS)\d", "error[E0308]: types"
     ),
 )
 # No fault was counted, whatever the tool and its language.

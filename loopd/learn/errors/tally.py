@@ -19,7 +19,8 @@ _WORD = (
     r"(?:\(e?s\))?(?![^\W\d])"
 )
 _ORDERS = (
-    rf"(?<![\w.:/#-])(?P<count>\d{{1,7}}) +(?:(?:tests?|specs?) (?=pass|fail|skip))?{_WORD}",
+    r"(?P<count>\d(?<![\w.:/#-].)\d{0,6}) ++"
+    rf"(?:(?:tests?|specs?) (?=pass|fail|skip))?{_WORD}",
     rf"(?<![^\W\d])(?:tests? (?=run)|){_WORD} ?[:=：]? *(?P<count>\d{{1,7}})(?![\w:/]|\.\d)",
 )
 _LONGEST = 200

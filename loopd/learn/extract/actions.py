@@ -73,12 +73,13 @@ def result_of_action(action: Action) -> ActionResult:
     calls = commands_of(action)
     if noise := START_UP_NOISE.match(action.output):
         action = replace(action, output=action.output[noise.end() :])
-    working = [call for call in calls if call.role not in PASSIVE]
-    unseen = [call for call in unseen_commands(action, calls) if call in working]
-    calls = tuple(_unproven(call) if call in unseen else call for call in calls)
-    if not (action.incomplete or any(call.simple.background for call in calls[-1:])):
+    is_last_unseen = False
+    if unseen := unseen_commands(action, calls):
+        is_last_unseen = unseen[-1] is [call for call in calls if call.role not in PASSIVE][-1]
+        calls = tuple(_unproven(call) if call in unseen else call for call in calls)
+    if not (action.incomplete or (calls and calls[-1].simple.background)):
         result = _judged(action, calls)
-        is_unknown = result.passed and unseen and unseen[-1] is working[-1]
+        is_unknown = result.passed and is_last_unseen
         return result._replace(passed=False, unknown=True) if is_unknown else result
     # Its last words are not its end, so only an error that it plainly shows counts.
     has_failed = action.ok is False or bool(action.exit_code)
@@ -89,7 +90,7 @@ def result_of_action(action: Action) -> ActionResult:
 def _unproven(call: Command) -> Command:
     """A server has done its part once it is started."""
     is_server = call.simple.background and call.role == "set-up"
-    return call if is_server else call._replace(simple=call.simple._replace(swallowed=True))
+    return call if is_server else replace(call, simple=replace(call.simple, swallowed=True))
 
 
 def _judged(action: Action, calls: tuple[Command, ...]) -> ActionResult:
@@ -98,6 +99,8 @@ def _judged(action: Action, calls: tuple[Command, ...]) -> ActionResult:
         failed = failed or action.exit_code != 0
     if action.exit_code == 1 and _may_answer_no(calls):
         failed = False
+    if not (failed or action.output):
+        return ActionResult(calls, passed=True)
     if action.exit_code is None and failed and (blocked := blocked_failure(action.output, calls)):
         return ActionResult(calls, False, (blocked,), output=action.output)
     signed = signed_failures(action.output, calls)
@@ -105,10 +108,12 @@ def _judged(action: Action, calls: tuple[Command, ...]) -> ActionResult:
     # One command's whole output tells its cause better than any one line does.
     apart = {line: x for line, x in signed.items() if own != [x.command]}
     by_command = {id(x.command): x for x in reversed(apart.values())}
-    rest = "\n".join(line for line in action.output.split("\n") if line not in apart)
-    others = tuple(call for call in calls if id(call) not in by_command)
-    if any(gives_the_exit_code(calls, at) for at, c in enumerate(calls) if id(c) in by_command):
-        failed = False
+    rest, others = action.output, calls
+    if apart:
+        rest = "\n".join(line for line in rest.split("\n") if line not in apart)
+        others = tuple(call for call in calls if id(call) not in by_command)
+        if any(gives_the_exit_code(calls, at) for at, c in enumerate(calls) if id(c) in by_command):
+            failed = False
     failure = None
     if others or not calls:
         failure, failed = _diagnosis(rest, failed, others, calls)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from loopd.learn.errors.find import Error, diagnose_line
 from loopd.learn.errors.findings import findings_in
-from loopd.learn.errors.signature import compiled
+from loopd.learn.errors.signature import compiled, lines_matching
 from loopd.learn.errors.telling import SHELL_SAYS
 from loopd.learn.shell.command import CHECKS, PASSIVE, Command, program_position
 from loopd.learn.shell.programs import INTERPRETERS
@@ -16,7 +16,7 @@ HOOK_FAILED = re.compile(rf"({'|'.join(GIT_HOOKS)})(?: \w+)? (?:failed|exited)")
 BLOCKED = re.compile(r"(?i)(?:\w+ )?(?:blocked|not allowed)\b")
 # An agent's own tool passes on an exit code only when it has no explanation.
 BROKE_DOWN = re.compile(r"failed\W+(?:with )?exit (?:status|code) \d")
-SIGNED = r"(?P<speaker>[^\s:]+) ?: "
+SIGNED = r"(?P<speaker>[^\s:]++) ?: "
 TESTS_FAILED = re.compile(r"(?m)\d (?:failed|failing|fail)\b|^\W*FAIL|Assert|during collection")
 SAYS_WHICH_FAILED = re.compile(r"(?i).*(?:failed|error \d|exited).*")
 
@@ -31,11 +31,11 @@ class Failure(NamedTuple):
 def signed_failures(output: str, calls: Sequence[Command]) -> dict[str, Failure]:
     """By line, the complaints that say whose they are. These count whatever the exit code."""
     found = {}
-    for line in compiled(rf"(?m)^(?:(?P<shell>{SHELL_SAYS})|{SIGNED}).+").finditer(output):
-        said = line[0][len(line["shell"] or "") :].rstrip()
+    for line in lines_matching(rf"(?P<all>(?:(?P<shell>{SHELL_SAYS})|{SIGNED}).+)", output):
+        said = line["all"][len(line["shell"] or "") :].rstrip()
         if line["shell"] and not said.lower().startswith("warning"):
             call = _signer(line["script"] or "", said, calls) or _told_off(said, calls)
-            error = call and diagnose_line(_as_english_shell(line[0], said), is_surely_one=True)
+            error = call and diagnose_line(_as_english_shell(line["all"], said), is_surely_one=True)
         else:
             call = _signer(line["speaker"] or "", said, calls)
             error = call and diagnose_line(said)
@@ -43,7 +43,7 @@ def signed_failures(output: str, calls: Sequence[Command]) -> dict[str, Failure]
             is_final = call and (call.role in PASSIVE or line["speaker"] in GIT_HOOKS)
             error = error if is_final or said.count(": No module named") else None
         if call and error:
-            found[line[0]] = Failure(error, call)
+            found[line["all"]] = Failure(error, call)
     return found
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from loopd.learn.errors.tally import tallies
 from loopd.learn.extract.actions import ActionResult
@@ -65,7 +66,7 @@ class _LastingShell:
 
     def around(self, call: Command) -> Command:
         folder = self._folder if call.text in self._failed_at_the_top else ""
-        return call._replace(folder=call.folder or folder, prelude=call.prelude or self._prelude)
+        return replace(call, folder=call.folder or folder, prelude=call.prelude or self._prelude)
 
 
 def passes_of(results: Sequence[ActionResult]) -> tuple[PassedCommand, ...]:
@@ -84,7 +85,7 @@ def passes_of(results: Sequence[ActionResult]) -> tuple[PassedCommand, ...]:
                 found.update(dict.fromkeys(since_edit, True))
         shell.follow(result)
     kept = list(found.items())[-MAX_PASSES:]
-    return tuple(msgspec.structs.replace(x, is_before_a_commit=is_last) for x, is_last in kept)
+    return tuple(replace(x, is_before_a_commit=is_last) for x, is_last in kept)
 
 
 def _job_seen(call: Command, result: ActionResult) -> str | None:

@@ -8,7 +8,7 @@ from loopd.learn.errors.findings import findings_in
 from loopd.learn.errors.rules import CLEAN_SUMMARY, COMPLAINT
 from loopd.learn.errors.signature import compiled
 from loopd.learn.errors.tally import Tally, tallies
-from loopd.learn.shell.command import CHECKS, Command
+from loopd.learn.shell.command import CHECKS, PASSIVE, Command
 from loopd.learn.shell.parse import unquoted
 from loopd.record.run import Action
 
@@ -55,7 +55,12 @@ EXIT_CODE = re.compile(r"\$\?|\$\{PIPESTATUS\[0\]\}")
 
 
 def unseen_commands(action: Action, calls: Sequence[Command]) -> list[Command]:
-    return [call for at, call in enumerate(calls) if not _was_seen(action, calls, at)]
+    """Of those that do any work."""
+    return [
+        call
+        for at, call in enumerate(calls)
+        if call.role not in PASSIVE and not _was_seen(action, calls, at)
+    ]
 
 
 def _was_seen(action: Action, calls: Sequence[Command], at: int) -> bool:

@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
+import msgspec
 import orjson
+from msgspec.structs import replace
 
 from loopd.learn.shell import programs as known
 from loopd.learn.shell.parse import SimpleCommand, simple_commands, unquoted
@@ -30,7 +31,7 @@ CHECKS = ("test", "build", "lint")
 PASSIVE = ("look", "search", "cd", "edit")
 
 
-class Command(NamedTuple):
+class Command(msgspec.Struct, frozen=True, gc=False, cache_hash=True):
     role: Role
     # What it does, however it was started: `pytest`, `git status`, `repro.py`.
     operation: str
@@ -64,7 +65,7 @@ def commands_of(action: Action) -> tuple[Command, ...]:
         written = _field(fields, known.NEW_TEXT_KEYS) or action.input
         script = written[:12_000] if role == "edit" else ""
         call = Command(role or "run", f"{action.tool} tool", operands=subject, script=script)
-        return (call if role else call._replace(parameters=_settings(fields)),)
+        return (call if role else replace(call, parameters=_settings(fields)),)
     text = _field(fields, known.COMMAND_KEYS) or action.input
     folder = action.folder or _field(action.parameters, known.FOLDER_KEYS)
     parameters = tuple(
@@ -75,6 +76,7 @@ def commands_of(action: Action) -> tuple[Command, ...]:
     return _shell_calls(text[:6000] + text[6000:][-6000:], _joined("", folder), parameters)
 
 
+@lru_cache(maxsize=1024)
 def job_of(call: Command) -> Job | None:
     """Which of a project's usual jobs it does. `other` is a task or script of any other name."""
     tool = call.operation.partition(" ")[0]
@@ -130,7 +132,10 @@ def _settings(fields: Mapping[str, object]) -> tuple[str, ...]:
 
 
 def _field(fields: Mapping[str, object], keys: tuple[str, ...]) -> str:
-    return next((text for key in keys if isinstance(text := fields.get(key), str)), "")
+    for key in keys if fields else ():
+        if isinstance(text := fields.get(key), str):
+            return text
+    return ""
 
 
 @lru_cache(maxsize=512)
@@ -141,10 +146,10 @@ def _shell_calls(text: str, folder: str, parameters: tuple[str, ...]) -> tuple[C
     ends_well = bool(simples) and simples[-1].words in (("true",), (":",), ("exit", "0"))
     for index, simple in enumerate(simples):
         hidden = ends_well and index == len(simples) - 2
-        call = _call(simple._replace(swallowed=True) if hidden else simple, folder)
-        call = call._replace(parameters=parameters, prelude=prelude)
+        call = _call(replace(simple, swallowed=True) if hidden else simple, folder)
+        call = replace(call, parameters=parameters, prelude=prelude)
         if sets_up_the_shell(call):
-            call = call._replace(role="set-up")
+            call = replace(call, role="set-up")
             prelude += (call.text,)
         if call.role == "cd" and call.operands:
             folder = _joined(folder, call.operands[0])
@@ -160,6 +165,7 @@ def _joined(folder: str, target: str) -> str:
     return "" if (path := posixpath.normpath(whole)) == "." else path
 
 
+@lru_cache(maxsize=2048)
 def _call(simple: SimpleCommand, folder: str) -> Command:
     variables, wrappers, words = _unwrapped(list(simple.words))
     tool = family(words[0])

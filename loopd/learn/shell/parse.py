@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import takewhile
-from typing import NamedTuple
 
+import msgspec
 import tree_sitter_bash
+from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser
 
 MAX_CHARACTERS = 12_000
@@ -22,7 +23,7 @@ SWALLOWS = re.compile(rb"\s*(?:true|:|echo|exit 0)(?:\s|$)")
 GIVES_UP = re.compile(rb"exit(?! 0)")
 
 
-class SimpleCommand(NamedTuple):
+class SimpleCommand(msgspec.Struct, frozen=True, gc=False, cache_hash=True):
     """One command. `words` are as they were typed, quotes and all."""
 
     words: tuple[str, ...]
@@ -44,7 +45,8 @@ class SimpleCommand(NamedTuple):
     after_and: bool = False
 
 
-def simple_commands(text: str) -> list[SimpleCommand]:
+@lru_cache(maxsize=1024)
+def simple_commands(text: str) -> tuple[SimpleCommand, ...]:
     if len(text) > MAX_CHARACTERS:
         text = f"{text[: MAX_CHARACTERS // 2]}\n{text[-MAX_CHARACTERS // 2 :]}"
     if len(text) > NOISE_CHARACTERS and _is_noise(text):
@@ -57,14 +59,15 @@ def simple_commands(text: str) -> list[SimpleCommand]:
             values[name] = path[2] if (path := ASSIGNED_PATH.fullmatch(assigned)) else ""
             continue
         simple = _expanded(simple, values) if values else simple
-        simple = simple._replace(words=tuple(map(_with_slashes, simple.words)))
+        if "\\" in text:
+            simple = replace(simple, words=tuple(map(_with_slashes, simple.words)))
         words = simple.words
         is_shell = len(words) == 3 and words[0].rpartition("/")[2] in SHELLS
         inner = unquoted(words[2]) if is_shell and words[1] in ("-c", "-lc") else ""
         found += [_within(simple, each) for each in simple_commands(inner)] if inner else [simple]
         if len(found) >= MAX_COMMANDS:
             break
-    return found
+    return tuple(found)
 
 
 def unquoted(word: str) -> str:
@@ -87,12 +90,13 @@ def _expanded(simple: SimpleCommand, values: dict[str, str]) -> SimpleCommand:
         new = word if word.startswith("'") else VARIABLE.sub(value, word)
         return unquoted(new) if new != word and " " not in new else new
 
-    return simple._replace(words=tuple(filled(word, at) for at, word in enumerate(simple.words)))
+    return replace(simple, words=tuple(filled(word, at) for at, word in enumerate(simple.words)))
 
 
 def _within(group: SimpleCommand, simple: SimpleCommand) -> SimpleCommand:
     """What becomes of a group's output and exit code holds for each command in it."""
-    return simple._replace(
+    return replace(
+        simple,
         swallowed=simple.swallowed or group.swallowed,
         background=simple.background or group.background,
         feeds=simple.feeds or group.feeds,
@@ -120,7 +124,7 @@ def _walk(root: Node) -> Iterator[SimpleCommand]:
         kind = node.type
         if kind in STATEMENTS:
             words = [_text(c) for c in node.children if not c.type.endswith("_redirect")]
-            yield SimpleCommand((*words, *context.words), *context[1:])
+            yield replace(context, words=(*words, *context.words))
         elif kind == "variable_assignment":
             yield SimpleCommand((_text(node),))
         elif kind == "redirected_statement":
@@ -132,9 +136,10 @@ def _walk(root: Node) -> Iterator[SimpleCommand]:
 def _parts(node: Node, context: SimpleCommand) -> list[tuple[Node, SimpleCommand]]:
     """A redirection of a whole list or pipeline belongs to its last command."""
     children = node.children
-    kinds = [*(child.type for child in children), ""]
-    inherited = SimpleCommand((), context.piped, context.swallowed, context.background)
-    inherited = inherited._replace(followed=context.followed)
+    kinds = [child.type for child in children] + [""]
+    inherited = SimpleCommand(
+        (), context.piped, context.swallowed, context.background, followed=context.followed
+    )
     is_group = node.type not in ("list", "pipeline")
     named = [at for at, child in enumerate(children) if child.is_named and kinds[at] != "comment"]
     parts = []
@@ -143,18 +148,18 @@ def _parts(node: Node, context: SimpleCommand) -> list[tuple[Node, SimpleCommand
         own = context if index == len(children) - 1 else inherited
         own = _within(context, own) if is_group else own
         if kinds[index + 1] in ("|", "|&"):
-            own = own._replace(feeds=True)
+            own = replace(own, feeds=True)
         elif index != named[-1] and kinds[index + 1] != "&&":
             gives_up = kinds[index + 1] == "||" and GIVES_UP.match(children[-1].text or b"")
-            own = own if gives_up else own._replace(followed=True)
+            own = own if gives_up else replace(own, followed=True)
         is_first = index == named[0] or node.type == "pipeline"
-        own = own._replace(after_and=kinds[index - 1] == "&&" or (is_first and context.after_and))
+        own = replace(own, after_and=kinds[index - 1] == "&&" or (is_first and context.after_and))
         if kinds[index - 1] in ("|", "|&"):
-            own = own._replace(piped=True)
+            own = replace(own, piped=True)
         if kinds[index + 1] == "&":
-            own = own._replace(background=True)
+            own = replace(own, background=True)
         elif kinds[index + 1] == "||" and index + 2 < len(children):
-            own = own._replace(swallowed=bool(SWALLOWS.match(children[index + 2].text or b"")))
+            own = replace(own, swallowed=bool(SWALLOWS.match(children[index + 2].text or b"")))
         parts.append((child, own))
     return parts
 
@@ -167,15 +172,15 @@ def _redirected(node: Node, context: SimpleCommand) -> list[tuple[Node, SimpleCo
         if part.type == "heredoc_redirect":
             pending += part.named_children
         elif part.type == "heredoc_body":
-            context = context._replace(heredoc=_text(part))
+            context = replace(context, heredoc=_text(part))
         elif part.type == "file_redirect":
             # The grammar hangs arguments that follow a redirection on it.
             targets = [_text(target) for target in part.children_by_field_name("destination")]
-            context = context._replace(words=(*context.words, *targets[1:]))
+            context = replace(context, words=(*context.words, *targets[1:]))
             context = _diverted(context, part, unquoted(targets[0])) if targets else context
         elif part.type in STATEMENTS or part.type in ("pipeline", "list", "redirected_statement"):
             following.append((part, SimpleCommand((), followed=context.followed)))
-            context = context._replace(feeds=context.feeds or _text(part).startswith("|"))
+            context = replace(context, feeds=context.feeds or _text(part).startswith("|"))
     body = node.child_by_field_name("body")
     return [*([(body, context)] if body else []), *following]
 
@@ -187,11 +192,11 @@ def _is_operator(node: Node) -> bool:
 def _diverted(context: SimpleCommand, redirect: Node, file: str) -> SimpleCommand:
     operator = "".join(_text(part) for part in takewhile(_is_operator, redirect.children))
     if operator in (">", ">>") and file != "/dev/null":
-        context = context._replace(writes=file)
+        context = replace(context, writes=file)
     if operator in ("2>", "2>>"):
-        return context._replace(drops_stderr=True)
+        return replace(context, drops_stderr=True)
     is_output = re.fullmatch(r"[1&]?>[>|]?", operator) or (operator == ">&" and not file.isdigit())
-    return context._replace(stdout=file) if is_output else context
+    return replace(context, stdout=file) if is_output else context
 
 
 def _text(node: Node) -> str:
