@@ -4,6 +4,7 @@ import io
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import orjson
@@ -25,7 +26,7 @@ from loopd.record.identity import (
 )
 from loopd.record.privacy import PRIVATE_KEYS
 from loopd.record.tidy import as_record
-from loopd.record.times import read_time
+from loopd.record.times import YEARS, read_time
 from loopd.settings import Settings
 from loopd.store.drops import committed_among, mark_committed
 from loopd.store.inventory import ranks_of, strike_off
@@ -190,8 +191,14 @@ def _results(metadata: object) -> int:
 
 def with_key(logged: Logged) -> dict[str, Any]:
     """The record as it is archived when it is new."""
-    timed = {"timestamp": moment(logged.at).isoformat()} | logged.record
+    timed = {"timestamp": _time_of_log(logged.at).isoformat()} | logged.record
     return timed | {STATED_KEY: logged.key}
+
+
+def _time_of_log(at: int) -> datetime:
+    """Archives and image builds may set a file's time to 1970, which no record may have."""
+    time = moment(at)
+    return time if time.year in YEARS else datetime(YEARS[0], 1, 1, tzinfo=UTC)
 
 
 def as_new(logged: Logged, settings: Settings) -> dict[str, Any]:
@@ -209,7 +216,7 @@ def key_of(record: dict[str, Any], at: int, unredacted_task: str) -> str:
     if "results" in record["metadata"]:
         # Its time and its words depend on the source, and a forgotten run must stay so in each.
         return unredacted_key(record["id"], moment(0), "")
-    began = read_time(record.get("timestamp"), utc_offset=0) or moment(at)
+    began = read_time(record.get("timestamp"), utc_offset=0) or _time_of_log(at)
     return unredacted_key(record["id"], began, unredacted_task)
 
 
