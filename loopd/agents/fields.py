@@ -27,7 +27,10 @@ def string(value: object) -> str:
 
 
 def first_string(record: Json, *keys: str) -> str:
-    return next((value for key in keys if (value := string(record.get(key)))), "")
+    for key in keys:
+        if (value := record.get(key)) and isinstance(value, str):
+            return value
+    return ""
 
 
 def integer(value: object) -> int | None:
@@ -36,8 +39,8 @@ def integer(value: object) -> int | None:
 
 def parts(content: object) -> list[str]:
     items = content if isinstance(content, list) else [content]
-    texts = (string(item.get("text") if isinstance(item, dict) else item) for item in items)
-    return [text for text in texts if text]
+    texts = [item.get("text") if isinstance(item, dict) else item for item in items]
+    return [text for text in texts if text and isinstance(text, str)]
 
 
 def text_of(content: object) -> str:
@@ -66,6 +69,8 @@ def _whole_words(text: str) -> str:
 
 def cut_spans(text: str, tag: str) -> tuple[str, list[str]]:
     """The text without its `<tag>…</tag>` spans, and what they held."""
+    if "<" not in text:
+        return text, []
     first, *rest = text.split(f"<{tag}>")
     kept, spans = [first], []
     for piece in rest:

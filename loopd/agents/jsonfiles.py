@@ -28,9 +28,10 @@ def parse(data: bytes | str) -> Json:
 
 
 def parse_value(data: bytes | str) -> Any:
-    with suppress(orjson.JSONDecodeError):
+    try:
         return read_json(data)
-    return None
+    except orjson.JSONDecodeError:
+        return None
 
 
 def lines(file: BinaryIO) -> Iterator[bytes]:

@@ -134,12 +134,12 @@ class _Place:
         spelt = _spellings(root)
         moves = rf"""(?:cd|Set-Location) ["']?{spelt}"""
         self._at_root = re.compile(rf"""{moves}[/\\]?["']?(?: &&|;) |{spelt}[/\\]+(?=[\w.])""")
+        self._hint = "" if is_windows_path(root) else root
         self.enters = re.compile(rf"{moves}(?![\w.-])").match
         self.folder = cache(self._relative_folder)
 
     def relative(self, text: str) -> str:
-        may_hold_it = self._root in text or is_windows_path(self._root)
-        return self._at_root.sub("", text) if len(self._root) > 1 and may_hold_it else text
+        return self._at_root.sub("", text) if len(self._root) > 1 and self._hint in text else text
 
     def _relative_folder(self, given: str) -> str:
         """Empty for the project's top, and absolute for a folder outside it."""

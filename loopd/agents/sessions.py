@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -37,8 +38,9 @@ class Log(NamedTuple):
     def tasks(self, home: Path) -> Iterator[Task]:
         """Without those that loopd set, in the study folder of `home`."""
         events = read_log(Path(self.path)) or ()
+        is_study = cache(partial(_is_study, home=str(home)))
         for place, task in enumerate(tasks_of(events, _delegated(self.subagents))):
-            if not _is_study(task.session, str(home)):
+            if not is_study(task.session):
                 yield task
             elif place == 0:
                 # It is loopd's own session, wherever it goes from there.

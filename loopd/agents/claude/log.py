@@ -52,6 +52,7 @@ _NOT_TYPED = (
 # The queue and a tool's result also carry the client's own words, and no field says which.
 _NOTICES = ("<", "{", "/", "[image]", "Tool loaded.")
 _ASIDES = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
+_PLACE = ("sessionId", "session_id", "agentId", "cwd", "gitBranch")
 _ECHOES = ("Sibling tool call", "Cancelled:")
 _HOOK_SAID = re.compile(r"\s*\S+ hook (?:additional context|success): ")
 _HOOK_FEEDBACK = re.compile(r"(\w+)(?::\S+)? hook feedback:\s*")
@@ -93,6 +94,7 @@ class _Transcript:
         self.timeline = Timeline()
         self._path = path
         self._session = Session(os.fsencode(path.stem).decode(errors="replace"), AGENT)
+        self._stated: tuple[object, ...] = ()
         self._is_subagent: bool | None = None
         self._seen: set[int] = set()
         self._has_own_log: dict[str, bool] = {}
@@ -149,7 +151,10 @@ class _Transcript:
         return not id or len(self._seen) > before
 
     def _place(self, record: Json, model: str) -> None:
-        old = self._session
+        # Nearly every record repeats what the one before it said.
+        if (stated := (model or self._session.model, *map(record.get, _PLACE))) == self._stated:
+            return
+        old, self._stated = self._session, stated
         id, parent = first_string(record, "sessionId", "session_id") or old.id, ""
         if self._is_subagent:
             # Its records carry the parent's id.

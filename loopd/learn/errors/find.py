@@ -186,10 +186,12 @@ def _lines_with(output: str, cues: tuple[str, ...]) -> list[str]:
 
 def _is_verdict(line: str) -> bool:
     lowered = line.lower()
-    has_count = compiled(r"\d").search(line) and compiled(rules.COUNT_OF_FAULTS).search(lowered)
-    if not (
-        (has_count or compiled(rules.SHOUT).search(line)) and _mentions(lowered, rules.VERDICT_CUES)
-    ):
+    has_count = compiled(r"\d").search(line) and (
+        compiled(rules.COUNT_THEN_FAULT).search(lowered)
+        or compiled(rules.FAULT_THEN_COUNT).search(lowered)
+    )
+    is_likely = has_count or compiled(rules.SHOUT).search(line)
+    if not (is_likely and _mentions(lowered, rules.VERDICT_CUES)):
         return False
     counted = tally(line)
     return bool((counted and counted.is_red) or _any(rules.VERDICTS).search(line))

@@ -190,9 +190,10 @@ VERDICT_CUES = (
     "失",
 )  # fmt: skip
 FAILURE_CUES = (*VERDICT_CUES, "err", "traceback", "panic", "***", "ninja", "elife")
-# A verdict has one or the other too. They are many times as quick to look for as its shapes.
-_COUNTED = "|".join((*VERDICT_CUES, "[ée]chec", "erreur", "problem"))
-COUNT_OF_FAULTS = rf"\d +(?:\w+ )?(?:{_COUNTED})|(?:{_COUNTED})[^\s\d]*+[ :=：]*+\d"
+# A verdict has one of these too, in lower case, or else a SHOUT. They are quicker than its shapes.
+_COUNTED = "|".join((*VERDICT_CUES, "échec", "echec", "erreur", "problem"))
+COUNT_THEN_FAULT = rf"\d ++(?:\w+ )?(?:{_COUNTED})"
+FAULT_THEN_COUNT = rf"(?:{_COUNTED})[^\s\d]*+[ :=：]*+\d"
 SHOUT = r"FAIL|Failed|ERROR"
 # What a summary counts, in the languages that tools commonly print.
 _FAULTS = (

@@ -45,20 +45,25 @@ class ActionResult(NamedTuple):
         return all(call.operation in ("cd", "pushd", "ls", "pwd") for call in self.calls)
 
     def error_of(self, call: Command) -> Error | None:
-        return next((each.error for each in self.failures if each.command is call), None)
+        for each in self.failures:
+            if each.command is call:
+                return each.error
+        return None
 
     def was_skipped(self, call: Command) -> bool:
         """Whether it stands after `&&` and a command that failed."""
-        chain = self._chain_to(self.position(call)) if self.failures else ()
-        return any(self.error_of(other) and not other.simple.feeds for other in chain)
+        return bool(self.failures) and any(
+            self.error_of(other) and not other.simple.feeds
+            for other in self._chain_to(self.position(call))
+        )
 
-    def passed_calls(self) -> Iterator[Command]:
-        if not (self.passed or self.unknown or self.failures):
-            return
-        are_sure = all(failure.is_sure and failure.command for failure in self.failures)
-        for call in self.calls if are_sure else ():
-            if not (call.simple.swallowed or self.error_of(call) or self.was_skipped(call)):
-                yield call
+    def passed_calls(self) -> list[Command]:
+        ran = [call for call in self.calls if not call.simple.swallowed]
+        if not self.failures:
+            return ran if self.passed or self.unknown else []
+        if not all(failure.is_sure and failure.command for failure in self.failures):
+            return []
+        return [call for call in ran if not (self.error_of(call) or self.was_skipped(call))]
 
     def position(self, call: Command) -> int:
         return next((at for at, other in enumerate(self.calls) if other is call), 0)

@@ -59,7 +59,7 @@ def mine(actions: Sequence[Action], messages: Sequence[Message] = ()) -> Mined:
     harmless = dict.fromkeys(name for output in printed for name in alarming_lines(output))
     harmless |= dict.fromkeys(_greetings(actions, results))
     for at, result in enumerate(results):
-        if any(failure.error.signature in harmless for failure in result.failures):
+        if result.failures and any(each.error.signature in harmless for each in result.failures):
             results[at] = _without_harmless(actions[at], harmless)
 
     occurrences: dict[str, ErrorOccurrence] = {}
@@ -87,20 +87,20 @@ def mine(actions: Sequence[Action], messages: Sequence[Message] = ()) -> Mined:
 
 def _has_passed_a_check(result: ActionResult) -> bool:
     """And has printed nothing else, such as a log that it read."""
-    own = [call for call in result.calls if call.role != "cd" and not call.simple.piped]
-    return result.passed and bool(own) and all(call.role in CHECKS for call in own)
+    roles = {call.role for call in result.calls if call.role != "cd" and not call.simple.piped}
+    return result.passed and bool(roles) and roles.issubset(CHECKS)
 
 
 def _greetings(actions: Sequence[Action], results: Sequence[ActionResult]) -> list[str]:
     """What different commands printed first, before they went on to pass by their own exit code."""
     commands: dict[str, set[tuple[str, ...]]] = {}
     for action, result in zip(actions, results, strict=True):
-        first, _, rest = action.output.strip().partition("\n")
-        if rest and len(result.calls) == 1 and (action.exit_code == 0 or action.ok):
+        if action.output and len(result.calls) == 1 and (action.exit_code == 0 or action.ok):
+            first, _, rest = action.output.strip().partition("\n")
             call = result.calls[0]
             is_own = call.program and " " not in call.program and not call.script
             reads = call.role in PASSIVE and call.operation not in ("ls", "git status")
-            for name in alarming_lines(first) if is_own and not reads else ():
+            for name in alarming_lines(first) if rest and is_own and not reads else ():
                 commands.setdefault(name, set()).add(call.simple.words[:2])
     return [name for name, its in commands.items() if len(its) > 1]
 

@@ -54,6 +54,8 @@ class _LastingShell:
         self._failed_at_the_top: set[str] = set()
 
     def follow(self, result: ActionResult) -> None:
+        if not (result.failures or any(call.role in ("cd", "set-up") for call in result.calls)):
+            return
         own = [call for call in result.calls if call.role != "cd"]
         if result.passed and own and all(map(sets_up_the_shell, own)):
             self._prelude = tuple(call.text for call in own)

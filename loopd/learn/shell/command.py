@@ -59,7 +59,8 @@ class Command(msgspec.Struct, frozen=True, gc=False, cache_hash=True):
 def commands_of(action: Action) -> tuple[Command, ...]:
     fields = _fields(action.input)
     kind = kind_of(action)
-    role = TOOL_ROLES.get(kind) or ("look" if IDLE_TOOL.search(action.tool) else None)
+    is_idle = kind == "other" and IDLE_TOOL.search(action.tool)
+    role = "look" if is_idle else TOOL_ROLES.get(kind)
     if kind != "shell" and (role or action.exit_code is None):
         subject = (action.target or _field(fields, known.PATH_KEYS) or action.input[:200],)
         written = _field(fields, known.NEW_TEXT_KEYS) or action.input
@@ -148,8 +149,7 @@ def _shell_calls(text: str, folder: str, parameters: tuple[str, ...]) -> tuple[C
         hidden = ends_well and index == len(simples) - 2
         call = _call(replace(simple, swallowed=True) if hidden else simple, folder)
         call = replace(call, parameters=parameters, prelude=prelude)
-        if sets_up_the_shell(call):
-            call = replace(call, role="set-up")
+        if call.role == "set-up" and sets_up_the_shell(call):
             prelude += (call.text,)
         if call.role == "cd" and call.operands:
             folder = _joined(folder, call.operands[0])
@@ -196,10 +196,11 @@ def _call(simple: SimpleCommand, folder: str) -> Command:
         operands = [simple.writes] if simple.writes else operands[-1:]
         script = script or "\n".join(map(unquoted, rest))
     operation = f"{tool} {subcommand.removeprefix('run ')}".strip()
-    return Command(
+    call = Command(
         *(role, operation, program, subcommand, tuple(variables), tuple(wrappers)),
         *(tuple(flags), tuple(operands), folder, script, simple),
     )
+    return replace(call, role="set-up") if sets_up_the_shell(call) else call
 
 
 def _task_length(tool: str, operands: list[str]) -> int:

@@ -19,7 +19,8 @@ from loopd.learn.shell.parse import unquoted
 MAX_WORD = 400
 # What is left unclosed runs to the end, so that no part of a value passes for a word.
 WORD = re.compile(
-    r"""(?:\\.|"(?:\\.|[^"\\])*"?|'[^']*'?|`[^`]*`?|\$\{[^}]*\}?|\((?:[^()]|\([^()]*\))*\)?|\S)+""",
+    r"""(?:[\w./=-]++|\\.|"(?:[^"\\]++|\\.)*+"?|'[^']*'?|`[^`]*`?|\$\{[^}]*\}?|"""
+    r"\((?:[^()]++|\([^()]*\))*\)?|\S)+",
     re.DOTALL,
 )
 OPERATORS = frozenset({"&&", "||", "|", ";", "&"})
@@ -224,6 +225,7 @@ class _Command:
         return is_named and self._tool in known.WITH_SUBCOMMANDS
 
 
+@lru_cache(maxsize=4096)
 def _requoted(word: str, name: str, error: str) -> str:
     value = unquoted(word)
     shown = _value(value, name, error)
@@ -273,6 +275,7 @@ def _url(url: re.Match[str]) -> str:
     return f"{scheme}{f'{HIDDEN}@' if user else ''}{host}{path}{HIDDEN if rest else ''}"
 
 
+@lru_cache(maxsize=4096)
 def _is_telling(name: str) -> bool:
     return bool(TELLING.search(name.lower()))
 
