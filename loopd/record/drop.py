@@ -134,8 +134,9 @@ def _items_in_text(value: Any, *, is_split: bool = False) -> int:
     count = 0
     for key, inner in value.items() if isinstance(value, dict) else ():
         field = known.field if (known := meaning(key)) else ""
-        if field != "metadata":
-            count += _items_in_text(inner, is_split=is_split or field in SPLIT_FIELDS)
+        splits = is_split or field in SPLIT_FIELDS
+        if field != "metadata" and (splits or isinstance(inner, dict)):
+            count += _items_in_text(inner, is_split=splits)
     return count
 
 

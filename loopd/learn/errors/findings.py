@@ -20,11 +20,13 @@ class Finding(NamedTuple):
 
 
 class FindingShape(NamedTuple):
-    # An output in which this quick pattern is not found cannot hold the shape.
+    # An output that lacks this cannot hold the shape.
     needs: str
     pattern: str
     example: str
     rule: str
+    # Where `needs` is common, a part of the pattern that `re` can skip to by its first character.
+    glimpse: str = ""
 
 
 # A task runner may put the task's name before each line.
@@ -38,29 +40,32 @@ _NAME = r"@?[A-Za-z][\w@/.:-]+"
 
 SHAPES = (
     FindingShape(
-        r" [(\[][\w@/.:,=-]++[)\]]\r?$",
+        ":",
         rf"{_PLACE}{_LEVEL}(?P<message>\S.*) +[(\[](?:-Werror[,=])?(?P<rule>-?{_NAME})[)\]]\r?$"
         r"(?<!proj\])(?<!proj\]\r)",
         "a.go:3:9: Error return value is not checked (errcheck)",
         "errcheck",
+        glimpse=r" [(\[][\w@/.:,=-]++[)\]]\r?$",
     ),
     FindingShape(
-        r"[A-Z](?<=[ :].)(?:[A-Z]{0,4}\d{3}|\w++/[A-Z]|(?<=\) .)\w++:)",
+        ":",
         rf"{_PLACE}{_LEVEL}(?:\[Correctable\] |\(\w+\) )?"
         rf"(?P<rule>{_CODE}|[A-Z]\w+/[A-Z]\w+|(?<=\) )[A-Z]\w+(?=:))"
         r"(?:/\S+)?:? (?:\[\*\] )?(?P<message>.+)",
         "a.md:7:1 error MD034/no-bare-urls Bare URL used",
         "MD034",
+        glimpse=r"\.\w++[:(][\d:,\[\])]++(?: -)? ++[\w\[(]",
     ),
     FindingShape(
-        r":\d++ ++[ew✖⚠]",
+        "  ",
         rf"\d+:\d+ +(?P<level>error|warning|[✖⚠]) +(?P<message>\S.*?)"
         rf"  +\(?(?P<rule>{_NAME})\)?\r?$",
         "  4:7  error  'a' is never reassigned  prefer-const",
         "prefer-const",
+        glimpse=r":\d++ ++[ew✖⚠]",
     ),
     FindingShape(
-        r" - [a-z_]++\r?$",
+        " - ",
         rf"(?:error|warning|info) - {_PLACE}(?P<message>.+) - (?P<rule>[a-z_]+)\r?$",
         "  info - a.dart:3:1 - Unused import. - unused_import",
         "unused_import",
@@ -72,13 +77,13 @@ SHAPES = (
         "unused_import",
     ),
     FindingShape(
-        r"\| (?:ERROR|WARNING)",
+        " | ",
         rf"\d+ \| (?P<level>ERROR|WARNING) +\| (?:\[.\] )?(?P<message>.+) \((?P<rule>{_NAME})\)",
         " 12 | ERROR | [x] Missing comment (Docs.Function.Missing)",
         "Docs.Function.Missing",
     ),
     FindingShape(
-        r"\^-",
+        "^-",
         rf"\^-*\^? (?P<rule>{_CODE})(?: \(\w+\))?: (?P<message>.+)",
         "   ^--^ SC2086 (info): Double quote to prevent globbing.",
         "SC2086",
@@ -106,7 +111,7 @@ SHAPES = (
         "lint/style/useConst",
     ),
     FindingShape(
-        r"\): ",
+        "): ",
         r"(?:[×x]|(?P<level>[!⚠])) [\w-]+\((?P<rule>[\w/-]+)\): (?P<message>.+)",
         "  × eslint(no-debugger): `debugger` statement is not allowed",
         "no-debugger",
@@ -155,7 +160,9 @@ def findings_in(output: str) -> list[Finding]:
     """In the order of the shapes. A line is one finding at most."""
     output = output[: MAX_SEARCHED // 2] + output[MAX_SEARCHED // 2 :][-MAX_SEARCHED // 2 :]
     found: dict[int, Finding] = {}
-    for shape in (shape for shape in SHAPES if compiled(f"(?m){shape.needs}").search(output)):
+    for shape in SHAPES:
+        if not (shape.needs in output and compiled(f"(?m){shape.glimpse}").search(output)):
+            continue
         for match in lines_matching(_START + shape.pattern, output):
             if match.start() not in found and (finding := _finding(match)):
                 found[match.start()] = finding

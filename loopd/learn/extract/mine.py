@@ -54,6 +54,8 @@ class Mined(NamedTuple):
 
 
 def mine(actions: Sequence[Action], messages: Sequence[Message] = ()) -> Mined:
+    if not (actions or messages):
+        return Mined({}, (), (), (), (), (), ran_tests=False)
     results = list(map(result_of_action, actions))
     printed = (result.output for result in results if _has_passed_a_check(result))
     harmless = dict.fromkeys(name for output in printed for name in alarming_lines(output))
