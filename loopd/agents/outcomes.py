@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from loopd.agents.tasks import Task
-from loopd.learn.errors.find import shows_failure
+from loopd.learn.errors.verdicts import shows_failure
 from loopd.learn.extract.actions import result_of_action
 from loopd.learn.extract.passes import ONLY_LISTS
 from loopd.learn.extract.paths import NOT_CODE

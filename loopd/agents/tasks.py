@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from loopd.agents.events import Event, Injected, Interrupt, Prompt, Reply, Session, Step, Usage
 from loopd.agents.prompts import follows_on, lessons_in, own_words
-from loopd.learn.errors.find import shows_failure
 from loopd.learn.errors.telling import telling_lines
+from loopd.learn.errors.verdicts import shows_failure
 from loopd.learn.shell.command import CHECKS, commands_of
 from loopd.record.redact import redact
 from loopd.record.run import Message, TokenKind

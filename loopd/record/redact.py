@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from loopd.record.secret_hints import Span, hints_in
+from loopd.record.secret_links import LINKS, NEARBY, VALUE, Link
 from loopd.record.secret_names import ABOUT_WORDS, QUALIFIERS, Name, read_name
-from loopd.record.secret_rules import LINKS, NEARBY, VALUE, Link, Rule
+from loopd.record.secret_rules import Rule
 from loopd.record.secret_values import (
     HARMLESS,
     Look,

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loopd.record.redact import PLACEHOLDER, is_secret_flag, names_a_secret, redact
-from loopd.record.secret_rules import LINKS, RULES
+from loopd.record.secret_links import LINKS
+from loopd.record.secret_rules import RULES
 from loopd.record.text import safe_json, safe_text
 
 GITHUB_TOKEN = "ghp" + "_" + "a1B2" * 9

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from loopd.learn.credentials import prose_without_credentials
 from loopd.learn.errors import rules
 from loopd.learn.errors.excerpt import identifying_part
+from loopd.learn.errors.lines import HEAD, any_of, head_and_tail, lines_of, mentions
 from loopd.learn.errors.masks import LOCATION, SEVERITY
 from loopd.learn.errors.rules import LineShape
 from loopd.learn.errors.signature import (
@@ -17,11 +18,9 @@ from loopd.learn.errors.signature import (
     signature,
     without_noise,
 )
-from loopd.learn.errors.tally import tally
+from loopd.learn.errors.verdicts import is_recovery, is_verdict
 
 MAX_TEXT = 160
-_HEAD = 4000
-_TAIL = 8000
 _COMPLAINT_LINES = 4
 
 
@@ -56,10 +55,10 @@ class _Suspect(NamedTuple):
 
 def diagnose_output(output: str, *, failed: bool | None) -> Error | None:
     """The error in a command's output, or in its head or tail. `failed` is from the exit code."""
-    output = _ends(output)
+    output = head_and_tail(output)
     if not failed and not _is_alarming(output.lower()):
         return None
-    lines = _lines(output)
+    lines = lines_of(output)
     suspects = _suspects(lines)
     if not failed:
         suspects = _unrecovered(suspects, lines)
@@ -70,7 +69,7 @@ def diagnose_output(output: str, *, failed: bool | None) -> Error | None:
 
 def diagnose_message(message: str) -> Error | None:
     """The error in a run's own account: a line of prose, or a pasted traceback or log."""
-    lines = _lines(_ends(message.strip()))
+    lines = lines_of(head_and_tail(message.strip()))
     if not lines:
         return None
     suspects = _suspects(lines)
@@ -95,7 +94,7 @@ def alarming_lines(output: str) -> dict[str, str]:
     """By signature, the lines that would be taken for the error if the command had failed."""
     if not _is_alarming(output.lower()):
         return {}
-    lines = _lines(_ends(output))
+    lines = lines_of(head_and_tail(output))
     suspects = _suspects(lines).items()
     return {signature(each.line): lines[at] for at, each in suspects if not each.routine}
 
@@ -113,37 +112,11 @@ def is_only_a_complaint(output: str) -> bool:
     """Whether a short output opens with a complaint, which counts where no exit code is known."""
     if output.count("\n") > _COMPLAINT_LINES:
         return False
-    lines = _lines(output[:_HEAD])
-    suspect = _judge(lines[0]) if lines and _mentions(lines[0].lower(), rules.CUES) else None
-    if not suspect or suspect.routine or any(map(_is_recovery, lines)):
+    lines = lines_of(output[:HEAD])
+    suspect = _judge(lines[0]) if lines and mentions(lines[0].lower(), rules.CUES) else None
+    if not suspect or suspect.routine or any(map(is_recovery, lines)):
         return False
     return bool(compiled(f"{rules.SPEAKER}|{rules.OPENING_REFUSAL}").match(lines[0]))
-
-
-def shows_failure(output: str) -> bool:
-    """Whether the output says that tests, a build or a program failed."""
-    output = _ends(output)
-    if not (lines := _lines_with(output, rules.FAILURE_CUES)):
-        return False
-    verdicts = list(filter(_is_verdict, lines))
-    if not all(_any(rules.BYSTANDERS).match(line.removeprefix("# ")) for line in verdicts):
-        return True
-    is_breakdown = _any(rules.BREAKDOWNS).match
-    # That a task exited is no cue, since it counts only beside another sign.
-    if not (verdicts or any(map(is_breakdown, lines)) or "exited with" in output):
-        return False
-    for line in reversed(_lines(output)):
-        if is_breakdown(line):
-            return True
-        if _is_recovery(line):
-            # Passing tests may log tracebacks; only another suite's verdict still counts.
-            return bool(verdicts)
-    return False
-
-
-@cache
-def _any(shapes: tuple[LineShape, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{rule.pattern})" for rule in shapes))
 
 
 @cache
@@ -152,54 +125,8 @@ def _phrases(shapes: tuple[LineShape, ...]) -> re.Pattern[str]:
     return re.compile("(?<![a-z])(?:{})".format("|".join(rule.pattern for rule in shapes)))
 
 
-def _mentions(text: str, words: tuple[str, ...]) -> bool:
-    return any(map(text.__contains__, words))
-
-
 def _is_alarming(text: str) -> bool:
-    return _mentions(text, rules.ALARMS) or (": " in text and _mentions(text, rules.CUES))
-
-
-def _ends(output: str) -> str:
-    if len(output) <= _HEAD + _TAIL:
-        return output
-    head, tail = output[:_HEAD], output[-_TAIL:]
-    return f"{head.rpartition(chr(10))[0] or head}\n{tail.partition(chr(10))[2] or tail}"
-
-
-def _lines(output: str) -> list[str]:
-    return [line[:MAX_LINE] for line in map(str.strip, output.splitlines()) if line]
-
-
-def _lines_with(output: str, cues: tuple[str, ...]) -> list[str]:
-    """Few lines have a cue, and the others are never looked at."""
-    # Positions must agree, and İ is the one letter that lower() lengthens.
-    lowered = output.replace("İ", "I").lower()
-    found: dict[int, str] = {}
-    for cue in cues:
-        end = 0
-        while (at := lowered.find(cue, end)) >= 0:
-            start, end = lowered.rfind("\n", 0, at) + 1, lowered.find("\n", at) + 1 or len(output)
-            found[start] = output[start:end]
-    return _lines("".join(found[start] for start in sorted(found)))
-
-
-def _is_verdict(line: str) -> bool:
-    lowered = line.lower()
-    has_count = compiled(r"\d").search(line) and (
-        compiled(rules.COUNT_THEN_FAULT).search(lowered)
-        or compiled(rules.FAULT_THEN_COUNT).search(lowered)
-    )
-    is_likely = has_count or compiled(rules.SHOUT).search(line)
-    if not (is_likely and _mentions(lowered, rules.VERDICT_CUES)):
-        return False
-    counted = tally(line)
-    return bool((counted and counted.is_red) or _any(rules.VERDICTS).search(line))
-
-
-def _is_recovery(line: str) -> bool:
-    counted = tally(line)
-    return bool((counted and counted.is_green) or _any(rules.RECOVERIES).match(line))
+    return mentions(text, rules.ALARMS) or (": " in text and mentions(text, rules.CUES))
 
 
 def _suspects(lines: list[str]) -> dict[int, _Suspect]:
@@ -210,7 +137,7 @@ def _suspects(lines: list[str]) -> dict[int, _Suspect]:
         if position and _is_header(lines[position - 1]):
             suspect = _judge_explanation(lines[position - 1], line)
         else:
-            suspect = _judge(line) if _mentions(line.lower(), cues) else None
+            suspect = _judge(line) if mentions(line.lower(), cues) else None
         if suspect and suspect.rank is _Rank.ANNOUNCEMENT and _points_at_code(lines, position):
             suspect = suspect._replace(rank=_Rank.ROUTINE, routine=True)
         if suspect:
@@ -255,23 +182,23 @@ def _judge(printed: str) -> _Suspect | None:
     line = without_noise(printed)
     # pytest's summary repeats the error after the name of the test.
     line = compiled(r"^(?:FAILED|ERROR) \S+ - (?=[\w.]+: .*(?<!\.\.)$)").sub("", line)
-    if _any(rules.BYSTANDERS).match(line):
+    if any_of(rules.BYSTANDERS).match(line):
         return None
     lowered = line.lower()
-    announced = printed.startswith("[ERROR]") or bool(_any(rules.ANNOUNCEMENTS).match(line))
+    announced = printed.startswith("[ERROR]") or bool(any_of(rules.ANNOUNCEMENTS).match(line))
     message = compiled(f"^(?:{SEVERITY})+").sub("", line + " ").strip().lower()
     names_cause = bool(_phrases(rules.CAUSES).search(lowered))
 
     if _phrases(rules.ROUTINE).search(lowered):
         spoken = announced or bool(compiled(rules.SPEAKER).match(line))
         return _Suspect(_Rank.ROUTINE, line, routine=True, unmistakable=spoken)
-    if _is_verdict(line):
+    if is_verdict(line):
         return _Suspect(_Rank.VERDICT, line, routine=True, unmistakable=True)
-    if not message or _is_header(line) or _any(rules.EMPTY_WRAPPERS).match(message):
+    if not message or _is_header(line) or any_of(rules.EMPTY_WRAPPERS).match(message):
         return _Suspect(_Rank.EMPTY_WRAPPER, line, routine=True, unmistakable=announced)
     if _is_finding(line, names_cause=names_cause):
         return _Suspect(_Rank.ROUTINE, line, routine=True, unmistakable=announced)
-    if not names_cause and _any(rules.WRAPPERS).match(message):
+    if not names_cause and any_of(rules.WRAPPERS).match(message):
         return _Suspect(_Rank.WRAPPER, line, routine=False, unmistakable=announced)
     if announced:
         rank = _Rank.CAUSE if names_cause or printed.startswith("Caused by") else _Rank.ANNOUNCEMENT
@@ -310,7 +237,7 @@ def _unrecovered(suspects: dict[int, _Suspect], lines: list[str]) -> dict[int, _
         return {}
     if any(suspect.rank is _Rank.VERDICT for suspect in suspects.values()):
         return suspects
-    recovered = max((at for at, line in enumerate(lines) if _is_recovery(line)), default=-1)
+    recovered = max((at for at, line in enumerate(lines) if is_recovery(line)), default=-1)
     if certain[-1] < recovered:
         return {}
     return {position: suspect for position, suspect in suspects.items() if position > recovered}
@@ -348,7 +275,7 @@ def _last_words(lines: list[str]) -> Error | None:
         plain = sum(word.rstrip(".,").isalpha() for word in words)
         is_prose = line.endswith(".") or len(lines) == 1 or is_spoken
         is_prose = is_prose and plain >= max(4 - is_spoken, len(words) / 2)
-        if is_option or (is_prose and not _any(rules.BYSTANDERS).match(line)):
+        if is_option or (is_prose and not any_of(rules.BYSTANDERS).match(line)):
             return _error(without_noise(line), routine=False)
     return None
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loopd.learn.errors.signature import compiled, lines_matching
+from loopd.learn.errors.lines import lines_matching
+from loopd.learn.errors.signature import compiled
 
 MAX_SEARCHED = 30_000
 FORMATTING = "formatting"

@@ -1,7 +1,6 @@
 """An error's signature: what stays the same when it happens again."""
 
 import re
-from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from loopd.learn.errors.masks import LOCATION, MASKS, NOISE, POSTSCRIPT, SEVERITY, WORDINGS
@@ -34,11 +33,6 @@ _WORDS_IN_A_FAMILY = 3
 def compiled(pattern: str) -> re.Pattern[str]:
     """Compile on first use, so that a hook which finds no error pays for no rule."""
     return re.compile(pattern)
-
-
-def lines_matching(pattern: str, text: str) -> Iterator[re.Match[str]]:
-    """Each match begins with the break before its line: `re` skips to that, as it cannot to `^`."""
-    return compiled(rf"(?m)\n(?:{pattern})").finditer(f"\n{text}")
 
 
 @cache

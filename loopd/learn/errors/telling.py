@@ -1,7 +1,7 @@
 """The lines of a long output that must survive when a log keeps only its ends."""
 
 from loopd.learn.errors.findings import findings_in
-from loopd.learn.errors.signature import lines_matching
+from loopd.learn.errors.lines import lines_matching
 
 # How a shell opens a complaint of its own, in any language.
 SHELL_SAYS = (

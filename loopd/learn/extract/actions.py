@@ -6,13 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from loopd.learn.errors.find import (
-    Error,
-    diagnose_output,
-    is_only_a_complaint,
-    shows_failure,
-    stopped,
-)
+from loopd.learn.errors.find import Error, diagnose_output, is_only_a_complaint, stopped
+from loopd.learn.errors.verdicts import shows_failure
 from loopd.learn.extract.blame import Failure, blocked_failure, likeliest_failure, signed_failures
 from loopd.learn.extract.error_keys import with_command
 from loopd.learn.extract.unseen import gives_the_exit_code, unseen_commands

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from loopd.learn.errors.find import Error, diagnose_line
 from loopd.learn.errors.findings import findings_in
-from loopd.learn.errors.signature import compiled, lines_matching
+from loopd.learn.errors.lines import lines_matching
+from loopd.learn.errors.signature import compiled
 from loopd.learn.errors.telling import SHELL_SAYS
-from loopd.learn.shell.command import CHECKS, PASSIVE, Command, program_position
+from loopd.learn.shell.command import CHECKS, PASSIVE, Command
 from loopd.learn.shell.programs import INTERPRETERS
+from loopd.learn.shell.wrappers import program_position
 
 GIT_HOOKS = {"pre-commit": "git commit", "commit-msg": "git commit", "pre-push": "git push"}
 HOOK_FAILED = re.compile(rf"({'|'.join(GIT_HOOKS)})(?: \w+)? (?:failed|exited)")

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from loopd.learn.credentials import prose_without_credentials
 from loopd.learn.errors.excerpt import NOT_QUOTED, identifying_part, rule_part
-from loopd.learn.errors.find import Error, diagnose_output, shows_failure
+from loopd.learn.errors.find import Error, diagnose_output
 from loopd.learn.errors.findings import FORMATTING, Finding, findings_in, subjects_of
 from loopd.learn.errors.signature import signature
+from loopd.learn.errors.verdicts import shows_failure
 from loopd.learn.extract.actions import ActionResult
-from loopd.learn.extract.attempts import PREPARING
 from loopd.learn.extract.blame import HOOK_FAILED
+from loopd.learn.extract.changes import PREPARING
 from loopd.learn.extract.retries import Retry, retries_of
 from loopd.learn.shell.command import INLINE, PASSIVE, Command, job_of
 from loopd.learn.shell.hide_values import part_without_credentials, without_credentials

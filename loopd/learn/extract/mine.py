@@ -8,9 +8,10 @@ import msgspec
 
 from loopd.learn.errors.find import alarming_lines
 from loopd.learn.extract.actions import ActionResult, result_of_action
-from loopd.learn.extract.attempts import PREPARING, Attempt, aftermath
+from loopd.learn.extract.attempts import Attempt, aftermath
 from loopd.learn.extract.blame import BROKE_DOWN, Failure
 from loopd.learn.extract.broken_rules import BrokenRule, broken_rules
+from loopd.learn.extract.changes import PREPARING
 from loopd.learn.extract.missed_paths import IS_MISSING, MissedPath, missed_paths
 from loopd.learn.extract.passes import PassedCommand, passes_of
 from loopd.learn.shell.command import CHECKS, PASSIVE, Command

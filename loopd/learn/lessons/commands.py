@@ -16,9 +16,9 @@ from loopd.learn.lessons.model import Conclusion, Kind, Lesson, backed_by
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.staleness import paths_run_by
 from loopd.learn.lessons.wording import listed
-from loopd.learn.shell.command import ASSIGNMENT
 from loopd.learn.shell.hide_values import HIDDEN, without_repeats
 from loopd.learn.shell.programs import QUIET_FLAGS, QUIET_VARIABLES, SOURCE_FILE
+from loopd.learn.shell.wrappers import ASSIGNMENT
 from loopd.text import plain
 
 COMMIT = "commit"

@@ -10,8 +10,7 @@ from loopd.learn.extract.attempts import Attempt
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.mine import ErrorOccurrence
 from loopd.learn.lessons.evidence import occasions
-from loopd.learn.shell.command import family
-from loopd.learn.shell.diff import IMPORT, TOKENS, DifferenceKind
+from loopd.learn.shell.diff import TOKENS, DifferenceKind
 from loopd.learn.shell.hide_values import HIDDEN
 from loopd.learn.shell.portable import shared_form
 from loopd.learn.shell.programs import (
@@ -21,7 +20,9 @@ from loopd.learn.shell.programs import (
     QUIET_FLAGS,
     SOURCE_FILE,
 )
+from loopd.learn.shell.roles import family
 from loopd.learn.shell.safety import is_forbidden, overrides_a_safeguard
+from loopd.learn.shell.script_diff import IMPORT
 from loopd.text import code, one_line
 
 Seen = Sequence[tuple[Facts, ErrorOccurrence]]

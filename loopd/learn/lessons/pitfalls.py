@@ -25,8 +25,8 @@ from loopd.learn.lessons.reported_fixes import Report, reports_of, with_its_repo
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.wording import in_common
 from loopd.learn.notes.quoting import quoted_note
-from loopd.learn.shell.command import ASSIGNMENT
 from loopd.learn.shell.diff import TOKENS
+from loopd.learn.shell.wrappers import ASSIGNMENT
 from loopd.text import code, one_line, plain
 
 # The later sessions after which an unseen pitfall fades. A rare one gets several of its usual gaps.

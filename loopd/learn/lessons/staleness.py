@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from loopd.learn.lessons.model import Lesson
-from loopd.learn.shell.command import family
 from loopd.learn.shell.programs import INTERPRETERS
+from loopd.learn.shell.roles import family
 from loopd.session.typed import bare, commands_in, without_variables
 from loopd.text import code
 

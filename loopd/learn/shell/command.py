@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 
 import msgspec
@@ -12,13 +12,12 @@ from msgspec.structs import replace
 from loopd.learn.shell import programs as known
 from loopd.learn.shell.parse import SimpleCommand, simple_commands, unquoted
 from loopd.learn.shell.programs import Job, Role
+from loopd.learn.shell.roles import CHECKS as CHECKS
+from loopd.learn.shell.roles import family, name_parts, named_role, role_of
+from loopd.learn.shell.wrappers import ASSIGNMENT, unwrapped
 from loopd.record.run import Action
 from loopd.record.tools import kind_of
 
-ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-VERSION_ENDING = re.compile(r"(?<=[a-z])-?\d[\d.]*$|\.(?:exe|bat|cmd)$")
-NAME_PARTS = re.compile(r"[-_:. +=]|(?<=[a-z])(?=[A-Z])")
-PRINTERS = ("cat", "echo", "printf")
 INLINE = "(inline)"
 TOOL_ROLES: dict[str, Role] = {"edit": "edit", "search": "search", "read": "look"}
 # An agent's own tools for planning, waiting and browsing.
@@ -27,7 +26,6 @@ TASK_NAME = re.compile(r"\+?[\w:@-]+")
 NAME, SETTING = re.compile(r"\w{1,40}"), re.compile(r"[A-Za-z][\w.-]{0,24}")
 MAX_TASK_WORDS = 6
 NO_TASKS = ("", "run", "dev", "publish", "tree", "metadata", "link", "pack")
-CHECKS = ("test", "build", "lint")
 PASSIVE = ("look", "search", "cd", "edit")
 
 
@@ -85,7 +83,7 @@ def job_of(call: Command) -> Job | None:
         return None
     if tool in ("git", *known.WITH_NOUNS):
         return None
-    words = set(_name_parts(call.subcommand or tool))
+    words = set(name_parts(call.subcommand or tool))
     named = next((job for job, its in known.JOB_WORDS if not its.isdisjoint(words)), None)
     if named and call.role != "test":
         return named
@@ -109,10 +107,6 @@ def sets_up_the_shell(call: Command) -> bool:
     is_verb = second in ("use", "activate") and first not in known.ROLES
     is_verb = is_verb or (first, second) == ("module", "load")
     return is_verb or first.startswith("$env:") or first.lower().endswith("activate.ps1")
-
-
-def _name_parts(name: str) -> list[str]:
-    return [part.lower() for part in NAME_PARTS.split(name)]
 
 
 def _fields(text: str) -> dict[str, object]:
@@ -167,7 +161,7 @@ def _joined(folder: str, target: str) -> str:
 
 @lru_cache(maxsize=2048)
 def _call(simple: SimpleCommand, folder: str) -> Command:
-    variables, wrappers, words = _unwrapped(list(simple.words))
+    variables, wrappers, words = unwrapped(list(simple.words))
     tool = family(words[0])
     program, rest, script = words[0], words[1:], simple.heredoc
     if tool in known.INTERPRETERS:
@@ -187,11 +181,11 @@ def _call(simple: SimpleCommand, folder: str) -> Command:
         subcommand, operands = " ".join(operands[:length]), operands[length:]
     elif length := _task_length(tool, operands):
         subcommand, operands = " ".join(operands[:length]), operands[length:]
-    role = _role(tool, subcommand, flags, operands, simple)
+    role = role_of(tool, subcommand, flags, operands, simple)
     is_open = role == "run" or tool in known.WITH_SESSIONS
     if is_open and not script and (end := _end_of_a_later_task(tool, rest)):
         subcommand, (flags, operands) = " ".join(rest[:end]), _arguments(rest[end:], tool)
-        role = _named_role("", rest[end - 1])
+        role = named_role("", rest[end - 1])
     if role == "edit":
         operands = [simple.writes] if simple.writes else operands[-1:]
         script = script or "\n".join(map(unquoted, rest))
@@ -205,15 +199,15 @@ def _call(simple: SimpleCommand, folder: str) -> Command:
 
 def _task_length(tool: str, operands: list[str]) -> int:
     """For a program that loopd has never heard of: how many words name the task that it runs."""
-    if tool in known.ROLES or INLINE in tool or _named_role(tool, "") in ("test", "lint"):
+    if tool in known.ROLES or INLINE in tool or named_role(tool, "") in ("test", "lint"):
         return int(known.ROLES.get(tool) == "lint" and operands[:1] == ["format"])
     if operands[:1] == ["run"] and operands[1:] and TASK_NAME.fullmatch(operands[1]):
         return 2
     if operands[:2] == ["build", "test"]:
         return 2
     first = operands[0] if operands and TASK_NAME.fullmatch(operands[0]) else ""
-    is_named = any(not its.isdisjoint(_name_parts(first)) for _, its in known.JOB_WORDS)
-    return int(bool(first) and (is_named or _named_role("", first) in CHECKS))
+    is_named = any(not its.isdisjoint(name_parts(first)) for _, its in known.JOB_WORDS)
+    return int(bool(first) and (is_named or named_role("", first) in CHECKS))
 
 
 def _end_of_a_later_task(tool: str, words: list[str]) -> int:
@@ -231,7 +225,7 @@ def _end_of_a_later_task(tool: str, words: list[str]) -> int:
             continue
         if not TASK_NAME.fullmatch(name) or name == "--":
             break
-        role = _named_role("", name)
+        role = named_role("", name)
         is_last = all(each.startswith("-") for each in words[at + 1 : at + 2])
         if role in CHECKS and is_last:
             is_plain = is_runner and (flag in ("", "-t") or tool in known.WITH_SESSIONS)
@@ -239,59 +233,7 @@ def _end_of_a_later_task(tool: str, words: list[str]) -> int:
                 return at + 1
         if role != "run" and not flag:
             break
-        is_runner = is_runner or (not flag and _name_parts(name)[0] in known.TASK_WORDS)
-    return 0
-
-
-@lru_cache(maxsize=1024)
-def family(program: str) -> str:
-    """`/usr/bin/python3.9` is `python`."""
-    name = unquoted(program).rpartition("/")[2]
-    return name if name in known.ROLES else VERSION_ENDING.sub("", name)
-
-
-def program_position(words: Sequence[str]) -> int:
-    """Where the program stands, after any variables and wrappers."""
-    return len(words) - len(_unwrapped(list(words))[2])
-
-
-def _unwrapped(words: list[str]) -> tuple[list[str], list[str], list[str]]:
-    variables, wrappers = [], []
-    while len(words) > 1:
-        if ASSIGNMENT.match(words[0]):
-            variables.append(words.pop(0))
-            continue
-        first = family(words[0])
-        names = (first, f"{first} {words[1]}", " ".join((first, *words[1:3])))
-        name = next(filter(known.WRAPPERS.__contains__, names), None)
-        end = _wrapper_length(name, words) if name else _unknown_wrapper_length(first, words)
-        if not 0 < end < len(words):
-            break
-        if name not in known.IDLE_WRAPPERS:
-            wrappers.append(" ".join(words[:end]))
-        words = words[end:]
-    return variables, wrappers, words or [""]
-
-
-def _wrapper_length(name: str, words: list[str]) -> int:
-    end = name.count(" ") + 1
-    while end < len(words) and words[end].startswith("-"):
-        end += 2 if words[end] in known.WRAPPER_FLAGS_WITH_VALUES else 1
-    return end + known.WRAPPERS[name]
-
-
-def _unknown_wrapper_length(first: str, words: list[str]) -> int:
-    contains = first in known.CONTAINER_TOOLS and words[1] in ("run", "exec")
-    is_known = first in known.ROLES or first in known.WORKERS or _named_role(first, "") != "run"
-    if is_known and not contains:
-        return 0
-    for at in range(1, min(len(words), 20)):
-        follows = at == 1 or (at == 2 and re.fullmatch(r"\d+[smh]?", words[1]))
-        has_work = (contains or follows) and at + 1 < len(words)
-        handed = has_work or words[at - 1] in known.HANDOVERS
-        # An image may bear the name of the tool that it holds.
-        if handed and family(words[at]) in known.WORKERS and words[at] not in words[at + 1 :][:1]:
-            return at
+        is_runner = is_runner or (not flag and name_parts(name)[0] in known.TASK_WORDS)
     return 0
 
 
@@ -336,62 +278,3 @@ def _takes_a_value(tool: str, flag: str) -> bool:
     if flag == "-f":
         return tool in known.WITH_FILE_FLAG
     return flag in known.FLAGS_WITH_VALUES and known.ROLES.get(tool) != "set-up"
-
-
-def _role(
-    tool: str, subcommand: str, flags: list[str], operands: list[str], simple: SimpleCommand
-) -> Role:
-    in_place = tool.startswith(("sed", "perl")) and any(re.match(r"-\w?i", flag) for flag in flags)
-    if in_place or (simple.writes and tool in PRINTERS) or (tool == "tee" and not simple.piped):
-        return "edit"
-    if tool == "node" and "--test" in flags:
-        return "test"
-    if "--version" in flags or "--help" in flags:
-        return "look"
-    if subcommand == "config" and (len(operands) < 2 or operands[0] in ("get", "list")):
-        return "look"
-    if tool == "git" and subcommand in ("add", "checkout", "switch", "reset"):
-        return "run" if subcommand == "add" else "edit"
-    # `test` is the shell's, and `bin/test` is the project's.
-    if tool in known.ROLES and not subcommand and (tool != "test" or simple.words[0] == tool):
-        return known.ROLES[tool]
-    if tool in ("yarn", "bundle") and not subcommand:
-        return "install"
-    role = _named_role(tool, subcommand)
-    if tool in known.WITH_NOUNS:
-        return "look" if role == "look" or subcommand.endswith(("checks", "watch")) else "run"
-    if tool == "git" and role in ("test", "build", "lint"):
-        # `check-ignore`, `format-patch` and `verify-commit` check nothing of the project's.
-        return "look"
-    if role == "run" and (simple.background or "-d" in flags or "start" in operands):
-        return "set-up"
-    return role
-
-
-@lru_cache(maxsize=1024)
-def _named_role(tool: str, subcommand: str) -> Role:
-    parts = _name_parts(subcommand) if subcommand else re.split("[-_:. ]", tool)
-    # In `test:ci` and `run lint:docs`, the first word of the task's name says what it is for.
-    head = next((part for part in parts if part and part != "run"), "") if subcommand else ""
-    for role, verbs in known.VERBS:
-        if role in CHECKS and head in verbs and not (role == "build" and "test" in parts):
-            return role
-    if subcommand.startswith("run ") or tool in known.TASK_RUNNERS:
-        # A project's own task does not mean by these what a package manager or git does.
-        parts = [part for part in parts if part not in ("ci", "i", "get", "add", "apply")] or [""]
-        subcommand = subcommand and " ".join(parts) + " "
-    if subcommand and known.ROLES.get(parts[-1]) in ("test", "lint"):
-        return known.ROLES[parts[-1]]
-    for role, verbs in known.VERBS:
-        # A script called `show_bug.py` or `check.py` may do anything.
-        trusted = subcommand or role in ("set-up", "build")
-        if trusted and (subcommand in verbs or not verbs.isdisjoint(parts)):
-            return "build" if role == "install" and tool.startswith(("mvn", "make")) else role
-    for role, endings in known.NAME_ENDINGS:
-        if any(part.endswith(endings) for part in parts[-2:] if not parts[0].startswith("test")):
-            return role
-    return (
-        "test"
-        if parts[0] in ("test", "tests") and len(parts) <= 2
-        else known.ROLES.get(tool, "run")
-    )

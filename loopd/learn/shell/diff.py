@@ -6,14 +6,11 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from loopd.learn.shell.command import INLINE, Command, program_position
-from loopd.learn.shell.hide_values import (
-    line_without_credentials,
-    part_without_credentials,
-    without_credentials,
-)
+from loopd.learn.shell.command import INLINE, Command
+from loopd.learn.shell.hide_values import part_without_credentials, without_credentials
 from loopd.learn.shell.parse import unquoted
 from loopd.learn.shell.programs import NARROWING, QUIET_FLAGS, QUIET_VARIABLES
+from loopd.learn.shell.wrappers import program_position
 
 DifferenceKind = Literal[
     "flag", "no-flag", "variable", "wrapper", "program", "folder", "step", "line",
@@ -21,19 +18,7 @@ DifferenceKind = Literal[
 ]  # fmt: skip
 PACKAGE = re.compile(r"@?[A-Za-z][\w./-]*")
 TOKENS = re.compile(r"[A-Za-z_][\w-]{2,}")
-CALLED_OR_SET = re.compile(r"([A-Za-z_][\w.]*)\(|([A-Za-z_][\w.]*(?:\[[^\]]{1,60}\])?)\s*=(?!=)")
-NAME = re.compile(r"[\w.]+\(?")
-TRIVIAL_LINE = re.compile(
-    r"#|//|\*\*\*|@@|(?:print|console\.log|echo|puts|assert|try|except|else|finally|pass"
-    r"|return|def|class|for|if __name__|traceback|raise|EOF)\b"
-)
-# Where a log has left out the middle of a script, the lines on each side are cut too.
-ELIDED = re.compile(r"^.*\n\[\.\.\.\]\n.*", re.MULTILINE)
-IMPORT = re.compile(r"(?:import|from|use|require|#include)\b")
-# It binds no name, so it is there for what it does.
-IMPORT_FOR_EFFECT = re.compile(r"""require\(|import ["']|import _ """)
-SED_ADDRESS = re.compile(r"^(?:\d+|\$|/[^/]{1,80}/) ?[ai](?:\\ ?| )")
-MAX_LINES, MAX_FLAGS = 12, 40
+MAX_FLAGS = 40
 MAX_RESPELT_WORDS = 3
 # As in `feat(cart): ` or `[SHOP-12] `.
 LABEL = re.compile(r"""["'](?:\w+(?:\([\w./-]+\))?!?:|\[[\w-]+\]|[A-Z]+-\d+) """)
@@ -58,7 +43,7 @@ class Difference(NamedTuple):
     text: str
 
 
-def _change(kind: DifferenceKind, subject: str, what: str, text: str) -> Difference:
+def difference(kind: DifferenceKind, subject: str, what: str, text: str) -> Difference:
     return Difference(kind, zlib.crc32(f"{kind} {subject}".encode(errors="replace")), what, text)
 
 
@@ -74,9 +59,9 @@ def manner(call: Command) -> list[Difference]:
     # A scratch script has another name each time.
     is_script = call.role == "run" and " -m " not in started and not call.subcommand
     program = call.program.partition(" ")[0] if is_script else ""
-    found = [_change("program", _portable(program or started), program or started, text)]
+    found = [difference("program", _portable(program or started), program or started, text)]
     found += [
-        _change("wrapper", _wrapper_name(part_without_credentials(wrapper, text)), wrapper, text)
+        difference("wrapper", _wrapper_name(part_without_credentials(wrapper, text)), wrapper, text)
         for wrapper in call.wrappers
     ]
     found += [_variable(variable, text) for variable in call.variables]
@@ -84,10 +69,10 @@ def manner(call: Command) -> list[Difference]:
     found += [_flag(flag, tool, text) for flag in flags if not QUIET_FLAGS.match(flag)]
     if call.folder:
         name = call.folder.rpartition("/")[2]
-        found.append(_change("folder", name, call.folder, f"cd {call.folder} && {text}"))
+        found.append(difference("folder", name, call.folder, f"cd {call.folder} && {text}"))
     # A number, such as a time-out, is another each time, and so is a reason given in words.
     switches = (each for each in call.parameters if re.fullmatch(r"\w+=[a-z][\w-]*", each))
-    return found + [_change("parameter", each, each, text) for each in switches]
+    return found + [difference("parameter", each, each, text) for each in switches]
 
 
 def differences(before: Command, after: Command, error: str) -> list[Difference]:
@@ -100,18 +85,22 @@ def differences(before: Command, after: Command, error: str) -> list[Difference]
         # Another program's flags are its own affair.
         return [change for change in new if change.kind != "flag"]
     if before.program != after.program and not new and NOT_EXECUTABLE.search(error):
-        return [_change("spelling", "its interpreter", after.program, after.text)]
+        return [difference("spelling", "its interpreter", after.program, after.text)]
     if word := requoted(before, after, error):
-        return [_change("quote", "", word, after.text)]
+        return [difference("quote", "", word, after.text)]
     # A message is another each time, so only its shape can be a cure.
     worded = {flag.split()[0] for flag in before.flags if flag.count(" ") > 1}
     new = [c for c in new if c.kind != "flag" or c.what.split()[0] not in worded]
-    new += [_change("no-flag", name, name, after.text) for name in _left_out(before, after, error)]
+    new += [
+        difference("no-flag", name, name, after.text) for name in _left_out(before, after, error)
+    ]
     if TIME_RAN_OUT.search(error):
         longer = (each for each in after.parameters if each not in before.parameters)
-        new += [_change("parameter", "timeout", x, after.text) for x in longer if "timeout=" in x]
+        new += [
+            difference("parameter", "timeout", x, after.text) for x in longer if "timeout=" in x
+        ]
     if before.folder and not after.folder and before.folder.rpartition("/")[2] not in error:
-        new.append(_change("folder", "", "", after.text))
+        new.append(difference("folder", "", "", after.text))
     if after.role == "install":
         known = {change.key for change in steps(before)}
         new += [change for change in steps(after) if change.key not in known]
@@ -128,9 +117,9 @@ def resettings(before: Command, after: Command, output: str) -> list[Difference]
         if value and name in said and old.get(name) != value:
             # A value that the tool itself suggests is no secret.
             shown = without_credentials(f"{name}={value}", value if value in said else "")
-            changes.append(_change("parameter", f"{tool} {name}", shown, tool))
+            changes.append(difference("parameter", f"{tool} {name}", shown, tool))
     gone = (name for name in old.keys() - new.keys() if {name, old[name]} & said)
-    return changes + [_change("no-flag", f"{tool} {name}", name, tool) for name in sorted(gone)]
+    return changes + [difference("no-flag", f"{tool} {name}", name, tool) for name in sorted(gone)]
 
 
 def requoted(before: Command, after: Command, error: str) -> str:
@@ -177,7 +166,7 @@ def omission(before: Command, after: Command) -> list[Difference]:
         return []
     name = gone[0] if gone[0] in before.wrappers else re.split("[= ]", gone[0])[0]
     name = part_without_credentials(name, before.text) if " " in name else name
-    return [] if name in NARROWING else [_change("no-flag", name, name, after.text)]
+    return [] if name in NARROWING else [difference("no-flag", name, name, after.text)]
 
 
 def respelling(before: Command, after: Command) -> list[Difference]:
@@ -193,23 +182,23 @@ def respelling(before: Command, after: Command) -> list[Difference]:
         return []
     what = " ".join(new[start:end])
     if unquoted(what) == " ".join(old[was:was_end]) != "":
-        return [_change("quote", "", what, after.text)]
+        return [difference("quote", "", what, after.text)]
     label = LABEL.match(what)
     shape = re.sub(r"[\w./-]+", "a", label[0][1:]) if label else re.sub(r"\d+", "0", what)
-    return [_change("spelling", f"{after.operation} {shape}", what, after.text)]
+    return [difference("spelling", f"{after.operation} {shape}", what, after.text)]
 
 
 def staying(failed: Command, later: Command) -> Difference:
     """The shell was in the folder already, so the `cd` was left out."""
-    return _change("no-cd", "", failed.text, later.text)
+    return difference("no-cd", "", failed.text, later.text)
 
 
 def advised(way: str) -> Difference:
-    return _change("tool", way, way, way)
+    return difference("tool", way, way, way)
 
 
 def file_made(path: str) -> Difference:
-    return _change("file", path, path, path)
+    return difference("file", path, path, path)
 
 
 def steps(call: Command) -> list[Difference]:
@@ -221,45 +210,24 @@ def steps(call: Command) -> list[Difference]:
     text = call.text + (" &" if call.simple.background else "")
     if call.operation == "kill":
         text = re.sub(r"(?<= )\d+\b", "<pid>", text)
-        return [_change("step", "kill", "kill", text)]
+        return [difference("step", "kill", "kill", text)]
     if call.role == "install" and (packages := list(_packages(call))):
-        return [_change("step", f"install {package}", package, text) for package in packages]
+        return [difference("step", f"install {package}", package, text) for package in packages]
     shown = (part_without_credentials(operand, text) for operand in call.operands)
     operands = " ".join(operand.rstrip("/").rpartition("/")[2] for operand in shown)
     operation = "source" if call.operation == "." else call.operation
-    return [_change("step", f"{operation} {operands}", operation, text)]
-
-
-def added_lines(before: str, after: str, error: str) -> list[Difference]:
-    """The lines that a script gained, known by what they call or set."""
-    old = {subject for line in _lines(before) for subject in _subjects(line)}
-    mentioned = set(TOKENS.findall(error))
-    found: dict[str, Difference] = {}
-    for line in _lines(after):
-        only_names = IMPORT.match(line) and not IMPORT_FOR_EFFECT.match(line)
-        if only_names and mentioned.isdisjoint(TOKENS.findall(line)[1:]):
-            continue
-        for subject in _subjects(line):
-            if subject not in old and len(line) <= 120:
-                shown = (
-                    subject
-                    if NAME.fullmatch(subject) and subject != line
-                    else line_without_credentials(subject)
-                )
-                found.setdefault(subject, _change("line", shown, shown, line))
-    # A script that was written anew proves nothing about any one line.
-    return list(found.values()) if len(found) <= MAX_LINES else []
+    return [difference("step", f"{operation} {operands}", operation, text)]
 
 
 def _flag(flag: str, tool: str, text: str) -> Difference:
     shown = part_without_credentials(flag, text).replace("=", " ")
-    return _change("flag", f"{tool if len(flag) == 2 else ''} {shown}", flag, text)
+    return difference("flag", f"{tool if len(flag) == 2 else ''} {shown}", flag, text)
 
 
 def _variable(assignment: str, text: str) -> Difference:
     name, _, value = part_without_credentials(assignment, text).partition("=")
     setting = "" if "/" in value else re.sub(r"\W", "", value).lower()
-    return _change("variable", f"{name}={setting}", assignment, text)
+    return difference("variable", f"{name}={setting}", assignment, text)
 
 
 def _wrapper_name(wrapper: str) -> str:
@@ -279,20 +247,3 @@ def _packages(call: Command) -> Iterator[str]:
             yield name[0].lower()
             if name[0] != operand:
                 yield operand.lower()
-
-
-def _lines(script: str) -> Iterator[str]:
-    for line in ELIDED.sub("\n", script).replace("; ", "\n").splitlines()[:400]:
-        line = SED_ADDRESS.sub("", line.removeprefix("+")).strip()
-        if len(line) > 3 and not line.startswith("-") and not TRIVIAL_LINE.match(line):
-            yield line[:200]
-
-
-def _subjects(line: str) -> list[str]:
-    if IMPORT_FOR_EFFECT.match(line):
-        return [line.replace('"', "'").rstrip(";")]
-    names = [
-        ".".join(called.split(".")[-2:]) + "(" if called else assigned.replace('"', "'")
-        for called, assigned in CALLED_OR_SET.findall(line)
-    ]
-    return [name for name in names if len(name) > 4] or [" ".join(line.split())]

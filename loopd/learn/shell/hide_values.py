@@ -13,8 +13,9 @@ from loopd.learn.credentials import KEY_FILE, NAME_ENDINGS, READABLE
 from loopd.learn.credentials import prose_without_credentials as prose_without_credentials
 from loopd.learn.shell import harmless
 from loopd.learn.shell import programs as known
-from loopd.learn.shell.command import family, program_position
 from loopd.learn.shell.parse import unquoted
+from loopd.learn.shell.roles import family
+from loopd.learn.shell.wrappers import program_position
 
 MAX_WORD = 400
 # What is left unclosed runs to the end, so that no part of a value passes for a word.

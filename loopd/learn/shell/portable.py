@@ -7,12 +7,14 @@ from itertools import takewhile
 
 from loopd.learn.shell import harmless
 from loopd.learn.shell import programs as known
-from loopd.learn.shell.command import ASSIGNMENT, INLINE, Command, family
+from loopd.learn.shell.command import INLINE, Command
 from loopd.learn.shell.diff import Difference
 from loopd.learn.shell.hide_values import HIDDEN, WORD, shown_words, without_credentials
 from loopd.learn.shell.parse import unquoted
 from loopd.learn.shell.removals import REMOVES
+from loopd.learn.shell.roles import family
 from loopd.learn.shell.safety import is_forbidden, overrides_a_safeguard
+from loopd.learn.shell.wrappers import ASSIGNMENT
 
 NO_SUCH_FLAG = re.compile(r"(?i)unrecogni[sz]ed|unknown|no such|invalid|unexpected|not defined")
 COMMON_WORDS = harmless.BOOLEANS | harmless.SETTINGS | harmless.VERBS | harmless.PROGRAMS

@@ -4,7 +4,8 @@ import time
 import pytest
 
 from loopd.learn.errors import rules
-from loopd.learn.errors.find import Error, diagnose_message, diagnose_output, shows_failure
+from loopd.learn.errors.find import Error, diagnose_message, diagnose_output
+from loopd.learn.errors.verdicts import shows_failure
 
 RULES = [
     rule
@@ -244,6 +245,12 @@ HARMLESS = [
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.example)
 def test_each_rule_matches_its_example(rule):
     assert re.search(rule.pattern, rule.example)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("rule", rules.VERDICTS + rules.BREAKDOWNS, ids=lambda rule: rule.example)
+def test_no_cue_rules_out_a_line_that_shows_failure(rule, end):
+    assert shows_failure(end.join(["İİİ started", f"  {rule.example}", "bye"]))
 
 
 @pytest.mark.parametrize("failed", [True, False, None])

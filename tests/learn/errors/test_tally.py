@@ -1,6 +1,7 @@
 import pytest
 
 from loopd.learn.errors.tally import Tally, tally
+from loopd.learn.errors.verdicts import is_verdict
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,7 @@ from loopd.learn.errors.tally import Tally, tally
 )
 def test_a_summary_is_read_in_either_order(line, counted):
     assert tally(line) == counted
+    assert is_verdict(line) == counted.is_red
 
 
 @pytest.mark.parametrize(
