@@ -39,13 +39,13 @@ VERDICTS = ("stored", "updated", "already stored", "forgotten")
 
 
 class Logged(NamedTuple):
-    """`at` is the log's own time, for a run that has none."""
+    """`at` is the log's own time, for a run that has none. `key` is by `key_of`."""
 
     record: dict[str, Any]
     at: int
+    key: str
     # The folder is gone, as a worktree soon is, so an earlier import knew the project better.
     project_is_a_guess: bool = False
-    unredacted_task: str = ""
     prepared: Prepared | None = None
 
 
@@ -95,7 +95,7 @@ class LogImport:
             forgotten = forgotten_keys(engine.home.archive)
             news = {}
             for name, logged in best.items():
-                if _unredacted_key(logged) in forgotten:
+                if logged.key in forgotten:
                     self._verdicts[name] = "forgotten"
                     self._projects.pop(name, None)
                     continue
@@ -191,14 +191,13 @@ def _results(metadata: object) -> int:
 
 def with_key(logged: Logged) -> dict[str, Any]:
     """The record as it is archived when it is new."""
-    return (
-        {"timestamp": _time_of_log(logged)} | logged.record | {STATED_KEY: _unredacted_key(logged)}
-    )
+    timed = {"timestamp": _time_of_log(logged.at).isoformat()} | logged.record
+    return timed | {STATED_KEY: logged.key}
 
 
-def _time_of_log(logged: Logged) -> datetime:
+def _time_of_log(at: int) -> datetime:
     """Archives and image builds may set a file's time to 1970, which no record may have."""
-    time = moment(logged.at)
+    time = moment(at)
     return time if time.year in YEARS else datetime(YEARS[0], 1, 1, tzinfo=UTC)
 
 
@@ -213,12 +212,12 @@ def _kept(record: dict[str, Any], settings: Settings) -> dict[str, Any]:
     return with_digest({key: record[key] for key in record if key not in PRIVATE_KEYS})
 
 
-def _unredacted_key(logged: Logged) -> str:
-    if "results" in logged.record["metadata"]:
+def key_of(record: dict[str, Any], at: int, unredacted_task: str) -> str:
+    if "results" in record["metadata"]:
         # Its time and its words depend on the source, and a forgotten run must stay so in each.
-        return unredacted_key(logged.record["id"], moment(0), "")
-    began = read_time(logged.record.get("timestamp"), utc_offset=0) or _time_of_log(logged)
-    return unredacted_key(logged.record["id"], began, logged.unredacted_task)
+        return unredacted_key(record["id"], moment(0), "")
+    began = read_time(record.get("timestamp"), utc_offset=0) or _time_of_log(at)
+    return unredacted_key(record["id"], began, unredacted_task)
 
 
 def _to_archive(logged: Logged, old: StoredRun | None, engine: Engine) -> dict[str, Any] | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from loopd.learn.errors.lines import lines_matching
 from loopd.learn.errors.signature import compiled
 
 MAX_SEARCHED = 30_000
@@ -25,10 +26,12 @@ class FindingShape(NamedTuple):
     pattern: str
     example: str
     rule: str
+    # Where `needs` is common, a part of the pattern that `re` can skip to by its first character.
+    glimpse: str = ""
 
 
 # A task runner may put the task's name before each line.
-_START = r"(?m)^[ \t]*(?:\[[\w:.@/-]+\] +|[\w@/.-]+[: ][a-z][\w:-]*: +)?"
+_START = r"[ \t]*+(?:\[[\w:.@/-]++\] +|[\w@/.-]++[: ][a-z][\w:-]*: +)?"
 _FILE = r"(?P<file>(?:[A-Z]:)?[^\s:(]*\w\.[A-Za-z]\w*)"
 _PLACE = rf"(?:\[\w+\] |[ew]: )?{_FILE}(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])(?::| -)? +"
 _LEVEL = r"(?:(?P<level>(?i:error|erro|warning|warn|aviso|note|info|style)|[CWEFR])"
@@ -43,6 +46,7 @@ SHAPES = (
         r"(?<!proj\])(?<!proj\]\r)",
         "a.go:3:9: Error return value is not checked (errcheck)",
         "errcheck",
+        glimpse=r" [(\[][\w@/.:,=-]++[)\]]\r?$",
     ),
     FindingShape(
         ":",
@@ -51,6 +55,7 @@ SHAPES = (
         r"(?:/\S+)?:? (?:\[\*\] )?(?P<message>.+)",
         "a.md:7:1 error MD034/no-bare-urls Bare URL used",
         "MD034",
+        glimpse=r"\.\w++[:(][\d:,\[\])]++(?: -)? ++[\w\[(]",
     ),
     FindingShape(
         "  ",
@@ -58,6 +63,7 @@ SHAPES = (
         rf"  +\(?(?P<rule>{_NAME})\)?\r?$",
         "  4:7  error  'a' is never reassigned  prefer-const",
         "prefer-const",
+        glimpse=r":\d++ ++[ew✖⚠]",
     ),
     FindingShape(
         " - ",
@@ -155,8 +161,10 @@ def findings_in(output: str) -> list[Finding]:
     """In the order of the shapes. A line is one finding at most."""
     output = output[: MAX_SEARCHED // 2] + output[MAX_SEARCHED // 2 :][-MAX_SEARCHED // 2 :]
     found: dict[int, Finding] = {}
-    for shape in (shape for shape in SHAPES if shape.needs in output):
-        for match in compiled(_START + shape.pattern).finditer(output):
+    for shape in SHAPES:
+        if not (shape.needs in output and compiled(f"(?m){shape.glimpse}").search(output)):
+            continue
+        for match in lines_matching(_START + shape.pattern, output):
             if match.start() not in found and (finding := _finding(match)):
                 found[match.start()] = finding
     return list(found.values())
@@ -183,7 +191,7 @@ def _finding(match: re.Match[str]) -> Finding | None:
     if level in ("note", "info") or (file and is_logged) or re.search(r"\.[a-z]{1,4}(:|$)", rule):
         return None
     if not file and text.lstrip()[:1].isdigit():
-        before = match.string[max(match.start() - 2000, 0) : match.start()]
+        before = match.string[max(match.start() - 1999, 0) : match.start() + 1]
         file = "".join(compiled(_FILE_ALONE).findall(before)[-1:])
     message = compiled(r" \[(?:\S+(?:proj|\.sln)|Context: .*)\]\s*$").sub(
         "", parts.get("message", "")

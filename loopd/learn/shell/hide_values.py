@@ -13,13 +13,15 @@ from loopd.learn.credentials import KEY_FILE, NAME_ENDINGS, READABLE
 from loopd.learn.credentials import prose_without_credentials as prose_without_credentials
 from loopd.learn.shell import harmless
 from loopd.learn.shell import programs as known
-from loopd.learn.shell.command import family, program_position
 from loopd.learn.shell.parse import unquoted
+from loopd.learn.shell.roles import family
+from loopd.learn.shell.wrappers import program_position
 
 MAX_WORD = 400
 # What is left unclosed runs to the end, so that no part of a value passes for a word.
 WORD = re.compile(
-    r"""(?:\\.|"(?:\\.|[^"\\])*"?|'[^']*'?|`[^`]*`?|\$\{[^}]*\}?|\((?:[^()]|\([^()]*\))*\)?|\S)+""",
+    r"""(?:[\w./=-]++|\\.|"(?:[^"\\]++|\\.)*+"?|'[^']*'?|`[^`]*`?|\$\{[^}]*\}?|"""
+    r"\((?:[^()]++|\([^()]*\))*\)?|\S)+",
     re.DOTALL,
 )
 OPERATORS = frozenset({"&&", "||", "|", ";", "&"})
@@ -224,6 +226,7 @@ class _Command:
         return is_named and self._tool in known.WITH_SUBCOMMANDS
 
 
+@lru_cache(maxsize=4096)
 def _requoted(word: str, name: str, error: str) -> str:
     value = unquoted(word)
     shown = _value(value, name, error)
@@ -273,6 +276,7 @@ def _url(url: re.Match[str]) -> str:
     return f"{scheme}{f'{HIDDEN}@' if user else ''}{host}{path}{HIDDEN if rest else ''}"
 
 
+@lru_cache(maxsize=4096)
 def _is_telling(name: str) -> bool:
     return bool(TELLING.search(name.lower()))
 
