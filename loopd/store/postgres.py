@@ -85,16 +85,16 @@ class Postgres(Database):
         self._connections = 0
 
     def needs_migrating(self) -> bool:
-        """Only an empty one is migrated unasked: other machines may be using this schema."""
+        """It is migrated unasked only if no other home has used it, since older ones then stop."""
         with self._explained():
             version = self._version()
             # Between two connections it may have been restored from a backup.
             if self._connections != self._db.connections or not version:
                 self._connections = self._db.connections
                 self.generation += 1
-            if version:
-                self._require_ours(version)
-        return not version
+            if version and version != _our_version():
+                self._require_ours(version, or_older=not self._has_other_homes())
+        return version != _our_version()
 
     def prepare(self) -> None:
         if self.needs_migrating():
@@ -174,9 +174,14 @@ class Postgres(Database):
         version: tuple[int, int] = self._db.execute_sql(VERSION).fetchone()
         return version
 
+    def _has_other_homes(self) -> bool:
+        """In every version, a home stores its rules before it stores anything else."""
+        others = "SELECT FROM memo WHERE starts_with(name, 'rules ') AND name != %s"
+        return bool(self._db.execute_sql(others, [f"rules {self.home_id}"]).rowcount)
+
     def _require_ours(self, version: tuple[int, int], *, or_older: bool = False) -> None:
         """An older miner could not read a newer one's facts, so that has a version too."""
-        ours = database.SCHEMA_VERSION, facts.MINER_VERSION
+        ours = _our_version()
         both = "version {}.{}; this loopd has {}.{}".format(*version, *ours)
         if version[0] > ours[0] or version[1] > ours[1]:
             raise AwayError(
@@ -186,7 +191,8 @@ class Postgres(Database):
         if version != ours and not or_older:
             raise AwayError(
                 f"{self.name} is still at {both}",
-                cure="Run `loopd migrate` on one machine; drops wait until then",
+                cure="Other homes have used it, so run `loopd migrate` on one machine, and then "
+                "upgrade the others; drops wait until then",
             )
 
     def _migrate(self, *, upgrade: bool) -> None:
@@ -199,9 +205,8 @@ class Postgres(Database):
                     cure="Make it with `createdb --encoding UTF8 --template template0`",
                 )
             if version := self._version():
-                self._require_ours(version, or_older=upgrade)
-            ours = database.SCHEMA_VERSION, facts.MINER_VERSION
-            if version != ours:
+                self._require_ours(version, or_older=upgrade or not self._has_other_homes())
+            if version != (ours := _our_version()):
                 self._run_migrations()
                 self._db.execute_sql("DELETE FROM loopd_version")
                 self._db.execute_sql("INSERT INTO loopd_version VALUES (%s, %s)", ours)
@@ -236,6 +241,10 @@ def parameters_of(url: str) -> dict[str, str] | None:
         return {key: str(value) for key, value in conninfo_to_dict(url).items()}
     except (psycopg.Error, UnicodeError):
         return None
+
+
+def _our_version() -> tuple[int, int]:
+    return database.SCHEMA_VERSION, facts.MINER_VERSION
 
 
 @lru_cache(maxsize=100)

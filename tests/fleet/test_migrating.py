@@ -57,6 +57,24 @@ def test_an_upgrade_waits_to_be_asked_and_an_older_daemon_then_keeps_its_drops(
     assert "2 runs" in upgraded.brief()
 
 
+def test_a_database_that_no_other_home_has_used_is_upgraded_unasked(machine, shared, tmp_path):
+    older = machine("only", shared.url)
+    older.ingest(run("before"))
+    older.drop(run("meanwhile"))
+    newer = machine("only", shared.url, with_a_later_script(tmp_path / "scripts")).start()
+    newer.wait_until(lambda: "2 runs" in newer.brief(), "the waiting drop")
+    assert shared.sql("SELECT later FROM run") == [(None,), (None,)]
+
+
+def test_a_home_that_only_reads_is_not_stopped_unasked(machine, shared, tmp_path):
+    reader = machine("reader", shared.url)
+    machine("writer", shared.url).ingest(run("before"))
+    assert reader.tasks() == ["before"]
+    newer = machine("writer", shared.url, with_a_later_script(tmp_path / "scripts"))
+    assert "`loopd migrate`" in newer("runs", code=1).stderr
+    assert reader.tasks() == ["before"]
+
+
 def test_a_new_way_of_reading_runs_is_an_upgrade_too(open_home, monkeypatch):
     older = open_home("older")
     with monkeypatch.context() as newer:
