@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["ActionInsights", "LoopdError", "drop"]
 
 # Importing `typing` for this one name would slow every command down.

@@ -12,7 +12,8 @@ import click
 
 from loopd.cli.main import SECTIONS
 from tests.driving import ROOT
-from tests.released.freeze import FROZEN, unpacked
+from tests.released.freeze import FROZEN
+from tests.released.packing import unpacked
 from tests.released.surface import commands, surface
 
 PAGE = ROOT / "docs" / "reference.md"
@@ -64,10 +65,10 @@ def _json_keys(name, lines):
     for line in lines:
         found = re.fullmatch(rf"json: {name}(?! add)( .*)?: (\[\])?\.(\w+)", line)
         if found:
-            answers.setdefault((found[1], found[2]), []).append(f"`{found[3]}`")
-    for (asked, is_list), keys in answers.items():
-        of = f" of a {'lesson' if 'PITFALL' in asked else 'run'}" if name == "show" else ""
-        yield f"- `--json`{of}: {'a list of ' if is_list else ''}{', '.join(keys)}."
+            of = f" of a {'lesson' if found[1].isupper() else 'run'}" if name == "show" else ""
+            answers.setdefault((of, found[2]), set()).add(f"`{found[3]}`")
+    for (of, is_list), keys in answers.items():
+        yield f"- `--json`{of}: {'a list of ' if is_list else ''}{', '.join(sorted(keys))}."
 
 
 if __name__ == "__main__":

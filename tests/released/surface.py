@@ -11,8 +11,11 @@ import msgspec
 import loopd as package
 from loopd.cli.main import cli
 from loopd.home import Home
+from loopd.learn.lessons.kinds import HEADINGS
 from loopd.settings import Settings
 from tests.driving import ROOT
+from tests.released.made_up import CHECKOUT
+from tests.talking import sessions
 
 # Each is run in a copy of a released home, in this order.
 ASKED = (
@@ -23,14 +26,22 @@ ASKED = (
     *("lesson list shop", "distill --dry-run"),
     *("forget run-001 --dry-run", "rebuild", "migrate"),
 )
+# These come first, in its checkout. Homes have had one since 0.3.0.
+ASKED_IN_A_CHECKOUT = (
+    *("audit", "promote --undo --dry-run", "promote", "query tables", "show talked-run"),
+    *("lesson list --proposed", "show PROPOSAL", "lesson accept PROPOSAL", "show RULE"),
+    *("lesson dismiss RULE", "lesson restore RULE", "note Careful --for PITFALL"),
+    *("distill shop --dry-run", "setup claude --no-guard --dry-run", "setup --dry-run"),
+)
 PLACES = (
     *("archive", "briefs", "briefs/_general.md", "briefs/shop.md", "config.toml", "inbox"),
     *("LEARNINGS.md", "loopd.db", "rejected", "reports", "study/learning-plan.md"),
     *("study/AGENTS.md", "study/profile.md", "study/staging/feedback.md", "study/staging/sources"),
     *("study/skills/summarize/SKILL.md", "study/schemas/summarize.json"),
+    "projects.json",
 )
 # Their keys are users' own words.
-OPEN_OBJECTS = ("metadata", "unused_keys", "files")
+OPEN_OBJECTS = ("metadata", "unused_keys", "files", "parameters")
 OWN_KEY = "ticket"
 
 
@@ -95,8 +106,21 @@ def json_lines(loopd):
     (folder / "logs" / "trajectory.json").write_text(json.dumps(trajectory | {"steps": steps}))
     pitfall = re.search(r"→.*\[(\w+)\]", loopd.brief("shop"))[1]
     meant = {"PITFALL": pitfall, "RUN_FILE": "run.json", "LOG_FOLDER": "logs"}
-    for asked in ASKED:
-        answer = loopd.json(*(meant.get(word, word) for word in asked.split()))
+    if (folder / CHECKOUT).exists():
+        loopd.ingest(*sessions("floats again? integers for prices", first=9))
+        proposed = loopd.json("lesson", "list", "shop", "--proposed")
+        rule = next(each["id"] for each in proposed if each.get("quotes"))
+        talked = next(
+            run["key"] for run in loopd.json("runs") if "paging to the cart" in run["task"]
+        )
+        meant |= {"PROPOSAL": rule, "RULE": rule, "talked-run": talked}
+        yield from _answers(loopd, ASKED_IN_A_CHECKOUT, meant, folder / CHECKOUT)
+    yield from _answers(loopd, ASKED, meant, folder)
+
+
+def _answers(loopd, questions, meant, folder):
+    for asked in questions:
+        answer = loopd.json(*(meant.get(word, word) for word in asked.split()), cwd=folder)
         yield from (f"json: {asked}: {path}" for path in _key_paths(answer))
 
 
@@ -114,5 +138,6 @@ def _key_paths(value, path=""):
 
 def surface(loopd):
     lines = {*command_lines(), *python_lines(), *config_lines(), *record_lines()}
+    lines |= {f"kind of lesson: {kind}" for kind in HEADINGS}
     lines |= {*mcp_lines(loopd), *json_lines(loopd)}
     return sorted(lines | {f"file: {place}" for place in PLACES if (loopd.home / place).exists()})

@@ -12,7 +12,8 @@ from pathlib import Path
 from tests.agents.test_import import Log
 from tests.driving import Loopd
 from tests.making import dated
-from tests.released.freeze import _anonymous, bash
+from tests.released.made_up import bash
+from tests.released.packing import anonymous
 
 FOLDER = Path(__file__).parent
 VALUE = "Zq81" + "xPwm3Lk9"
@@ -90,7 +91,7 @@ def main(program):
         (FOLDER / "stored.json").write_text(json.dumps(stored, indent=1) + "\n")
         (loopd.home / "state" / "logs.json").unlink()
         with tarfile.open(FOLDER / "home.tar.gz", "w:gz") as packed:
-            packed.add(loopd.home, "home", filter=_anonymous)
+            packed.add(loopd.home, "home", filter=anonymous)
 
 
 if __name__ == "__main__":

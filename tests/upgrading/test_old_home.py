@@ -9,7 +9,7 @@ import pytest
 
 from tests.driving import Loopd
 from tests.inbox.watching import await_log, patched, run
-from tests.released.freeze import unpacked
+from tests.released.packing import unpacked
 from tests.upgrading.old_home import FOLDER, VALUE, lessons, released, runs, write_logs
 
 STORED = json.loads((FOLDER / "stored.json").read_text())

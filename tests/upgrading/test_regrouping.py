@@ -6,7 +6,7 @@ from loopd.learn.extract.facts import MINER_VERSION
 from tests.inbox.watching import patched
 from tests.learn.sessions import failed, read
 from tests.making import dated
-from tests.released.freeze import bash
+from tests.released.made_up import bash
 from tests.upgrading.old_home import lessons
 
 SIGNATURE = """import loopd.learn.errors.signature as module
