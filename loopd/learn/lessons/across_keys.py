@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from loopd.learn.extract.facts import Facts, Rules
 from loopd.learn.lessons.activity import Activity, summary_of
 from loopd.learn.lessons.comparisons import comparison_lessons
-from loopd.learn.lessons.files import file_lessons
+from loopd.learn.lessons.files import file_lessons, weak_pairs
 from loopd.learn.lessons.habits import pattern_lessons
 from loopd.learn.lessons.machines import machines_of
 from loopd.learn.lessons.pitfalls import Pitfall
@@ -25,6 +25,8 @@ def across_keys(runs: Sequence[Facts], pitfalls: Sequence[Pitfall], rules: Rules
         *comparison_lessons(runs, rules.uncomparable),
         *pattern_lessons(runs, rules.custom_problems),
     )
+    ids = {lesson.id for lesson in found}
+    found += tuple(lesson for lesson in weak_pairs(runs) if lesson.id not in ids)
     last_used = {way: run.at for run in reversed(runs) for way in run.ways}
     warned = Counter(name for run in runs for name in set(run.lessons_seen))
     return AcrossKeys(

@@ -18,7 +18,7 @@ from loopd.text import code
 
 RECENT_TASKS, SWEEPING_FILES, MAX_FILES_TRIED = 300, 20, 25
 MIN_TOGETHER, MIN_SHARE, NEARLY_EVERY, CHANCE_OF_A_PAIR = 3, 0.7, 0.8, 0.003
-MAX_PAIRS, MAX_COMPANIONS = 3, 3
+MAX_PAIRS, MAX_WEAK_PAIRS, MAX_COMPANIONS = 3, 10, 3
 # One piece of a person's work takes some sessions and days, which all touch its files.
 MIN_SESSIONS_TOGETHER, MIN_SPAN = 5, 7 * DAY
 
@@ -29,17 +29,28 @@ MIN_TASKS, MIN_GAP, MAX_TESTED, MAX_TIED = 5, 0.25, 40, 2
 
 def file_lessons(window: Sequence[Facts]) -> Iterator[Lesson]:
     spans = spans_projects(window)
-    together = [lesson for runs in _tasks_by_project(window) for lesson in _together(runs, spans)]
-    yield from sorted(together, key=lambda lesson: -lesson.score)[:MAX_PAIRS]
+    yield from _pairs(window, spans, is_strict=True)[:MAX_PAIRS]
     yield from islice(_tied_to_failure(window, spans), MAX_TIED)
 
 
-def _tasks_by_project(window: Sequence[Facts]) -> list[list[Facts]]:
+def weak_pairs(window: Sequence[Facts]) -> Iterator[Lesson]:
+    """Only a pin gives one a line. Release 0.2.0 published these, so people have pinned them."""
+    pairs = _pairs(window, spans_projects(window), is_strict=False)
+    return (replace(lesson, score=0) for lesson in pairs[:MAX_WEAK_PAIRS])
+
+
+def _pairs(window: Sequence[Facts], spans: bool, *, is_strict: bool) -> list[Lesson]:
+    projects = _tasks_by_project(window, by_session=is_strict)
+    found = (lesson for runs in projects for lesson in _together(runs, spans, is_strict=is_strict))
+    return sorted(found, key=lambda lesson: -lesson.score)
+
+
+def _tasks_by_project(window: Sequence[Facts], *, by_session: bool) -> list[list[Facts]]:
     """One run a session or task. None that failed counts, since it may have left a file out."""
     tasks: dict[str, Facts] = {}
     for run in window:
         if 0 < len(run.files) <= SWEEPING_FILES and not run.failed:
-            tasks.setdefault(run.session or run.task_key, run)
+            tasks.setdefault(run.session if by_session and run.session else run.task_key, run)
             if len(tasks) == RECENT_TASKS:
                 break
     projects: dict[str, list[Facts]] = {}
@@ -48,10 +59,11 @@ def _tasks_by_project(window: Sequence[Facts]) -> list[list[Facts]]:
     return [runs for runs in projects.values() if len(runs) >= MIN_TOGETHER]
 
 
-def _together(runs: list[Facts], spans: bool) -> Iterator[Lesson]:
+def _together(runs: list[Facts], spans: bool, *, is_strict: bool) -> Iterator[Lesson]:
     touching = holders(run.files for run in runs)
     counts = {path: group.bit_count() for path, group in touching.items()}
-    fewest = MIN_SESSIONS_TOGETHER if any(run.session for run in runs) else MIN_TOGETHER
+    by_session = is_strict and any(run.session for run in runs)
+    fewest = MIN_SESSIONS_TOGETHER if by_session else MIN_TOGETHER
     common = [p for p, count in counts.items() if count >= fewest and not is_scratch_file(p)]
     # An agent starts from the source, so that is what a line should start from.
     paths = sorted(common, key=lambda path: (-counts[path], path))[:MAX_FILES_TRIED]
@@ -65,12 +77,13 @@ def _together(runs: list[Facts], spans: bool) -> Iterator[Lesson]:
             if both < least or other == path or {path, other} <= said:
                 continue
             # Every agent knows that a test changes with its source.
-            if is_test_of(other, path) or is_test_of(path, other):
+            is_its_test = is_test_of(other, path)
+            if is_strict and (is_its_test or is_test_of(path, other)):
                 continue
             times = [run.at for n, run in enumerate(runs) if (group & touching[other]) >> n & 1]
-            if fewest > MIN_TOGETHER and max(times) - min(times) < MIN_SPAN:
+            if by_session and max(times) - min(times) < MIN_SPAN:
                 continue
-            if _is_telling(both, counts[path], counts[other], len(runs), len(paths)):
+            if is_its_test or _is_telling(both, counts[path], counts[other], len(runs), len(paths)):
                 companions.append(other)
                 group &= touching[other]
             if len(companions) == MAX_COMPANIONS:
