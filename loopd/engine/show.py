@@ -25,6 +25,7 @@ from loopd.publish.brief import lesson_json
 from loopd.record.directives import Finding
 from loopd.record.identity import moment
 from loopd.store.drops import directives
+from loopd.store.index import SCOPE, totals
 from loopd.store.lookup import facts_with_keys, ids_of
 
 
@@ -58,7 +59,10 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
         return _json(engine, lesson, standing | _record(engine, pitfall))
     for note in (note for notes in told.notes.values() for note in notes if note.id == name):
         return _json(engine, note, standing)
-    for scope in (*(read_scope(engine, x, undismissed, also=[name]) for x in briefs[:1]), general):
+    # No brief tells where a dismissed lesson was, and some are found only in a narrower scope.
+    narrower = sorted(totals(engine.db, SCOPE)) if state == "dismissed" else []
+    for where in (*briefs[:1], GENERAL, *narrower):
+        scope = general if where == GENERAL else read_scope(engine, where, undismissed, also=[name])
         for lesson in lessons_of(scope):
             if lesson.id == name or (lesson.kind == "note" and name in lesson.covers):
                 return _json(engine, replace(lesson, id=name), standing)

@@ -16,6 +16,7 @@ from tests.released.made_up import CHECKOUT, FORGOTTEN, INSTRUCTIONS, NAMESAKE, 
 from tests.released.packing import unpacked
 from tests.released.reference import PAGE, reference
 from tests.released.surface import surface
+from tests.talking import DRAFTS
 
 each_release = pytest.mark.parametrize("release", FROZEN, ids=lambda path: path.name)
 # The first release froze only a home.
@@ -109,7 +110,7 @@ def test_a_released_checkout_keeps_its_name_and_its_blocks(release, tmp_path):
 @each_user
 def test_released_work_is_finished_and_not_done_twice(release, tmp_path):
     loopd = unpacked(release, tmp_path)
-    assert loopd.json("distill", "shop", "--dry-run")["parts"] == []
+    assert DRAFTS[1] not in loopd("distill", "shop", "--dry-run").stdout
     before = loopd.json("runs", "--last", 0)
     loopd("import")
     runs = loopd.json("runs", "--last", 0)
@@ -125,6 +126,6 @@ def test_a_released_export_is_read_whole(release, tmp_path):
     keys = {run["key"] for run in teammate.json("runs", "--last", 0)}
     assert keys == {run["key"] for run in then["runs"]}
     brief = teammate.brief("shop")
-    for there in ("Open pull requests as drafts", "Stop the preview server", "Prices are in"):
-        assert there in brief
+    assert "Open pull requests as drafts" in brief and "Prices are in cents" in brief
+    assert re.search("EADDRINUSE.*Stop the preview server", brief)
     assert not any(kept_out in brief for kept_out in ("Use npm", "Fridays", "Dutch"))

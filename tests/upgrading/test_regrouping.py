@@ -166,3 +166,17 @@ def test_a_pin_keeps_a_pair_of_files_that_0_2_0_published_on_less_evidence(loopd
     loopd.ingest({"loopd": "pin", "id": old_id})
     assert f"in 4 of 4 tasks. [{old_id}]" in loopd.brief("shop")
     assert loopd.json("show", old_id)["state"] == "pinned"
+
+
+def test_a_dismissed_lesson_that_only_a_projects_brief_had_is_still_shown(loopd):
+    tasks = ("Add paging", "Round the tax", "Translate the footer", "Speed up search", "Fix login")
+    loopd.ingest(
+        *dated(
+            {"task": task, "project": "blog" if n else "shop", "outcome": "failure"}
+            | failing(f"{task.split()[-1].title()}Error: it cannot be loaded")
+            for n, task in enumerate(tasks)
+        )
+    )
+    (name,) = ids(loopd, "Add paging")
+    loopd("lesson", "dismiss", name)
+    assert loopd.json("show", name)["state"] == "dismissed"
