@@ -70,6 +70,10 @@ def _wordings(line: str, commands: list[list[str]]) -> Iterator[str]:
     places = [at for at, part in enumerate(parts) if len(part) == 1 or _echoes(part, echoed)]
     for masked in ([], *([at] for at in places[-MAX_ECHOES:]), places):
         yield " ".join(TARGET if at in masked else part for at, part in enumerate(parts))
+    # The miner masks some operands in place, as in `pattern ./...: no such package`.
+    operands = (bare(word) for words in commands for word in words[1:])
+    quoted = [word for word in dict.fromkeys(operands) if len(word) > 2 and word in line]
+    yield from (line.replace(word, TARGET) for word in quoted[-MAX_ECHOES:])
     # A client that blocks a chain quotes it, and a runner names the test before its error.
     clauses = line.split(": ")
     yield from (": ".join(clauses[:end]) + ":" for end in range(2, min(len(clauses), 4)))
