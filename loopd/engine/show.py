@@ -1,7 +1,8 @@
 """The evidence for a lesson, and how the lesson has fared."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -24,6 +25,7 @@ from loopd.learn.lessons.pitfalls import Pitfall, observe, pitfall_lesson, pitfa
 from loopd.publish.brief import lesson_json
 from loopd.record.directives import Finding
 from loopd.record.identity import moment
+from loopd.store.conclusions import across_keys_of
 from loopd.store.drops import directives
 from loopd.store.index import SCOPE, totals
 from loopd.store.lookup import facts_with_keys, ids_of
@@ -59,9 +61,7 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
         return _json(engine, lesson, standing | _record(engine, pitfall))
     for note in (note for notes in told.notes.values() for note in notes if note.id == name):
         return _json(engine, note, standing)
-    # No brief tells where a dismissed lesson was, and some are found only in a narrower scope.
-    narrower = sorted(totals(engine.db, SCOPE)) if state == "dismissed" else []
-    for where in (*briefs[:1], GENERAL, *narrower):
+    for where in chain(briefs[:1], [GENERAL], _narrower(engine, name, state)):
         scope = general if where == GENERAL else read_scope(engine, where, undismissed, also=[name])
         for lesson in lessons_of(scope):
             if lesson.id == name or (lesson.kind == "note" and name in lesson.covers):
@@ -79,6 +79,14 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
         f"No run or lesson has the id {name!r}",
         cure="A lesson's id ends its line in a brief, and `loopd runs` lists the runs",
     )
+
+
+def _narrower(engine: Engine, name: str, state: str) -> Iterator[str]:
+    """The scopes that may have a lesson which is in no brief, and not among the general ones."""
+    for scope in sorted(totals(engine.db, SCOPE)):
+        across = across_keys_of(engine.db, scope).lessons
+        if state == "dismissed" or any(lesson.id == name for lesson in across):
+            yield scope
 
 
 def _whole(pitfalls: Sequence[Pitfall], variant: Pitfall) -> Pitfall | None:

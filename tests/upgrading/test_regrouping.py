@@ -159,11 +159,15 @@ def test_a_ruling_on_a_check_or_a_place_is_followed(loopd, one, other, ruling, s
 @pytest.mark.parametrize("companion", ["tests/test_tax.py", "rates.toml"])
 def test_a_pin_keeps_a_pair_of_files_that_0_2_0_published_on_less_evidence(loopd, companion):
     files = [["tax.py", companion]] * 4 + [[f"page{n}.py"] for n in range(20)]
-    loopd.ingest(*dated({"project": "shop", "session": "one", "files": each} for each in files))
+    shop = [{"project": "shop", "session": "one", "files": each} for each in files]
+    (loopd.home / "config.toml").write_text("recent_runs = 24")
+    # Newer runs of another project, so that only its own scope has the pair.
+    loopd.ingest(*dated(shop + [{"project": "blog"}] * 24))
     loopd("run", "--once")
     assert "changed with" not in loopd.brief("shop") + loopd("lesson", "list", "shop").stdout
     old_id = lesson_id("files", " ".join(["together shop", *sorted(files[0])]))
-    loopd.ingest({"loopd": "pin", "id": old_id})
+    assert loopd.json("show", old_id)["state"] == "in no brief"
+    loopd("lesson", "pin", old_id)
     assert f"in 4 of 4 tasks. [{old_id}]" in loopd.brief("shop")
     assert loopd.json("show", old_id)["state"] == "pinned"
 
