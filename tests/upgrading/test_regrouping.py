@@ -3,10 +3,11 @@
 import pytest
 
 from loopd.learn.extract.facts import MINER_VERSION
+from loopd.learn.ids import lesson_id
 from tests.inbox.watching import patched
 from tests.learn.sessions import failed, read
 from tests.making import dated
-from tests.released.freeze import bash
+from tests.released.made_up import bash
 from tests.upgrading.old_home import lessons
 
 SIGNATURE = """import loopd.learn.errors.signature as module
@@ -153,3 +154,33 @@ def test_a_ruling_on_a_check_or_a_place_is_followed(loopd, one, other, ruling, s
     shown = loopd.json("show", name)
     assert shown["id"] != name and shown["state"] == state and one in shown["text"]
     assert [loopd.json("show", each)["state"] for each in ids(loopd, other)] == ["in use"]
+
+
+@pytest.mark.parametrize("companion", ["tests/test_tax.py", "rates.toml"])
+def test_a_pin_keeps_a_pair_of_files_that_0_2_0_published_on_less_evidence(loopd, companion):
+    files = [["tax.py", companion]] * 4 + [[f"page{n}.py"] for n in range(20)]
+    shop = [{"project": "shop", "session": "one", "files": each} for each in files]
+    (loopd.home / "config.toml").write_text("recent_runs = 24")
+    # Newer runs of another project, so that only its own scope has the pair.
+    loopd.ingest(*dated(shop + [{"project": "blog"}] * 24))
+    loopd("run", "--once")
+    assert "changed with" not in loopd.brief("shop") + loopd("lesson", "list", "shop").stdout
+    old_id = lesson_id("files", " ".join(["together shop", *sorted(files[0])]))
+    assert loopd.json("show", old_id)["state"] == "in no brief"
+    loopd("lesson", "pin", old_id)
+    assert f"in 4 of 4 tasks. [{old_id}]" in loopd.brief("shop")
+    assert loopd.json("show", old_id)["state"] == "pinned"
+
+
+def test_a_dismissed_lesson_that_only_a_projects_brief_had_is_still_shown(loopd):
+    tasks = ("Add paging", "Round the tax", "Translate the footer", "Speed up search", "Fix login")
+    loopd.ingest(
+        *dated(
+            {"task": task, "project": "blog" if n else "shop", "outcome": "failure"}
+            | failing(f"{task.split()[-1].title()}Error: it cannot be loaded")
+            for n, task in enumerate(tasks)
+        )
+    )
+    (name,) = ids(loopd, "Add paging")
+    loopd("lesson", "dismiss", name)
+    assert loopd.json("show", name)["state"] == "dismissed"
