@@ -9,7 +9,7 @@ from typing import Any
 from loopd.agents import agents_with
 from loopd.agents.setup.health import Health, health_of
 from loopd.agents.setup.installed import Obstacle
-from loopd.cli.first_steps import command_for
+from loopd.cli.common import command_for
 from loopd.cli.unrecorded_logs import unrecorded_log
 from loopd.git import checkout_of
 from loopd.home import Home

@@ -1,8 +1,12 @@
 """`loopd brief`."""
 
+import sys
+from contextlib import suppress
+
 import click
 
 from loopd.cli.common import (
+    command_for,
     current_project,
     emit,
     emit_json,
@@ -17,15 +21,20 @@ from loopd.home import GENERAL, Home
 from loopd.text import one_line
 
 
-@click.command(epilog=examples("loopd brief", "loopd brief auth db --json"))
+@click.command(epilog=examples("loopd brief", "loopd brief shop", "loopd brief auth db --json"))
 @click.argument("tags", nargs=-1, type=legible, metavar="[TAG]...", shell_complete=complete_tag)
 @json_option
 @click.pass_obj
 def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
-    """Print what to know before working on TAG, or this repository."""
+    """Print what an agent should know before it starts work here.
+
+    A TAG is a project's name, or a tag that runs have. The default is this repository's project, or
+    else the general brief, of all runs. Each brief is also a file: briefs/TAG.md in the home.
+    """
     names = [name for tag in tags for name in tag.split(",") if name.strip()]
     scopes = list(dict.fromkeys(published_scope(home, name) for name in names))
-    scopes = scopes or [project_scope(home, current_project(home))]
+    project = "" if names else current_project(home)
+    scopes = scopes or [project_scope(home, project)]
     if as_json:
         import orjson
 
@@ -33,6 +42,26 @@ def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
         emit_json(briefs if len(names) > 1 else briefs[0])
     else:
         emit("\n".join(home.brief(scope).read_text(encoding="utf-8") for scope in scopes))
+        # An agent that reads this through a pipe would take the advice for its own.
+        if sys.stdout.isatty():
+            _advise(home, is_nowhere=not (names or project))
+
+
+def _advise(home: Home, *, is_nowhere: bool) -> None:
+    import orjson
+
+    from loopd.cli.first_steps import to_get_runs, to_set_up
+
+    with suppress(FileNotFoundError):
+        if not orjson.loads(home.brief_lessons(GENERAL).read_bytes())["runs"]:
+            say(f"\n{to_get_runs(home)}")
+        elif is_nowhere:
+            say(
+                f"\nThis is the general brief. Next: run `{command_for(home)} brief` in a "
+                "repository, or add a project's name, to read that project's own."
+            )
+        elif step := to_set_up(home):
+            say(f"\n{step}")
 
 
 def project_scope(home: Home, project: str) -> str:

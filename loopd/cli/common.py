@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+import shlex
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
@@ -112,6 +113,16 @@ def emit_json(value: object) -> None:
 def say(message: str) -> None:
     progress.clear()
     click.echo(message, err=True)
+
+
+def tally(verdicts: Mapping[str, int]) -> str:
+    """Such as "3 stored, 1 updated"."""
+    return ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items()) or "no runs"
+
+
+def command_for(home: Home) -> str:
+    """How to type a command that is to work on this home."""
+    return "loopd" if home.root == Home().root else f"loopd --home {shlex.quote(str(home.root))}"
 
 
 def current_project(home: Home) -> str:

@@ -1,70 +1,77 @@
-"""What `import` and `setup` tell a newcomer to look at, and to do next."""
+"""The one thing to do next. A newcomer is led from `import` to a brief, `setup` and `review`."""
 
+import os
 import shlex
-from collections import Counter
-from collections.abc import Iterator
-from importlib import import_module
-from pathlib import Path
-
-import orjson
 
 from loopd.agents import agents_with
 from loopd.agents.setup.installed import Installed
-from loopd.cli.common import opened
-from loopd.home import GENERAL, Home
+from loopd.cli.common import command_for
+from loopd.home import Home
+from loopd.hook_events import last_events
+from loopd.hook_files import Places
 from loopd.locks import daemon_pid
 from loopd.text import counted, one_line
 
-TOP_LESSONS, TOP_PROJECTS = 5, 5
+
+def to_get_runs(home: Home) -> str:
+    """For a home that has none."""
+    step = to_import(home) or to_set_up(home)
+    return step or (to_work(home) if _is_connected(home) else to_drop(home))
 
 
-def after_import(home: Home, projects: Counter[str]) -> Iterator[str]:
-    """`projects` counts the runs that were just read."""
-    from loopd.engine.listing import waiting
-
-    loopd = command_for(home)
-    if lessons := orjson.loads(home.brief_lessons(GENERAL).read_bytes())["lessons"][:TOP_LESSONS]:
-        yield "\nTop lessons:"
-        yield from (f"- {lesson['text']} [{lesson['id']}]" for lesson in lessons)
-    else:
-        yield "\nNo lessons yet: an error becomes one once it has come up in several sessions."
-    yield "\nNext:"
-    if proposals := waiting(opened(home)):
-        yield f"- Run `{loopd} review`, to decide on the {counted(proposals, 'proposal')} waiting."
-    if busiest := [(one_line(name, 60), runs) for name, runs in projects.most_common(TOP_PROJECTS)]:
-        listed = ", ".join(f"{name} ({counted(runs, 'run')})" for name, runs in busiest)
-        more = f" and {len(projects) - len(busiest):,} more" * (len(projects) > len(busiest))
-        yield f"- Read a project's brief, as in `{loopd} brief {shlex.quote(busiest[0][0])}`."
-        yield f"  These logs were of {listed}{more}."
-    else:
-        yield f"- Read a project's brief: `{loopd} brief`, in its repository."
-    yield f"- See all that was learned in {home.learnings}"
-    for client in agents_with("setup"):
-        if _has_logs(client) and not Installed(client).was_set_up:
-            yield f"- Run `{loopd} setup {client}`, so that each session starts with its brief."
-
-
-def after_setup(home: Home, client: str | None) -> Iterator[str]:
-    """With no `client`, the agent has only the lines in AGENTS.md."""
+def to_import(home: Home) -> str:
+    """A step that is not due is empty."""
+    from loopd.agents.logs import usual_folders
+    from loopd.agents.sessions import logs_under
     from loopd.cli.import_logs import has_imported
 
-    loopd = command_for(home)
-    if client and _has_logs(client) and not has_imported(home):
-        yield f"Run `{loopd} import`, to get briefs now from the logs that you already have."
-    yield f"Run `{loopd} brief` in a repository, to see what the agent is told there."
-    if daemon_pid(home) is None:
-        start = f"`{loopd} start` (`{loopd} service install` keeps it running)"
-        if client:
-            yield f"Hooks need no daemon. For weekly reports and the inbox, run {start}."
-        else:
-            yield f"Run {start}, so that what the agent drops is taken in."
+    if has_imported(home) or not logs_under(filter(os.path.exists, usual_folders())):
+        return ""
+    return f"Next: run `{command_for(home)} import`, to learn from the logs that you already have."
 
 
-def command_for(home: Home) -> str:
-    return "loopd" if home.root == Home().root else f"loopd --home {shlex.quote(str(home.root))}"
+def to_read(home: Home, scope: str) -> str:
+    command = f"{command_for(home)} brief {shlex.quote(one_line(scope, 400))}"
+    return f"Next: run `{command}`, to read what the next agent will be told."
 
 
-def _has_logs(client: str) -> bool:
-    return client in agents_with("log") and any(
-        map(Path.is_dir, import_module(f"loopd.agents.{client}.log").folders())
+def to_set_up(home: Home) -> str:
+    """Whoever has connected one agent has made their choice, and is not asked again."""
+    found = [client for client in agents_with("setup") if Installed(client).has_client]
+    if not found or _is_connected(home):
+        return ""
+    return (
+        f"Next: run `{command_for(home)} setup`, so that each session of {' or '.join(found)} "
+        "starts with its brief, and is recorded."
     )
+
+
+def to_review(home: Home, waiting: int) -> str:
+    if not waiting:
+        return ""
+    proposals = counted(waiting, "proposal")
+    return f"Next: run `{command_for(home)} review`, to decide on the {proposals} waiting."
+
+
+def to_work(home: Home, *, has_hooks: bool = True) -> str:
+    step = f"Next: work as usual. `{command_for(home)} status` shows what your agent has recorded."
+    return f"{step} Hooks need no daemon." if has_hooks else step
+
+
+def to_drop(home: Home) -> str:
+    if daemon_pid(home) is None:
+        return (
+            f"Next: run `{command_for(home)} start`, which learns from the runs that any agent "
+            f"drops in {home.inbox}."
+        )
+    return (
+        f"Next: have your agent drop a .json file in {home.inbox} after each task, such as\n"
+        '  {"task": "Fix the login test", "outcome": "success", "tags": ["auth"]}\n'
+        f"and read {home.briefs}/<tag>.md before the next."
+    )
+
+
+def _is_connected(home: Home) -> bool:
+    """Hooks that a repository or the user wrote are known only by having run."""
+    places = Places(home.root)
+    return any(Installed(x).was_set_up or last_events(places, x) for x in agents_with("setup"))

@@ -1,27 +1,26 @@
-"""`import`, and for users of `loop` 0.1.0, `--db` and the notice of a database left behind."""
+"""`loopd import`."""
 
 from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from loopd.cli.common import emit, emit_json, json_option, opened, progress, say
+from loopd.cli.common import emit, emit_json, json_option, opened, progress, say, tally
 from loopd.cli.help import examples
+from loopd.cli.old_database import OLD_DEFAULT
 from loopd.errors import LoopdError
 from loopd.home import Home
-from loopd.imports import imported_stamp, is_sqlite, stamp_of
-from loopd.text import counted, one_line
+from loopd.imports import is_sqlite
+from loopd.text import one_line
 
 if TYPE_CHECKING:
     from loopd.cli.import_logs import Found
 
-OLD_DEFAULT = Path(".learning-loop/loop.db")
 STRANGER = "is no agent's log and not a loop 0.1.0 database. For run records, use `loopd ingest`."
 
 
@@ -44,10 +43,11 @@ def import_(
     reread: bool,
     as_json: bool,
 ) -> None:
-    """Learn from agents' logs, or a loop 0.1.0 database.
+    """Learn from the logs that your agents have left on this machine.
 
-    PATH is a file or a folder. The default is the agents' usual folders, and
-    .learning-loop/loop.db. They are only read, and importing again adds only what is new.
+    With no PATH, it looks where each agent keeps its logs, and for .learning-loop/loop.db. A PATH
+    is a log, a folder of logs, or a database of loop 0.1.0. They are only read, and importing
+    again adds only what is new.
     """
     if queue_lock is not None:
         _import_queued(home, queue_lock)
@@ -87,6 +87,7 @@ def _import(home: Home, paths: Sequence[Path], *, finished: bool, as_json: bool)
     from loopd.agents.logs import usual_folders
     from loopd.agents.sessions import wait_until_settled
     from loopd.cli.import_logs import import_logs, known_logs
+    from loopd.cli.import_report import summary_lines
     from loopd.engine.ingest.logs import note_import, note_logs_reread
     from loopd.hook_files import Places
 
@@ -117,9 +118,9 @@ def _import(home: Home, paths: Sequence[Path], *, finished: bool, as_json: bool)
         emit_json({"imports": imports, "logs": read, "errors": errors, "warnings": warnings})
     elif not finished:
         for shown, verdicts in done.items():
-            emit(f"{shown}: {_summary(verdicts)}")
+            emit(f"{shown}: {tally(verdicts)}")
         if found and (found.logs or found.unchanged or not (done or errors)):
-            emit("\n".join(_log_lines(home, found, logs)))
+            emit("\n".join(summary_lines(home, found, logs)))
     for message in warnings:
         say(f"Warning: {message}")
     for message in errors:
@@ -169,39 +170,6 @@ def _passed_over(found: Found, paths: list[Path], finished: bool) -> tuple[list[
     return errors, warnings
 
 
-def _log_lines(home: Home, found: Found, paths: list[Path]) -> Iterator[str]:
-    from loopd.agents.logs import usual_folders
-    from loopd.cli.first_steps import after_import
-
-    if found.logs:
-        yield f"Read {_by_format(found.logs)}. Runs: {_summary(found.verdicts)}."
-    if found.unchanged:
-        yield f"{counted(found.unchanged, 'log')} had nothing new."
-    if found.partly_read:
-        yield f"Part of {_by_format(found.partly_read)} was skipped, as damaged or new to loopd."
-    if found.unread:
-        yield f"{counted(len(found.unread), 'file')} could not be read to the end."
-    for logs, why in (
-        (found.unsupported, "in a format that loopd cannot read"),
-        (found.orphans, "of subagents whose parent's log is missing"),
-        (found.tool_sessions, "with no tool call, which another program started in its own folder"),
-    ):
-        if logs:
-            yield f"Left out {_by_format(logs)} {why}."
-    if found.logs or found.unchanged:
-        yield from after_import(home, found.projects)
-    else:
-        yield "Found no agent's log with a task in it, in:"
-        yield from (f"  {one_line(str(path), 400)}" for path in paths or usual_folders())
-        yield "Give the folder that holds them, or run `loopd setup` to record tasks from now on."
-
-
-def _by_format(logs: Counter[str]) -> str:
-    ranked = sorted(logs.items(), key=lambda item: (-item[1], item[0]))
-    formats = ", ".join(f"{count:,} {one_line(name or 'unknown', 40)}" for name, count in ranked)
-    return f"{counted(logs.total(), 'log')} ({formats})"
-
-
 def _log_counts(found: Found) -> dict[str, object]:
     return {
         "read": found.logs,
@@ -216,42 +184,6 @@ def _log_counts(found: Found) -> dict[str, object]:
     }
 
 
-def home_beside(database: str) -> Home:
-    """The home that `--db` means, with the runs of the old database if there is one."""
-    path = Path(os.path.expanduser(database)).absolute()
-    if path.is_dir():
-        raise LoopdError(f"--db {path} is a folder", cure="Give a file, or use --home")
-    home = Home(f"{path}.loopd")
-    if not home.root.exists() and path.parent.exists() and not os.access(path.parent, os.W_OK):
-        raise LoopdError(
-            f"--db needs a home beside {path}, and that folder is read-only",
-            cure="Run `loopd import` on the file instead, and leave --db out",
-        )
-    # Scripts hand over the empty file that mktemp made.
-    if path.exists() and path.stat().st_size and stamp_of(path) != imported_stamp(home, path):
-        from loopd.engine.ingest.legacy import import_database
-
-        verdicts, faults = import_database(home, path, progress)
-        if verdicts["stored"] or verdicts["updated"]:
-            say(f"Imported {one_line(database, 400)} into {home.root}: {_summary(verdicts)}.")
-        for fault in faults:
-            say(f"Warning: {one_line(fault, 600)}")
-    return home
-
-
-def mention_old_database(home: Home) -> None:
-    with suppress(OSError):
-        if is_sqlite(OLD_DEFAULT):
-            imported = imported_stamp(home, OLD_DEFAULT)
-            if imported != stamp_of(OLD_DEFAULT):
-                state = "has changed since it was imported" if imported else "was never imported"
-                say(f"Note: {OLD_DEFAULT} {state}. Run `loopd import {OLD_DEFAULT}` for its runs.")
-
-
 def _counts(verdicts: Counter[str]) -> dict[str, int]:
     names = ("stored", "updated", "already stored", "forgotten")
     return {name.replace(" ", "_"): verdicts[name] for name in names}
-
-
-def _summary(verdicts: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items()) or "no runs"

@@ -11,6 +11,7 @@ from loopd.cli.common import (
     json_option,
     opened,
     say,
+    tally,
 )
 from loopd.cli.help import examples
 from loopd.errors import LoopdError
@@ -52,8 +53,7 @@ def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> No
     if as_json:
         emit_json({"records": [record._asdict() for record in taken], "errors": errors})
     elif len(taken) > LISTED:
-        counts = Counter(record.status for record in taken)
-        emit(", ".join(f"{count:,} {status}" for status, count in counts.items()))
+        emit(tally(Counter(record.status for record in taken)))
     elif taken:
         emit("\n".join(f"{one_line(record.id)}: {record.status}" for record in taken))
     for warning in list(dict.fromkeys(w for record in taken for w in record.warnings))[:LISTED]:

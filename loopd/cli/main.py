@@ -19,7 +19,7 @@ from loopd.cli.export import export
 from loopd.cli.forget import forget
 from loopd.cli.help import Sectioned, examples
 from loopd.cli.hook import hook
-from loopd.cli.import_ import home_beside, import_, mention_old_database
+from loopd.cli.import_ import import_
 from loopd.cli.ingest import ingest
 from loopd.cli.init import init
 from loopd.cli.insights import insights
@@ -27,6 +27,7 @@ from loopd.cli.lesson import lesson
 from loopd.cli.mcp import mcp
 from loopd.cli.migrate import migrate
 from loopd.cli.note import note
+from loopd.cli.old_database import home_beside, mention_old_database
 from loopd.cli.patterns import patterns
 from loopd.cli.promote import promote
 from loopd.cli.query import query

@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from loopd.cli.common import current_project, emit, emit_json, json_option, legible, opened, say
+from loopd.cli.common import (
+    command_for,
+    current_project,
+    emit,
+    emit_json,
+    json_option,
+    legible,
+    opened,
+    say,
+)
 from loopd.cli.help import complete_tag, examples
 from loopd.errors import LoopdError
 from loopd.home import GENERAL, Home
@@ -21,7 +30,12 @@ if TYPE_CHECKING:
 
 MAX_QUOTES_SHOWN = 4
 KEYS = {"a": "accept", "p": "personal", "r": "reword", "d": "dismiss", "s": "skip", "q": "quit"}
-SOURCES = {"counting": "counted", "model": "worded by a model", "note": "proposed in a note"}
+SOURCES = {"counting": "said often", "model": "worded by a model", "note": "proposed in a note"}
+INTRODUCTION = """\
+No agent is told any of these until you accept it. Many are just requests: dismiss those.
+  a  accept it for the brief            r  reword it first, as a rule
+  p  accept it, but never share it      d  dismiss it for good
+  s  skip it for now                    q  quit, and keep what you have decided"""
 
 
 @click.command(epilog=examples("loopd review", "loopd review shop"))
@@ -29,29 +43,45 @@ SOURCES = {"counting": "counted", "model": "worded by a model", "note": "propose
 @json_option
 @click.pass_obj
 def review(home: Home, scope: str | None, as_json: bool) -> None:
-    """Go through the proposals that wait, with one key for each.
+    """Make rules of what you keep having to tell your agents.
 
-    In a repository, these are its own. Scripts can use `loopd lesson list --proposed` and
-    `loopd lesson accept`.
+    It shows each proposed rule, and each note that was held back as risky, and you press a key to
+    accept, reword or dismiss it. SCOPE is a project or a tag. The default is this repository's
+    project, or else all. Scripts can use `loopd lesson list --proposed` and `loopd lesson accept`.
     """
+    from loopd.cli.first_steps import to_get_runs, to_read, to_set_up
     from loopd.engine.listing import proposals, waiting
+    from loopd.store.index import all_runs
 
     engine, done = opened(home), Counter[str]()
-    listed = proposals(engine, scope or current_project(home) or GENERAL)
+    scope = scope or current_project(home) or GENERAL
+    listed = proposals(engine, scope)
+    briefs: list[str] = []
+    if listed:
+        say(INTRODUCTION)
     for number, proposal in enumerate(listed, 1):
         say("\n".join(_lines(proposal, f"{number} of {len(listed)}")))
         if (outcome := _decided(engine, proposal)) == "quit":
             break
         done[outcome] += 1
+        if outcome == "accepted":
+            briefs += [name for name in proposal["meant_for"] if name != GENERAL] or [GENERAL]
     left = waiting(engine)
     if as_json:
         emit_json({x: done[x] for x in ("accepted", "dismissed", "skipped")} | {"waiting": left})
     elif listed:
+        say("")
         emit(f"Accepted {done['accepted']}, dismissed {done['dismissed']}, and {left:,} waiting.")
+        if step := to_read(home, briefs[0]) if briefs else to_set_up(home):
+            say(step)
     elif left:
-        emit(f"Nothing is waiting here. `loopd review {GENERAL}` has {left:,} for other briefs.")
+        emit(f"Nothing is waiting here. Other briefs have {counted(left, 'proposal')}.")
+        say(f"Next: run `{command_for(home)} review {GENERAL}`, to go through all of them.")
     else:
         emit("Nothing is waiting.")
+        say("A rule is proposed once you have told agents the same thing in several sessions.")
+        if step := to_set_up(home) if all_runs(engine.db).runs else to_get_runs(home):
+            say(step)
 
 
 def _lines(proposal: dict[str, Any], place: str) -> Iterator[str]:

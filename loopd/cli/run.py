@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import click
 
-from loopd.cli.common import current_project, opened, say
+from loopd.cli.common import current_project, opened, say, tally
 from loopd.cli.help import examples
 from loopd.errors import LoopdError
 from loopd.home import Home
@@ -35,4 +35,4 @@ def run(home: Home, once: bool) -> None:
     for name, reason in rejections:
         say(f"Rejected {one_line(name)}: {one_line(reason, 400)}")
     if verdicts:
-        say(", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items()) + ".")
+        say(f"{tally(verdicts)}.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,7 @@ from loopd.cli.common import (
     say,
 )
 from loopd.cli.help import examples
-from loopd.cli.setup_report import Request, change_lines, describe, plan_as_json
+from loopd.cli.setup_report import Request, change_lines, closing_lines, describe, plan_as_json
 from loopd.errors import LoopdError
 from loopd.home import Home
 
@@ -48,15 +49,15 @@ CLIENTS = agents_with("setup")
     help="Deny a command once if it is bound to fail, or would break a rule.",
 )
 @click.option("--project", is_flag=True, help="Write hooks into this repository, for a team.")
-@click.option("--yes", is_flag=True, help="With no agent named, do not ask.")
+@click.option("--yes", is_flag=True, help="Set up every agent that is found, without asking.")
 @json_option
 @click.pass_obj
 def setup(home: Home, /, agent: str | None, yes: bool, as_json: bool, **flags: Any) -> None:
-    """Connect an agent: give it briefs, and record its tasks.
+    """Connect your agents: give them briefs, and record their tasks.
 
-    It adds hooks, a skill and leave to write to the inbox to the agent's settings. With no agent
-    named, it finds those that are installed, and asks. For any other agent, agents-md puts a few
-    lines in this repository's AGENTS.md.
+    It changes the agent's own settings, to add hooks, a skill, and permission to write to loopd's
+    inbox. With no agent named, it finds those that are installed, and asks about each. For any
+    other agent, `loopd setup agents-md` puts a few lines in this repository's AGENTS.md.
     """
     request = Request(**flags)
     if not str(home.root).isprintable():
@@ -74,10 +75,11 @@ def setup(home: Home, /, agent: str | None, yes: bool, as_json: bool, **flags: A
         return
     plan = _plan(home, agent, request)
     _carry_out(home, plan, request)
+    after = _next_step(home, request, has_hooks=agent in CLIENTS)
     if as_json:
-        emit_json(plan_as_json(agent, plan, request))
+        emit_json(plan_as_json(agent, plan, request, after))
     else:
-        emit(describe(plan, request))
+        emit(describe(plan, request, after))
 
 
 def _set_up_those_found(home: Home, request: Request, *, yes: bool, as_json: bool) -> None:
@@ -98,16 +100,20 @@ def _set_up_those_found(home: Home, request: Request, *, yes: bool, as_json: boo
         except LoopdError as error:
             faults.append(f"{client}: {error}")
             continue
-        results.append(plan_as_json(client, plan, request._replace(dry_run=not is_agreed)))
+        done = request._replace(dry_run=not is_agreed)
+        after = _next_step(home, done, has_hooks=True) if as_json else ""
+        results.append(plan_as_json(client, plan, done, after))
         steps |= dict.fromkeys(plan.steps if is_agreed and plan.changes else ())
     if as_json:
         emit_json(results)
-    elif done := [each["agent"] for each in results if each["changes"] and not each["dry_run"]]:
-        emit(f"\n{'Undone' if request.undo else 'Set up'}: {', '.join(done)}.")
-        if steps:
-            emit("\n".join(["\nNext:", *(f"- {step}" for step in steps)]))
+    elif changed := [each["agent"] for each in results if each["changes"] and not each["dry_run"]]:
+        emit(f"\n{'Undone' if request.undo else 'Set up'}: {', '.join(changed)}.")
+        if lines := closing_lines(list(steps), _next_step(home, request, has_hooks=True)):
+            emit("\n".join(lines))
     elif any(each["changes"] for each in results):
         emit("\nNothing was changed. Name an agent, or give --yes, to make these changes.")
+    elif results and not faults and (after := _next_step(home, request, has_hooks=True)):
+        emit(f"\n{after}")
     if faults:
         raise click.ClickException("\n\n".join(faults))
 
@@ -124,7 +130,8 @@ def _found(request: Request) -> list[str]:
     elif not found:
         raise LoopdError(
             f"Found none of {', '.join(CLIENTS)} here",
-            cure="Name one to set it up all the same, or run `loopd setup agents-md` for any other",
+            cure="Name one to set it up all the same. For any other agent, run "
+            "`loopd setup agents-md` in a repository",
         )
     return found
 
@@ -139,13 +146,25 @@ def _agrees(question: str) -> bool:
 
 
 def _plan(home: Home, agent: str, request: Request) -> SetupPlan:
-    from loopd.cli.first_steps import after_setup
+    if agent in CLIENTS:
+        return _client_plan(home, agent, request)
+    return _agents_md_plan(home, request.undo)
 
-    is_client = agent in CLIENTS
-    plan = _client_plan(home, agent, request) if is_client else _agents_md_plan(home, request.undo)
-    if not (request.undo or request.project):
-        plan.steps += after_setup(home, agent if is_client else None)
-    return plan
+
+def _next_step(home: Home, request: Request, *, has_hooks: bool) -> str:
+    from loopd.cli.first_steps import to_drop, to_import, to_review, to_work
+    from loopd.engine.listing import waiting
+    from loopd.locks import daemon_pid
+
+    if request.dry_run or request.undo or request.project:
+        return ""
+    if not (has_hooks or daemon_pid(home)):
+        return to_drop(home)
+    proposals = 0
+    # The agent is set up, even if a shared database is away.
+    with suppress(LoopdError):
+        proposals = waiting(opened(home)) if home.exists() else 0
+    return to_import(home) or to_review(home, proposals) or to_work(home, has_hooks=has_hooks)
 
 
 def _carry_out(home: Home, plan: SetupPlan, request: Request) -> None:

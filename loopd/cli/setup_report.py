@@ -15,7 +15,7 @@ class Request(NamedTuple):
     project: bool
 
 
-def plan_as_json(agent: str, plan: SetupPlan, request: Request) -> dict[str, Any]:
+def plan_as_json(agent: str, plan: SetupPlan, request: Request, after: str) -> dict[str, Any]:
     return {
         "agent": agent,
         "dry_run": request.dry_run,
@@ -25,7 +25,7 @@ def plan_as_json(agent: str, plan: SetupPlan, request: Request) -> dict[str, Any
             for change in plan.changes
         ],
         "kept": plan.kept,
-        "next_steps": plan.steps,
+        "next_steps": [*plan.steps, after] if after else plan.steps,
         "warnings": plan.warnings,
     }
 
@@ -43,12 +43,18 @@ def change_lines(plan: SetupPlan, request: Request, *, is_ahead: bool) -> list[s
     return lines + [f"Warning: {warning}" for warning in plan.warnings]
 
 
-def describe(plan: SetupPlan, request: Request) -> str:
+def closing_lines(steps: list[str], after: str) -> list[str]:
+    """`steps` are what only the user can do to finish the set-up, and `after` comes then."""
+    lines = ["", "To finish:", *(f"- {step}" for step in steps)] if steps else []
+    return [*lines, "", after] if after else lines
+
+
+def describe(plan: SetupPlan, request: Request, after: str) -> str:
     lines = change_lines(plan, request, is_ahead=request.dry_run)
     if plan.changes and request.dry_run:
         lines.append("Run it without --dry-run to make these changes.")
     elif plan.changes and not request.undo:
         lines.append("Run it again with --undo to take all this back.")
-    if plan.steps and not request.dry_run:
-        lines += ["", "Next:", *(f"- {step}" for step in plan.steps)]
+    if not request.dry_run:
+        lines += closing_lines(plan.steps, after)
     return "\n".join(lines)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from loopd.cli.common import emit, emit_json, json_option, progress, say
+from loopd.cli.common import command_for, emit, emit_json, json_option, progress, say
 from loopd.cli.help import examples
 from loopd.errors import LoopdError
 from loopd.home import Home
@@ -17,13 +17,16 @@ MAX_HELD_LISTED = 10
 
 
 @click.command(epilog=examples("loopd status", "loopd status --check --json"))
-@click.option("--check", is_flag=True, help="Exit 1 if something needs a person.")
+@click.option("--check", is_flag=True, help="Exit 1 if there is a problem.")
 @json_option
 @click.pass_obj
 def status(home: Home, check: bool, as_json: bool) -> None:
-    """Say how loopd is doing."""
+    """Say what is stored and running, and whether anything is wrong.
+
+    Each line that starts with "Problem" needs a person, and says what to do.
+    """
     from loopd.cli.agent_status import agent_status, names_in_runs
-    from loopd.cli.first_steps import command_for
+    from loopd.cli.first_steps import to_get_runs
     from loopd.cli.service import restart_command
     from loopd.daemon.service import unit_problems
     from loopd.engine.status import status_of
@@ -51,6 +54,10 @@ def status(home: Home, check: bool, as_json: bool) -> None:
         emit_json(state)
     else:
         emit("\n".join(status_lines(state)))
+        if state["total_runs"] == 0 and not (
+            state["problems"] or state["hints"] or state["backlog"]
+        ):
+            say(f"\n{to_get_runs(home)}")
     if check and state["problems"]:
         raise SystemExit(1)
 
@@ -63,7 +70,7 @@ def status_lines(state: dict[str, Any]) -> Iterator[str]:
     yield "Daemon     " + (f"running (pid {daemon['pid']})" if daemon["running"] else "not running")
     if state["total_runs"] is not None:
         yield f"Runs       {_runs_line(state)}"
-        yield f"Briefs     {state['briefs']:,}"
+        yield f"Briefs     {state['briefs']:,}, in {Home(state['home']).briefs}"
     yield "Last drop  " + ("none yet" if age is None else f"{_roughly(age)} ago")
     yield f"Backlog    {state['backlog']:,}"
     yield f"Rejected   {state['rejected']:,}"
@@ -95,10 +102,12 @@ def status_lines(state: dict[str, Any]) -> Iterator[str]:
 
 
 def _runs_line(state: dict[str, Any]) -> str:
-    decided = state["total_runs"] - state["unknown_runs"]
-    rate = f", {state['success_rate']:.0%} succeeded" if decided else ""
-    unknown = f", {state['unknown_runs']:,} with no known outcome" if state["unknown_runs"] else ""
-    return f"{state['total_runs']:,}{rate}{unknown}"
+    runs, unknown = state["total_runs"], state["unknown_runs"]
+    # An outcome is inferred only where a run ended on a test, which nearly always passed.
+    if state["has_inferred_outcomes"] or runs == unknown:
+        return f"{runs:,}"
+    rest = f", {unknown:,} with no known outcome" if unknown else ""
+    return f"{runs:,} ({state['success_rate']:.0%} succeeded{rest})"
 
 
 def _agent_line(agent: dict[str, Any]) -> str:
@@ -107,9 +116,9 @@ def _agent_line(agent: dict[str, Any]) -> str:
     if agent["problems"]:
         parts[0] += f", with {counted(len(agent['problems']), 'problem')}"
     if agent["last_event"]:
-        parts.append(f"last event {_ago(agent['last_event_at'])} ({one_line(agent['last_event'])})")
+        parts.append(f"last hook {_ago(agent['last_event_at'])} ({one_line(agent['last_event'])})")
     elif agent["set_up"]:
-        parts.append("no event yet")
+        parts.append("no hook has run yet")
     if agent["last_run_at"]:
         parts.append(f"last run {_ago(agent['last_run_at'])}")
     elif agent["set_up"]:

@@ -14,6 +14,7 @@ from loopd.engine.held_back import held_back
 from loopd.engine.missing_drops import missing_drops
 from loopd.engine.open import open_engine
 from loopd.engine.rebuild import uncommitted
+from loopd.engine.refresh.conclusions import read_scope
 from loopd.engine.write_check import write_trouble
 from loopd.errors import LoopdError, UnavailableError
 from loopd.home import GENERAL, Home
@@ -52,6 +53,7 @@ NO_FIGURES: dict[str, Any] = dict.fromkeys(COUNTS.split()) | {
     "warnings": [],
     "held_back": [],
     "waiting": None,
+    "has_inferred_outcomes": None,
     "unused_keys": {},
     "jobs": dict.fromkeys(CADENCES),
 }
@@ -189,6 +191,7 @@ def _figures(engine: Engine) -> dict[str, Any]:
         "failure_runs": counts.failures,
         "unknown_runs": counts.unknown,
         "success_rate": counts.success_rate,
+        "has_inferred_outcomes": read_scope(engine, GENERAL).activity.has_inferred,
         "patterns": len(totals(engine.db, PATTERN)),
         "insights": len(insights_of(engine)),
         "briefs": len(totals(engine.db, SCOPE).keys() | {GENERAL}),

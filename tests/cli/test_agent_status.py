@@ -74,7 +74,7 @@ def test_an_agent_that_was_never_set_up_is_only_a_hint(loopd, log_of, tmp_path):
 
 
 def test_a_working_agent_has_its_last_event_and_run(loopd, settings, log_of):
-    assert "claude: set up; no event yet; no run yet" in loopd("status", "--check").stdout
+    assert "claude: set up; no hook has run yet; no run yet" in loopd("status", "--check").stdout
     log_of("a").prompt("Repair the cart")
     loopd("import")
     loopd.ingest({"task": "Not Claude's", "outcome": "success", "agent": "codex"})
