@@ -19,11 +19,16 @@ CADENCE = click.Choice(["run", "hourly", "daily", "weekly"], case_sensitive=Fals
 
 
 @click.command(epilog=examples("loopd analyze", "loopd analyze --cadence daily"))
-@click.option("--cadence", type=CADENCE, help="Only this one.")
+@click.option(
+    "--cadence", type=CADENCE, help="Do only the analysis that the daemon does this often."
+)
 @json_option
 @click.pass_obj
 def analyze(home: Home, cadence: str | None, as_json: bool) -> None:
-    """Run the analysis now, and sum up the runs that are new to it."""
+    """Look for trends now, without waiting for the daemon.
+
+    It sums up the runs that are new since the last time. `loopd insights` lists what it found.
+    """
     from loopd.engine.analysis.insights import analyze_and_sum_up, insights_of
     from loopd.engine.analysis.schedule import run_cadence
 

@@ -29,11 +29,11 @@ MAX_NAMED = 6
 @json_option
 @click.pass_obj
 def audit(home: Home, check: bool, as_json: bool) -> None:
-    """Hold this repository's AGENTS.md against the runs.
+    """Find what is wrong or missing in this repository's AGENTS.md.
 
-    It finds commands that keep failing, paths that do not exist, rules that keep being broken, and
-    what agents keep needing. It reads CLAUDE.md, GEMINI.md and rules folders too, and runs nothing
-    that it reads.
+    Going by the project's runs, it finds commands that keep failing, paths that do not exist, rules
+    that keep being broken, and what agents keep needing. It reads CLAUDE.md, GEMINI.md and rules
+    folders too, and runs nothing that it reads.
     """
     import msgspec
 

@@ -12,7 +12,10 @@ from loopd.home import Home
 @json_option
 @click.pass_obj
 def bootstrap(home: Home, force: bool, as_json: bool) -> None:
-    """Lay out or refresh the instructions and schemas in study/."""
+    """Write out the prompts of study and workflow, to edit them.
+
+    They go in the home's study/, with their schemas. Files that you have edited are kept.
+    """
     from loopd.study import folder
 
     verdicts = folder.bootstrap(folder.Folder(home), force=force)

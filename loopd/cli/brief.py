@@ -14,6 +14,7 @@ from loopd.cli.common import (
     legible,
     opened,
     say,
+    split_tags,
 )
 from loopd.cli.help import complete_tag, examples
 from loopd.errors import UnavailableError
@@ -31,7 +32,7 @@ def brief(home: Home, tags: tuple[str, ...], as_json: bool) -> None:
     A TAG is a project's name, or a tag that runs have. The default is this repository's project, or
     else the general brief, of all runs. Each brief is also a file: briefs/TAG.md in the home.
     """
-    names = [name for tag in tags for name in tag.split(",") if name.strip()]
+    names = split_tags(tags)
     scopes = list(dict.fromkeys(published_scope(home, name) for name in names))
     project = "" if names else current_project(home)
     scopes = scopes or [project_scope(home, project)]

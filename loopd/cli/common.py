@@ -6,7 +6,7 @@ import re
 import shlex
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
@@ -33,6 +33,10 @@ def tags_option(meaning: str) -> Callable[[Command], Command]:
     """It may be repeated, and each value may list several."""
     names = "--tags", "--tag", "tags"
     return click.option(*names, multiple=True, type=legible, metavar="A,B", help=meaning)
+
+
+def split_tags(values: Iterable[str]) -> list[str]:
+    return [name for value in values for name in value.split(",") if name.strip()]
 
 
 def standard_input() -> str:

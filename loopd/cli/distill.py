@@ -39,8 +39,9 @@ def distill(
 ) -> None:
     """Have your agent read what people said, and propose rules.
 
-    It sends a redacted digest of what is new in PROJECT, or else in the current repository, or
-    else in every project.
+    It sends your agent, and so its model, a redacted digest of what people have said since the last
+    time. PROJECT is by default this repository's, or else every project. `loopd review` then goes
+    through the proposals.
     """
     from msgspec.structs import replace
 

@@ -1,4 +1,4 @@
-"""The `export` command."""
+"""`loopd export`."""
 
 import sys
 from collections import Counter
@@ -14,8 +14,8 @@ from loopd.text import counted
 
 @click.command(epilog=examples("loopd export --project shop --since 30d > shop.jsonl"))
 @click.option("--project", type=legible, metavar="NAME", help="Only this project.")
-@tags_option("With any of these.")
-@click.option("--since", metavar="WHEN", help="A date, a time, or an age such as 7d.")
+@tags_option("Only runs that have any of these tags.")
+@click.option("--since", metavar="WHEN", help="From this date, time, or age such as 7d.")
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @click.pass_obj
 def export(home: Home, project: str | None, tags: tuple[str, ...], since: str | None) -> None:

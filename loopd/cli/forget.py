@@ -1,4 +1,4 @@
-"""The `forget` command."""
+"""`loopd forget`."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ MAX_UNASKED = 3
     )
 )
 @click.argument("names", nargs=-1, type=legible, metavar="[ID]...")
-@tags_option("Runs with any of these.")
+@tags_option("Runs that have any of these tags.")
 @click.option("--project", type=legible, metavar="NAME", help="This project's runs.")
 @click.option("--older-than", "before", metavar="AGE|DATE", help="Such as 90d, 6mo, 1y or a date.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
@@ -43,9 +43,10 @@ def forget(
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Remove runs for good, from the archive too. A run must fit all that is given.
+    """Remove runs for good, with what was learned from them.
 
-    On a terminal, it asks before it removes more than three.
+    They leave the archive too. Name runs or notes by ID, or choose runs with the options, all of
+    which must hold. On a terminal, it asks before it removes more than three.
     """
     from loopd.engine.remove.forget import forget as forget_now
     from loopd.engine.remove.forget import plan_forget

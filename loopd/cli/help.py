@@ -16,12 +16,16 @@ def examples(*lines: str) -> str:
 
 
 class Sectioned(click.Group):
-    """Lists its commands under headings, in the order given."""
+    """Lists its commands under headings, in the order given, and before its options."""
 
     def __init__(self, sections: Mapping[str, Sequence[click.Command]], **options: Any) -> None:
         every = [command for commands in sections.values() for command in commands]
         super().__init__(commands=every, **options)
         self.sections = sections
+
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(context, formatter)
+        click.Command.format_options(self, context, formatter)
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.commands))

@@ -11,10 +11,10 @@ from loopd.home import Home
 @click.argument("agent", type=click.Choice(agents_with("hook")))
 @click.pass_obj
 def hook(home: Home, agent: str) -> None:
-    """Answer one of an agent's hook events.
+    """Answer a hook event (your agent runs this, not you).
 
-    The agent runs this, with the event on stdin, once `loopd setup` has registered it. It always
-    exits 0, and `loopd status` shows its faults. LOOPD_HOOKS=off turns it off.
+    `loopd setup` registers it, and the event comes on standard input. It always exits 0, and
+    `loopd status` shows its faults. LOOPD_HOOKS=off turns it off.
     """
     from loopd.agents.hooks.running import run_hook
 

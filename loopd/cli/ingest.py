@@ -27,7 +27,11 @@ LISTED = 10
 @json_option
 @click.pass_obj
 def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> None:
-    """Store runs now, and say what is wrong with any."""
+    """Store the runs in files now, with no daemon.
+
+    A FILE holds a run as a JSON object, or one run to a line. Only `task` and `outcome` are
+    required. It says what is wrong with any run that it cannot store. - reads standard input.
+    """
     from loopd.engine.ingest.file import ingest as ingest_file
     from loopd.engine.ingest.file import publish_ingested
 

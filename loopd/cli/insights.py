@@ -10,6 +10,7 @@ from loopd.cli.common import (
     json_option,
     opened,
     say,
+    split_tags,
     tags_option,
 )
 from loopd.cli.help import examples
@@ -18,15 +19,19 @@ from loopd.text import one_line
 
 
 @click.command(epilog=examples("loopd insights --tags auth"))
-@tags_option("Only those about any of these.")
+@tags_option("Only those about any of these tags.")
 @click.option("--all", "inactive_too", is_flag=True, help="Also those that no longer hold.")
 @json_option
 @click.pass_obj
 def insights(home: Home, tags: tuple[str, ...], inactive_too: bool, as_json: bool) -> None:
-    """List what the analysis has found, the most pressing first."""
+    """List trends in the runs, such as an error that is spreading.
+
+    The most pressing come first. Each line gives how often it is looked for, a confidence from 0 to
+    1, and the finding.
+    """
     from loopd.engine.analysis.insights import list_insights
 
-    names = [name for tag in tags for name in tag.split(",") if name.strip()]
+    names = split_tags(tags)
     found = list_insights(opened(home), names, inactive_too=inactive_too)
     if as_json:
         emit_json(found)
@@ -35,7 +40,7 @@ def insights(home: Home, tags: tuple[str, ...], inactive_too: bool, as_json: boo
     elif names:
         say(f"No insights about {one_line(', '.join(names))}.")
     else:
-        say("No insights. They take an error that recurs, or a difference beyond chance.")
+        say("No insights yet. One needs an error that recurs, or a difference beyond chance.")
 
 
 def _insight_line(insight: dict[str, Any]) -> str:

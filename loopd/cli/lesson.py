@@ -15,21 +15,27 @@ ids_argument = click.argument("names", nargs=-1, required=True, type=legible, me
 @click.group(epilog=examples("loopd lesson list", "loopd lesson dismiss a0ka7f"))
 @json_option
 def lesson(as_json: bool) -> None:
-    """List lessons, or pin, dismiss or accept them."""
+    """List lessons, or pin, dismiss or accept them.
+
+    A lesson's ID is the six characters in brackets at the end of its line in a brief.
+    """
 
 
 @lesson.command(
     "list", epilog=examples("loopd lesson list", "loopd lesson list shop --kind check --json")
 )
 @click.argument("scope", required=False, type=legible, shell_complete=complete_tag)
-@click.option("--proposed", is_flag=True, help="List what waits for a person instead.")
+@click.option("--proposed", is_flag=True, help="List the proposals that wait for review instead.")
 @click.option("--kind", type=legible, metavar="KIND", help="Only this kind, such as pitfall.")
 @json_option
 @click.pass_context
 def list_(
     context: click.Context, scope: str | None, proposed: bool, kind: str | None, as_json: bool
 ) -> None:
-    """List all that is known of a project or tag, best first. Its brief is the top."""
+    """List every lesson, and not only those that fit in the brief.
+
+    The best come first. SCOPE is a project or a tag, and by default this repository's project.
+    """
     from loopd.engine.listing import known_lessons, proposals
     from loopd.learn.lessons.kinds import HEADINGS
 
@@ -81,13 +87,15 @@ def dismiss(names: tuple[str, ...], as_json: bool) -> None:
     )
 )
 @ids_argument
-@click.option("--text", type=legible, metavar="TEXT", help="Publish these words in its place.")
+@click.option("--text", type=legible, metavar="TEXT", help="Accept it in these words instead.")
 @click.option(
-    "--personal/--shared", default=None, help="Keep a rule on this machine, or no longer do so."
+    "--personal/--shared",
+    default=None,
+    help="Keep a rule on this machine only, or let it be shared.",
 )
 @json_option
 def accept(names: tuple[str, ...], text: str | None, personal: bool | None, as_json: bool) -> None:
-    """Make lessons of proposals, or of notes that are held back.
+    """Accept proposed rules, or notes that were held back.
 
     `loopd lesson list --proposed` lists them.
     """

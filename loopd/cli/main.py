@@ -17,7 +17,7 @@ from loopd.cli.common import progress
 from loopd.cli.distill import distill
 from loopd.cli.export import export
 from loopd.cli.forget import forget
-from loopd.cli.help import Sectioned, examples
+from loopd.cli.help import Sectioned
 from loopd.cli.hook import hook
 from loopd.cli.import_ import import_
 from loopd.cli.ingest import ingest
@@ -49,17 +49,16 @@ from loopd.errors import LoopdError, explained
 from loopd.home import Home
 
 SECTIONS = {
-    "Telling it": (import_, ingest, note),
-    "Asking it": (brief, query, show, runs, patterns, insights, report),
-    "The daemon": (start, stop, status, run, service, init, version),
-    "Agents": (setup, hook, mcp),
-    "Your repository's AGENTS.md": (promote, audit),
-    "Tending it": (review, lesson, forget, export, analyze, rebuild, migrate),
-    "Deeper study, with your own agent": (distill, study, workflow, bootstrap),
+    "Start here": (import_, brief, setup, review, start, status),
+    "Connect a script or another tool": (ingest, mcp, hook),
+    "Read and correct the lessons": (query, note, lesson, show, runs, report, insights, patterns),
+    "Have your own agent find more lessons": (distill, study, workflow, bootstrap),
+    "Operate": (stop, service, run, forget, analyze, rebuild, migrate, init, version),
+    "Share with a team": (promote, audit, export),
 }
 PLACES = (
-    ("--home", "FOLDER", "Use this home.  [default: $LOOP_HOME or ~/.loop]"),
-    ("--db", "PATH", "Use the home PATH.loopd, and import PATH if it is loop 0.1.0's database."),
+    ("--home", "FOLDER", "The folder for all of loopd's data.  [default: $LOOP_HOME or ~/.loop]"),
+    ("--db", "PATH", "For loop 0.1.0's scripts: import this database into the home PATH.loopd."),
 )
 
 
@@ -67,16 +66,15 @@ PLACES = (
     cls=Sectioned,
     sections=SECTIONS,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog=examples(
-        "loopd import          learn from your agents' logs",
-        "loopd brief           read what this repository's next agent should know",
-        "loopd setup claude    have each session start with that",
-        "loopd COMMAND --help  see more",
-    ),
+    epilog="`loopd COMMAND --help` says more of each command, with examples.",
 )
 @click.version_option(__version__, message="%(prog)s v%(version)s")
 def cli() -> None:
-    """Stop coding agents from making the same mistake twice."""
+    """Stop coding agents from making the same mistake twice.
+
+    loopd learns lessons from runs, the tasks that your agents have done, and keeps a short brief
+    for the next agent to read. To begin, run `loopd import`.
+    """
 
 
 @cli.command("help", hidden=True)

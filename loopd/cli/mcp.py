@@ -19,6 +19,6 @@ def mcp(home: Home) -> None:
     except ImportError as error:
         raise LoopdError(
             f"`loopd mcp` needs version 2 of the MCP SDK ({error})",
-            cure="Install the extra: `pip install '.[mcp]'` in loopd's checkout",
+            cure="Install loopd again with its extra, as in `pipx install --force '.[mcp]'`",
         ) from None
     serve(home)

@@ -16,7 +16,10 @@ from loopd.text import counted
 @json_option
 @click.pass_obj
 def migrate(home: Home, as_json: bool) -> None:
-    """Move to the `database` in config.toml, or upgrade its schema."""
+    """Move to another database, or upgrade this one's tables.
+
+    Set `database` in config.toml first, and this copies the home's runs there.
+    """
     from loopd.engine.open import migrate_home
     from loopd.locks import daemon_pid
 

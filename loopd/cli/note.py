@@ -26,9 +26,20 @@ from loopd.home import Home
     ),
 )
 @click.argument("text", type=legible)
-@tags_option("The briefs to put it in.")
-@click.option("--replaces", type=legible, metavar="ID", help="Dismiss this lesson in its favour.")
-@click.option("--for", "pitfall", type=legible, metavar="ID", help="Give it as this error's fix.")
+@tags_option("The projects or tags whose briefs get it.")
+@click.option(
+    "--replaces",
+    type=legible,
+    metavar="ID",
+    help="Dismiss the lesson ID, and put the note in its place.",
+)
+@click.option(
+    "--for",
+    "pitfall",
+    type=legible,
+    metavar="ID",
+    help="Make it the fix for the error whose lesson is ID.",
+)
 @click.option("--propose", is_flag=True, help="Leave it as a rule that waits for `loopd review`.")
 @json_option
 @click.pass_obj
@@ -41,9 +52,10 @@ def note(
     propose: bool,
     as_json: bool,
 ) -> None:
-    """Leave TEXT for the next agent. - reads standard input.
+    """Add a line of your own to a brief.
 
-    It goes in the briefs of --tags, or else of the current repository, or else in all.
+    TEXT goes in the briefs that --tags names, or else in this repository's, or else in every brief.
+    - reads it from standard input.
     """
     from loopd.engine.note import leave_note
     from loopd.engine.propose import leave_proposal

@@ -21,7 +21,10 @@ IMPACTS = click.Choice(["low", "medium", "high"], case_sensitive=False)
 @json_option
 @click.pass_context
 def patterns(context: click.Context, active: bool, as_json: bool) -> None:
-    """List the patterns that runs have matched, or add one."""
+    """Count runs that fit a pattern, such as "tests failed".
+
+    A pattern is a named condition on a run. Some are built in, and `add` defines your own.
+    """
     if context.invoked_subcommand:
         return
     from loopd.engine.patterns import list_patterns
@@ -43,7 +46,13 @@ def patterns(context: click.Context, active: bool, as_json: bool) -> None:
     )
 )
 @click.argument("name")
-@click.option("--when", multiple=True, required=True, metavar="CONDITION", help="All must hold.")
+@click.option(
+    "--when",
+    multiple=True,
+    required=True,
+    metavar="CONDITION",
+    help="Repeat it for more. All must hold.",
+)
 @click.option("--description", help="What a match means.  [default: the conditions]")
 @click.option("--category", default="custom", show_default=True, help="A name to file it under.")
 @click.option(
@@ -51,7 +60,7 @@ def patterns(context: click.Context, active: bool, as_json: bool) -> None:
     type=IMPACTS,
     default="medium",
     show_default=True,
-    help="Briefs count none that is low.",
+    help="Briefs leave out patterns of low impact.",
 )
 @json_option
 @click.pass_obj

@@ -44,8 +44,8 @@ def promote(
 ) -> None:
     """Write lessons into this repository's AGENTS.md.
 
-    With no ID, those that hold for the whole team. It changes only its own marked block, keeps any
-    line that a person has edited, and never commits.
+    With no ID, it chooses the lessons that hold for the whole team. It changes only its own marked
+    block, keeps any line that a person has edited, and never commits.
     """
     from difflib import unified_diff
 

@@ -1,4 +1,4 @@
-"""The `query` command."""
+"""`loopd query`."""
 
 import click
 
@@ -10,6 +10,7 @@ from loopd.cli.common import (
     json_option,
     legible,
     opened,
+    split_tags,
     standard_input,
     tags_option,
 )
@@ -24,7 +25,7 @@ from loopd.home import Home
     ),
 )
 @click.argument("words", nargs=-1, type=legible, metavar="[TEXT]")
-@tags_option("Only runs with any of these.")
+@tags_option("Use only runs that have any of these tags.")
 @click.option(
     "--project", type=legible, metavar="NAME", help="Ask about this project, not the current one."
 )
@@ -35,9 +36,14 @@ from loopd.home import Home
     default=10,
     type=click.IntRange(0),
     metavar="N",
-    help="The most runs to go by: 10.",
+    help="Use at most N similar runs.  [default: 10]",
 )
-@click.option("--inject", is_flag=True, expose_value=False, help="Print Markdown, as by default.")
+@click.option(
+    "--inject",
+    is_flag=True,
+    expose_value=False,
+    help="Does nothing. It is kept for loop 0.1.0's scripts.",
+)
 @json_option
 @click.pass_obj
 def query(
@@ -49,7 +55,11 @@ def query(
     most: int,
     as_json: bool,
 ) -> None:
-    """Say what to know before the task TEXT, or about the error in it. - reads standard input."""
+    """Ask what is known about a task or an error.
+
+    TEXT describes the task, or is the error's output, and - reads it from standard input. In a
+    repository, the answer is from that project's runs.
+    """
     from loopd.engine.query import USUAL_RUNS, answer, answer_json, question_of
     from loopd.publish.answer import write_answer
 
@@ -61,7 +71,7 @@ def query(
     project = current_project(home) if is_here else project or ""
     text = standard_input() if words == ("-",) else " ".join(words)
     engine = opened(home)
-    question = question_of(engine, text, ",".join(tags).split(","), project, is_here=is_here)
+    question = question_of(engine, text, split_tags(tags), project, is_here=is_here)
     found = answer(engine, question, min(most or USUAL_RUNS, 5000))
     if as_json:
         emit_json(answer_json(engine, found))

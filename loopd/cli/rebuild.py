@@ -12,7 +12,10 @@ from loopd.text import counted
 @json_option
 @click.pass_obj
 def rebuild(home: Home, as_json: bool) -> None:
-    """Make the database and the published files again from the archive."""
+    """Make the database and the briefs again, from the archive.
+
+    The home's archive/ keeps every run and note as it came, and all the rest is made from it.
+    """
     from loopd.engine.open import rebuild_home
 
     rebuilt = rebuild_home(home, progress)

@@ -15,11 +15,11 @@ from loopd.home import Home
 
 
 @click.command(epilog=examples("loopd report --weekly"))
-@click.option("--weekly", is_flag=True, help="The report on the newest run's week.")
+@click.option("--weekly", is_flag=True, help="Print the report on the week of the newest run.")
 @json_option
 @click.pass_obj
 def report(home: Home, weekly: bool, as_json: bool) -> None:
-    """Sum up all runs, or with --weekly the newest week."""
+    """Sum up all runs, or print the weekly report."""
     from loopd.cli.status import status_lines
     from loopd.engine.analysis.weekly import weekly_report
     from loopd.engine.status import status_of

@@ -13,10 +13,10 @@ from loopd.text import one_line
 
 
 @click.command(epilog=examples("loopd run", "loopd run --once"))
-@click.option("--once", is_flag=True, help="Take what is waiting, analyze, publish and exit.")
+@click.option("--once", is_flag=True, help="Store the waiting drops, update the briefs, and exit.")
 @click.pass_obj
 def run(home: Home, once: bool) -> None:
-    """Run the daemon in the foreground."""
+    """Run the daemon in the foreground, or do its work once."""
     if not once:
         from loopd.daemon.loop import Daemon
 

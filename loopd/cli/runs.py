@@ -32,18 +32,23 @@ OUTCOME_OR_ANY = click.Choice([*OUTCOMES.choices, ""], case_sensitive=False)
     default=20,
     type=click.IntRange(0, 2**31),
     metavar="N",
-    help="How many: 20, or with 0, all.",
+    help="List the newest N, or all if N is 0.  [default: 20]",
 )
-@click.option("--outcome", type=OUTCOME_OR_ANY, metavar="OUTCOME", help=", ".join(OUTCOMES.choices))
-@tags_option("With any of these.")
-@click.option("--project", type=legible, metavar="NAME", help="Only this project's.")
-@click.option("--agent", type=legible, metavar="NAME", help="Only this agent's.")
-@click.option("--since", metavar="WHEN", help="A date, a time, or an age such as 7d.")
-@click.option("--until", metavar="WHEN", help="Likewise. A date includes its whole day.")
+@click.option(
+    "--outcome",
+    type=OUTCOME_OR_ANY,
+    metavar="OUTCOME",
+    help=f"One of: {', '.join(OUTCOMES.choices)}.",
+)
+@tags_option("Only runs that have any of these tags.")
+@click.option("--project", type=legible, metavar="NAME", help="Only this project's runs.")
+@click.option("--agent", type=legible, metavar="NAME", help="Only this agent's runs.")
+@click.option("--since", metavar="WHEN", help="From this date, time, or age such as 7d.")
+@click.option("--until", metavar="WHEN", help="Up to this time or age, or this date's end.")
 @json_option
 @click.pass_obj
 def runs(home: Home, /, last: int, as_json: bool, **filters: Any) -> None:
-    """List runs, newest first."""
+    """List the stored runs, newest first."""
     from loopd.engine.runs import list_runs, selection_of
 
     engine = opened(home)

@@ -4,6 +4,7 @@ import os
 
 import click
 
+from loopd.cli.common import say
 from loopd.cli.help import examples
 from loopd.home import Home
 from loopd.system import IS_MAC
@@ -11,16 +12,16 @@ from loopd.system import IS_MAC
 
 @click.group(epilog=examples("loopd service install"))
 def service() -> None:
-    """Run the daemon under systemd or launchd."""
+    """Keep the daemon running, with systemd or launchd."""
 
 
 @service.command(epilog=examples("loopd service install"))
 @click.pass_obj
 def install(home: Home) -> None:
-    """Write the user unit for this home, enable it and start it.
+    """Start the daemon now, and whenever you log in.
 
-    There is one unit for each user: installing again replaces it and restarts the daemon.
-    It gets this shell's PATH, agents' folders and proxies, and no key or password.
+    There is one service for each user: installing again replaces it and restarts the daemon.
+    It gets this shell's PATH, agents' folders and proxies, but no key or password.
     """
     from loopd.daemon import launchd, under_launchd
     from loopd.daemon import service as systemd
@@ -37,17 +38,15 @@ def install(home: Home) -> None:
             "To start it at boot and keep it after you log out: loginctl enable-linger\n"
             "To read its log: journalctl --user -u loopd"
         )
-    click.echo(
+    say(
         f"Installed {unit}. loopd is running on {home.root}, and starts when you log in.\n"
         f"It has this shell's {', '.join(carried)}. Install again when they change.\n{more}",
-        err=True,
     )
     if left_out:
-        click.echo(
+        say(
             f"Left out, as secret or unfit for a unit: {', '.join(left_out)}. If a weekly study "
             f"or the database needs one, write NAME=value in {systemd.secrets_path()}, "
             f"`chmod 600` it, and run `{restart}`.",
-            err=True,
         )
 
 
@@ -68,7 +67,7 @@ def uninstall() -> None:
             f"Removed {removal.unit}. Your systemd user manager does not answer, "
             "so if the daemon is still running, end it with `loopd stop`."
         )
-    click.echo(message, err=True)
+    say(message)
 
 
 def restart_command(home: Home) -> str | None:

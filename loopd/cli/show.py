@@ -24,7 +24,10 @@ LISTED = 20
 @json_option
 @click.pass_obj
 def show(home: Home, name: str, as_json: bool) -> None:
-    """Show a run, by its id or key, or the evidence for a lesson."""
+    """Show the evidence behind a lesson, or one run.
+
+    ID is a lesson's, from the brackets in a brief, or a run's, from `loopd runs` or its own record.
+    """
     from loopd.engine.runs import run_or_lesson
 
     found = run_or_lesson(opened(home), name)

@@ -12,14 +12,15 @@ EXIT_CODES = {"FAILED": 1, "INTERRUPTED": 130}
 
 
 @click.command(epilog=examples("loopd study", "loopd study --once --json"))
-@click.option("--once", is_flag=True, help="Do one round.")
+@click.option("--once", is_flag=True, help="Stop after one round.")
 @click.option("--weekly", is_flag=True, hidden=True)
 @json_option
 @click.pass_obj
 def study(home: Home, once: bool, weekly: bool, as_json: bool) -> None:
-    """Plan what to find out about failures, and have your agent do it.
+    """Have your agent look into why runs keep failing.
 
-    With no `agent` under [study] in config.toml, it only writes the plan and the evidence.
+    It plans what to find out, and gives your agent the evidence, round after round. With no `agent`
+    under [study] in config.toml, it only writes the plan and the evidence, in the home's study/.
     """
     import msgspec
 

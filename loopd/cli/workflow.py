@@ -23,7 +23,12 @@ from loopd.text import one_line
 @click.option(
     "--file", type=click.File("rb"), required=True, help="The text to work on; - is stdin."
 )
-@click.option("--format", "form", type=click.Choice(["json", "markdown"]), help="By default, json.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["json", "markdown"]),
+    help="The answer's format.  [default: json]",
+)
 @click.option(
     "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to stdout."
 )
@@ -32,7 +37,10 @@ from loopd.text import one_line
 def workflow(
     home: Home, name: str, file: IO[bytes], form: str | None, output: Path | None, as_json: bool
 ) -> None:
-    """Have your agent run a workflow, such as summarize, on a file."""
+    """Have your agent run a workflow, such as summarize, on a file.
+
+    A workflow is a prompt, with a schema for its answer. `loopd bootstrap` lists their files.
+    """
     import orjson
 
     from loopd.settings import load_settings
