@@ -29,6 +29,7 @@ def test_the_demo_prints_the_busiest_projects_brief(demo):
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("# shop-api: before you start\n")
     assert "## Errors you may hit" in done.stdout
+    assert "tests/auth" not in done.stdout
     assert "Rejected" not in done.stderr
 
 

@@ -47,6 +47,7 @@ SESSIONS_FOR_A_FILE = 5
 SESSIONS_FOR_OTHER, SESSIONS_FOR_A_VARIANT, SHARE_FOR_A_VARIANT, MAX_VARIANTS = 4, 3, 0.1, 2
 LONGEST, MAX_BEFORE_A_COMMIT = 180, 4
 ANOTHER_CHECKOUT = re.compile(r"cd (?:[/~$…]|\w:|\S*worktrees/)")
+NESTED_PATH = re.compile(r"((?:\./)?\w[\w./-]*)/\w[\w.-]*/?")
 
 Use = tuple[Facts, PassedCommand]
 
@@ -194,12 +195,14 @@ def _usual_form(uses: list[Use], mark: str) -> tuple[Form, set[str]]:
     """A whole command that many sessions ran, or else the usual parts of one and `…`."""
     newest = set(list(dict.fromkeys(map(_session, uses)))[:NEWEST_SESSIONS])
     recent = [use for use in uses if _session(use) in newest]
-    counts = _counts(_by_session(recent))
+    by_session = _by_session(recent)
+    counts = _counts(by_session)
     program = uses[0][1].program.split()
 
     def is_lasting(part: str) -> bool:
         is_file = SOURCE_FILE.fullmatch(part) and part not in program
-        return counts[part] >= (SESSIONS_FOR_A_FILE if is_file else 2)
+        rivals = 0 if part in program else _sessions_on_a_sibling(part, by_session)
+        return counts[part] >= max(SESSIONS_FOR_A_FILE if is_file else 2, 2 * rivals)
 
     usual = {p for p in counts if counts[p] >= USUAL_PART * len(newest) and is_lasting(p)}
     wholes = Counter(parts for _, parts in {(_session(x), _telling(x[1])) for x in recent})
@@ -219,6 +222,17 @@ def _usual_form(uses: list[Use], mark: str) -> tuple[Form, set[str]]:
     varies = varies and not "".join(kept).endswith(HIDDEN)
     command = " ".join(without_repeats(kept + [HIDDEN] * varies))
     return Form(mark, (command,), evidence_of(runs), occasions(runs), is_outside), set(kept)
+
+
+def _sessions_on_a_sibling(part: str, by_session: list[set[str]]) -> int:
+    """`tests/auth` is one task's choice if other sessions run `tests/cart` in its place."""
+
+    def parent(word: str) -> str:
+        return found[1] if (found := NESTED_PATH.fullmatch(word)) else ""
+
+    if not (folder := parent(part)):
+        return 0
+    return sum(part not in its and folder in map(parent, its) for its in by_session)
 
 
 def _before_a_commit(uses: list[Use]) -> Iterator[Form]:

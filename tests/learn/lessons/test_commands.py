@@ -166,3 +166,16 @@ def test_one_command_before_a_commit_is_said_once():
 def test_a_job_has_at_most_three_commands():
     steps = [ran(f"frob run test:{part}", GREEN) for part in ("unit", "e2e", "api", "web")]
     assert len(commands(thrice(*steps))) == 3
+
+
+@pytest.mark.parametrize(
+    ("targets", "expected"),
+    [
+        (["tests/auth"] * 4 + ["tests/cart"] * 3, "pytest -q …"),
+        (["tests/unit"] * 6 + ["tests/cart"], "pytest -q tests/unit"),
+        (["tests/unit tests/api"] * 3, "pytest -q tests/unit tests/api"),
+    ],
+)
+def test_a_folder_is_no_part_of_the_command_if_others_are_run_in_its_place(targets, expected):
+    records = sessions(*([ran(f"pytest -q {target}", GREEN)] for target in targets))
+    assert commands(records) == [f"Tests: `{expected}`"]
