@@ -53,9 +53,15 @@ def to_review(home: Home, waiting: int) -> str:
     return f"Next: run `{command_for(home)} review`, to decide on the {proposals} waiting."
 
 
-def to_work(home: Home, *, has_hooks: bool = True) -> str:
-    step = f"Next: work as usual. `{command_for(home)} status` shows what your agent has recorded."
-    return f"{step} Hooks need no daemon." if has_hooks else step
+def to_work(home: Home) -> str:
+    loopd = command_for(home)
+    step = f"Next: work as usual. `{loopd} status` shows what your agent has recorded."
+    if daemon_pid(home):
+        return step
+    return (
+        f"{step}\nHooks need no daemon. For weekly reports and the inbox, "
+        f"`{loopd} service install` keeps one running."
+    )
 
 
 def to_drop(home: Home) -> str:

@@ -164,7 +164,7 @@ def _next_step(home: Home, request: Request, *, has_hooks: bool) -> str:
     # The agent is set up, even if a shared database is away.
     with suppress(LoopdError):
         proposals = waiting(opened(home)) if home.exists() else 0
-    return to_import(home) or to_review(home, proposals) or to_work(home, has_hooks=has_hooks)
+    return to_import(home) or to_review(home, proposals) or to_work(home)
 
 
 def _carry_out(home: Home, plan: SetupPlan, request: Request) -> None:

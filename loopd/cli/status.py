@@ -54,9 +54,7 @@ def status(home: Home, check: bool, as_json: bool) -> None:
         emit_json(state)
     else:
         emit("\n".join(status_lines(state)))
-        if state["total_runs"] == 0 and not (
-            state["problems"] or state["hints"] or state["backlog"]
-        ):
+        if state["total_runs"] == 0 and not any(map(state.get, ("problems", "hints", "backlog"))):
             say(f"\n{to_get_runs(home)}")
     if check and state["problems"]:
         raise SystemExit(1)

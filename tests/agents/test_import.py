@@ -85,9 +85,10 @@ def test_the_first_day_begins_with_a_proven_cure(loopd, log):
         log.prompt("yes, go on").bash(f"uv run pytest tests/{name}", "3 passed")
     printed = loopd("import").stdout
     assert "3 stored" in printed and "uv run pytest" in printed
-    assert "`loopd brief shop`" in printed and "`loopd setup claude`" in printed
+    assert "`loopd brief shop`" in printed
+    assert "`loopd setup`" in loopd("import").stdout
     assert "`loopd import`" not in loopd("setup", "claude").stdout
-    assert "setup" not in loopd("import").stdout.rpartition("LEARNINGS.md")[2]
+    assert "setup" not in loopd("import").stdout
 
     first = loopd.json("show", runs(loopd)[0]["key"])
     assert (first["task"], first["project"]) == ("Repair the auth module", "shop")

@@ -23,7 +23,12 @@ def test_the_help_lists_every_command_whole_under_a_heading(loopd):
     assert all(f"\n{heading}:\n" in text for heading in SECTIONS)
     listed = set(re.findall(r"^  ([a-z]+)  ", text, re.MULTILINE))
     assert listed == {name for name, command in cli.commands.items() if not command.hidden}
-    assert "...\n" not in text.partition("Options")[2]
+    assert "...\n" not in text.partition("\n")[2]
+
+
+def test_the_help_leads_with_the_first_steps(loopd):
+    listed = re.findall(r"^  ([a-z-]+),?  ", loopd("--help").stdout, re.MULTILINE)
+    assert listed[:6] == ["import", "brief", "setup", "review", "start", "status"]
 
 
 @pytest.mark.parametrize("name", list(COMMANDS)[1:])
