@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -164,3 +165,11 @@ def current_checkout() -> Path:
         f"{Path.cwd()} is not in a git repository",
         cure="Run this in the repository that it is for",
     )
+
+
+def end_as_on_ctrl_c() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # `nohup` has asked for this one to be ignored.
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)

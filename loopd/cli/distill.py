@@ -8,9 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from loopd.cli.common import current_project, emit, emit_json, json_option, legible, opened, say
+from loopd.cli.common import (
+    current_project,
+    emit,
+    emit_json,
+    end_as_on_ctrl_c,
+    json_option,
+    legible,
+    opened,
+    say,
+)
 from loopd.cli.help import complete_tag, examples
-from loopd.cli.study import end_as_on_ctrl_c
 from loopd.errors import LoopdError
 from loopd.home import GENERAL, Home
 from loopd.text import counted, one_line

@@ -1,9 +1,6 @@
 """`loopd promote`: lessons go into the repository's instruction file, where people review them."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -19,11 +16,6 @@ from loopd.cli.common import (
 )
 from loopd.cli.help import examples
 from loopd.home import Home
-
-if TYPE_CHECKING:
-    from loopd.publish.promoted import Block
-
-FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
 
 
 @click.command(
@@ -50,18 +42,20 @@ def promote(
     from difflib import unified_diff
 
     from loopd.agents.setup.changes import FileChange, SetupPlan, apply, encode, read_to_edit
+    from loopd.engine.promote_file import promoted, reader_warnings, undone, usual_file
     from loopd.publish.promoted import block_in
     from loopd.record.directives import lesson_name
 
     top = current_checkout()
-    path = to.absolute() if to else _usual_file(top)
+    path = to.absolute() if to else usual_file(top)
     shown = str(path.relative_to(top) if path.is_relative_to(top) else path)
     before, text = read_to_edit(path)
     block, ids = block_in(text, shown), list(map(lesson_name, names))
     if undo:
-        new, skipped = _undone(text, block, ids)
+        new, skipped = undone(text, block, ids)
     else:
-        new, skipped = _promoted(home, top, path, text, block, ids)
+        project = current_project(home)
+        new, skipped = promoted(opened(home), project, top, path, text, block, ids)
     if new != text and not dry_run:
         was_empty = block and not block.after
         after = encode(new, like=before) if new or was_empty or path.is_symlink() else None
@@ -69,7 +63,7 @@ def promote(
 
     old_lines, new_lines = (each.split("\n") if each else [] for each in (text, new))
     diff = list(unified_diff(old_lines, new_lines, f"a/{shown}", f"b/{shown}", n=1, lineterm=""))
-    warnings = [] if undo or new == text else _warnings(top, path)
+    warnings = [] if undo or new == text else reader_warnings(top, path)
     if as_json:
         now = block_in(new, shown)
         emit_json(
@@ -84,67 +78,6 @@ def promote(
     for reason in dict.fromkeys(skipped.values()):
         say(f"Left out {', '.join(x for x in skipped if skipped[x] == reason)}: {reason}.")
     say("\n".join([*warnings, _outcome(shown, new != text, dry_run=dry_run, undo=undo)]))
-
-
-def _usual_file(top: Path) -> Path:
-    """The one that has the block already, if any has."""
-    from loopd.publish.promoted import BEGIN
-
-    present = [top / name for name in FILES if (top / name).is_file()]
-    marked = (path for path in present if BEGIN.encode() in path.read_bytes())
-    return next(marked, present[0] if present else top / FILES[0])
-
-
-def _promoted(
-    home: Home, top: Path, path: Path, text: str, block: Block | None, ids: list[str]
-) -> tuple[str, dict[str, str]]:
-    from loopd.engine.checkouts.refresh import audit_now
-    from loopd.engine.checkouts.work_tree import WorkTree
-    from loopd.engine.promote import choose
-    from loopd.instructions import read_with_imports
-    from loopd.learn.audit.lines import lines_of
-    from loopd.learn.audit.missing import Needs
-    from loopd.publish.promoted import new_block, with_lessons
-
-    project, engine = current_project(home), opened(home)
-    old = block or new_block(text, is_a_file=path.is_file())
-    findings = audit_now(engine, engine.rules().scope(project), tree := WorkTree(top))
-    imported = read_with_imports([str(path)], str(top))
-    imported.pop(str(path.resolve()), None)
-    texts = [old.before, *old.persons_lines, old.after, *imported.values()]
-    # To name a lesson is to want it back, unless a person's own line may be the edit of it.
-    taken_over = old.taken_over if old.persons_lines else old.taken_over - set(ids)
-    written = [name for name, _ in old.written]
-    lines = [line for each in texts for line in lines_of("", "", each)]
-    needs = Needs(lines, tree, commands_work=all(x.kind != "command" for x in findings))
-    choice = choose(
-        engine, project, ids, texts, needs.why_not, written=written, taken_over=taken_over
-    )
-    if block or choice.lessons:
-        text = with_lessons(old, choice.lessons, choice.removed).text
-    return text, choice.skipped
-
-
-def _undone(text: str, block: Block | None, ids: list[str]) -> tuple[str, dict[str, str]]:
-    from loopd.publish.promoted import with_lessons, without_block
-
-    if not block:
-        return text, {}
-    rest = with_lessons(block, [], ids)
-    if not ids or not rest.written:
-        return without_block(block), {}
-    shared = {name for name, _ in rest.written}.intersection(ids)
-    return rest.text, dict.fromkeys(sorted(shared), "it shares its line, so edit that by hand")
-
-
-def _warnings(top: Path, path: Path) -> list[str]:
-    from loopd.instructions import read_with_imports
-
-    claudes = read_with_imports((f"{top}/{name}" for name in FILES[1:]), str(top))
-    is_read = str(path.resolve()) in claudes or any("AGENTS.md" in x for x in claudes.values())
-    if path.name != "AGENTS.md" or not claudes or is_read:
-        return []
-    return ["Claude Code reads CLAUDE.md instead. Add the line `@AGENTS.md` to it."]
 
 
 def _outcome(file: str, has_changed: bool, *, dry_run: bool, undo: bool) -> str:

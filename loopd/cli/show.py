@@ -40,9 +40,11 @@ def show(home: Home, name: str, as_json: bool) -> None:
 def as_text(found: dict[str, Any]) -> str:
     evidence = [] if "task" in found else found.pop("evidence")
     fields = [_field(key, value) for key, value in found.items() if value not in (None, "", [])]
-    more = [f"… and {len(evidence) - LISTED:,} more in --json"] * (len(evidence) > LISTED)
-    runs = map(_evidence_lines, evidence[:LISTED])
-    return "\n".join([*fields, *[""] * bool(evidence), *runs, *more])
+    if evidence:
+        fields += ["", *map(_evidence_lines, evidence[:LISTED])]
+    if len(evidence) > LISTED:
+        fields.append(f"… and {len(evidence) - LISTED:,} more in --json")
+    return "\n".join(fields)
 
 
 def _evidence_lines(run: dict[str, Any]) -> str:

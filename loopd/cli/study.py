@@ -1,10 +1,8 @@
 """`loopd study`."""
 
-import signal
-
 import click
 
-from loopd.cli.common import emit, emit_json, json_option, opened, say
+from loopd.cli.common import emit, emit_json, end_as_on_ctrl_c, json_option, opened, say
 from loopd.cli.help import examples
 from loopd.home import Home
 
@@ -36,8 +34,10 @@ def study(home: Home, once: bool, weekly: bool, as_json: bool) -> None:
         emit_json(msgspec.to_builtins(report))
     else:
         lines = [f"Stopped: {report.stop} ({report.reason})."]
-        lines += [f"Rounds: {len(report.rounds)}, for {report.usage}."] * bool(report.rounds)
-        lines += ["", "Priority  Before  After  Topic"] * bool(report.topics)
+        if report.rounds:
+            lines.append(f"Rounds: {len(report.rounds)}, for {report.usage}.")
+        if report.topics:
+            lines += ["", "Priority  Before  After  Topic"]
         for topic in report.topics:
             before = "new" if topic.before is None else f"{topic.before}%"
             lines.append(f"{topic.priority:<8}  {before:>6}  {topic.after:>4}%  {topic.name}")
@@ -45,11 +45,3 @@ def study(home: Home, once: bool, weekly: bool, as_json: bool) -> None:
     if report.error:
         say(f"Error: {report.error}")
     raise SystemExit(EXIT_CODES.get(report.stop, 0))
-
-
-def end_as_on_ctrl_c() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    # `nohup` has asked for this one to be ignored.
-    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, signal.default_int_handler)

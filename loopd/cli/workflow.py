@@ -6,9 +6,8 @@ from typing import IO
 
 import click
 
-from loopd.cli.common import emit, json_option, legible, say
+from loopd.cli.common import emit, end_as_on_ctrl_c, json_option, legible, say
 from loopd.cli.help import examples
-from loopd.cli.study import end_as_on_ctrl_c
 from loopd.home import Home
 from loopd.text import one_line
 
