@@ -52,6 +52,7 @@ def _advise(home: Home, *, is_nowhere: bool) -> None:
     import orjson
 
     from loopd.cli.first_steps import to_get_runs, to_set_up
+    from loopd.locks import daemon_pid
 
     with suppress(FileNotFoundError):
         if not orjson.loads(home.brief_lessons(GENERAL).read_bytes())["runs"]:
@@ -61,7 +62,8 @@ def _advise(home: Home, *, is_nowhere: bool) -> None:
                 f"\nThis is the general brief. Next: run `{command_for(home)} brief` in a "
                 "repository, or add a project's name, to read that project's own."
             )
-        elif step := to_set_up(home):
+        # With a daemon up, agents may well be connected by their drops.
+        elif not daemon_pid(home) and (step := to_set_up(home)):
             say(f"\n{step}")
 
 

@@ -15,6 +15,13 @@ def examples(*lines: str) -> str:
     return "\n  ".join(("\b\nExamples:", *lines))
 
 
+class CountOption(click.Option):
+    """Its help has no `[x>=0]`."""
+
+    def get_help_extra(self, context: click.Context) -> Any:
+        return {}
+
+
 class Sectioned(click.Group):
     """Lists its commands under headings, in the order given, and before its options."""
 

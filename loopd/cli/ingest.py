@@ -30,7 +30,8 @@ def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> No
     """Store the runs in files now, with no daemon.
 
     A FILE holds a run as a JSON object, or one run to a line. Only `task` and `outcome` are
-    required. It says what is wrong with any run that it cannot store. - reads standard input.
+    required. It says what is wrong with any run that it cannot store.
+    The FILE `-` is standard input.
     """
     from loopd.engine.ingest.file import ingest as ingest_file
     from loopd.engine.ingest.file import publish_ingested

@@ -73,7 +73,7 @@ def cli() -> None:
     """Stop coding agents from making the same mistake twice.
 
     loopd learns lessons from runs, the tasks that your agents have done, and keeps a short brief
-    for the next agent to read. To begin, run `loopd import`.
+    for the next agent to read.
     """
 
 

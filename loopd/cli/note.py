@@ -55,7 +55,7 @@ def note(
     """Add a line of your own to a brief.
 
     TEXT goes in the briefs that --tags names, or else in this repository's, or else in every brief.
-    - reads it from standard input.
+    If TEXT is `-`, it is read from standard input.
     """
     from loopd.engine.note import leave_note
     from loopd.engine.propose import leave_proposal

@@ -14,7 +14,7 @@ from loopd.cli.common import (
     standard_input,
     tags_option,
 )
-from loopd.cli.help import examples
+from loopd.cli.help import CountOption, examples
 from loopd.home import Home
 
 
@@ -33,6 +33,7 @@ from loopd.home import Home
 @click.option(
     "--max",
     "most",
+    cls=CountOption,
     default=10,
     type=click.IntRange(0),
     metavar="N",
@@ -57,7 +58,7 @@ def query(
 ) -> None:
     """Ask what is known about a task or an error.
 
-    TEXT describes the task, or is the error's output, and - reads it from standard input. In a
+    TEXT describes the task, or is the error's output, or is `-` to read standard input. In a
     repository, the answer is from that project's runs.
     """
     from loopd.engine.query import USUAL_RUNS, answer, answer_json, question_of

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 MAX_QUOTES_SHOWN = 4
 KEYS = {"a": "accept", "p": "personal", "r": "reword", "d": "dismiss", "s": "skip", "q": "quit"}
-SOURCES = {"counting": "said often", "model": "worded by a model", "note": "proposed in a note"}
+SOURCES = {"counting": "from prompts", "model": "worded by a model", "note": "proposed in a note"}
 INTRODUCTION = """\
 No agent is told any of these until you accept it. Many are just requests: dismiss those.
   a  accept it for the brief            r  reword it first, as a rule

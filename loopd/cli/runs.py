@@ -13,7 +13,7 @@ from loopd.cli.common import (
     say,
     tags_option,
 )
-from loopd.cli.help import examples
+from loopd.cli.help import CountOption, examples
 from loopd.home import Home
 from loopd.text import one_line
 
@@ -29,6 +29,7 @@ OUTCOME_OR_ANY = click.Choice([*OUTCOMES.choices, ""], case_sensitive=False)
 )
 @click.option(
     "--last",
+    cls=CountOption,
     default=20,
     type=click.IntRange(0, 2**31),
     metavar="N",

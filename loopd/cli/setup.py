@@ -28,18 +28,28 @@ if TYPE_CHECKING:
     from loopd.agents.setup.changes import SetupPlan
 
 CLIENTS = agents_with("setup")
+HELP = f"""Connect your agents: give them briefs, and record their tasks.
+
+It changes the agent's own settings, to add hooks, a skill, and permission to write to loopd's
+inbox. AGENT is one of {", ".join(CLIENTS)}. With none named, it finds those that are installed, and
+asks about each. For any other agent, `loopd setup agents-md` puts a few lines in this repository's
+AGENTS.md."""
 
 
 @click.command(
+    help=HELP,
     epilog=examples(
         "loopd setup",
         "loopd setup claude --guard",
         "loopd setup codex --project --dry-run",
         "loopd setup gemini --undo",
-    )
+    ),
 )
 @click.argument(
-    "agent", type=click.Choice([*CLIENTS, "agents-md"], case_sensitive=False), required=False
+    "agent",
+    type=click.Choice([*CLIENTS, "agents-md"], case_sensitive=False),
+    required=False,
+    metavar="[AGENT]",
 )
 @click.option("--dry-run", is_flag=True, help="Only show the lines that would change.")
 @click.option("--undo", is_flag=True, help="Remove what was added. Runs and briefs are kept.")
@@ -53,12 +63,6 @@ CLIENTS = agents_with("setup")
 @json_option
 @click.pass_obj
 def setup(home: Home, /, agent: str | None, yes: bool, as_json: bool, **flags: Any) -> None:
-    """Connect your agents: give them briefs, and record their tasks.
-
-    It changes the agent's own settings, to add hooks, a skill, and permission to write to loopd's
-    inbox. With no agent named, it finds those that are installed, and asks about each. For any
-    other agent, `loopd setup agents-md` puts a few lines in this repository's AGENTS.md.
-    """
     request = Request(**flags)
     if not str(home.root).isprintable():
         raise LoopdError(
