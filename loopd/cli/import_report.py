@@ -66,12 +66,10 @@ def _learned(home: Home, projects: Counter[str]) -> Iterator[str]:
 
     rules = engine.rules()
     scopes = list(dict.fromkeys(rules.scope(name) for name, _ in busiest)) or [GENERAL]
-    taught = {scope: lines for scope in scopes if (lines := _lessons(home, scope))}
-    if not taught and (general := _lessons(home, GENERAL)):
-        taught = {GENERAL: general}
-    for place, (scope, lines) in enumerate(list(taught.items())[:PROJECTS_QUOTED]):
+    taught = _top_lessons(home, scopes) or _top_lessons(home, [GENERAL])
+    for scope, lines in taught.items():
         yield "\nTop lessons:" if scope == GENERAL else f"\nTop lessons of {one_line(scope, 60)}:"
-        yield from lines[: LESSONS_OF_OTHERS if place else LESSONS_OF_THE_FIRST]
+        yield from lines
 
     if taught:
         yield f"\nAll that was learned is in {home.learnings}."
@@ -83,9 +81,14 @@ def _learned(home: Home, projects: Counter[str]) -> Iterator[str]:
     yield f"\n{step or first_steps.to_read(home, next(iter(taught or scopes)))}"
 
 
-def _lessons(home: Home, scope: str) -> list[str]:
-    try:
-        lessons = orjson.loads(home.brief_lessons(scope).read_bytes())["lessons"]
-    except FileNotFoundError:
-        return []
-    return [f"- {lesson['text']} [{lesson['id']}]" for lesson in lessons]
+def _top_lessons(home: Home, scopes: list[str]) -> dict[str, list[str]]:
+    """The first lines of the first briefs. A lesson that several of them have is quoted once."""
+    top: dict[str, list[str]] = {}
+    quoted: set[str] = set()
+    for scope in scopes:
+        if len(top) < PROJECTS_QUOTED and (file := home.brief_lessons(scope)).exists():
+            new = [x for x in orjson.loads(file.read_bytes())["lessons"] if x["id"] not in quoted]
+            if best := new[: LESSONS_OF_OTHERS if top else LESSONS_OF_THE_FIRST]:
+                top[scope] = [f"- {lesson['text']} [{lesson['id']}]" for lesson in best]
+                quoted.update(lesson["id"] for lesson in best)
+    return top

@@ -75,6 +75,13 @@ def test_import_quotes_each_projects_own_brief_and_only_when_something_is_new(lo
     assert "Top lessons" not in loopd("import").stdout
 
 
+def test_import_quotes_an_error_of_two_projects_once(loopd, tmp_path):
+    write_logs(tmp_path, "shop", range(3))
+    write_logs(tmp_path, "blog", (3, 4))
+    assert loopd("import").stdout.count("psycopg") == 1
+    assert "psycopg" in loopd.brief("blog")
+
+
 @pytest.mark.parametrize("command", ["import", "review", "status"])
 def test_with_no_runs_the_next_step_depends_on_what_is_installed(loopd, tmp_path, command):
     assert next_command(everything(loopd(command))) == "loopd start"
