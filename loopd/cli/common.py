@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+import shlex
+import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
@@ -32,6 +34,10 @@ def tags_option(meaning: str) -> Callable[[Command], Command]:
     """It may be repeated, and each value may list several."""
     names = "--tags", "--tag", "tags"
     return click.option(*names, multiple=True, type=legible, metavar="A,B", help=meaning)
+
+
+def split_tags(values: Iterable[str]) -> list[str]:
+    return [name for value in values for name in value.split(",") if name.strip()]
 
 
 def standard_input() -> str:
@@ -114,6 +120,16 @@ def say(message: str) -> None:
     click.echo(message, err=True)
 
 
+def tally(verdicts: Mapping[str, int]) -> str:
+    """Such as "3 stored, 1 updated"."""
+    return ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items()) or "no runs"
+
+
+def command_for(home: Home) -> str:
+    """How to type a command that is to work on this home."""
+    return "loopd" if home.root == Home().root else f"loopd --home {shlex.quote(str(home.root))}"
+
+
 def current_project(home: Home) -> str:
     """Empty outside a repository, unless config.toml names the folder."""
     from loopd.files import file_name
@@ -149,3 +165,11 @@ def current_checkout() -> Path:
         f"{Path.cwd()} is not in a git repository",
         cure="Run this in the repository that it is for",
     )
+
+
+def end_as_on_ctrl_c() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # `nohup` has asked for this one to be ignored.
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)

@@ -8,9 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from loopd.cli.common import current_project, emit, emit_json, json_option, legible, opened, say
+from loopd.cli.common import (
+    current_project,
+    emit,
+    emit_json,
+    end_as_on_ctrl_c,
+    json_option,
+    legible,
+    opened,
+    say,
+)
 from loopd.cli.help import complete_tag, examples
-from loopd.cli.study import end_as_on_ctrl_c
 from loopd.errors import LoopdError
 from loopd.home import GENERAL, Home
 from loopd.text import counted, one_line
@@ -39,8 +47,9 @@ def distill(
 ) -> None:
     """Have your agent read what people said, and propose rules.
 
-    It sends a redacted digest of what is new in PROJECT, or else in the current repository, or
-    else in every project.
+    It sends your agent, and so its model, a redacted digest of what people have said since the last
+    time. PROJECT is by default this repository's, or else every project. `loopd review` then goes
+    through the proposals.
     """
     from msgspec.structs import replace
 

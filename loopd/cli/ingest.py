@@ -11,6 +11,7 @@ from loopd.cli.common import (
     json_option,
     opened,
     say,
+    tally,
 )
 from loopd.cli.help import examples
 from loopd.errors import LoopdError
@@ -26,7 +27,12 @@ LISTED = 10
 @json_option
 @click.pass_obj
 def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> None:
-    """Store runs now, and say what is wrong with any."""
+    """Store the runs in files now, with no daemon.
+
+    A FILE holds a run as a JSON object, or one run to a line. Only `task` and `outcome` are
+    required. It says what is wrong with any run that it cannot store.
+    The FILE `-` is standard input.
+    """
     from loopd.engine.ingest.file import ingest as ingest_file
     from loopd.engine.ingest.file import publish_ingested
 
@@ -52,8 +58,7 @@ def ingest(home: Home, files: tuple[str, ...], stdin: bool, as_json: bool) -> No
     if as_json:
         emit_json({"records": [record._asdict() for record in taken], "errors": errors})
     elif len(taken) > LISTED:
-        counts = Counter(record.status for record in taken)
-        emit(", ".join(f"{count:,} {status}" for status, count in counts.items()))
+        emit(tally(Counter(record.status for record in taken)))
     elif taken:
         emit("\n".join(f"{one_line(record.id)}: {record.status}" for record in taken))
     for warning in list(dict.fromkeys(w for record in taken for w in record.warnings))[:LISTED]:

@@ -17,9 +17,9 @@ from loopd.cli.common import progress
 from loopd.cli.distill import distill
 from loopd.cli.export import export
 from loopd.cli.forget import forget
-from loopd.cli.help import Sectioned, examples
+from loopd.cli.help import Sectioned
 from loopd.cli.hook import hook
-from loopd.cli.import_ import home_beside, import_, mention_old_database
+from loopd.cli.import_ import import_
 from loopd.cli.ingest import ingest
 from loopd.cli.init import init
 from loopd.cli.insights import insights
@@ -27,6 +27,7 @@ from loopd.cli.lesson import lesson
 from loopd.cli.mcp import mcp
 from loopd.cli.migrate import migrate
 from loopd.cli.note import note
+from loopd.cli.old_database import home_beside, mention_old_database
 from loopd.cli.patterns import patterns
 from loopd.cli.promote import promote
 from loopd.cli.query import query
@@ -48,17 +49,16 @@ from loopd.errors import LoopdError, explained
 from loopd.home import Home
 
 SECTIONS = {
-    "Telling it": (import_, ingest, note),
-    "Asking it": (brief, query, show, runs, patterns, insights, report),
-    "The daemon": (start, stop, status, run, service, init, version),
-    "Agents": (setup, hook, mcp),
-    "Your repository's AGENTS.md": (promote, audit),
-    "Tending it": (review, lesson, forget, export, analyze, rebuild, migrate),
-    "Deeper study, with your own agent": (distill, study, workflow, bootstrap),
+    "Start here": (import_, brief, setup, review, start, status),
+    "Connect a script or another tool": (ingest, mcp, hook),
+    "Read and correct the lessons": (query, note, lesson, show, runs, report, insights, patterns),
+    "Have your own agent find more lessons": (distill, study, workflow, bootstrap),
+    "Operate": (stop, service, run, forget, analyze, rebuild, migrate, init, version),
+    "Share with a team": (promote, audit, export),
 }
 PLACES = (
-    ("--home", "FOLDER", "Use this home.  [default: $LOOP_HOME or ~/.loop]"),
-    ("--db", "PATH", "Use the home PATH.loopd, and import PATH if it is loop 0.1.0's database."),
+    ("--home", "FOLDER", "The folder for all of loopd's data.  [default: $LOOP_HOME or ~/.loop]"),
+    ("--db", "PATH", "For loop 0.1.0's scripts: import this database into the home PATH.loopd."),
 )
 
 
@@ -66,16 +66,15 @@ PLACES = (
     cls=Sectioned,
     sections=SECTIONS,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog=examples(
-        "loopd import          learn from your agents' logs",
-        "loopd brief           read what this repository's next agent should know",
-        "loopd setup claude    have each session start with that",
-        "loopd COMMAND --help  see more",
-    ),
+    epilog="`loopd COMMAND --help` says more of each command, with examples.",
 )
 @click.version_option(__version__, message="%(prog)s v%(version)s")
 def cli() -> None:
-    """Stop coding agents from making the same mistake twice."""
+    """Stop coding agents from making the same mistake twice.
+
+    loopd learns lessons from runs, the tasks that your agents have done, and keeps a short brief
+    for the next agent to read.
+    """
 
 
 @cli.command("help", hidden=True)

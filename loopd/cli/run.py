@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import click
 
-from loopd.cli.common import current_project, opened, say
+from loopd.cli.common import current_project, opened, say, tally
 from loopd.cli.help import examples
 from loopd.errors import LoopdError
 from loopd.home import Home
@@ -13,10 +13,10 @@ from loopd.text import one_line
 
 
 @click.command(epilog=examples("loopd run", "loopd run --once"))
-@click.option("--once", is_flag=True, help="Take what is waiting, analyze, publish and exit.")
+@click.option("--once", is_flag=True, help="Store the waiting drops, update the briefs, and exit.")
 @click.pass_obj
 def run(home: Home, once: bool) -> None:
-    """Run the daemon in the foreground."""
+    """Run the daemon in the foreground, or do its work once."""
     if not once:
         from loopd.daemon.loop import Daemon
 
@@ -35,4 +35,4 @@ def run(home: Home, once: bool) -> None:
     for name, reason in rejections:
         say(f"Rejected {one_line(name)}: {one_line(reason, 400)}")
     if verdicts:
-        say(", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items()) + ".")
+        say(f"{tally(verdicts)}.")

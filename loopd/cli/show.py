@@ -24,7 +24,10 @@ LISTED = 20
 @json_option
 @click.pass_obj
 def show(home: Home, name: str, as_json: bool) -> None:
-    """Show a run, by its id or key, or the evidence for a lesson."""
+    """Show the evidence behind a lesson, or one run.
+
+    ID is a lesson's, from the brackets in a brief, or a run's, from `loopd runs` or its own record.
+    """
     from loopd.engine.runs import run_or_lesson
 
     found = run_or_lesson(opened(home), name)
@@ -37,9 +40,11 @@ def show(home: Home, name: str, as_json: bool) -> None:
 def as_text(found: dict[str, Any]) -> str:
     evidence = [] if "task" in found else found.pop("evidence")
     fields = [_field(key, value) for key, value in found.items() if value not in (None, "", [])]
-    more = [f"… and {len(evidence) - LISTED:,} more in --json"] * (len(evidence) > LISTED)
-    runs = map(_evidence_lines, evidence[:LISTED])
-    return "\n".join([*fields, *[""] * bool(evidence), *runs, *more])
+    if evidence:
+        fields += ["", *map(_evidence_lines, evidence[:LISTED])]
+    if len(evidence) > LISTED:
+        fields.append(f"… and {len(evidence) - LISTED:,} more in --json")
+    return "\n".join(fields)
 
 
 def _evidence_lines(run: dict[str, Any]) -> str:

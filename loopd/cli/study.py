@@ -1,10 +1,8 @@
 """`loopd study`."""
 
-import signal
-
 import click
 
-from loopd.cli.common import emit, emit_json, json_option, opened, say
+from loopd.cli.common import emit, emit_json, end_as_on_ctrl_c, json_option, opened, say
 from loopd.cli.help import examples
 from loopd.home import Home
 
@@ -12,14 +10,15 @@ EXIT_CODES = {"FAILED": 1, "INTERRUPTED": 130}
 
 
 @click.command(epilog=examples("loopd study", "loopd study --once --json"))
-@click.option("--once", is_flag=True, help="Do one round.")
+@click.option("--once", is_flag=True, help="Stop after one round.")
 @click.option("--weekly", is_flag=True, hidden=True)
 @json_option
 @click.pass_obj
 def study(home: Home, once: bool, weekly: bool, as_json: bool) -> None:
-    """Plan what to find out about failures, and have your agent do it.
+    """Have your agent look into why runs keep failing.
 
-    With no `agent` under [study] in config.toml, it only writes the plan and the evidence.
+    It plans what to find out, and gives your agent the evidence, round after round. With no `agent`
+    under [study] in config.toml, it only writes the plan and the evidence, in the home's study/.
     """
     import msgspec
 
@@ -35,8 +34,10 @@ def study(home: Home, once: bool, weekly: bool, as_json: bool) -> None:
         emit_json(msgspec.to_builtins(report))
     else:
         lines = [f"Stopped: {report.stop} ({report.reason})."]
-        lines += [f"Rounds: {len(report.rounds)}, for {report.usage}."] * bool(report.rounds)
-        lines += ["", "Priority  Before  After  Topic"] * bool(report.topics)
+        if report.rounds:
+            lines.append(f"Rounds: {len(report.rounds)}, for {report.usage}.")
+        if report.topics:
+            lines += ["", "Priority  Before  After  Topic"]
         for topic in report.topics:
             before = "new" if topic.before is None else f"{topic.before}%"
             lines.append(f"{topic.priority:<8}  {before:>6}  {topic.after:>4}%  {topic.name}")
@@ -44,11 +45,3 @@ def study(home: Home, once: bool, weekly: bool, as_json: bool) -> None:
     if report.error:
         say(f"Error: {report.error}")
     raise SystemExit(EXIT_CODES.get(report.stop, 0))
-
-
-def end_as_on_ctrl_c() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    # `nohup` has asked for this one to be ignored.
-    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, signal.default_int_handler)

@@ -6,9 +6,8 @@ from typing import IO
 
 import click
 
-from loopd.cli.common import emit, json_option, legible, say
+from loopd.cli.common import emit, end_as_on_ctrl_c, json_option, legible, say
 from loopd.cli.help import examples
-from loopd.cli.study import end_as_on_ctrl_c
 from loopd.home import Home
 from loopd.text import one_line
 
@@ -23,7 +22,12 @@ from loopd.text import one_line
 @click.option(
     "--file", type=click.File("rb"), required=True, help="The text to work on; - is stdin."
 )
-@click.option("--format", "form", type=click.Choice(["json", "markdown"]), help="By default, json.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["json", "markdown"]),
+    help="The answer's format.  [default: json]",
+)
 @click.option(
     "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to stdout."
 )
@@ -32,7 +36,10 @@ from loopd.text import one_line
 def workflow(
     home: Home, name: str, file: IO[bytes], form: str | None, output: Path | None, as_json: bool
 ) -> None:
-    """Have your agent run a workflow, such as summarize, on a file."""
+    """Have your agent run a workflow, such as summarize, on a file.
+
+    A workflow is a prompt, with a schema for its answer. `loopd bootstrap` lists their files.
+    """
     import orjson
 
     from loopd.settings import load_settings

@@ -67,7 +67,8 @@ class LessonCache:
     @contextmanager
     def saving_last(self) -> Iterator[None]:
         """So that no brief waits for these files."""
-        self._unsaved = unsaved = {}
+        unsaved: dict[str, _Cached] = {}
+        self._unsaved = unsaved
         try:
             yield
         finally:
