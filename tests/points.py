@@ -72,6 +72,7 @@ POINTS = {
     "jobs": "loopd.daemon.jobs:jobs_of",
     "starting a job": "loopd.daemon.scheduler:Scheduler._start",
     "job check seconds": "loopd.daemon.scheduler:CHECK_SECONDS",
+    "job hold seconds": "loopd.daemon.scheduler:MAX_HELD_SECONDS",
     "job time limit": "loopd.daemon.scheduler:TIME_LIMIT_SECONDS",
     "launchctl retry seconds": "loopd.daemon.launchd:RETRY_SECONDS",
     "opening the home": "loopd.cli.common:opened",

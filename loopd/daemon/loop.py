@@ -147,7 +147,7 @@ class Daemon:
         with self._attempt("intake"), intake.repair.noticing():
             log_step(intake.step())
             self._busy_since = None
-            scheduler.run_pending()
+            scheduler.run_pending(behind=intake.has_backlog)
         self._report(self._troubles | scheduler.failures | intake.stuck())
         if "intake" in self._troubles:
             self._engine.db.close()

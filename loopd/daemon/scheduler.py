@@ -15,6 +15,7 @@ from loopd.engine.core import SCHEDULED
 from loopd.text import one_line
 
 CHECK_SECONDS = 5
+MAX_HELD_SECONDS = 60
 RETRY_SECONDS = 300
 TIME_LIMIT_SECONDS = 3600
 
@@ -46,13 +47,14 @@ class Scheduler:
         ]
         self._running: dict[str, _Running] = {}
         self._retry_at: dict[str, float] = {}
-        self._check_at = 0.0
+        self._check_at = time.monotonic()
 
-    def run_pending(self) -> None:
+    def run_pending(self, *, behind: bool = False) -> None:
+        """While intake is `behind`, jobs wait: they would slow it, and judge half a backlog."""
         for name, running in list(self._running.items()):
             self._check_on(name, running)
         now = time.monotonic()
-        if now < self._check_at:
+        if now < self._check_at + (MAX_HELD_SECONDS if behind else 0):
             return
         self._check_at = now + CHECK_SECONDS
         # `schedule` forgets at exit and counts in local time, which jumps, so it is set each time.

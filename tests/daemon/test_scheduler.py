@@ -7,8 +7,8 @@ from loopd.daemon.scheduler import Job, Scheduler
 from loopd.engine.analysis.schedule import LastRun
 from loopd.engine.open import open_engine
 from loopd.home import Home
-from tests.inbox.watching import await_log, await_stored, prepare, run
-from tests.points import instead
+from tests.inbox.watching import await_log, await_stored, line, numbered, prepare, run
+from tests.points import instead, setting
 
 
 def test_jobs_missed_during_downtime_run_at_the_start_and_others_do_not(loopd, unforked):
@@ -41,6 +41,25 @@ return [Job(n, 60, ["sh", "-c", s], lambda: 0) for n, s in scripts.items()]
     assert daemon.process.wait(60) == 0
     with pytest.raises(ProcessLookupError):
         os.kill(int(pid_file.read_text()), 0)
+
+
+@pytest.mark.parametrize(("seconds", "waits"), [(600, True), (0, False)])
+def test_jobs_wait_for_a_backlog_but_not_for_ever(loopd, seconds, waits):
+    seen = loopd.home / "seen"
+    jobs = f"""
+from loopd.daemon.scheduler import Job
+from loopd.store.index import all_runs
+def due():
+    print(all_runs(args[0].db).runs, file=open({str(seen)!r}, "a"), flush=True)
+    return 0
+return [Job("counts", 60, ["true"], due)]
+"""
+    patch = instead("jobs", jobs) + setting("job hold seconds", seconds)
+    prepare(loopd, patch=patch + setting("batch records", 10))
+    for task in numbered(100):
+        (loopd.home / f"inbox/{task}.json").write_text(line(task))
+    await_log(loopd.start(), "job=counts")
+    assert (seen.read_text().split()[0] == "100") == waits
 
 
 def test_job_past_its_time_limit_is_ended_and_not_retried_at_once(loopd, set_point, monkeypatch):

@@ -102,6 +102,10 @@ class Intake:
     def is_busy(self) -> bool:
         return self._is_behind() or self._owes_briefs or self._owes_removal
 
+    @property
+    def has_backlog(self) -> bool:
+        return self._backlog.has_older or bool(self.inbox.waiting) or self._owes_briefs
+
     def wait(self, seconds: float) -> None:
         """Rest until there is work, or until `wake`."""
         if not self.is_busy:
