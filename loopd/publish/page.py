@@ -14,18 +14,9 @@ from loopd.learn.stats.totals import Totals
 from loopd.publish.brief import success
 from loopd.publish.chart import sparkline
 from loopd.publish.figures import ABOUT, HEADINGS, NOTHING, cost_cells
+from loopd.publish.markdown import brief_link, bullets, document, filled_table, section
 from loopd.publish.project_part import ProjectPart
-from loopd.publish.week import (
-    Week,
-    brief_link,
-    bullets,
-    document,
-    filled_table,
-    progress,
-    rate,
-    section,
-    tag_trends,
-)
+from loopd.publish.week import Week, progress, rate, tag_trends
 from loopd.record.identity import moment
 from loopd.text import code, counted, plain
 

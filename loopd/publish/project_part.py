@@ -15,7 +15,7 @@ from loopd.learn.lessons.rules import Entry
 from loopd.learn.stats.shares import Share
 from loopd.publish.brief import percent, success
 from loopd.publish.figures import HEADINGS, NOTHING, cost_cells, cost_in_words, estimate, joined
-from loopd.publish.week import brief_link, bullets, filled_table, section
+from loopd.publish.markdown import brief_link, bullets, filled_table, section
 from loopd.text import code, counted, quoted
 
 FINDINGS, CHORES, ROWS, RULES, EFFECTS = 3, 3, 4, 3, 5

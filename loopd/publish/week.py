@@ -1,10 +1,8 @@
 """One week against those before it, as both the page and the weekly report tell it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
-from urllib.parse import quote
 
-from loopd.files import file_name
 from loopd.home import GENERAL
 from loopd.learn.insights.trends import History, Period, Shift, Trend
 from loopd.learn.lessons.evidence import Evidence
@@ -13,6 +11,7 @@ from loopd.learn.stats.shares import Share
 from loopd.learn.stats.totals import DAY
 from loopd.publish.brief import percent
 from loopd.publish.figures import NOTHING
+from loopd.publish.markdown import table
 from loopd.text import plain
 
 PLAIN_TO_SEE = 0.05
@@ -64,39 +63,6 @@ def tag_trends(week: Week) -> list[str]:
 
 def rate(share: Share) -> str:
     return percent(share.rate) if share.runs else NOTHING
-
-
-def section(heading: str, *blocks: str, level: int = 2) -> str:
-    """Nothing, if it has nothing to say."""
-    said = [block for block in blocks if block]
-    return "\n\n".join([f"{'#' * level} {heading}", *said]) if said else ""
-
-
-def bullets(items: Iterable[str]) -> str:
-    return "\n".join(f"- {item}" for item in items)
-
-
-def table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
-    """A heading that ends in a colon is over numbers."""
-    body = [[cell.replace("|", "\\|") for cell in row] for row in rows]
-    rule = ["--:" if heading.endswith(":") else "---" for heading in headings]
-    lines = [[heading.removesuffix(":") for heading in headings], rule, *body]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if body else ""
-
-
-def filled_table(headings: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> str:
-    """Without the columns that have nothing in them."""
-    kept = [at for at in range(len(headings)) if any(row[at] not in ("", NOTHING) for row in rows)]
-    lines = [tuple(line[at] for at in kept) for line in (headings, *rows)]
-    return table(lines[0], lines[1:])
-
-
-def brief_link(scope: str, home: str = "") -> str:
-    return f"[{plain(scope, 60)}]({home}briefs/{quote(file_name(scope))}.md)"
-
-
-def document(*blocks: str) -> str:
-    return "\n\n".join(block for block in blocks if block) + "\n"
 
 
 def _verdict(week: Week) -> str:

@@ -7,17 +7,8 @@ from loopd.learn.insights.trends import week_name
 from loopd.learn.lessons.activity import Setting
 from loopd.learn.lessons.pitfalls import pitfall_lesson
 from loopd.publish.brief import success
-from loopd.publish.week import (
-    Week,
-    brief_link,
-    bullets,
-    document,
-    progress,
-    rate,
-    section,
-    table,
-    tag_trends,
-)
+from loopd.publish.markdown import brief_link, bullets, document, section, table
+from loopd.publish.week import Week, progress, rate, tag_trends
 from loopd.text import counted
 
 LISTED = 10

@@ -8,12 +8,12 @@ from loopd.engine.directives import current_overrides
 from loopd.engine.refresh.conclusions import read_scope
 from loopd.engine.refresh.history import busiest, history_of, now
 from loopd.home import GENERAL
-from loopd.learn.insights.model import (
-    Insight,
+from loopd.learn.insights.from_pitfalls import (
     grading_insights,
     pitfall_insights,
     retirement_insights,
 )
+from loopd.learn.insights.model import Insight
 from loopd.learn.insights.surges import SPANS, Rates, errors_among, new_error, surge
 from loopd.learn.insights.trends import trend_insights
 from loopd.learn.lessons.comparisons import comparisons_of

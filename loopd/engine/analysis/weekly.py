@@ -9,7 +9,7 @@ from loopd.engine.directives import current_overrides
 from loopd.engine.refresh.history import history_of, times_of, week_of
 from loopd.files import replace_if_changed
 from loopd.home import GENERAL
-from loopd.learn.insights.model import live
+from loopd.learn.insights.from_pitfalls import live
 from loopd.learn.insights.trends import (
     WEEKS_KEPT,
     History,

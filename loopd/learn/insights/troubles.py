@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from loopd.learn.extract.blame import BLOCKED
 from loopd.learn.insights.before_after import BeforeAfter
 from loopd.learn.insights.costs import Cost
-from loopd.learn.insights.model import grade, is_hit_despite_the_brief, live
+from loopd.learn.insights.from_pitfalls import grade, is_hit_despite_the_brief, live
 from loopd.learn.lessons import checks, places
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.pitfalls import Pitfall, pitfall_lesson, pitfalls_in

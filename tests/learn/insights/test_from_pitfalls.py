@@ -1,6 +1,10 @@
 from msgspec.structs import replace
 
-from loopd.learn.insights.model import grading_insights, pitfall_insights, retirement_insights
+from loopd.learn.insights.from_pitfalls import (
+    grading_insights,
+    pitfall_insights,
+    retirement_insights,
+)
 from loopd.learn.lessons.evidence import evidence_of
 from loopd.learn.lessons.kinds import scope_of
 from loopd.learn.lessons.pitfalls import Cure, Pitfall
