@@ -8,8 +8,8 @@ from loopd.learn.extract.facts import Facts
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.wording import project_label
 from loopd.learn.notes.quoting import quoted_note
+from loopd.learn.stats.shares import percent
 from loopd.learn.stats.totals import Totals
-from loopd.publish.brief import percent
 from loopd.text import code, counted, plain, quoted
 
 LISTED = 3

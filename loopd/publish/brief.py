@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from loopd.home import GENERAL
 from loopd.learn.lessons.kinds import HEADINGS
 from loopd.learn.lessons.model import Lesson
+from loopd.learn.stats.shares import percent
 from loopd.learn.stats.totals import Totals
 from loopd.publish.shared_fixes import with_shared_fixes
 from loopd.text import counted, plain
@@ -118,11 +119,6 @@ def success(totals: Totals) -> str:
         return "no outcome known"
     known = f" of the {totals.decided:,} with a known outcome" if totals.unknown else ""
     return f"{percent(totals.success_rate)}{known} succeeded"
-
-
-def percent(share: float) -> str:
-    """Only all is 100%, and only none is 0%."""
-    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
 
 
 def _head(subject: BriefHeader, characters: int) -> str:

@@ -1,6 +1,7 @@
 """Costs as LEARNINGS.md writes them. An estimate has a sign, and no more digits than it merits."""
 
 from loopd.learn.insights.costs import Cost
+from loopd.learn.lessons.wording import joined
 from loopd.text import counted
 
 ABOUT, NOTHING = "≈", "–"
@@ -27,10 +28,6 @@ def cost_in_words(cost: Cost) -> str:
         _money(cost.dollars),
     )
     return joined([part for part, given in zip(parts, cost, strict=True) if given])
-
-
-def joined(parts: list[str]) -> str:
-    return f"{', '.join(parts[:-1])} and {parts[-1]}" if parts[1:] else "".join(parts)
 
 
 def _whole(number: float) -> int:

@@ -12,9 +12,10 @@ from loopd.learn.insights.trends import date_of
 from loopd.learn.insights.troubles import WRITE_DOWN, Trouble
 from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.rules import Entry
-from loopd.learn.stats.shares import Share
-from loopd.publish.brief import percent, success
-from loopd.publish.figures import HEADINGS, NOTHING, cost_cells, cost_in_words, estimate, joined
+from loopd.learn.lessons.wording import joined
+from loopd.learn.stats.shares import Share, percent
+from loopd.publish.brief import success
+from loopd.publish.figures import HEADINGS, NOTHING, cost_cells, cost_in_words, estimate
 from loopd.publish.markdown import brief_link, bullets, filled_table, section
 from loopd.text import code, counted, quoted
 
@@ -214,8 +215,7 @@ def _rows(troubles: Sequence[Trouble]) -> list[Row]:
 
 
 def _times_repeated(entry: Entry) -> int:
-    sessions = max(entry.proposal.sessions, entry.rule.sessions if entry.rule else 0)
-    return 0 if entry.proposal.pitfall else max(sessions - 1, 0)
+    return 0 if entry.proposal.pitfall else max(entry.sessions - 1, 0)
 
 
 def _sessions(rows: Sequence[Row]) -> int:

@@ -2,10 +2,11 @@
 
 import re
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from loopd.errors import LoopdError
+from loopd.learn.lessons.advice import advice_of, grouped_by_line
 from loopd.learn.lessons.model import Lesson
 
 HEADING = "## Lessons from past sessions"
@@ -89,7 +90,7 @@ def with_lessons(block: Block, lessons: Sequence[Lesson], removed: Collection[st
         elif kept or not ids:
             lines.append(line)
             waiting = {name: lesson for name, lesson in waiting.items() if name not in ids}
-    for its in _sharing_lines(sorted(waiting.values(), key=_place)):
+    for its in grouped_by_line(sorted(waiting.values(), key=_place)):
         write(its)
     standing = {_checksum(line) for line in lines}
     kept_ids = ((n, check) for n, check in written.items() if n not in removed or check in standing)
@@ -107,21 +108,12 @@ def without_block(block: Block) -> str:
 
 
 def line_of(lessons: Sequence[Lesson]) -> str:
-    opening = lessons[0].advice_opening
-    parts = [lesson.advice.removeprefix(opening).removesuffix(".") for lesson in lessons]
-    text = f"{opening}{', '.join(parts)}." if opening else lessons[0].advice
+    text = advice_of(lessons)
     return "- " + IMPORT.sub(lambda found: f"`{found[2]}`" if found[2] else found[0], text)
 
 
 def _place(lesson: Lesson) -> int:
     return (*ORDER, lesson.kind).index(lesson.kind)
-
-
-def _sharing_lines(lessons: Sequence[Lesson]) -> Iterator[list[Lesson]]:
-    groups: dict[str, list[Lesson]] = {}
-    for lesson in lessons:
-        groups.setdefault(lesson.advice_opening or lesson.id, []).append(lesson)
-    yield from groups.values()
 
 
 def _checksum(line: str) -> str:

@@ -7,9 +7,8 @@ from loopd.home import GENERAL
 from loopd.learn.insights.trends import History, Period, Shift, Trend
 from loopd.learn.lessons.evidence import Evidence
 from loopd.learn.lessons.pitfalls import Pitfall
-from loopd.learn.stats.shares import Share
+from loopd.learn.stats.shares import Share, percent
 from loopd.learn.stats.totals import DAY
-from loopd.publish.brief import percent
 from loopd.publish.figures import NOTHING
 from loopd.publish.markdown import table
 from loopd.text import plain

@@ -14,9 +14,9 @@ from loopd.learn.insights.ledger import Ledger
 from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.rules import Entry
+from loopd.learn.lessons.wording import joined
 from loopd.learn.stats.totals import Totals
 from loopd.publish.chart import draw_chart
-from loopd.publish.figures import joined
 from loopd.publish.page import CHART, Overview, write_page
 from loopd.publish.project_part import Finding, ProjectPart
 from loopd.record.identity import short_hash

@@ -57,15 +57,19 @@ class Line(NamedTuple):
         return self.block[self.place + 1 : self.place + 3]
 
     @property
+    def label(self) -> str:
+        """The heading, or the line that ends in a colon, that it stands directly under."""
+        above = self.lead[-1] if self.lead else ""
+        return above if above.startswith("#") or above.rstrip("*_ ").endswith(":") else ""
+
+    @property
     def context(self) -> str:
         following = [] if self.is_code else self.after[:1]
         return "\n".join((*self.lead, *self.before, self.text, *following))
 
     def disowns(self, start: int, end: int) -> bool:
         """Whether this part of it is named as what not to do, or as what is no more."""
-        introduction = self.lead[-1] if self.lead else ""
-        is_a_label = introduction.startswith("#") or introduction.rstrip("*_ ").endswith(":")
-        if is_a_label and _is_against(_clauses(introduction)[-1]):
+        if self.label and _is_against(_clauses(self.label)[-1]):
             return True
         if self.is_code:
             above = (x for x in reversed(self.before) if not x.strip() or COMMENT.match(x.strip()))

@@ -14,6 +14,7 @@ from loopd.learn.audit.prescribed import (
     is_outside_its_shell,
     prescribed_in,
 )
+from loopd.learn.lessons.advice import advice_of, grouped_by_line
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.staleness import paths_run_by
 from loopd.learn.shell.command import Command, job_of
@@ -49,19 +50,13 @@ class Needs:
 
 def unsaid(lessons: Sequence[Lesson]) -> Iterator[AuditFinding]:
     """One finding for each line that `promote` would write."""
-    grouped: dict[str, list[Lesson]] = {}
-    for lesson in sorted(lessons, key=lambda lesson: -lesson.sessions):
-        grouped.setdefault(lesson.advice_opening or lesson.id, []).append(lesson)
-    for its in grouped.values():
-        first, opening = its[0], its[0].advice_opening
-        parts = (lesson.advice.removeprefix(opening).removesuffix(".") for lesson in its)
-        advice = f"{opening}{', '.join(parts)}." if opening else first.advice
+    for its in grouped_by_line(sorted(lessons, key=lambda lesson: -lesson.sessions)):
         yield AuditFinding(
             "missing",
-            f"No instruction file says: {advice}",
+            f"No instruction file says: {advice_of(its)}",
             f"Add it with `loopd promote {' '.join(lesson.id for lesson in its)}`.",
-            sessions=first.sessions,
-            lesson=first.id,
+            sessions=its[0].sessions,
+            lesson=its[0].id,
         )
 
 

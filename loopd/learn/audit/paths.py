@@ -159,7 +159,7 @@ def _inside(folder: str) -> str:
 
 
 def _is_excused(line: Line, start: int, end: int) -> bool:
-    label = [text for text in line.lead[-1:] if text.rstrip("*_ ").endswith(":") or text[0] == "#"]
+    label = [line.label] if line.label else []
     own = [line.text] if line.is_code else [*line.before[-1:], line.text, *line.after[:1]]
     words = NAME.sub(lambda x: "…" if "/" in x[0] else x[0], " ".join((*label, *own)))
     return line.disowns(start, end) or bool(NEED_NOT_EXIST.search(words))

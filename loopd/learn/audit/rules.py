@@ -8,7 +8,6 @@ from typing import NamedTuple
 from loopd.instructions import SAME_POINT, has_phrase
 from loopd.learn.audit.finding import AuditFinding
 from loopd.learn.audit.lines import ITEM, LONGEST, SPAN, Line
-from loopd.learn.errors.findings import FORMATTING
 from loopd.learn.extract.blame import GIT_HOOKS
 from loopd.learn.lessons.checks import Check
 from loopd.learn.lessons.cue import EVERYDAY, literal_parts
@@ -54,8 +53,8 @@ def failing_checks(rules: Sequence[Written], checks: Iterable[Check]) -> Iterato
     for check in (check for check in checks if check.seen.sessions >= MIN_SESSIONS):
         if rule := next((rule for rule in rules if _is_checked_by(rule, check)), None):
             tool = f"the {code(check.tool)} hook" if check.is_hook else code(check.tool)
-            subject = check.rule if check.rule in ("", FORMATTING) else code(check.rule)
-            failure = f"{tool} failed{subject and f' on {subject}'} in {check.seen.amount}"
+            on = f" on {check.shown_rule}" if check.rule else ""
+            failure = f"{tool} failed{on} in {check.seen.amount}"
             yield AuditFinding(
                 "rule",
                 f"It says {quoted(rule.text, 120)}, yet {failure}.",
@@ -94,7 +93,7 @@ def _is_checked_by(rule: Written, check: Check) -> bool:
     name, is_about_checks = check.rule, ABOUT_CHECKS.search(rule.line.context)
     # An everyday word, such as `unused`, may be there for any reason.
     is_distinct = not name.isalpha() or name in SPAN.findall(rule.text) or is_about_checks
-    if name not in ("", FORMATTING, *GIT_HOOKS) and is_distinct and has_phrase(rule.text, name):
+    if check.has_a_name and is_distinct and has_phrase(rule.text, name):
         return True
     if check.fixer and all(has_phrase(rule.text, part) for part in literal_parts(check.fixer)):
         return bool(re.search(r"(?i)\b(?:always|must|before|after)\b", rule.text))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from loopd.home import GENERAL
 from loopd.learn.extract.facts import Facts
 from loopd.learn.insights.model import Insight
-from loopd.learn.stats.shares import Share, chance_of_change
+from loopd.learn.stats.shares import Share, chance_of_change, percent
 from loopd.learn.stats.totals import Totals
 from loopd.text import plain
 
@@ -182,5 +182,4 @@ def _tested(candidates: list[Trend]) -> Iterator[Trend]:
 
 
 def _counts(share: Share) -> str:
-    rate = min(max(share.rate, 0.01), 0.99) if 0 < share.rate < 1 else share.rate
-    return f"{rate:.0%} ({share.hits:,} of {share.runs:,})"
+    return f"{percent(share.rate)} ({share.hits:,} of {share.runs:,})"

@@ -14,6 +14,7 @@ from loopd.learn.lessons import checks, places
 from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.pitfalls import Pitfall, pitfall_lesson, pitfalls_in
 from loopd.learn.lessons.scope import Scope
+from loopd.learn.lessons.wording import OVERRIDES
 from loopd.learn.notes.quoting import quoted_note
 from loopd.learn.shell.safety import overrides_a_safeguard
 from loopd.text import code, plain
@@ -24,7 +25,6 @@ MIN_WITHOUT_A_FIX = 3
 QUIET_SESSIONS = 50
 # How each chore begins that asks for a line in the instruction file.
 WRITE_DOWN = "**Write down"
-OVERRIDES = "overrides a safeguard"
 NO_SUCH_PROGRAM = re.compile(r"command not found|\w: not found$|not found in \$PATH")
 
 
@@ -119,7 +119,7 @@ def _places(scope: Scope) -> Iterator[Trouble]:
     found = {place.key: place for place in scope.of(places.Place)}
     for lesson in places.word(list(found.values()), scope):
         place = found[lesson.id]
-        path = code(f"{place.path}/" if place.members else place.path, LABEL_CHARACTERS)
+        path = code(place.shown_path, LABEL_CHARACTERS)
         if place.is_too_large:
             label = f"Files in {path} are too large" if place.members else f"{path} is too large"
             chore = "" if place.members else f"**Split it up.** {path} is too large to read whole."

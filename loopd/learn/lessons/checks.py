@@ -51,6 +51,15 @@ class Check(Conclusion, frozen=True):
     # Each session met it through another command, so `tool` is only an example.
     has_many_tools: bool = False
 
+    @property
+    def has_a_name(self) -> bool:
+        """Its rule is a tool's own, such as `E501`, and not formatting or a git hook as a whole."""
+        return self.rule not in ("", FORMATTING, *GIT_HOOKS)
+
+    @property
+    def shown_rule(self) -> str:
+        return self.rule if self.rule in ("", FORMATTING) else code(self.rule)
+
 
 def observe(run: Facts) -> dict[str, BrokenRule]:
     return {lesson_id("check", f"{run.project} {x.subject}"): x for x in run.broken_rules}
@@ -87,8 +96,7 @@ def word(checks: Sequence[Check], scope: Scope) -> Iterator[Lesson]:
         label = project_label(min(check.seen.projects), activity.setting.spans_projects)
         tool = f"The {plain(check.tool)} hook" if check.is_hook else code(check.tool)
         opening = f"{label}{tool} fails" + (" on " if check.rule else ": " * bool(check.message))
-        rule = check.rule if check.rule == FORMATTING else check.rule and code(check.rule)
-        said = check.message and code(check.message, MESSAGE_CHARACTERS)
+        rule, said = check.shown_rule, check.message and code(check.message, MESSAGE_CHARACTERS)
         if check.rule in GIT_HOOKS:
             rule, said = f"its {rule} hook" + (f", which runs {said}" if said else ""), ""
         where = f", in {code(check.files)}" if check.files else ""
@@ -101,7 +109,7 @@ def word(checks: Sequence[Check], scope: Scope) -> Iterator[Lesson]:
         score *= 1 if check.fixer else DECLINE ** said_of[opening]
         said_of[opening] += 1
         lesson = backed_by(check.seen, check.key, "check", text, score)
-        can_share = check.rule not in ("", FORMATTING, *GIT_HOOKS) and not check.fixer
+        can_share = check.has_a_name and not check.fixer
         cue = replace(_cue(check), is_current=activity.is_current(check.seen))
         opening = opening if can_share else ""
         lesson = replace(lesson, opening=opening, is_proven=bool(check.fixer), cue=cue)
@@ -113,8 +121,7 @@ def _with_advice(lesson: Lesson, check: Check, tool: str, *, can_share: bool) ->
         # It is in one person's settings for the agent, for all that the logs show.
         return lesson
     if check.fixer:
-        rule = check.rule if check.rule in ("", FORMATTING) else code(check.rule)
-        on = rule and f" on {rule}"
+        on = f" on {check.shown_rule}" if check.rule else ""
         advice = f"If {tool} fails{on}, run {code(check.fixer)}."
         return replace(lesson, advice=advice, paths=paths_run_by(check.fixer, given=True))
     is_no_codes_fault = not check.endings and ABOUT_THE_BRANCH.search(check.rule)
@@ -128,16 +135,15 @@ def _with_advice(lesson: Lesson, check: Check, tool: str, *, can_share: bool) ->
 
 
 def _cue(check: Check) -> Cue:
-    has_a_name = check.rule not in ("", FORMATTING, *GIT_HOOKS)
     message = max(literal_parts(check.message), key=len, default="")[:MESSAGE_CHARACTERS]
-    shown = check.rule if has_a_name or check.rule in GIT_HOOKS else message
+    shown = check.rule if check.has_a_name or check.rule in GIT_HOOKS else message
     printed = rf"(?<![\w-]){re.escape(shown)}(?![\w-])" if shown else "(?i:fail|error)"
     if shown.isalpha():
         # An everyday word is the rule only where a tool would put it, as in `(unused)`.
         printed = rf"[(\[/]{shown}[)\],]|{shown}:|(?m:\d.* {shown}$)|(?m:^{shown}\.\.)"
     # A rule that is named by a word of its own message, such as `unused`, is an everyday word.
-    is_distinct = has_a_name and check.rule.lower() not in check.message.lower().split()
-    written = f"`{shown}`" if has_a_name and not is_distinct and shown.isalpha() else shown
+    is_distinct = check.has_a_name and check.rule.lower() not in check.message.lower().split()
+    written = f"`{shown}`" if check.has_a_name and not is_distinct and shown.isalpha() else shown
     # A few sessions in a row work in one folder, so it takes more to tie a rule to it.
     is_confined = "*" in check.files and check.seen.sessions >= SESSIONS_FOR_A_FOLDER
     return Cue(

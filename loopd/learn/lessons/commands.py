@@ -15,7 +15,7 @@ from loopd.learn.lessons.evidence import MAX_OBSERVATIONS, Evidence, evidence_of
 from loopd.learn.lessons.model import Conclusion, Kind, Lesson, backed_by
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.staleness import paths_run_by
-from loopd.learn.lessons.wording import listed
+from loopd.learn.lessons.wording import OVERRIDES, listed
 from loopd.learn.shell.hide_values import HIDDEN, without_repeats
 from loopd.learn.shell.programs import QUIET_FLAGS, QUIET_VARIABLES, SOURCE_FILE
 from loopd.learn.shell.wrappers import ASSIGNMENT
@@ -75,9 +75,9 @@ class ProjectCommand(Conclusion, frozen=True):
 def observe(run: Facts) -> dict[str, list[PassedCommand]]:
     found: dict[str, list[PassedCommand]] = {}
     for passed in run.passes:
-        found.setdefault(_id(run.project, passed.program), []).append(passed)
+        found.setdefault(command_id(run.project, passed.program), []).append(passed)
         if passed.is_before_a_commit:
-            found.setdefault(_id(run.project, COMMIT), []).append(passed)
+            found.setdefault(command_id(run.project, COMMIT), []).append(passed)
     return found
 
 
@@ -85,7 +85,7 @@ def conclude(key: str, seen: Sequence[tuple[Facts, list[PassedCommand]]]) -> Pro
     if occasions(run for run, _ in seen) < 2:
         return None
     uses = [(run, passed) for run, passes in seen for passed in passes]
-    if key == _id(seen[0][0].project, COMMIT):
+    if key == command_id(seen[0][0].project, COMMIT):
         job, program, forms = COMMIT, COMMIT, list(_before_a_commit(uses))
     else:
         [(job, _)] = Counter(passed.job for _, passed in uses).most_common(1)
@@ -129,19 +129,20 @@ def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
             continue
         label += f" in {plain(project)}" if project and activity.setting.spans_projects else ""
         typed = listed(form.commands, MAX_BEFORE_A_COMMIT, LONGEST)
-        how = ", outside the sandbox (overrides a safeguard)" * form.is_outside_the_sandbox
+        where = ", outside the sandbox" if form.is_outside_the_sandbox else ""
+        how = f"{where} ({OVERRIDES})" if where else ""
         if command.job != COMMIT and (project, form.commands) in commits:
             how += ", and is run before a commit"
         text = f"{label}: {typed} passed in {form.seen.amount}{how}."
         score = saving * use(form) * DECLINE ** len(earlier) if _adds_to(earlier, form) else 0
         earlier += [form] if score else []
-        name = _id(project, f"{command.program} {form.mark}".strip())
+        name = command_id(project, f"{command.program} {form.mark}".strip())
         lesson = backed_by(form.seen, name, "command", text, score)
         yield replace(
             lesson,
             is_minor=score < MIN_SCORE,
             cue=_cue(form, command.job),
-            advice=f"{label}: {typed}{', outside the sandbox' * form.is_outside_the_sandbox}.",
+            advice=f"{label}: {typed}{where}.",
             advice_opening="" if command.job == COMMIT else f"{label}: ",
             paths=tuple(path for each in form.commands for path in paths_run_by(each)),
         )
@@ -165,13 +166,13 @@ def example(run: Facts, name: str) -> dict[str, str]:
     def is_meant(passed: PassedCommand) -> bool:
         subjects = [passed.program, *(f"{passed.program} {part}" for part in passed.parts)]
         subjects += [COMMIT] * passed.is_before_a_commit
-        return any(_id(run.project, subject) == name for subject in subjects)
+        return any(command_id(run.project, subject) == name for subject in subjects)
 
     typed = (" ".join(without_repeats(x.parts)) for x in run.passes if is_meant(x))
     return {"passed": "; ".join(list(dict.fromkeys(typed))[:MAX_BEFORE_A_COMMIT])}
 
 
-def _id(project: str, program: str) -> str:
+def command_id(project: str, program: str) -> str:
     return lesson_id("command", f"{project} {program}")
 
 

@@ -10,6 +10,7 @@ from loopd.learn.extract.attempts import Attempt
 from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.mine import ErrorOccurrence
 from loopd.learn.lessons.evidence import occasions
+from loopd.learn.lessons.wording import OVERRIDES
 from loopd.learn.shell.diff import TOKENS, DifferenceKind
 from loopd.learn.shell.hide_values import HIDDEN
 from loopd.learn.shell.portable import shared_form
@@ -267,7 +268,7 @@ def _bare_cure(record: TrackRecord, proven: list[TrackRecord], error: str) -> Cu
 
 
 def _with_evidence(record: TrackRecord, attempt: Attempt, fix: str, advice: str) -> Cure:
-    advice += " (overrides a safeguard)" if _is_an_override(advice) else ""
+    advice += f" ({OVERRIDES})" if _is_an_override(advice) else ""
     worked, tried = len(record.successes), len(record.outcomes)
     advice += f"; worked in {worked} of {tried}"
     return Cure(fix, advice, worked, tried, attempt.kind == "step", attempt.key, record.places)

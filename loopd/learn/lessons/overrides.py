@@ -15,7 +15,7 @@ from loopd.learn.lessons.rules import Rulebook, id_of_rule, rulebook_of
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.staleness import PathHistory
 from loopd.learn.lessons.told_notes import ToldNote
-from loopd.learn.lessons.wording import NOTE_CHARACTERS
+from loopd.learn.lessons.wording import NOTE_CHARACTERS, OVERRIDES
 from loopd.learn.notes.quoting import quoted_note
 from loopd.learn.shell.safety import overrides_a_safeguard
 from loopd.record.conditions import CustomPattern
@@ -175,7 +175,7 @@ def finding_lesson(finding: Finding, score: float = 0, *, labelled: bool = True)
     cited = [counted(len(finding.runs), "run")] * bool(finding.runs)
     cited += [code(place_of(lines), 80) for lines in finding.lines[:2]]
     where = f" in {plain(', '.join(finding.projects), 60)}" * bool(labelled and finding.projects)
-    warning = "; overrides a safeguard" * overrides_a_safeguard(finding.text)
+    warning = f"; {OVERRIDES}" if overrides_a_safeguard(finding.text) else ""
     words = quoted(finding.text, NOTE_CHARACTERS)
     text = f"{words} (model-written, from {', '.join(cited)}{where}{warning})"
     name, runs = note_id(finding.text), finding.runs

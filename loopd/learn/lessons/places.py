@@ -21,7 +21,6 @@ MIN_SESSIONS, MIN_WITH_AN_ANSWER, MIN_FOR_GUESSING = 3, 2, 5
 # The actions that a line saves: the failed read, and with an answer, the search as well.
 SAVING, SAVING_WITH_ANSWER = 1.0, 2.5
 MAX_FOLDERS = 3
-IN_PARTS = "too large to read whole ({}): search, or read with an offset and a limit."
 
 Misses = Sequence[tuple[Facts, MissedPath]]
 
@@ -35,6 +34,10 @@ class Place(Conclusion, frozen=True):
     # Of a folder: the paths that were missed in it.
     members: tuple[str, ...] = ()
     is_missing: bool = True
+
+    @property
+    def shown_path(self) -> str:
+        return f"{self.path}/" if self.members else self.path
 
 
 def observe(run: Facts) -> dict[str, tuple[str, MissedPath]]:
@@ -123,16 +126,22 @@ def word(places: Sequence[Place], scope: Scope) -> Iterator[Lesson]:
 
 
 def _advice(place: Place) -> str:
-    path = code(place.path + "/" * bool(place.members))
+    path = code(place.shown_path)
     right = listed(place.right, MAX_FOLDERS) if place.right and not place.is_guess else ""
     if place.is_too_large:
-        subject = f"Files in {path} are often" if place.members else f"{path} is"
-        return f"{subject} {IN_PARTS.replace(' ({})', '')}"
+        return _read_in_parts(place)
     if not right:
         return ""
     if not place.is_missing:
         return f"Look for files in {right}, and not directly in {path}."
     return f"There is no {path}: {'its files are in' if place.members else 'it is'} {right}."
+
+
+def _read_in_parts(place: Place, backing: str = "") -> str:
+    path = code(place.shown_path)
+    subject = f"Files in {path} are often" if place.members else f"{path} is"
+    advice = "search, or read with an offset and a limit"
+    return f"{subject} too large to read whole{backing}: {advice}."
 
 
 def _cue(place: Place) -> Cue:
@@ -171,25 +180,20 @@ def _id(project: str, path: str, is_too_large: bool) -> str:
 
 
 def _text(place: Place) -> str:
-    path, amount = code(place.path + "/" * bool(place.members)), place.seen.amount
+    path, amount = code(place.shown_path), place.seen.amount
     right = listed(place.right, MAX_FOLDERS) if place.right else ""
     if place.is_too_large:
-        subject = f"Files in {path} are often" if place.members else f"{path} is"
-        return f"{subject} {IN_PARTS.format(amount)}"
+        return _read_in_parts(place, f" ({amount})")
     if place.members and not place.is_missing:
         if right:
             return f"Files looked for in {path} were not there but in {right} ({amount})."
         return f"Names guessed in {path} often do not exist ({amount}): list the folder first."
-    answer = (
-        "its files are in"
-        if place.members
-        else "they went on to read"
-        if place.is_guess
-        else "it is"
-    )
-    return f"{path} does not exist ({amount} looked for it)" + (
-        f": {answer} {right}." if right else "."
-    )
+    missing = f"{path} does not exist ({amount} looked for it)"
+    if not right:
+        return f"{missing}."
+    if place.members:
+        return f"{missing}: its files are in {right}."
+    return f"{missing}: {'they went on to read' if place.is_guess else 'it is'} {right}."
 
 
 KIND = Kind("place", "Where things are", observe, conclude, Place, {"": 100}, word, example)

@@ -11,7 +11,9 @@ from loopd.learn.errors.signature import signature
 from loopd.learn.extract.facts import Facts
 from loopd.learn.ids import lesson_id
 from loopd.learn.lessons import checks, places
+from loopd.learn.lessons.commands import command_id
 from loopd.learn.lessons.notes import note_id
+from loopd.learn.lessons.tasks import task_id
 from loopd.record.redact import PLACEHOLDER
 from loopd.text import one_line
 
@@ -40,15 +42,14 @@ def named_in(facts: Facts) -> Iterator[tuple[str, str, str, str]]:
     for note in facts.notes:
         yield note_id(note), "note", note, ""
     for passed in facts.passes:
-        name = lesson_id("command", f"{facts.project} {passed.program}")
-        yield name, "command", passed.program, ""
+        yield command_id(facts.project, passed.program), "command", passed.program, ""
     for name, broken in checks.observe(facts).items():
         yield name, "check", f"{broken.subject} {broken.message}", ""
     for name, (path, miss) in places.observe(facts).items():
         # A folder's words are all in its files' paths, so the two are kept apart.
         yield name, "place" if path == miss.path else "folder", path, ""
     for task, _ in facts.tasks:
-        yield lesson_id("task", f"{facts.project} {task}"), "task", task, ""
+        yield task_id(facts.project, task), "task", task, ""
     if facts.failed:
         yield lesson_id("failure", facts.task_key), "failure", "", "task"
 

@@ -55,13 +55,17 @@ class Entry(NamedTuple):
         return scopes_of_rule(self.rule or self.proposal)
 
     @property
+    def sessions(self) -> int:
+        """How many it was said in, by this home's count or by that which came with the rule."""
+        return max(self.proposal.sessions, self.rule.sessions if self.rule else 0)
+
+    @property
     def is_personal(self) -> bool:
         """What nobody has agreed to share is personal too."""
         return self.rule is None or self.rule.personal
 
     def lesson(self, score: float = 0) -> Lesson:
-        proposal, is_accepted = self.proposal, self.state == "accepted"
-        sessions = max(proposal.sessions, self.rule.sessions if self.rule else 0)
+        proposal, sessions, is_accepted = self.proposal, self.sessions, self.state == "accepted"
         runs = tuple(dict.fromkeys(quote.run for quote in proposal.quotes))
         is_a_models = proposal.source == "model" and not is_accepted
         remarks = ["model-written"] if is_a_models else []
@@ -231,7 +235,7 @@ def _precedence(entry: Entry) -> tuple[int, int, int]:
     proposal = entry.proposal
     state = ("accepted", "dismissed", "unreviewed", "proposed", "aside").index(entry.state)
     if entry.state == "accepted":
-        return state, 0, -max(proposal.sessions, entry.rule.sessions if entry.rule else 0)
+        return state, 0, -entry.sessions
     source = "fix" if proposal.pitfall else proposal.source
     order = ("note", "model", "fix", "counting").index(source)
     return state, order, -proposal.sessions if source == "model" else 0

@@ -20,6 +20,10 @@ class ClosedTask(Conclusion, frozen=True):
     by_project: dict[str, Evidence]
 
 
+def task_id(project: str, task: str) -> str:
+    return lesson_id("task", f"{project} {task}")
+
+
 def observe(run: Facts) -> dict[str, tuple[str, str]]:
     return {lesson_id("task", task): (task, status) for task, status in reversed(run.tasks)}
 
@@ -46,7 +50,7 @@ def word(closed: Sequence[ClosedTask], scope: Scope) -> Iterator[Lesson]:
         backing = f"{seen.amount}, newest {seen.date}"
         text = f"{code(task)}{where} was found closed ({backing}): don't retry."
         score = SCORE * DECLINE**rank * scope.activity.fading(seen.times[0])
-        yield backed_by(seen, lesson_id("task", f"{project} {task}"), "task", text, score)
+        yield backed_by(seen, task_id(project, task), "task", text, score)
 
 
 KIND = Kind("task", "Closed tasks", observe, conclude, ClosedTask, {"": 50}, word)

@@ -9,7 +9,9 @@ from loopd.learn.shell.hide_values import HIDDEN, without_repeats
 from loopd.text import code, plain
 
 NOTE_CHARACTERS = 300
-MOST = 0.6
+# A word is typical of some texts if more than this share of them have it.
+TYPICAL_SHARE = 0.6
+OVERRIDES = "overrides a safeguard"
 
 
 def spans_projects(window: Sequence[Facts]) -> bool:
@@ -21,10 +23,13 @@ def project_label(project: str, spans: bool) -> str:
     return f"In {plain(project, 40)}: " if project and spans else ""
 
 
+def joined(parts: list[str]) -> str:
+    return f"{', '.join(parts[:-1])} and {parts[-1]}" if parts[1:] else "".join(parts)
+
+
 def listed(names: Sequence[str], most: int, characters: int = 100) -> str:
     shown = [code(name, characters) for name in names[:most]]
-    *first, last = [*shown, f"{len(names) - most} more"] if len(names) > most else shown
-    return f"{', '.join(first)} and {last}" if first else last
+    return joined([*shown, f"{len(names) - most} more"] if len(names) > most else shown)
 
 
 def in_common(texts: Sequence[str]) -> str:
@@ -33,7 +38,7 @@ def in_common(texts: Sequence[str]) -> str:
 
     def typical(text: str) -> list[str]:
         return without_repeats(
-            [w if counts[w] > MOST * len(texts) else HIDDEN for w in text.split()]
+            [w if counts[w] > TYPICAL_SHARE * len(texts) else HIDDEN for w in text.split()]
         )
 
     text = max(texts, key=lambda x: (len(set(typical(x)) - {HIDDEN}), texts.count(x), -len(x)))

@@ -18,6 +18,11 @@ class Share(NamedTuple):
         return (self.hits + 1) / (self.runs + 2)
 
 
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+
+
 def chance_of_rise(now: Share, before: Share) -> float:
     """Fisher's exact test, one-sided. What is no rise at all gets 1."""
     if not before.runs or now.rate <= before.rate:
