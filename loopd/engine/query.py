@@ -17,7 +17,7 @@ from loopd.learn.search.similarity import Hit, is_similar, similar_runs, tags_na
 from loopd.learn.search.subject import Subject
 from loopd.learn.search.terms import TASK_CHARACTERS, ends_of, terms_of
 from loopd.learn.shell.hide_values import without_credentials
-from loopd.publish.answer import Answer, Kind, write_answer
+from loopd.publish.answer import Answer, PatternInfo, write_answer
 from loopd.record.names import project_name, tag_name
 from loopd.record.text import safe_text
 from loopd.store.index import PROJECT, SCOPE, all_runs, totals
@@ -54,10 +54,10 @@ def answer(engine: Engine, question: Question, most: int) -> Answer:
     near = [(hit, stored[hit.run.key]) for hit in hits if hit.run.key in stored]
     runs = [h.run for h, x in near if not text or is_similar(subject, h, x.run.task)][:most]
     rules = engine.rules()
-    kinds = {p.name: Kind(p.description, p.impact, p.is_habit) for p in BUILT_IN}
+    kinds = {p.name: PatternInfo(p.description, p.impact, p.is_habit) for p in BUILT_IN}
     for custom in rules.patterns:
         is_habit = custom.impact == "low" and custom.name not in rules.uncomparable
-        kinds[custom.name] = Kind(custom.description, custom.impact, is_habit)
+        kinds[custom.name] = PatternInfo(custom.description, custom.impact, is_habit)
     lessons = lessons_about(engine, question, subject, runs)
     concluded = settled(engine, subject, [each for _, each in near])
     return Answer(

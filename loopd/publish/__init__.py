@@ -1,1 +1,1 @@
-"""Lessons to text: briefs, LEARNINGS.md and reports."""
+"""Lessons to text: briefs, answers, LEARNINGS.md, reports and the block in AGENTS.md."""

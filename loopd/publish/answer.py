@@ -17,8 +17,8 @@ LISTED = 3
 MIN_RUNS, MIN_GAP = 3, 0.1
 
 
-class Kind(NamedTuple):
-    """What a pattern is called and means, and whether a run might do well to copy it."""
+class PatternInfo(NamedTuple):
+    """What a pattern means, and whether a run might do well to copy it."""
 
     description: str
     impact: str
@@ -42,7 +42,7 @@ class Answer(NamedTuple):
     # Those of the runs that are worth a line.
     examples: list[Facts]
     everything: Totals
-    patterns: dict[str, Kind]
+    patterns: dict[str, PatternInfo]
 
     @property
     def totals(self) -> Totals:
@@ -60,7 +60,7 @@ class Answer(NamedTuple):
 
     def success_signals(self) -> Iterator[str]:
         base = self.everything.success_rate
-        for name in (name for name, kind in self.patterns.items() if kind.is_habit):
+        for name in (name for name, info in self.patterns.items() if info.is_habit):
             had = Totals.sum(Totals.of(run) for run in self.runs if name in run.patterns)
             if had.decided >= MIN_RUNS and had.success_rate >= base + MIN_GAP:
                 yield (
@@ -101,7 +101,8 @@ def write_answer(answer: Answer, characters: int) -> tuple[str, list[Lesson]]:
     body, said = "", set[str]()
     shown: list[Lesson] = []
     for lesson in answer.lessons:
-        line = "\n" * (not shown) + f"{len(shown) + 1}. {lesson.text} [{lesson.id}]\n"
+        gap = "" if shown else "\n"
+        line = f"{gap}{len(shown) + 1}. {lesson.text} [{lesson.id}]\n"
         if lesson.id not in said and len(head + body + line + tail) <= characters:
             body += line
             shown.append(lesson)

@@ -35,8 +35,8 @@ class Brief(NamedTuple):
     lessons: list[Lesson]
 
 
-def write_brief(subject: BriefHeader, ranked: Sequence[Lesson], characters: int) -> Brief:
-    head = _head(subject, characters)
+def write_brief(header: BriefHeader, ranked: Sequence[Lesson], characters: int) -> Brief:
+    head = _head(header, characters)
     lines = with_shared_fixes(ranked)
     text, chosen = fitted(head, lines.lessons, characters)
     return Brief(text, lines.apart(chosen))
@@ -100,16 +100,16 @@ def lesson_json(lesson: Lesson) -> dict[str, Any]:
         "kind": lesson.kind,
         "text": lesson.text,
         "runs": lesson.runs,
+        "sessions": lesson.sessions or lesson.runs,
     }
-    shown["sessions"] = lesson.sessions or lesson.runs
     return shown | ({"error": lesson.error, "fix": lesson.fix} if lesson.kind == "pitfall" else {})
 
 
-def brief_json(subject: BriefHeader, brief: Brief) -> dict[str, Any]:
+def brief_json(header: BriefHeader, brief: Brief) -> dict[str, Any]:
     return {
-        "tag": subject.scope,
-        "runs": subject.totals.runs,
-        "success_rate": subject.totals.success_rate,
+        "tag": header.scope,
+        "runs": header.totals.runs,
+        "success_rate": header.totals.success_rate,
         "lessons": [lesson_json(lesson) for lesson in brief.lessons],
     }
 
@@ -121,12 +121,12 @@ def success(totals: Totals) -> str:
     return f"{percent(totals.success_rate)}{known} succeeded"
 
 
-def _head(subject: BriefHeader, characters: int) -> str:
-    scope, totals, newest, tags, has_inferred = subject
+def _head(header: BriefHeader, characters: int) -> str:
+    scope, totals, newest, tags, has_inferred = header
     name = "All runs" if scope == GENERAL else plain(scope, 80)
     summary = "No runs yet"
     if totals.runs:
-        how = " (inferred from test runs)" * has_inferred
+        how = " (inferred from test runs)" if has_inferred else ""
         # Inferred outcomes are those of the runs that happened to end on a test.
         is_telling = not has_inferred or 2 * totals.decided > totals.runs
         rate = f", {success(totals)}{how}" if is_telling else ""

@@ -21,7 +21,7 @@ from loopd.record.identity import moment
 from loopd.text import code, counted, plain
 
 CHART = "reports/trend.svg"
-FAILURES, TRENDS, CONFLICTS = 3, 3, 8
+MAX_FAILURES, MAX_TRENDS, MAX_CONFLICTS = 3, 3, 8
 MIN_FOR_A_TABLE = 3
 
 
@@ -127,13 +127,13 @@ def _progress(overview: Overview) -> Iterator[str]:
     week = overview.week
     if week:
         yield from progress(week)
-        yield bullets(tag_trends(week)[:TRENDS])
+        yield bullets(tag_trends(week)[:MAX_TRENDS])
     if overview.has_chart:
         yield f"![Success and known errors over time]({CHART})"
 
 
 def _failures(overview: Overview) -> str:
-    return bullets(f"{lesson.text} [{lesson.id}]" for lesson in overview.failures[:FAILURES])
+    return bullets(f"{lesson.text} [{lesson.id}]" for lesson in overview.failures[:MAX_FAILURES])
 
 
 def _conflicts(overview: Overview) -> Iterator[str]:
@@ -146,7 +146,7 @@ def _conflicts(overview: Overview) -> Iterator[str]:
         yield bullets(
             f"{project_label(min(x.older.projects, default=''), spans)}{said(x.newer)} "
             f"overrules {said(x.older)}"
-            for x in overview.conflicts[:CONFLICTS]
+            for x in overview.conflicts[:MAX_CONFLICTS]
         )
 
 

@@ -19,7 +19,7 @@ from loopd.publish.figures import HEADINGS, NOTHING, cost_cells, cost_in_words, 
 from loopd.publish.markdown import brief_link, bullets, filled_table, section
 from loopd.text import code, counted, quoted
 
-FINDINGS, CHORES, ROWS, RULES, EFFECTS = 3, 3, 4, 3, 5
+MAX_FINDINGS, MAX_CHORES, MAX_ROWS, MAX_RULES, MAX_EFFECTS = 3, 3, 4, 3, 5
 READINGS: dict[Reading, str] = {
     "too early": "Too early to say",
     "unclear": "No clear change",
@@ -76,8 +76,10 @@ class ProjectPart:
         """Nothing, if it has nothing to say. With the page to itself, its lists are longer."""
         room = 2 if is_alone else 1
         blocks = [
-            section("To do", bullets(self._to_do(room * CHORES)), level=3),
-            section("What repeats cost", *self._costs(room * ROWS), self._said_again(), level=3),
+            section("To do", bullets(self._to_do(room * MAX_CHORES)), level=3),
+            section(
+                "What repeats cost", *self._costs(room * MAX_ROWS), self._said_again(), level=3
+            ),
             section("What loopd said", *self._said(), level=3),
         ]
         return section(heading, opening, *blocks) if any(blocks) else ""
@@ -93,9 +95,9 @@ class ProjectPart:
         return f"{runs}, {' to '.join(dates)}{rate}. Brief: {brief_link(self.project)}."
 
     def _to_do(self, chores: int) -> Iterator[str]:
-        for finding in self._findings[:FINDINGS]:
+        for finding in self._findings[:MAX_FINDINGS]:
             yield finding.text
-        if more := sum(finding.times for finding in self._findings[FINDINGS:]):
+        if more := sum(finding.times for finding in self._findings[MAX_FINDINGS:]):
             yield f"`loopd audit`, in the repository, has {counted(more, 'more finding')}."
         # An audit knows what the instruction files already say, and has named what they lack.
         left = (x for x in self._chores() if not (self._is_audited and x.startswith(WRITE_DOWN)))
@@ -125,7 +127,7 @@ class ProjectPart:
                     fixes.add(fix)
                     amount = counted(len(trouble.sessions), self._unit)
                     yield f"{trouble.chore} ({amount}) [{trouble.lesson.id}]"
-            elif rules := [x for x in open_ if x.lesson.advice_opening][:RULES]:
+            elif rules := [x for x in open_ if x.lesson.advice_opening][:MAX_RULES]:
                 command = code(" ".join(("loopd promote", *(x.lesson.id for x in rules))))
                 yield (
                     f"{WRITE_DOWN} the rules.** {rules[0].tool} keeps failing on"
@@ -197,8 +199,8 @@ class ProjectPart:
         judged = [(x, x.effect) for x in self._troubles if x.effect]
         judged.sort(key=lambda each: (-len(each[0].sessions), each[0].lesson.id))
         headings = "Lesson's trouble", "Before:", "Since first given:", "Reading"
-        yield filled_table(headings, [_effect(*each) for each in judged[:EFFECTS]])
-        if rest := judged[EFFECTS:]:
+        yield filled_table(headings, [_effect(*each) for each in judged[:MAX_EFFECTS]])
+        if rest := judged[MAX_EFFECTS:]:
             yield f"The troubles of {counted(len(rest), 'more lesson')} are rarer than these."
 
 

@@ -65,8 +65,9 @@ def new_block(text: str, *, is_a_file: bool) -> Block:
     """The file ends as it did, so undoing needs no record of that."""
     if not text:
         return Block("", (HEADING, ""), after="" if is_a_file else "\n")
-    is_ended = text.endswith("\n")
-    return Block(text + ("\n" if is_ended else "\n\n"), (HEADING, ""), after="\n" * is_ended)
+    if text.endswith("\n"):
+        return Block(f"{text}\n", (HEADING, ""), after="\n")
+    return Block(f"{text}\n\n", (HEADING, ""))
 
 
 def with_lessons(block: Block, lessons: Sequence[Lesson], removed: Collection[str]) -> Block:

@@ -88,4 +88,5 @@ def _verdict(week: Week) -> str:
 
 def _repeats(period: Period) -> str:
     sampled = period.repeats.runs
-    return rate(period.repeats) + (f" of {sampled:,} sampled" * (sampled < period.totals.runs))
+    of_sample = f" of {sampled:,} sampled" if sampled < period.totals.runs else ""
+    return rate(period.repeats) + of_sample

@@ -23,7 +23,7 @@ from loopd.learn.ids import pitfall_ids
 from loopd.learn.lessons.cue import literal_parts
 from loopd.learn.lessons.evidence import evidence_of, occasions
 from loopd.learn.lessons.pitfalls import Pitfall, observe
-from loopd.learn.lessons.team import ONE_MACHINES
+from loopd.learn.lessons.team import LOCAL_TROUBLE
 from loopd.learn.shell.command import PASSIVE, Command, job_of
 from loopd.learn.shell.diff import manner, steps
 from loopd.learn.shell.programs import QUIET_FLAGS
@@ -82,7 +82,10 @@ def failing_commands(
                     "command",
                     f"{code(given.command.text)} failed in {seen.amount}: {code(pitfall.error)}.",
                     change or "Mend it or take it out. No form of it is known to work.",
-                    *(given.line.file, given.line.number, seen.sessions, pitfall.id),
+                    file=given.line.file,
+                    line=given.line.number,
+                    sessions=seen.sessions,
+                    lesson=pitfall.id,
                 )
 
 
@@ -106,7 +109,7 @@ def _may_be_the_files_fault(pitfall: Pitfall) -> bool:
         return False
     if pitfall.cure:
         return not overrides_a_safeguard(pitfall.cure.advice)
-    return not (pitfall.routine or pitfall.is_generic or ONE_MACHINES.search(pitfall.error))
+    return not (pitfall.routine or pitfall.is_generic or LOCAL_TROUBLE.search(pitfall.error))
 
 
 def _mends_the_code(cure: Attempt) -> bool:

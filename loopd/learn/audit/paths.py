@@ -60,7 +60,10 @@ def wrong_paths(
                 "path",
                 f"{code(path)} does not exist, and {seen.amount} went looking for it.",
                 _change(path, [miss for _, miss in missed[path]], tree),
-                *(line.file, line.number, seen.sessions, place.key if place else ""),
+                file=line.file,
+                line=line.number,
+                sessions=seen.sessions,
+                lesson=place.key if place else "",
             )
 
 

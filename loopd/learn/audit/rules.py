@@ -59,7 +59,10 @@ def failing_checks(rules: Sequence[Written], checks: Iterable[Check]) -> Iterato
                 "rule",
                 f"It says {quoted(rule.text, 120)}, yet {failure}.",
                 _hook_for(check),
-                *(rule.line.file, rule.line.number, check.seen.sessions, check.key),
+                file=rule.line.file,
+                line=rule.line.number,
+                sessions=check.seen.sessions,
+                lesson=check.key,
             )
 
 
@@ -72,7 +75,10 @@ def said_again(rules: Sequence[Written], entries: Iterable[Entry]) -> Iterator[A
                 f"It says {quoted(rule.text, 120)}, yet people had to say so in "
                 f"{counted(sessions, 'session')}.",
                 _guard_for(rule, entry),
-                *(rule.line.file, rule.line.number, sessions, entry.id),
+                file=rule.line.file,
+                line=rule.line.number,
+                sessions=sessions,
+                lesson=entry.id,
             )
 
 

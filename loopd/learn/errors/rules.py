@@ -1,4 +1,8 @@
-"""The shapes that programs give to their complaints. No rule here knows a particular error."""
+"""The shapes that programs give to their complaints, and tables of well-known messages.
+
+CAUSES, ROUTINE and the wrappers name particular errors, to tell a line that is worth learning from
+one that is not. An error needs no row to be found by its shape, and no row holds a cure.
+"""
 
 from typing import NamedTuple
 

@@ -9,7 +9,7 @@ from loopd.learn.extract.facts import Facts, Rules
 from loopd.learn.lessons.activity import Activity, summary_of
 from loopd.learn.lessons.comparisons import comparison_lessons
 from loopd.learn.lessons.files import file_lessons, weak_pairs
-from loopd.learn.lessons.habits import pattern_lessons
+from loopd.learn.lessons.frequent_patterns import pattern_lessons
 from loopd.learn.lessons.machines import machines_of
 from loopd.learn.lessons.pitfalls import Pitfall
 from loopd.learn.lessons.places import paths_made

@@ -29,7 +29,9 @@ DECLINE = 0.88
 # A rule's settings change, and its message with them.
 NEWEST_MESSAGES, MESSAGE_CHARACTERS = 8, 90
 # A folder or a file is named if this share of the findings were in it.
-MOST, SOME = 0.8, 0.2
+SHARE_FOR_A_PATH = 0.8
+# Files with one ending call for the lesson if this share of the sessions had a finding in one.
+SHARE_FOR_AN_ENDING = 0.2
 # Nobody needs to be told to write code that compiles.
 COMPILES = re.compile(r"build|compile|javac|tsc")
 # Such a rule, if it names no file, is about where the work is done, and no code can pass it.
@@ -79,11 +81,21 @@ def conclude(key: str, seen: Sequence[tuple[Facts, BrokenRule]]) -> Check | None
     [((tool, is_hook), _)] = Counter((each.tool, each.is_hook) for _, each in seen).most_common(1)
     message = in_common([each.message for _, each in seen[:NEWEST_MESSAGES]])
     files = _pattern([path for each in broken for path in each.files])
-    rule = broken[0].rule
     kinds = Counter(x for each in broken for x in {posixpath.splitext(f)[1] for f in each.files})
-    endings = tuple(f"*{x}" for x, n in sorted(kinds.items()) if x and n >= SOME * len(broken))
+    endings = tuple(
+        f"*{x}" for x, n in sorted(kinds.items()) if x and n >= SHARE_FOR_AN_ENDING * len(broken)
+    )
     return Check(
-        *(key, evidence_of(runs), rule, message, tool, is_hook, files, fixer, worked, tried),
+        key=key,
+        seen=evidence_of(runs),
+        rule=broken[0].rule,
+        message=message,
+        tool=tool,
+        is_hook=is_hook,
+        files=files,
+        fixer=fixer,
+        worked=worked,
+        tried=tried,
         endings=endings,
         has_many_tools=occasions([run for run, each in seen if each.tool == tool]) < MIN_OCCASIONS,
     )
@@ -95,7 +107,8 @@ def word(checks: Sequence[Check], scope: Scope) -> Iterator[Lesson]:
     for check in sorted(checks, key=lambda check: -check.seen.sessions):
         label = project_label(min(check.seen.projects), activity.setting.spans_projects)
         tool = f"The {plain(check.tool)} hook" if check.is_hook else code(check.tool)
-        opening = f"{label}{tool} fails" + (" on " if check.rule else ": " * bool(check.message))
+        joint = " on " if check.rule else ": " if check.message else ""
+        opening = f"{label}{tool} fails{joint}"
         rule, said = check.shown_rule, check.message and code(check.message, MESSAGE_CHARACTERS)
         if check.rule in GIT_HOOKS:
             rule, said = f"its {rule} hook" + (f", which runs {said}" if said else ""), ""
@@ -184,7 +197,7 @@ def _fixer(broken: Sequence[BrokenRule]) -> tuple[str, int, int]:
 
 def _pattern(paths: Sequence[str]) -> str:
     def usual(parts: Counter[str]) -> str:
-        common = [part for part, count in parts.items() if count >= MOST * len(paths)]
+        common = [part for part, count in parts.items() if count >= SHARE_FOR_A_PATH * len(paths)]
         return max(common, key=len, default="")
 
     if len(paths) < MIN_SESSIONS:

@@ -52,7 +52,7 @@ NESTED_PATH = re.compile(r"((?:\./)?\w[\w./-]*)/\w[\w.-]*/?")
 Use = tuple[Facts, PassedCommand]
 
 
-class Form(NamedTuple):
+class CommandForm(NamedTuple):
     """One way to type a command. `mark` is the part that sets it apart from the usual way."""
 
     mark: str
@@ -65,7 +65,7 @@ class Form(NamedTuple):
 class ProjectCommand(Conclusion, frozen=True):
     job: str
     program: str
-    forms: tuple[Form, ...]
+    forms: tuple[CommandForm, ...]
 
     @property
     def project(self) -> str:
@@ -113,7 +113,7 @@ def conclude(key: str, seen: Sequence[tuple[Facts, list[PassedCommand]]]) -> Pro
 def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
     activity = scope.activity
 
-    def use(form: Form) -> float:
+    def use(form: CommandForm) -> float:
         hits, among = activity.share(form.seen)
         return float((hits / max(among, 1)) ** 0.5 * activity.fading(form.seen.times[0]))
 
@@ -121,7 +121,7 @@ def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
     forms = [(x, f) for x, f in forms if f.occasions > 2 or activity.places[x.project] < 20]
     commits = {(x.project, form.commands) for x, form in forms if x.job == COMMIT}
     own = {(x.project, form.commands) for x, form in forms if x.job != COMMIT}
-    said: dict[tuple[str, str], list[Form]] = defaultdict(list)
+    said: dict[tuple[str, str], list[CommandForm]] = defaultdict(list)
     for command, form in forms:
         project, (label, saving) = command.project, JOBS[command.job]
         earlier = said[project, command.job]
@@ -148,7 +148,7 @@ def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
         )
 
 
-def _cue(form: Form, job: str) -> Cue:
+def _cue(form: CommandForm, job: str) -> Cue:
     # A file may name the folder or the set-up apart from the command.
     steps = (x.removeprefix("cd ") for command in form.commands for x in command.split(" && "))
     parts = tuple(part for step in steps for part in literal_parts(step))
@@ -156,7 +156,7 @@ def _cue(form: Form, job: str) -> Cue:
     return Cue(telling=telling_terms(" ".join(parts)), phrases=phrases)
 
 
-def _adds_to(earlier: list[Form], form: Form) -> bool:
+def _adds_to(earlier: list[CommandForm], form: CommandForm) -> bool:
     """Beside the usual command for a job, a rare one must at least be whole."""
     is_rare = earlier and form.seen.sessions < RARE * earlier[0].seen.sessions
     return len(earlier) < MAX_FOR_A_JOB and not (is_rare and HIDDEN in form.commands[0])
@@ -165,7 +165,7 @@ def _adds_to(earlier: list[Form], form: Form) -> bool:
 def example(run: Facts, name: str) -> dict[str, str]:
     def is_meant(passed: PassedCommand) -> bool:
         subjects = [passed.program, *(f"{passed.program} {part}" for part in passed.parts)]
-        subjects += [COMMIT] * passed.is_before_a_commit
+        subjects += [COMMIT] if passed.is_before_a_commit else []
         return any(command_id(run.project, subject) == name for subject in subjects)
 
     typed = (" ".join(without_repeats(x.parts)) for x in run.passes if is_meant(x))
@@ -176,7 +176,7 @@ def command_id(project: str, program: str) -> str:
     return lesson_id("command", f"{project} {program}")
 
 
-def _forms(uses: list[Use]) -> Iterator[Form]:
+def _forms(uses: list[Use]) -> Iterator[CommandForm]:
     """The usual one, and then those with a flag, variable or folder that many sessions add."""
     usual, parts = _usual_form(uses, "")
     yield usual
@@ -192,7 +192,7 @@ def _forms(uses: list[Use]) -> Iterator[Form]:
         yield variant
 
 
-def _usual_form(uses: list[Use], mark: str) -> tuple[Form, set[str]]:
+def _usual_form(uses: list[Use], mark: str) -> tuple[CommandForm, set[str]]:
     """A whole command that many sessions ran, or else the usual parts of one and `…`."""
     newest = set(list(dict.fromkeys(map(_session, uses)))[:NEWEST_SESSIONS])
     recent = [use for use in uses if _session(use) in newest]
@@ -221,8 +221,8 @@ def _usual_form(uses: list[Use], mark: str) -> tuple[Form, set[str]]:
     runs = list({run.key: run for run, _ in theirs}.values())
     is_outside = all(passed.is_outside_the_sandbox for _, passed in theirs)
     varies = varies and not "".join(kept).endswith(HIDDEN)
-    command = " ".join(without_repeats(kept + [HIDDEN] * varies))
-    return Form(mark, (command,), evidence_of(runs), occasions(runs), is_outside), set(kept)
+    command = " ".join(without_repeats([*kept, HIDDEN] if varies else kept))
+    return CommandForm(mark, (command,), evidence_of(runs), occasions(runs), is_outside), set(kept)
 
 
 def _sessions_on_a_sibling(part: str, by_session: list[set[str]]) -> int:
@@ -236,7 +236,7 @@ def _sessions_on_a_sibling(part: str, by_session: list[set[str]]) -> int:
     return sum(part not in its and folder in map(parent, its) for its in by_session)
 
 
-def _before_a_commit(uses: list[Use]) -> Iterator[Form]:
+def _before_a_commit(uses: list[Use]) -> Iterator[CommandForm]:
     """The commands that most commits came after, in their usual order."""
     sessions: dict[str, dict[str, None]] = {}
     for use in uses:
@@ -255,7 +255,7 @@ def _before_a_commit(uses: list[Use]) -> Iterator[Form]:
         each = ([x for x in theirs if x[1].program == p] for p in orders.most_common(1)[0][0])
         commands = tuple(_usual_form(its, "")[0].commands[0] for its in each)
         runs = list({run.key: run for run, _ in theirs}.values())
-        yield Form("", commands, evidence_of(runs), occasions(runs))
+        yield CommandForm("", commands, evidence_of(runs), occasions(runs))
 
 
 def _session(use: Use) -> str:

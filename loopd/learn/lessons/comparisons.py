@@ -60,15 +60,15 @@ def comparisons_of(
     """The differences that chance does not explain, the surest first."""
     if len(window) < 2 * MIN_RUNS or not (sample := Sample(window)).is_mixed:
         return []
-    tested = _tested(sample, _questions(sample, uncomparable))
+    tested = _tested(sample, _hypotheses(sample, uncomparable))
     correction = max(len(tested), MIN_FAMILY) * sample.looks
-    clear = [(q, c) for q, c in tested if c.p * correction <= LEVEL and c.differs_by(MIN_GAP)]
+    clear = [(h, c) for h, c in tested if c.p * correction <= LEVEL and c.differs_by(MIN_GAP)]
     found: list[tuple[Hypothesis, Contrast]] = []
-    for question, contrast in sorted(clear, key=lambda pair: pair[1].p)[: 2 * MAX_FOUND]:
+    for hypothesis, contrast in sorted(clear, key=lambda pair: pair[1].p)[: 2 * MAX_FOUND]:
         tasks = min(sample.tasks(contrast.inside), sample.tasks(contrast.outside))
-        if tasks >= MIN_TASKS and all(_is_apart(sample, question, q) for q, _ in found):
-            found.append((question, contrast))
-    return [_comparison(sample, q, c, 1 - c.p * correction) for q, c in found[:MAX_FOUND]]
+        if tasks >= MIN_TASKS and all(_is_apart(sample, hypothesis, h) for h, _ in found):
+            found.append((hypothesis, contrast))
+    return [_comparison(sample, h, c, 1 - c.p * correction) for h, c in found[:MAX_FOUND]]
 
 
 def comparison_lessons(
@@ -80,7 +80,7 @@ def comparison_lessons(
         yield Lesson(found.id, "comparison", found.text, runs, score, found.evidence)
 
 
-def _questions(sample: Sample, uncomparable: frozenset[str]) -> Iterator[Hypothesis]:
+def _hypotheses(sample: Sample, uncomparable: frozenset[str]) -> Iterator[Hypothesis]:
     """A run that does not report a thing is in neither of its groups."""
     runs = sample.runs
     by_project, by_model = sample.strata(by_model=False), sample.strata(by_model=True)
@@ -115,25 +115,27 @@ def _commonest(named: dict[str, int]) -> list[str]:
     return sorted(sorted(common, key=lambda n: (-named[n].bit_count(), n))[:MAX_OF_A_KIND])
 
 
-def _tested(sample: Sample, questions: Iterator[Hypothesis]) -> list[tuple[Hypothesis, Contrast]]:
+def _tested(sample: Sample, hypotheses: Iterator[Hypothesis]) -> list[tuple[Hypothesis, Contrast]]:
     splits: dict[frozenset[int], tuple[Hypothesis, Contrast]] = {}
-    for question in questions:
-        contrast = sample.contrast(question.inside, question.among, question.strata)
+    for hypothesis in hypotheses:
+        contrast = sample.contrast(hypothesis.inside, hypothesis.among, hypothesis.strata)
         if contrast and min(contrast.size, contrast.other_size) >= MIN_RUNS:
-            splits.setdefault(frozenset((contrast.inside, contrast.outside)), (question, contrast))
+            splits.setdefault(
+                frozenset((contrast.inside, contrast.outside)), (hypothesis, contrast)
+            )
     return list(splits.values())
 
 
-def _is_apart(sample: Sample, question: Hypothesis, stronger: Hypothesis) -> bool:
+def _is_apart(sample: Sample, hypothesis: Hypothesis, stronger: Hypothesis) -> bool:
     sides = (stronger.inside, ~stronger.inside)
-    strata = (stratum & side for stratum in question.strata for side in sides)
-    contrast = sample.contrast(question.inside, question.among, strata)
+    strata = (stratum & side for stratum in hypothesis.strata for side in sides)
+    contrast = sample.contrast(hypothesis.inside, hypothesis.among, strata)
     return contrast is not None and contrast.p <= OWN_EFFECT
 
 
-def _comparison(sample: Sample, question: Hypothesis, found: Contrast, sure: float) -> Comparison:
-    kind, name = question.kind, question.name
-    rest = code(question.rival, 60) if question.rival else "the rest"
+def _comparison(sample: Sample, hypothesis: Hypothesis, found: Contrast, sure: float) -> Comparison:
+    kind, name = hypothesis.kind, hypothesis.name
+    rest = code(hypothesis.rival, 60) if hypothesis.rival else "the rest"
     text = (
         f"Runs {_that(kind, name)} succeeded {found.rate:.0%} ({found.successes} of {found.size}),"
         f" against {found.other_rate:.0%} ({found.other_successes} of {found.other_size})"

@@ -54,6 +54,9 @@ WORDING: dict[DifferenceKind, str] = {
     "spelling": "write {fix}",
     "line": "put {fix} in the script",
 }
+# What a wrapper, a variable or a folder is for comes after it, so this many more words are kept.
+WORDS_AFTER = {"wrapper": 1, "variable": 1, "folder": 2, "parameter": 1, "no-cd": 1}
+# A change of one of these kinds is shown whole.
 WHOLE = ("step", "line", "file", "tool")
 OUTSIDE, QUOTE_IT = "outside the sandbox", "quote it"
 WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
@@ -282,14 +285,10 @@ def _shared_start(attempt: Attempt, record: TrackRecord) -> str:
     texts = [other.text for _, other in record.successes[:NEWEST_EXAMPLES]]
     counts = Counter(word for text in texts for word in set(WORD.findall(text)))
     words = list(WORD.finditer(attempt.text))
-    needed = max(attempt.text.find(attempt.what), 0) + len(attempt.what) * (
-        attempt.what in attempt.text
-    )
+    change_at = attempt.text.find(attempt.what)
+    needed = change_at + len(attempt.what) if change_at >= 0 else 0
     first = max(sum(word.start() < needed for word in words), 1)
-    # What a wrapper, a variable or a folder is for comes after it.
-    first += {"wrapper": 1, "variable": 1, "folder": 2, "parameter": 1, "no-cd": 1}.get(
-        attempt.kind, 0
-    )
+    first += WORDS_AFTER.get(attempt.kind, 0)
     # Another program, or folder, may want its target spelled another way: show one project's own.
     is_local = len(record.places) == 1
     shows_target = is_local and attempt.kind in ("program", "folder")

@@ -22,9 +22,9 @@ from loopd.text import code, quoted
 KEY = "failures"
 RECENT_FAILURES, RECENT_TASKS, MAX_LINES, MAX_BARE = 40, 8, 3, 2
 ERROR_CHARACTERS = 140
-BARE, ERROR, DIFFERENCE = 0.02, 0.15, 0.2
+BARE_SCORE, ERROR_SCORE, DIFFERENCE_SCORE = 0.02, 0.15, 0.2
 # More than a note's own line is worth, which this line must come before to stand in for it.
-NOTE = 0.32
+NOTE_SCORE = 0.32
 
 
 class FailedTask(NamedTuple):
@@ -86,12 +86,12 @@ def word(recent: Sequence[RecentFailures], scope: Scope) -> Iterator[Lesson]:
     for task in (task for each in recent for task in each.tasks):
         lesson, error = _lesson(task, scope), task.error
         is_news = error.signature not in said if error else _keeps_failing(task)
-        if is_news or lesson.score > BARE:
+        if is_news or lesson.score > BARE_SCORE:
             lessons.append((lesson, task.runs[0].at))
         said.update([error.signature] if error else [])
     best = sorted(range(len(lessons)), key=lambda n: -lessons[n][0].score * 0.8**n)[:MAX_LINES]
     for place, (lesson, at) in enumerate(lessons[n] for n in best):
-        if lesson.score > BARE or place < MAX_BARE:
+        if lesson.score > BARE_SCORE or place < MAX_BARE:
             yield replace(lesson, score=lesson.score * scope.activity.fading(at))
 
 
@@ -153,7 +153,7 @@ def _lesson(task: FailedTask, scope: Scope) -> Lesson:
     last, error = failures[0], task.error
     text = f"{project_label(last.project, spans)}{quoted(last.title)}, {_when(task)}"
     text += f": {code(error.text, ERROR_CHARACTERS)}." if error else "."
-    score = ERROR if error and not is_pitfall else 0.0
+    score = ERROR_SCORE if error and not is_pitfall else 0.0
     noted = None if is_pitfall else _own_note(task, scope.once(NoteFilter))
     reporter, note = (noted[0], quoted_note(noted[1])) if noted else (None, "")
     if reporter and reporter is not retry:
@@ -161,14 +161,14 @@ def _lesson(task: FailedTask, scope: Scope) -> Lesson:
     if retry:
         differences = _differences(failures, retry)
         text += f" A retry{differences} succeeded"
-        score = score + DIFFERENCE if differences else score / 2
+        score = score + DIFFERENCE_SCORE if differences else score / 2
         text += f", and reported: {note}" if reporter is retry else "."
     return Lesson(
         id=lesson_id("failure", failures[-1].task_key),
         kind="failure",
         text=text,
         runs=len(task.runs),
-        score=max(BARE, score + (NOTE * len(task.runs) ** 0.5 if noted else 0)),
+        score=max(BARE_SCORE, score + (NOTE_SCORE * len(task.runs) ** 0.5 if noted else 0)),
         evidence=tuple(run.key for run in task.runs),
         covers=(noted[2],) if noted else (),
         about=lesson_id("pitfall", error.signature) if error else "",

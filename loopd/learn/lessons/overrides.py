@@ -172,9 +172,9 @@ def _add_ruling(overrides: Overrides, ruling: Ruling) -> None:
 
 
 def finding_lesson(finding: Finding, score: float = 0, *, labelled: bool = True) -> Lesson:
-    cited = [counted(len(finding.runs), "run")] * bool(finding.runs)
+    cited = [counted(len(finding.runs), "run")] if finding.runs else []
     cited += [code(place_of(lines), 80) for lines in finding.lines[:2]]
-    where = f" in {plain(', '.join(finding.projects), 60)}" * bool(labelled and finding.projects)
+    where = f" in {plain(', '.join(finding.projects), 60)}" if labelled and finding.projects else ""
     warning = f"; {OVERRIDES}" if overrides_a_safeguard(finding.text) else ""
     words = quoted(finding.text, NOTE_CHARACTERS)
     text = f"{words} (model-written, from {', '.join(cited)}{where}{warning})"
@@ -183,7 +183,8 @@ def finding_lesson(finding: Finding, score: float = 0, *, labelled: bool = True)
 
 
 def place_of(lines: Lines) -> str:
-    return f"{lines.path}:{lines.first}" + f"-{lines.last}" * (lines.last != lines.first)
+    start = f"{lines.path}:{lines.first}"
+    return start if lines.last == lines.first else f"{start}-{lines.last}"
 
 
 def _add_finding(

@@ -20,7 +20,7 @@ from loopd.learn.lessons.checks import Check
 from loopd.learn.lessons.cue import Cue, literal_parts, telling_terms
 from loopd.learn.lessons.cures import Cure, Seen, judge
 from loopd.learn.lessons.evidence import evidence_of, occasions
-from loopd.learn.lessons.model import Conclusion, Kind, Lesson
+from loopd.learn.lessons.model import Conclusion, Kind, Lesson, backed_by
 from loopd.learn.lessons.reported_fixes import Report, reports_of, with_its_report
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.wording import in_common
@@ -263,13 +263,12 @@ def pitfall_lesson(
         named = sorted(filter(None, sources))[:MAX_LABELS]
         is_local = len(projects) > 1 and named and setting.projects and not holds_anywhere
         text += f" → in {plain(' and '.join(named))}, {advice}" if is_local else f" → {advice}"
-    return Lesson(
-        *(pitfall.id, "pitfall", text, seen.runs, score, seen.keys),
+    return replace(
+        backed_by(seen, pitfall.id, "pitfall", text, score),
         error=one_line(pitfall.error),
         fix=fix,
         covers=reported.ids if reported else (),
         is_proven=bool(cure),
-        sessions=seen.sessions,
         includes=pitfall.variants,
     )
 

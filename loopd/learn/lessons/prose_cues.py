@@ -24,7 +24,9 @@ CHANGED = re.compile(
     r"(?i)\b(?:edit|chang|modif|touch|writ|add|creat)\w* (?:(?:an?|the|any|new|old|existing) )*"
     r"([a-z]{4,})"
 )
-KINDS = {name: [f"*.{ending}" for ending in its.split()] for name, its in ENDINGS.items()} | {
+FILE_PATTERNS = {
+    name: [f"*.{ending}" for ending in its.split()] for name, its in ENDINGS.items()
+} | {
     **{name: [f"*.{name}"] for name in "dart vue svelte scala lua zig css html proto".split()},
     "elixir": ["*.ex", "*.exs"],
     "markdown": ["*.md"],
@@ -32,7 +34,7 @@ KINDS = {name: [f"*.{ending}" for ending in its.split()] for name, its in ENDING
     "test": ["test_*", "*_test.*", "*.test.*", "*.spec.*", "*Test.*", "*Tests.*", "tests/"],
     "spec": ["*_spec.*", "*.spec.*"],
 }
-del KINDS["c"]
+del FILE_PATTERNS["c"]
 UNSPECIFIC = frozenset("file code change anything everything something line comment".split())
 
 
@@ -75,7 +77,7 @@ def _kinds_named(text: str) -> Iterator[str]:
     for found in OF_A_KIND.finditer(text):
         # "Go" is a verb too, and "in tests" is where, but "of tests" is not.
         word = found[1] or (found[2] if found[2].istitle() or found[0][:2] == "in" else "")
-        yield from KINDS.get(word.lower().replace("tests", "test"), ())
+        yield from FILE_PATTERNS.get(word.lower().replace("tests", "test"), ())
     for found in CHANGED.finditer(text):
         if (word := found[1].lower().removesuffix("s")) not in UNSPECIFIC:
-            yield from KINDS.get(word, (f"{word}/", f"{word}s/", f"{word.upper()}.*"))
+            yield from FILE_PATTERNS.get(word, (f"{word}/", f"{word}s/", f"{word.upper()}.*"))

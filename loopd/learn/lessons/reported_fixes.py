@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 MAX_REPORTS = 16
 # A point adds nothing to a pitfall's line if the line has this share of what it names.
 MOSTLY_SAID, ON_TOPIC = 0.6, 0.3
+# A point that is at least this sure, in percent, is taken to be about its error.
 SURE = 60
 
 

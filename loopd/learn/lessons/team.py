@@ -12,7 +12,7 @@ MIN_SESSIONS, MIN_FOR_A_NOTE = 3, 2
 # A command is the team's if it passed in this share of the sessions that the commonest one did.
 USUAL_SHARE = 0.25
 # One person's shell, tools, sandbox, network or keys cause these, or else the agent's client does.
-ONE_MACHINES = re.compile(
+LOCAL_TROUBLE = re.compile(
     r"(?i)command not found|: not found\b|is not recognized as|executable file not found"
     r"|bad interpreter|no matches found|== not found|(?:illegal|invalid) option"
     r"|invalid command code|permission denied|not permitted|read-only file system|no space left"
@@ -66,5 +66,5 @@ def _is_its_own(lesson: Lesson) -> bool:
 
 
 def _holds_anywhere(advice: str) -> bool:
-    is_local = ONE_MACHINES.search(advice) or ELSEWHERE.search(advice)
+    is_local = LOCAL_TROUBLE.search(advice) or ELSEWHERE.search(advice)
     return not (is_local or overrides_a_safeguard(advice) or reason_to_hold(advice))

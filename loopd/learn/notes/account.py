@@ -9,7 +9,7 @@ from loopd.learn.errors.find import Error, diagnose_message
 from loopd.learn.notes.pairing import STATED, pairs_of
 from loopd.learn.notes.points import MAX_POINTS, points_of
 from loopd.learn.notes.sentences import in_one_line, whole_sentences
-from loopd.learn.notes.stated_errors import MAX_ERRORS, stated_errors
+from loopd.learn.notes.stated_errors import MAX_ERRORS, StatedError, stated_errors
 from loopd.learn.notes.terms import names_in
 from loopd.learn.notes.worth import names_trouble, offers_a_fix, was_in_vain
 from loopd.record.run import Run
@@ -60,7 +60,7 @@ def account_of(run: Run) -> Account:
     loose = [point for point in loose if point in points]
     fixes += [
         ReportedFix(unpaired[error].error.signature, points.index(loose[point]), sureness)
-        for error, point, sureness in pairs_of([_wording(*x[:2]) for x in unpaired], loose)
+        for error, point, sureness in pairs_of(list(map(_wording, unpaired)), loose)
     ]
     return Account(tuple(errors.values()), points, tuple(fixes))
 
@@ -73,6 +73,6 @@ def _retells_the_task(point: str, task: str, errors: Iterable[Error]) -> bool:
     return all(names.isdisjoint(names_in(error.line)) for error in errors)
 
 
-def _wording(error: Error, passage: str) -> str:
+def _wording(stated: StatedError) -> str:
     """A short passage is all about the error. A long one is mostly a log."""
-    return passage if len(passage) < 300 else error.line
+    return stated.passage if len(stated.passage) < 300 else stated.error.line

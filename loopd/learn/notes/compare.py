@@ -44,6 +44,17 @@ CONTRAST = re.compile(
 # Words for where a point holds, which it does without saying.
 SETTING = terms_of(frozenset({"project", "repo", "repository", "codebase"}))
 ORDERS = terms_of(vocabulary.ORDERS)
+OPPOSITE_VERBS = [
+    terms_of(frozenset(row.split()))
+    for row in (
+        "before after",
+        "add delete",
+        "raise increase lower",
+        "start kill",
+        "read write",
+        "stop avoid skip",
+    )
+]
 
 
 def say_the_same(one: str, other: str) -> bool:
@@ -218,19 +229,6 @@ def _commands(text: str) -> frozenset[str]:
 
 def _concrete(text: str) -> set[str]:
     return {name for name in names_in(text) if not name.isalpha()}
-
-
-OPPOSITE_VERBS = [
-    terms_of(frozenset(row.split()))
-    for row in (
-        "before after",
-        "add delete",
-        "raise increase lower",
-        "start kill",
-        "read write",
-        "stop avoid skip",
-    )
-]
 
 
 def _are_counterparts(one: str, other: str) -> bool:

@@ -30,6 +30,7 @@ from loopd.learn.notes.terms import (
 RELATION = re.compile(r"\b(before|after|over|than|from|to|into)\b", re.IGNORECASE)
 TURNING = terms_of(vocabulary.TURNING)
 RIVALS = [terms_of(frozenset(row.split())) for row in vocabulary.RIVALS]
+VERSIONED = re.compile(r"port|version|nod|python|java|jdk|ruby|php|go|rust|dotnet|xcod|postgr")
 
 
 @lru_cache(maxsize=4096)
@@ -137,9 +138,6 @@ def _are_rivals(ours: str, theirs: str, terms: tuple[str, ...]) -> bool:
         before = terms[: terms.index(ours)][-1:]
         return bool(before) and bool(VERSIONED.fullmatch(before[0]))
     return any({ours, theirs} <= row for row in RIVALS)
-
-
-VERSIONED = re.compile(r"port|version|nod|python|java|jdk|ruby|php|go|rust|dotnet|xcod|postgr")
 
 
 def _are_reversed(one: str, other: str) -> bool:

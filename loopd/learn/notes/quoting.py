@@ -16,8 +16,10 @@ FRAGILE = re.compile(
 def shown_part(note: str) -> str:
     """Whole sentences. Only a note that has none short enough is cut, and then between words."""
     line = one_line(note, 4 * MAX_CHARACTERS)
+    if not line:
+        return ""
     start = line[: MAX_CHARACTERS - 2]
-    return whole_sentences(line) or f"{start.rpartition(' ')[0] or start} …".strip() * bool(line)
+    return whole_sentences(line) or f"{start.rpartition(' ')[0] or start} …"
 
 
 @lru_cache(maxsize=2048)

@@ -1,1 +1,1 @@
-"""Which runs are like a question."""
+"""Which runs, lessons and replies bear on a question."""

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from loopd.learn.extract.patterns import built_in_matches
-from loopd.learn.lessons.habits import pattern_lessons
+from loopd.learn.lessons.frequent_patterns import pattern_lessons
 from loopd.record.run import Run
 from tests.making import window
 
