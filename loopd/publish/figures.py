@@ -1,7 +1,7 @@
 """Costs as LEARNINGS.md writes them. An estimate has a sign, and no more digits than it merits."""
 
 from loopd.learn.insights.costs import Cost
-from loopd.learn.lessons.wording import joined
+from loopd.learn.lessons.wording import with_and
 from loopd.text import counted
 
 ABOUT, NOTHING = "≈", "–"
@@ -27,7 +27,7 @@ def cost_in_words(cost: Cost) -> str:
         f"{estimate(cost.tokens)} tokens",
         _money(cost.dollars),
     )
-    return joined([part for part, given in zip(parts, cost, strict=True) if given])
+    return with_and([part for part, given in zip(parts, cost, strict=True) if given])
 
 
 def _whole(number: float) -> int:

@@ -12,7 +12,7 @@ from loopd.learn.insights.trends import date_of
 from loopd.learn.insights.troubles import WRITE_DOWN, Trouble
 from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.rules import Entry
-from loopd.learn.lessons.wording import joined
+from loopd.learn.lessons.wording import with_and
 from loopd.learn.stats.shares import Share, percent
 from loopd.publish.brief import success
 from loopd.publish.figures import HEADINGS, NOTHING, cost_cells, cost_in_words, estimate
@@ -131,7 +131,7 @@ class ProjectPart:
                 command = code(" ".join(("loopd promote", *(x.lesson.id for x in rules))))
                 yield (
                     f"{WRITE_DOWN} the rules.** {rules[0].tool} keeps failing on"
-                    f" {joined([x.label for x in rules])}. Run {command}."
+                    f" {with_and([x.label for x in rules])}. Run {command}."
                 )
 
     def _costs(self, most: int) -> Iterator[str]:

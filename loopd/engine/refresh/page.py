@@ -14,7 +14,7 @@ from loopd.learn.insights.ledger import Ledger
 from loopd.learn.lessons.notes import note_id
 from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.rules import Entry
-from loopd.learn.lessons.wording import joined
+from loopd.learn.lessons.wording import with_and
 from loopd.learn.stats.totals import Totals
 from loopd.publish.chart import draw_chart
 from loopd.publish.page import CHART, Overview, write_page
@@ -114,5 +114,5 @@ def _findings(findings: list[AuditFinding]) -> list[Finding]:
 def _finding(its: list[AuditFinding]) -> Finding:
     found, places = its[0], [code(f"{x.file}:{x.line}") for x in its if x.file]
     verb = "Enforce" if found.kind == "rule" else "Mend"
-    opening = f"**{verb} {joined(places)}.**" if places else "**Add an instruction.**"
+    opening = f"**{verb} {with_and(places)}.**" if places else "**Add an instruction.**"
     return Finding(f"{opening} {found.text} {found.change}", found.lesson, len(its))

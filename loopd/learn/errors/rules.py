@@ -1,7 +1,7 @@
 """The shapes that programs give to their complaints, and tables of well-known messages.
 
-CAUSES, ROUTINE and the wrappers name particular errors, to tell a line that is worth learning from
-one that is not. An error needs no row to be found by its shape, and no row holds a cure.
+CAUSES, ROUTINE and the wrappers name particular errors, to tell which line of an output matters.
+An error that they do not name is still found by its shape. No table here holds a cure.
 """
 
 from typing import NamedTuple

@@ -23,13 +23,13 @@ def project_label(project: str, spans: bool) -> str:
     return f"In {plain(project, 40)}: " if project and spans else ""
 
 
-def joined(parts: list[str]) -> str:
+def with_and(parts: list[str]) -> str:
     return f"{', '.join(parts[:-1])} and {parts[-1]}" if parts[1:] else "".join(parts)
 
 
 def listed(names: Sequence[str], most: int, characters: int = 100) -> str:
     shown = [code(name, characters) for name in names[:most]]
-    return joined([*shown, f"{len(names) - most} more"] if len(names) > most else shown)
+    return with_and([*shown, f"{len(names) - most} more"] if len(names) > most else shown)
 
 
 def in_common(texts: Sequence[str]) -> str:
