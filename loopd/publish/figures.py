@@ -4,12 +4,12 @@ from loopd.learn.insights.costs import Cost
 from loopd.learn.lessons.wording import with_and
 from loopd.text import counted
 
-ABOUT, NOTHING = "≈", "–"
+ABOUT, NOTHING, UNDER_ONE = "≈", "–", "under 1"
 HEADINGS = ("Failed calls:", "Failed runs:", "Minutes:", "Tokens:", "Dollars:")
 
 
 def estimate(number: float) -> str:
-    return f"{ABOUT}{float(f'{number:.2g}'):,.0f}" if number >= 1 else "under 1"
+    return f"{ABOUT}{float(f'{number:.2g}'):,.0f}" if number >= 1 else UNDER_ONE
 
 
 def cost_cells(cost: Cost) -> tuple[str, ...]:
@@ -20,10 +20,11 @@ def cost_cells(cost: Cost) -> tuple[str, ...]:
 
 
 def cost_in_words(cost: Cost) -> str:
+    minutes = estimate(cost.seconds / 60)
     parts = (
         counted(_whole(cost.calls), "failed call"),
         counted(_whole(cost.failed_runs), "failed run"),
-        f"{estimate(cost.seconds / 60)} {'minutes' if cost.seconds >= 63 else 'minute'}",
+        f"{minutes} {'minute' if minutes in (UNDER_ONE, f'{ABOUT}1') else 'minutes'}",
         f"{estimate(cost.tokens)} tokens",
         _money(cost.dollars),
     )

@@ -7,6 +7,7 @@ from loopd.learn.extract.facts import Facts
 from loopd.learn.extract.patterns import BUILT_IN
 from loopd.learn.ids import lesson_id
 from loopd.learn.lessons.model import Lesson
+from loopd.learn.stats.shares import percent
 from loopd.learn.stats.significance import Contrast, Sample, groups, holders, mask, union
 from loopd.text import code
 
@@ -137,8 +138,9 @@ def _comparison(sample: Sample, hypothesis: Hypothesis, found: Contrast, sure: f
     kind, name = hypothesis.kind, hypothesis.name
     rest = code(hypothesis.rival, 60) if hypothesis.rival else "the rest"
     text = (
-        f"Runs {_that(kind, name)} succeeded {found.rate:.0%} ({found.successes} of {found.size}),"
-        f" against {found.other_rate:.0%} ({found.other_successes} of {found.other_size})"
+        f"Runs {_that(kind, name)} succeeded {percent(found.rate)}"
+        f" ({found.successes} of {found.size}),"
+        f" against {percent(found.other_rate)} ({found.other_successes} of {found.other_size})"
         f" for {rest}: an association, not a proven cause."
     )
     return Comparison(

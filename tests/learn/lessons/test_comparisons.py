@@ -31,6 +31,11 @@ def test_a_difference_between_projects_is_not_claimed():
     assert texts(easy + group(30, 100, project="hard", model="b", tools_used=["x"])) == []
 
 
+def test_a_group_with_one_exception_is_neither_all_nor_none():
+    [text] = texts(group(299, 300, model="a") + group(1, 300, model="b"))
+    assert "succeeded 99% (299 of 300), against 1% (1 of 300)" in text
+
+
 def test_a_comparison_gives_both_groups_and_is_worded_as_association():
     tested = group(46, 50, files_touched=["a.py", "test_a.py"])
     runs = window(tested + group(25, 50, files_touched=["a.py"]) + group(0, 30))
