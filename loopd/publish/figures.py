@@ -1,14 +1,15 @@
 """Costs as LEARNINGS.md writes them. An estimate has a sign, and no more digits than it merits."""
 
 from loopd.learn.insights.costs import Cost
+from loopd.learn.lessons.wording import with_and
 from loopd.text import counted
 
-ABOUT, NOTHING = "≈", "–"
+ABOUT, NOTHING, UNDER_ONE = "≈", "–", "under 1"
 HEADINGS = ("Failed calls:", "Failed runs:", "Minutes:", "Tokens:", "Dollars:")
 
 
 def estimate(number: float) -> str:
-    return f"{ABOUT}{float(f'{number:.2g}'):,.0f}" if number >= 1 else "under 1"
+    return f"{ABOUT}{float(f'{number:.2g}'):,.0f}" if number >= 1 else UNDER_ONE
 
 
 def cost_cells(cost: Cost) -> tuple[str, ...]:
@@ -19,18 +20,15 @@ def cost_cells(cost: Cost) -> tuple[str, ...]:
 
 
 def cost_in_words(cost: Cost) -> str:
+    minutes = estimate(cost.seconds / 60)
     parts = (
         counted(_whole(cost.calls), "failed call"),
         counted(_whole(cost.failed_runs), "failed run"),
-        f"{estimate(cost.seconds / 60)} {'minutes' if cost.seconds >= 63 else 'minute'}",
+        f"{minutes} {'minute' if minutes in (UNDER_ONE, f'{ABOUT}1') else 'minutes'}",
         f"{estimate(cost.tokens)} tokens",
         _money(cost.dollars),
     )
-    return joined([part for part, given in zip(parts, cost, strict=True) if given])
-
-
-def joined(parts: list[str]) -> str:
-    return f"{', '.join(parts[:-1])} and {parts[-1]}" if parts[1:] else "".join(parts)
+    return with_and([part for part, given in zip(parts, cost, strict=True) if given])
 
 
 def _whole(number: float) -> int:

@@ -12,13 +12,14 @@ from loopd.learn.insights.trends import date_of
 from loopd.learn.insights.troubles import WRITE_DOWN, Trouble
 from loopd.learn.lessons.overrides import Overrides
 from loopd.learn.lessons.rules import Entry
-from loopd.learn.stats.shares import Share
-from loopd.publish.brief import percent, success
-from loopd.publish.figures import HEADINGS, NOTHING, cost_cells, cost_in_words, estimate, joined
-from loopd.publish.week import brief_link, bullets, filled_table, section
+from loopd.learn.lessons.wording import with_and
+from loopd.learn.stats.shares import Share, percent
+from loopd.publish.brief import success
+from loopd.publish.figures import HEADINGS, NOTHING, cost_cells, cost_in_words, estimate
+from loopd.publish.markdown import brief_link, bullets, filled_table, section
 from loopd.text import code, counted, quoted
 
-FINDINGS, CHORES, ROWS, RULES, EFFECTS = 3, 3, 4, 3, 5
+MAX_FINDINGS, MAX_CHORES, MAX_ROWS, MAX_RULES, MAX_EFFECTS = 3, 3, 4, 3, 5
 READINGS: dict[Reading, str] = {
     "too early": "Too early to say",
     "unclear": "No clear change",
@@ -75,8 +76,10 @@ class ProjectPart:
         """Nothing, if it has nothing to say. With the page to itself, its lists are longer."""
         room = 2 if is_alone else 1
         blocks = [
-            section("To do", bullets(self._to_do(room * CHORES)), level=3),
-            section("What repeats cost", *self._costs(room * ROWS), self._said_again(), level=3),
+            section("To do", bullets(self._to_do(room * MAX_CHORES)), level=3),
+            section(
+                "What repeats cost", *self._costs(room * MAX_ROWS), self._said_again(), level=3
+            ),
             section("What loopd said", *self._said(), level=3),
         ]
         return section(heading, opening, *blocks) if any(blocks) else ""
@@ -92,9 +95,9 @@ class ProjectPart:
         return f"{runs}, {' to '.join(dates)}{rate}. Brief: {brief_link(self.project)}."
 
     def _to_do(self, chores: int) -> Iterator[str]:
-        for finding in self._findings[:FINDINGS]:
+        for finding in self._findings[:MAX_FINDINGS]:
             yield finding.text
-        if more := sum(finding.times for finding in self._findings[FINDINGS:]):
+        if more := sum(finding.times for finding in self._findings[MAX_FINDINGS:]):
             yield f"`loopd audit`, in the repository, has {counted(more, 'more finding')}."
         # An audit knows what the instruction files already say, and has named what they lack.
         left = (x for x in self._chores() if not (self._is_audited and x.startswith(WRITE_DOWN)))
@@ -124,11 +127,11 @@ class ProjectPart:
                     fixes.add(fix)
                     amount = counted(len(trouble.sessions), self._unit)
                     yield f"{trouble.chore} ({amount}) [{trouble.lesson.id}]"
-            elif rules := [x for x in open_ if x.lesson.advice_opening][:RULES]:
+            elif rules := [x for x in open_ if x.lesson.advice_opening][:MAX_RULES]:
                 command = code(" ".join(("loopd promote", *(x.lesson.id for x in rules))))
                 yield (
                     f"{WRITE_DOWN} the rules.** {rules[0].tool} keeps failing on"
-                    f" {joined([x.label for x in rules])}. Run {command}."
+                    f" {with_and([x.label for x in rules])}. Run {command}."
                 )
 
     def _costs(self, most: int) -> Iterator[str]:
@@ -196,8 +199,8 @@ class ProjectPart:
         judged = [(x, x.effect) for x in self._troubles if x.effect]
         judged.sort(key=lambda each: (-len(each[0].sessions), each[0].lesson.id))
         headings = "Lesson's trouble", "Before:", "Since first given:", "Reading"
-        yield filled_table(headings, [_effect(*each) for each in judged[:EFFECTS]])
-        if rest := judged[EFFECTS:]:
+        yield filled_table(headings, [_effect(*each) for each in judged[:MAX_EFFECTS]])
+        if rest := judged[MAX_EFFECTS:]:
             yield f"The troubles of {counted(len(rest), 'more lesson')} are rarer than these."
 
 
@@ -214,8 +217,7 @@ def _rows(troubles: Sequence[Trouble]) -> list[Row]:
 
 
 def _times_repeated(entry: Entry) -> int:
-    sessions = max(entry.proposal.sessions, entry.rule.sessions if entry.rule else 0)
-    return 0 if entry.proposal.pitfall else max(sessions - 1, 0)
+    return 0 if entry.proposal.pitfall else max(entry.sessions - 1, 0)
 
 
 def _sessions(rows: Sequence[Row]) -> int:

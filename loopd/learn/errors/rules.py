@@ -1,4 +1,8 @@
-"""The shapes that programs give to their complaints. No rule here knows a particular error."""
+"""The shapes that programs give to their complaints, and tables of well-known messages.
+
+CAUSES, ROUTINE and the wrappers name particular errors, to tell which line of an output matters.
+An error that they do not name is still found by its shape. No table here holds a cure.
+"""
 
 from typing import NamedTuple
 

@@ -15,7 +15,7 @@ from loopd.learn.lessons.rules import Rulebook, id_of_rule, rulebook_of
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.staleness import PathHistory
 from loopd.learn.lessons.told_notes import ToldNote
-from loopd.learn.lessons.wording import NOTE_CHARACTERS
+from loopd.learn.lessons.wording import NOTE_CHARACTERS, OVERRIDES
 from loopd.learn.notes.quoting import quoted_note
 from loopd.learn.shell.safety import overrides_a_safeguard
 from loopd.record.conditions import CustomPattern
@@ -172,10 +172,10 @@ def _add_ruling(overrides: Overrides, ruling: Ruling) -> None:
 
 
 def finding_lesson(finding: Finding, score: float = 0, *, labelled: bool = True) -> Lesson:
-    cited = [counted(len(finding.runs), "run")] * bool(finding.runs)
+    cited = [counted(len(finding.runs), "run")] if finding.runs else []
     cited += [code(place_of(lines), 80) for lines in finding.lines[:2]]
-    where = f" in {plain(', '.join(finding.projects), 60)}" * bool(labelled and finding.projects)
-    warning = "; overrides a safeguard" * overrides_a_safeguard(finding.text)
+    where = f" in {plain(', '.join(finding.projects), 60)}" if labelled and finding.projects else ""
+    warning = f"; {OVERRIDES}" if overrides_a_safeguard(finding.text) else ""
     words = quoted(finding.text, NOTE_CHARACTERS)
     text = f"{words} (model-written, from {', '.join(cited)}{where}{warning})"
     name, runs = note_id(finding.text), finding.runs
@@ -183,7 +183,8 @@ def finding_lesson(finding: Finding, score: float = 0, *, labelled: bool = True)
 
 
 def place_of(lines: Lines) -> str:
-    return f"{lines.path}:{lines.first}" + f"-{lines.last}" * (lines.last != lines.first)
+    start = f"{lines.path}:{lines.first}"
+    return start if lines.last == lines.first else f"{start}-{lines.last}"
 
 
 def _add_finding(
