@@ -217,6 +217,9 @@ def _wording(record: TrackRecord, proven: list[TrackRecord]) -> tuple[Attempt, s
     if attempt.kind == "no-flag" and all("=" in w or w == HIDDEN for w in fix.split()):
         # Its runs had nothing else in common.
         return attempt, f"without {code(attempt.what)}", f"without {code(attempt.what)}"
+    if attempt.kind == "quote" and not re.search(r"""['"\\]""", fix):
+        # The quoted word may not be shown, and the rest of the command is no example.
+        return attempt, QUOTE_IT, QUOTE_IT
     advice = _advice(attempt, attempt.what, fix)
     if attempt.kind == "no-flag" and fix.endswith(HIDDEN):
         # Cut short, the command alone would not show what was left out.

@@ -34,6 +34,13 @@ CURES = {
         ],
         "quote it: `grep -r … --include='*.go'",
     ),
+    "quotes round a value that may not be shown": (
+        [
+            failed("curl -s a/NAME?token=x", "zsh: no matches found: a/NAME?token=x"),
+            ran("curl -s 'a/NAME?token=x'"),
+        ],
+        "quote it; worked in",
+    ),
     "the shell stayed": (
         [failed("cd web && npm test", "bash: cd: web: No such file or directory"), ran("npm test")],
         "the shell stays where it was, so leave out `cd web`: `npm test`",
