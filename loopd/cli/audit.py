@@ -68,7 +68,7 @@ def _basis(files: list[str], evidence: str, project: str, home: Home) -> str:
     named += f" and {len(files) - MAX_NAMED} more" if files[MAX_NAMED:] else ""
     none = "This repository has no instruction file, such as AGENTS.md or CLAUDE.md."
     if evidence:
-        return f"Held {named} against {evidence}." if files else f"{none} Went by {evidence}."
+        return f"Checked {named} against {evidence}." if files else f"{none} Went by {evidence}."
     return (
         f"{f'Read {named}.' if files else none} There are no runs of {one_line(project)} in "
         f"{home.root}, so no command, path or rule was checked. `loopd import` reads agents' logs."

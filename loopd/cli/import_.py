@@ -112,6 +112,9 @@ def _import(home: Home, paths: Sequence[Path], *, finished: bool, as_json: bool)
         warnings += [one_line(warning, 1000) for warning in found.warnings]
         errors += found.faults + refusals
 
+    # Before the summary, so that the next step is the last thing on the screen.
+    for message in warnings:
+        say(f"Warning: {message}")
     if as_json:
         imports = [{"path": path} | _counts(verdicts) for path, verdicts in done.items()]
         read = found and _log_counts(found)
@@ -121,8 +124,6 @@ def _import(home: Home, paths: Sequence[Path], *, finished: bool, as_json: bool)
             emit(f"{shown}: {tally(verdicts)}")
         if found and (found.logs or found.unchanged or not (done or errors)):
             emit("\n".join(summary_lines(home, found, logs)))
-    for message in warnings:
-        say(f"Warning: {message}")
     for message in errors:
         say(f"Error: {message}")
     return not errors

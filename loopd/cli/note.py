@@ -4,6 +4,7 @@ import click
 
 from loopd.cli.common import (
     TextCommand,
+    command_for,
     current_project,
     emit_json,
     json_option,
@@ -15,6 +16,7 @@ from loopd.cli.common import (
 )
 from loopd.cli.help import examples
 from loopd.home import Home
+from loopd.text import one_line
 
 
 @click.command(
@@ -58,7 +60,7 @@ def note(
     If TEXT is `-`, it is read from standard input.
     """
     from loopd.engine.note import leave_note
-    from loopd.engine.propose import leave_proposal
+    from loopd.engine.propose import PROPOSED, leave_proposal
 
     text = (standard_input() if text == "-" else text).strip()
     listed, project = ",".join(tags), current_project(home)
@@ -70,5 +72,11 @@ def note(
         say("The database cannot be written, so the note waits in the inbox for the daemon.")
     if as_json:
         emit_json(left._asdict())
+    elif left.held_back == PROPOSED:
+        scopes = one_line(", ".join(left.tags)) or "every brief"
+        say(
+            f"Proposed as {left.id}, for {scopes}. The rule waits for a person to accept it in "
+            f"`{command_for(home)} review`."
+        )
     else:
         say(left.summary())

@@ -55,7 +55,7 @@ def review(home: Home, scope: str | None, as_json: bool) -> None:
 
     engine, done = opened(home), Counter[str]()
     scope = scope or current_project(home) or GENERAL
-    listed = proposals(engine, scope)
+    listed = _best_project_first(proposals(engine, scope))
     briefs: list[str] = []
     if listed:
         say(INTRODUCTION)
@@ -82,6 +82,15 @@ def review(home: Home, scope: str | None, as_json: bool) -> None:
         say("A rule is proposed once you have told agents the same thing in several sessions.")
         if step := to_set_up(home) if all_runs(engine.db).runs else to_get_runs(home):
             say(step)
+
+
+def _best_project_first(listed: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each project keeps its own order, and what is held back stays last."""
+    best = Counter[tuple[str, ...]]()
+    for each in listed:
+        scopes = tuple(each["meant_for"])
+        best[scopes] = max(best[scopes], each["sessions"] or 0)
+    return sorted(listed, key=lambda x: (x["state"] == "held back", -best[tuple(x["meant_for"])]))
 
 
 def _lines(proposal: dict[str, Any], place: str) -> Iterator[str]:

@@ -75,6 +75,14 @@ def test_import_quotes_each_projects_own_brief_and_only_when_something_is_new(lo
     assert "Top lessons" not in loopd("import").stdout
 
 
+def test_a_warning_does_not_push_the_next_step_from_the_last_line(loopd, tmp_path):
+    write_logs(tmp_path, "shop", range(3))
+    (loopd.home / "projects.json").write_text("{")
+    lines = on_a_terminal(loopd, "import").splitlines()
+    assert any("Warning: " in line for line in lines)
+    assert next_command(lines[-1]) == "loopd brief shop"
+
+
 def test_import_quotes_an_error_of_two_projects_once(loopd, tmp_path):
     write_logs(tmp_path, "shop", range(3))
     write_logs(tmp_path, "blog", (3, 4))

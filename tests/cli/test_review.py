@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import subprocess
 
@@ -53,6 +54,24 @@ def test_nor_is_a_project_that_has_no_brief_yet(loopd, draft):
     assert {each["id"] for each in proposed(loopd, "Blog")} == {ours, everyones}
     assert loopd.json("review", "blog", input="a\na\na\n")["accepted"] == 2
     assert proposed(loopd) == [draft]
+
+
+def test_a_proposed_note_says_that_it_waits_for_review(loopd):
+    said = loopd("note", "Be brief.", "--propose", "--tags", "shop").stderr
+    [proposal] = proposed(loopd)
+    assert said == (
+        f"Proposed as {proposal['id']}, for shop. "
+        "The rule waits for a person to accept it in `loopd review`.\n"
+    )
+
+
+def test_review_begins_with_the_project_that_has_the_most_evidence(loopd):
+    loopd.ingest(*sessions(*DRAFTS, project="blog"), *sessions(*DRAFTS, *DRAFTS[:2]))
+    said = loopd("review", input="s\ns\n").stderr
+    assert re.findall(r"\]  (\w+), from prompts, (\d) sessions", said) == [
+        ("shop", "5"),
+        ("blog", "3"),
+    ]
 
 
 def test_the_cadence_finds_what_came_through_the_inbox(loopd):
