@@ -36,14 +36,13 @@ def test_the_commands_work_in_order(tmp_path):
     def shell(script):
         return subprocess.check_output(["bash", "-ec", script], env=env, cwd=tmp_path, text=True)
 
-    start, drop, connect, daily = blocks("sh")
-    # The tests already run an installed loopd.
-    assert "`uv run pytest …`; worked in 2 of 2" in shell(start.replace("pipx install .", ""))
+    drop, connect, daily = blocks("sh")
     try:
-        shell(drop)
+        # The tests already run an installed loopd.
+        shell(drop.replace("pipx install .", ""))
         loopd.wait_until(lambda: loopd.brief("shop"), "the brief")
-        assert timeless(loopd.brief("shop")) == timeless(blocks("markdown")[1])
-        shell(connect)
+        assert timeless(loopd.brief("shop")) == timeless(blocks("markdown")[0])
+        assert "`uv run pytest …`; worked in 2 of 2" in shell(connect)
         assert "hook claude" in (tmp_path / ".claude/settings.json").read_text()
         assert "alembic merge heads" in shell(daily)
         assert "Use pnpm here" in loopd.brief("shop")
@@ -52,12 +51,14 @@ def test_the_commands_work_in_order(tmp_path):
 
 
 @needs_shared
-def test_the_first_brief_is_from_real_logs(loopd, tmp_path):
+def test_the_real_examples_are_what_real_logs_give(loopd, tmp_path):
     with tarfile.open(SHARED / "logs" / "git-sync.tar.xz") as logs:
         logs.extractall(tmp_path / "logs", filter="data")
     (loopd.home / "config.toml").write_text('[projects]\n"/" = "git-sync"\n')
-    loopd("import", tmp_path / "logs")
-    assert set(blocks("markdown")[0].splitlines()) <= set(loopd.brief("git-sync").splitlines())
+    printed = loopd("import", tmp_path / "logs").stdout
+    (shown,) = blocks("text", (ROOT / "docs/start.md").read_text())
+    assert set(shown.splitlines()) - {"..."} <= set(printed.splitlines())
+    assert set(blocks("markdown")[1].splitlines()) <= set(loopd.brief("git-sync").splitlines())
 
 
 def test_the_manuals_examples_are_from_the_example_runs(loopd):
