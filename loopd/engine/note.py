@@ -140,8 +140,8 @@ def rule_on(engine: Engine, ruling: str, *names: str, text: str = "") -> list[st
         kind = explain(engine, current_id(engine, name))["kind"]
         if ruling == "accept" and kind != "note":
             raise LoopdError(
-                f"{name} is a {kind} lesson, and only a note can be accepted",
-                cure="`loopd status` lists the notes that are held back",
+                f"{name} is a {kind} lesson, and not a proposal or a held-back note",
+                cure="`loopd lesson list --proposed` lists them",
             )
     direct(engine, *(read_directive({RESERVED_KEY: ruling, "id": n, "text": text}) for n in ids))
     return ids

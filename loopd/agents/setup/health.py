@@ -60,7 +60,7 @@ def health_of(client: str, home: Home, loopd: str, checkout: Path | None) -> Hea
 
 def _without_own_hooks(health: Health, setup: str) -> Obstacle:
     if not health.has_project_hooks:
-        text = f"It gets no briefs from hooks, and they record nothing. Run `{setup}` for that."
+        text = f"Run `{setup}`, so that its sessions get a brief and are recorded."
         return Obstacle("not_set_up", text)
     if is_on_path():
         text = f"It has only this repository's hooks. Run `{setup}` to have them everywhere."

@@ -1,6 +1,7 @@
 """Finds what people said in several sessions. Counting is often wrong, so a person decides."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -183,14 +184,17 @@ def _score(phrase: Phrase, group: Sequence[Sentence], uses: Counter[str]) -> flo
 
 
 def _clearest(group: Sequence[Sentence]) -> Sentence:
-    """The one most like the others and most like a rule. Of equals, the newest."""
+    """The one most like the others and most like a rule. Of equals, the best spelled."""
     newest = list(reversed(group[-MAX_COMPARED:]))
 
     def clarity(one: Sentence) -> float:
         others = (s for s in newest if s.said.session != one.said.session)
         return sum(likeness(one.term_set, s.term_set) for s in others) * math.pow(one.weight, 0.75)
 
-    best = max(newest, key=clarity)
+    # Terms are stems, so a slip in a word's ending does not show in them.
+    words = {each: set(re.findall(r"\w+", each.text.lower())) for each in newest}
+    uses = Counter(word for its in words.values() for word in its)
+    best = max(newest, key=lambda one: (clarity(one), -sum(uses[x] == 1 for x in words[one])))
     # If the person has since said the opposite, that stands.
     return next(s for s in newest if s is best or _opposes(s, best))
 

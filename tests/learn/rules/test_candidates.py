@@ -46,6 +46,11 @@ def test_answers_permissions_and_programs_words_are_no_rules(text):
     assert found(*[text] * 5) == []
 
 
+def test_a_proposal_is_not_worded_by_the_one_time_that_it_was_mistyped():
+    right = "Write a short description of the branch"
+    assert found(right, right, right, right.replace("tion", "tikon")) == [(right, False)]
+
+
 def test_a_template_that_nobody_follows_up_is_no_rule():
     template = (
         "Solve ticket {}.\nAlways answer in JSON.\nNever ask questions.\nRun the tests first."
