@@ -66,6 +66,7 @@ def _json_keys(name, lines):
         found = re.fullmatch(rf"json: {name}(?! add)( .*)?: (\[\])?\.(\w+)", line)
         if found:
             of = f" of a {'lesson' if found[1].isupper() else 'run'}" if name == "show" else ""
+            of = " with no AGENT" if name == "setup" and found[2] else of
             answers.setdefault((of, found[2]), set()).add(f"`{found[3]}`")
     for (of, is_list), keys in answers.items():
         yield f"- `--json`{of}: {'a list of ' if is_list else ''}{', '.join(sorted(keys))}."
