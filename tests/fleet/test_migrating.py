@@ -12,6 +12,7 @@ from tests.inbox.watching import await_log, run
 from tests.making import dated
 from tests.points import Patch, change, setting
 from tests.postgres import configure
+from tests.talking import DRAFTS, sessions
 
 
 def with_a_later_script(folder):
@@ -64,6 +65,26 @@ def test_a_database_that_no_other_home_has_used_is_upgraded_unasked(machine, sha
     newer = machine("only", shared.url, with_a_later_script(tmp_path / "scripts")).start()
     newer.wait_until(lambda: "2 runs" in newer.brief(), "the waiting drop")
     assert shared.sql("SELECT later FROM run") == [(None,), (None,)]
+
+
+def test_an_upgrade_from_the_first_schema_tallies_every_homes_projects(machine, shared):
+    first, other = machine("first", shared.url), machine("other", shared.url)
+    failed = {"project": "blog", "outcome": "failure", "duration_seconds": 70}
+    first.ingest(*sessions(*DRAFTS), run("of no project"))
+    other.ingest(*dated([failed, {"project": "shop"}, {"project": "shop", "outcome": "unknown"}]))
+    query = "SELECT * FROM tally WHERE kind = 'project' ORDER BY name, home"
+    tallies = shared.sql(query)
+    shared.sql(
+        """DELETE FROM tally WHERE kind = 'project';
+        DROP TABLE conclusion, across_keys;
+        ALTER TABLE entry DROP summary;
+        DELETE FROM schema_migration WHERE name NOT LIKE '0001%';
+        UPDATE loopd_version SET schema = 1"""
+    )
+    first = machine("first", shared.url, setting("miner version", Patch("old + 1")))
+    first("migrate")
+    assert shared.sql(query) == tallies and len(tallies) == 3
+    assert len(first.json("lesson", "list", "shop", "--proposed")) == 1
 
 
 def test_a_home_that_only_reads_is_not_stopped_unasked(machine, shared, tmp_path):

@@ -72,3 +72,5 @@ def test_homes_are_upgraded_one_by_one_and_lose_nothing(old_machine, machine, sh
         assert home.json("show", pinned)["id"] == note(home, "pinned")[0] != pinned
         files = (path.read_bytes() for path in home.home.rglob("*") if path.is_file())
         assert not any(task.encode() in data for data in files for task in TASKS)
+    projects = "SELECT name, sum(runs) FROM tally WHERE kind = 'project' GROUP BY name"
+    assert shared.sql(projects) == [("shop", 4)]
