@@ -2,6 +2,7 @@
 
 import pytest
 
+from loopd.learn.errors.signature import signature
 from loopd.learn.extract.facts import MINER_VERSION
 from loopd.learn.ids import lesson_id
 from tests.inbox.watching import patched
@@ -170,6 +171,23 @@ def test_a_pin_keeps_a_pair_of_files_that_0_2_0_published_on_less_evidence(loopd
     loopd("lesson", "pin", old_id)
     assert f"in 4 of 4 tasks. [{old_id}]" in loopd.brief("shop")
     assert loopd.json("show", old_id)["state"] == "pinned"
+
+
+@pytest.mark.parametrize("sessions", [1, 2])
+@pytest.mark.parametrize("kind", ["command", "pitfall"])
+def test_a_pin_keeps_what_0_2_0_published_from_too_few_sessions(loopd, kind, sessions):
+    action = bash("pytest -q", "3 passed") if kind == "command" else bash("deploy", YAML, 1)
+    shop = [{"session": f"s{n % sessions}", "actions": [action]} for n in range(4)]
+    others = [{"session": f"other{n}"} for n in range(24)]
+    loopd.ingest(*dated({"project": "shop"} | run for run in others + shop))
+    words = "pytest" if kind == "command" else "plugin yaml"
+    name = lesson_id(kind, "shop pytest" if kind == "command" else signature(YAML))
+    assert words not in loopd.brief("shop") + loopd("lesson", "list", "shop").stdout
+    loopd("lesson", "pin", name)
+    (line,) = (line for line in loopd.brief("shop").splitlines() if words in line)
+    assert line.endswith(f"[{name}]") and loopd.json("show", name)["state"] == "pinned"
+    loopd("lesson", "restore", name)
+    assert words not in loopd.brief("shop")
 
 
 def test_a_dismissed_lesson_that_only_a_projects_brief_had_is_still_shown(loopd):

@@ -46,6 +46,7 @@ class _Cached(msgspec.Struct):
         overrides, notes = sources.overrides, self.note_ids
         return short_hash(
             sorted(notes & overrides.dismissed),
+            sorted(notes & overrides.pinned),
             {name: text for name, text in overrides.accepted.items() if name in notes},
             [list(note) for note in overrides.told_in(scope)],
             [list(note) for note in overrides.fixes if note.pitfall in self.newest_keys],

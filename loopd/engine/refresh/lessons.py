@@ -17,7 +17,7 @@ from loopd.learn.lessons.model import Lesson
 from loopd.learn.lessons.note_conflicts import Conflict
 from loopd.learn.lessons.notes import NoteFilter
 from loopd.learn.lessons.overrides import Overrides
-from loopd.learn.lessons.pitfalls import Pitfall, pitfalls_in
+from loopd.learn.lessons.pitfalls import Pitfall, pitfalls_in, weak_ids
 from loopd.learn.lessons.ranking import ranked
 from loopd.learn.lessons.scope import Scope
 from loopd.learn.lessons.sharing import Own, Shared, borrowed, shared_pitfalls
@@ -73,7 +73,8 @@ def word_scope(
     newest = read_scope(engine, name, overrides)
     scope = with_older(engine, name, newest, pinned)
     learned, setting = _lessons(name, counts, scope), scope.activity.setting
-    pitfalls, note_ids = scope.once(pitfalls_in), scope.once(NoteFilter).consulted
+    pitfalls = scope.once(pitfalls_in)
+    note_ids = scope.once(NoteFilter).consulted | scope.once(weak_ids)
     here = {name, ""}
     projects = setting.projects.union(*(each.seen.projects for each in scope.conclusions))
     if name == GENERAL:
@@ -89,7 +90,7 @@ def word_scope(
         own = narrowed(engine, name, scope, here)
         its = totals(engine.db, PROJECT, [name]).get(name, counts)
         learned = replace(learned, own_project=_lessons(name, its, own))
-        note_ids |= own.once(NoteFilter).consulted
+        note_ids |= own.once(NoteFilter).consulted | own.once(weak_ids)
     return Worded(learned, note_ids, {each.key for each in newest.conclusions})
 
 

@@ -66,6 +66,13 @@ class ProjectCommand(Conclusion, frozen=True):
     job: str
     program: str
     forms: tuple[CommandForm, ...]
+    # Too few sessions ran it. Release 0.2.0 counted runs and published these, so some are pinned.
+    is_weak: bool = False
+
+    @property
+    def shelf(self) -> str:
+        """The weak are on a shelf that is not read, so only their own key brings one back."""
+        return "weak" if self.is_weak else ""
 
     @property
     def project(self) -> str:
@@ -82,9 +89,9 @@ def observe(run: Facts) -> dict[str, list[PassedCommand]]:
 
 
 def conclude(key: str, seen: Sequence[tuple[Facts, list[PassedCommand]]]) -> ProjectCommand | None:
-    if occasions(run for run, _ in seen) < 2:
-        return None
     uses = [(run, passed) for run, passes in seen for passed in passes]
+    if occasions(run for run, _ in seen) < 2:
+        return _weak(key, uses)
     if key == command_id(seen[0][0].project, COMMIT):
         job, program, forms = COMMIT, COMMIT, list(_before_a_commit(uses))
     else:
@@ -103,11 +110,17 @@ def conclude(key: str, seen: Sequence[tuple[Facts, list[PassedCommand]]]) -> Pro
         for form in forms
         if form.occasions >= least and max(map(len, form.commands)) <= LONGEST
     )
-    return (
-        ProjectCommand(key, evidence_of([run for run, _ in seen]), job, program, kept)
-        if kept
-        else None
-    )
+    if not kept:
+        return _weak(key, uses)
+    return ProjectCommand(key, evidence_of([run for run, _ in seen]), job, program, kept)
+
+
+def _weak(key: str, uses: list[Use]) -> ProjectCommand | None:
+    run, passed = uses[0]
+    if passed.job == "other" or key == command_id(run.project, COMMIT):
+        return None
+    form, _ = _usual_form(uses, "")
+    return ProjectCommand(key, form.seen, passed.job, passed.program, (form,), is_weak=True)
 
 
 def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
@@ -117,10 +130,13 @@ def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
         hits, among = activity.share(form.seen)
         return float((hits / max(among, 1)) ** 0.5 * activity.fading(form.seen.times[0]))
 
+    def is_backed(command: ProjectCommand, form: CommandForm) -> bool:
+        return not command.is_weak and (form.occasions > 2 or activity.places[command.project] < 20)
+
     forms = sorted(((x, form) for x in commands for form in x.forms), key=lambda x: -use(x[1]))
-    forms = [(x, f) for x, f in forms if f.occasions > 2 or activity.places[x.project] < 20]
-    commits = {(x.project, form.commands) for x, form in forms if x.job == COMMIT}
-    own = {(x.project, form.commands) for x, form in forms if x.job != COMMIT}
+    backed = [(x, form) for x, form in forms if is_backed(x, form)]
+    commits = {(x.project, form.commands) for x, form in backed if x.job == COMMIT}
+    own = {(x.project, form.commands) for x, form in backed if x.job != COMMIT}
     said: dict[tuple[str, str], list[CommandForm]] = defaultdict(list)
     for command, form in forms:
         project, (label, saving) = command.project, JOBS[command.job]
@@ -134,7 +150,9 @@ def word(commands: Sequence[ProjectCommand], scope: Scope) -> Iterator[Lesson]:
         if command.job != COMMIT and (project, form.commands) in commits:
             how += ", and is run before a commit"
         text = f"{label}: {typed} passed in {form.seen.amount}{how}."
-        score = saving * use(form) * DECLINE ** len(earlier) if _adds_to(earlier, form) else 0
+        # With no score, only a pin gives it a line.
+        counts = is_backed(command, form) and _adds_to(earlier, form)
+        score = saving * use(form) * DECLINE ** len(earlier) if counts else 0
         earlier += [form] if score else []
         name = command_id(project, f"{command.program} {form.mark}".strip())
         lesson = backed_by(form.seen, name, "command", text, score)

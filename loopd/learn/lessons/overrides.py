@@ -82,6 +82,7 @@ class Overrides(NamedTuple):
         return dataclasses.replace(
             scope,
             dismissed=self.dismissed,
+            pinned=self.pinned,
             accepted=self.accepted,
             told=self.told_in(name),
             fixes=self.fixes,

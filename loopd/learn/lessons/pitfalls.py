@@ -176,9 +176,17 @@ def pitfalls_in(scope: Scope) -> list[Pitfall]:
     return [_in_scope(pitfall, scope) for pitfall in apart]
 
 
+def weak_ids(scope: Scope) -> set[str]:
+    """Only a pin gives one a line. Release 0.2.0 counted runs, not sessions, and published them."""
+    pitfalls = scope.once(pitfalls_in)
+    merged = {name for whole in pitfalls if whole.recurs for name in whole.variants}
+    return {each.id for each in pitfalls if not each.recurs and each.seen.runs > 1} - merged
+
+
 def word(_: Sequence[Pitfall], scope: Scope) -> Iterator[Lesson]:
     checks = [check for check in scope.of(Check) if check.rule]
-    for pitfall in (each for each in scope.once(pitfalls_in) if each.recurs):
+    pinned = scope.once(weak_ids) & scope.pinned
+    for pitfall in (each for each in scope.once(pitfalls_in) if each.recurs or each.id in pinned):
         cure = pitfall.cure_for("") if scope.is_for_any_project else pitfall.cure
         is_a_check = cure and any(x.rule in pitfall.error and x.fixer == cure.fix for x in checks)
         applies = not (pitfall.faded or pitfall.is_elsewhere or is_a_check)

@@ -42,6 +42,7 @@ class Scope:
     activity: Activity
     across: AcrossKeys = field(default_factory=AcrossKeys)
     dismissed: Set[str] = frozenset()
+    pinned: Set[str] = frozenset()
     # The notes that a person accepted, each with the person's wording, if any.
     accepted: Mapping[str, str] = field(default_factory=dict)
     # The notes that were left directly, oldest first: for this brief, and for any pitfall.
