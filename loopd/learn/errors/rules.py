@@ -22,7 +22,7 @@ CUES = (
     "abort", "exit", "assert", "requir", "already", "exceed", "warning: ", "hint: ", "conflict",
     "reject", "interrupt", "out of", "must", "forbidden", "unauthorized", "unavailable",
     "unreachable", "read-only", "too many", "expired", ", but ", "inconsistent", "incompatible",
-    "unsupported", "mismatch", "exclude", "falh", "fehl", "chec", "issue",
+    "unsupported", "mismatch", "exclude", "falh", "fehl", "chec", "issue", "ignored by",
 )  # fmt: skip
 # An unmistakable error has one of these, or else a colon and one of the CUES.
 ALARMS = (
@@ -81,6 +81,7 @@ CAUSES = (
         "unknown flag: --all",
     ),
     LineShape(r"is not (?:set|installed)|unbound variable|must be set", "token is not set"),
+    LineShape(r"paths are ignored by", "the following paths are ignored by .gitignore"),
     LineShape(
         r"no (?:rule to make|required module|matching (?:version|distribution))|missing (?:script"
         r"|go\.sum)|undefined reference|(?:class|library|package) \S+ (?:was )?not found",

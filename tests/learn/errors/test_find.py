@@ -344,3 +344,9 @@ def test_a_huge_output_is_read_at_its_ends(filler):
     assert diagnose_message(output[:400]).signature
     assert not shows_failure(output)
     assert time.process_time() - started < 0.5
+
+
+def test_gits_advice_on_an_ignored_path_is_not_the_error():
+    error = "The following paths are ignored by one of your .gitignore files:"
+    output = f"{error}\ndocs\nhint: Use -f if you really want to add them.\n"
+    assert diagnose_output(output, failed=True).text == error
