@@ -29,7 +29,7 @@ ASKED = (
 # These come first, in its checkout. Homes have had one since 0.3.0.
 ASKED_IN_A_CHECKOUT = (
     *("audit", "promote --undo --dry-run", "promote", "query tables", "show talked-run"),
-    *("lesson list --proposed", "show PROPOSAL", "lesson accept PROPOSAL", "show RULE"),
+    *("lesson list --proposed", "review", "show PROPOSAL", "lesson accept PROPOSAL", "show RULE"),
     *("lesson dismiss RULE", "lesson restore RULE", "note Careful --for PITFALL"),
     *("distill shop --dry-run", "setup claude --no-guard --dry-run", "setup --dry-run"),
 )
