@@ -70,6 +70,8 @@ def totals(db: Database, kind: str, names: list[str] | None = None) -> dict[str,
     """All-time totals by name."""
     query = Tally.select(Tally.name, *map(fn.SUM, SUMS))
     query = query.where(Tally.kind == kind, Tally.day == ALL_TIME).group_by(Tally.name)
+    # A home of release 0.2.0 adds nothing to a project's tally, yet forgetting its run subtracts.
+    query = query.having(fn.SUM(Tally.runs) > 0)
     if names is not None:
         query = query.where(Tally.name.in_(names))
     return {name: Totals(*sums) for name, *sums in db.rows(query.order_by(Tally.name))}

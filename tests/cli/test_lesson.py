@@ -151,7 +151,7 @@ def test_several_ids_are_ruled_on_together_or_not_at_all(loopd):
 def test_accept_refuses_what_it_cannot_mean(loopd):
     loopd.ingest(*(run(n, URGING, outcome="failure", error_message="KeyError: x") for n in (1, 2)))
     pitfall = loopd.json("brief", "shop")["lessons"][0]["id"]
-    assert "only a note" in loopd("lesson", "accept", pitfall, code=1).stderr
+    assert "not a proposal" in loopd("lesson", "accept", pitfall, code=1).stderr
     assert "one ID" in loopd("lesson", "accept", HELD, pitfall, "--text", "a", code=2).stderr
     assert "empty" in loopd("lesson", "accept", HELD, "--text", " ", code=2).stderr
 
