@@ -219,10 +219,10 @@ class _Command:
             return True
         if before[-1:] in (["run"], ["exec"]) and self._tool != "cargo":
             return len(before) <= 2
-        verbs = [word for word in before if word not in ("compose", "pip", "tool", "python")]
         if self._tool in known.WITH_NOUNS:
             return len(before) < 2
-        is_named = not verbs or verbs[0] in harmless.NAMING_SUBCOMMANDS
+        verb = next((x for x in before if x not in ("compose", "pip", "tool", "python")), None)
+        is_named = verb is None or verb in harmless.NAMING_SUBCOMMANDS
         return is_named and self._tool in known.WITH_SUBCOMMANDS
 
 
