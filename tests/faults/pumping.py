@@ -3,9 +3,8 @@
 import ast
 import json
 import re
-import resource
+import signal
 import sys
-import time
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -59,9 +58,8 @@ def pump(piece):
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    _, most = resource.getrlimit(resource.RLIMIT_CPU)
     for piece in json.load(sys.stdin):
         print(ascii(piece), flush=True)
-        resource.setrlimit(resource.RLIMIT_CPU, (int(time.process_time()) + CPU_SECONDS, most))
+        # Not a limit on the total: on a busy machine its count drifts from any clock we can read.
+        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
         pump(piece)

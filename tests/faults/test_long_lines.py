@@ -36,4 +36,4 @@ def test_long_repetitive_lines_are_read_within_a_cpu_cap(loopd, pieces):
 @pytest.mark.stress
 def test_the_cap_would_catch_a_quadratic_expression(loopd):
     patch = FAULTS.armed(instead("tidying", r"import re; re.search(r'\w+@', args[0]['task'])"))
-    assert pumped(loopd, ["a"], patch).returncode == -signal.SIGXCPU
+    assert pumped(loopd, ["a"], patch).returncode == -signal.SIGPROF
