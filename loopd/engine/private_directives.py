@@ -1,4 +1,4 @@
-"""Directives that stay in this home. A shared database is parsed only which drop each is in."""
+"""Directives that stay in this home. A shared database is told only which drop each is in."""
 
 from functools import lru_cache
 from pathlib import Path

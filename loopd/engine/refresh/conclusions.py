@@ -30,15 +30,15 @@ def conclude_stale(engine: Engine, *scopes: str, deadline: float = math.inf) -> 
     """
     db = engine.db
 
-    def next_page() -> list[Key]:
-        return [key for scope in scopes or [None] for key in stored.stale_keys(db, scope, PAGE)]
+    def stale(most: int) -> Iterator[Key]:
+        return (key for scope in scopes or [None] for key in stored.stale_keys(db, scope, most))
 
     # The first look takes no lock on a shared database.
-    while next_page():
+    while any(stale(1)):
         if time.monotonic() > deadline:
             return False
         with db.transaction():
-            keys = next_page()
+            keys = list(stale(PAGE))
             stored.put_conclusions(db, list(_concluded(engine, keys)))
         engine.progress("Learning", len(keys))
     return True
