@@ -17,7 +17,7 @@ from loopd.engine.ingest.file import ingest
 from loopd.engine.open import open_engine
 from loopd.engine.rebuild import make_current
 from loopd.engine.refresh.briefs import Publisher
-from loopd.engine.show import explain
+from loopd.engine.show import briefs_with, explain
 from loopd.errors import LoopdError, UnavailableError
 from loopd.home import GENERAL, Home
 from loopd.inbox.deliver import drop
@@ -136,6 +136,9 @@ def rule_on(engine: Engine, ruling: str, *names: str, text: str = "") -> list[st
     ruled_on = {*overrides.pinned, *overrides.dismissed, *overrides.accepted}
     for name in ids:
         if ruling == "restore" and name in ruled_on:
+            continue
+        # A lesson in a brief is known to exist, which is slow to find out from the runs.
+        if ruling != "accept" and briefs_with(engine, name):
             continue
         kind = explain(engine, current_id(engine, name))["kind"]
         if ruling == "accept" and kind != "note":

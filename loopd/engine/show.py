@@ -35,7 +35,7 @@ from loopd.store.lookup import facts_with_keys, ids_of
 def explain(engine: Engine, name: str) -> dict[str, Any]:
     """A pitfall is explained from all its runs, any other lesson from a brief that holds it."""
     name, overrides = current_id(engine, name), current_overrides(engine)
-    briefs = _briefs_with(engine, name)
+    briefs = briefs_with(engine, name)
     state = "in use" if briefs else "in no brief"
     state = "dismissed" if name in overrides.dismissed else state
     state = "pinned" if name in overrides.pinned else state
@@ -57,7 +57,7 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
         lesson = pitfall_lesson(pitfall, pitfall.cure, setting)
         if whole := _whole(general.of(Pitfall), pitfall):
             standing |= {"part_of": whole.id}
-            if state == "in no brief" and (its := _briefs_with(engine, whole.id)):
+            if state == "in no brief" and (its := briefs_with(engine, whole.id)):
                 standing |= {"state": "in use", "briefs": its}
         return _json(engine, lesson, standing | _track_record(engine, pitfall))
     for note in (note for notes in overrides.notes.values() for note in notes if note.id == name):
@@ -112,7 +112,7 @@ def _finding_json(engine: Engine, finding: Finding, more: dict[str, Any]) -> dic
     return _json(engine, finding_lesson(finding), more | about)
 
 
-def _briefs_with(engine: Engine, name: str) -> list[str]:
+def briefs_with(engine: Engine, name: str) -> list[str]:
     """The one with most runs behind the lesson comes first."""
     briefs = (orjson.loads(path.read_bytes()) for path in engine.home.lessons.glob("*.json"))
     found = [(-x["runs"], b["tag"]) for b in briefs for x in b["lessons"] if x["id"] == name]
