@@ -14,7 +14,7 @@ from loopd.engine.held_back import held_back
 from loopd.engine.missing_drops import missing_drops
 from loopd.engine.open import open_engine
 from loopd.engine.rebuild import uncommitted
-from loopd.engine.refresh.conclusions import read_scope
+from loopd.engine.refresh.conclusions import read_activity
 from loopd.engine.troubles import load_troubles
 from loopd.engine.write_check import write_trouble
 from loopd.errors import LoopdError, UnavailableError
@@ -181,7 +181,7 @@ def _figures(engine: Engine) -> dict[str, Any]:
         "failure_runs": counts.failures,
         "unknown_runs": counts.unknown,
         "success_rate": counts.success_rate,
-        "has_inferred_outcomes": read_scope(engine, GENERAL).activity.has_inferred,
+        "has_inferred_outcomes": read_activity(engine, GENERAL).has_inferred,
         "patterns": len(totals(engine.db, PATTERN)),
         "insights": len(insights_of(engine)),
         "briefs": len(totals(engine.db, SCOPE).keys() | {GENERAL}),

@@ -38,16 +38,16 @@ class Sources(NamedTuple):
 class _Cached(msgspec.Struct):
     stamp: str = ""
     rulings: str = ""
-    note_ids: set[str] = set()
+    consulted: set[str] = set()
     newest_keys: set[str] = set()
     learned: ScopeLessons | None = None
 
     def rulings_in(self, scope: str, sources: Sources) -> str:
-        overrides, notes = sources.overrides, self.note_ids
+        overrides, ids = sources.overrides, self.consulted
         return short_hash(
-            sorted(notes & overrides.dismissed),
-            sorted(notes & overrides.pinned),
-            {name: text for name, text in overrides.accepted.items() if name in notes},
+            sorted(ids & overrides.dismissed),
+            sorted(ids & overrides.pinned),
+            {name: text for name, text in overrides.accepted.items() if name in ids},
             [list(note) for note in overrides.told_in(scope)],
             [list(note) for note in overrides.fixes if note.pitfall in self.newest_keys],
             sorted(set(sources.pinned.get(scope, ())) - self.newest_keys),
@@ -99,7 +99,7 @@ class LessonCache:
         pinned = sources.pinned.get(scope, set())
         worded = word_scope(self._engine, scope, sources.totals[scope], sources.overrides, pinned)
         cached = _Cached(
-            sources.stamp(scope), "", worded.note_ids, worded.newest_keys, worded.learned
+            sources.stamp(scope), "", worded.consulted, worded.newest_keys, worded.learned
         )
         cached.rulings = cached.rulings_in(scope, sources)
         if self._unsaved is None:

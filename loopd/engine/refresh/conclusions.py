@@ -44,11 +44,16 @@ def conclude_stale(engine: Engine, *scopes: str, deadline: float = math.inf) -> 
     return True
 
 
+def read_activity(engine: Engine, name: str, projects: Set[str] | None = None) -> Activity:
+    summaries = newest_summaries(engine.db, name, engine.settings.recent_runs)
+    return Activity(summaries, projects=projects)
+
+
 def read_scope(
     engine: Engine, name: str, overrides: Overrides | None = None, also: Collection[str] = ()
 ) -> Scope:
     """Its newest conclusions of each shelf, and `also` those with these keys, however old."""
-    activity = Activity(newest_summaries(engine.db, name, engine.settings.recent_runs))
+    activity = read_activity(engine, name)
     scope = Scope(
         _newest_conclusions(engine, name),
         activity,
@@ -74,11 +79,10 @@ def narrowed(engine: Engine, name: str, scope: Scope, projects: Set[str]) -> Sco
     mixed = (Key(x.key, kinds[type(x)], name) for x in theirs if not x.seen.projects <= projects)
     found = [each for each in theirs if each.seen.projects <= projects]
     found += [each for _, each in _concluded(engine, mixed, projects) if each]
-    summaries = newest_summaries(engine.db, name, engine.settings.recent_runs)
     return replace(
         scope,
         conclusions=sorted(found, key=_recency, reverse=True),
-        activity=Activity(summaries, projects=projects),
+        activity=read_activity(engine, name, projects),
         across=AcrossKeys(cure_last_used=scope.across.cure_last_used),
     )
 

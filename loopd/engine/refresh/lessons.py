@@ -62,7 +62,7 @@ class Worded(NamedTuple):
     """With the ids for which a ruling would change the wording, and not just the ranking."""
 
     learned: ScopeLessons
-    note_ids: set[str]
+    consulted: set[str]
     # A pin brings back a key that is not among these.
     newest_keys: set[str]
 
@@ -74,7 +74,7 @@ def word_scope(
     scope = with_older(engine, name, newest, pinned)
     learned, setting = _lessons(name, counts, scope), scope.activity.setting
     pitfalls = scope.once(pitfalls_in)
-    note_ids = scope.once(NoteFilter).consulted | scope.once(weak_ids)
+    consulted = scope.once(NoteFilter).consulted | scope.once(weak_ids)
     here = {name, ""}
     projects = setting.projects.union(*(each.seen.projects for each in scope.conclusions))
     if name == GENERAL:
@@ -90,8 +90,8 @@ def word_scope(
         own = narrowed(engine, name, scope, here)
         its = totals(engine.db, PROJECT, [name]).get(name, counts)
         learned = replace(learned, own_project=_lessons(name, its, own))
-        note_ids |= own.once(NoteFilter).consulted | own.once(weak_ids)
-    return Worded(learned, note_ids, {each.key for each in newest.conclusions})
+        consulted |= own.once(NoteFilter).consulted | own.once(weak_ids)
+    return Worded(learned, consulted, {each.key for each in newest.conclusions})
 
 
 def _own(pitfall: Pitfall) -> Own:
