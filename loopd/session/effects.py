@@ -42,14 +42,20 @@ def effect_of(action: str, *, data_keys: frozenset[str] = frozenset()) -> str:
     is_tool = not rest or first not in LOOK_COMMANDS
     if is_tool and not name.isdisjoint(LOOK_TOOLS):
         return LOOK
-    line = action[:MAX_CHARACTERS]
-    # In `cat $(go env GOROOT)/VERSION`, the inner command only spells a word.
-    commands = commands_in(re.sub(r"\$\([^()]*\)", "$WORD", line) if "$(" in line else line)
+    commands = _commands(action[:MAX_CHARACTERS])
     if any(map(_edits, commands)):
         return EDIT
     if any(words[0] in WAIT_WORDS for words in commands):
         return WAIT
     return LOOK if all(map(_looks, commands)) else RUN
+
+
+def _commands(line: str) -> list[list[str]]:
+    """The command in a `$(…)` only spells a word, but the one in a `<(…)` counts as work."""
+    if "(" not in line:
+        return commands_in(line)
+    parts = (re.sub(r"[$<]\([^()]*\)", "$WORD", line), *re.findall(r"<\(([^()]*)\)", line))
+    return [words for part in parts for words in commands_in(part)]
 
 
 def _edits(words: list[str]) -> bool:

@@ -14,6 +14,8 @@ from loopd.session.effects import EDIT, LOOK, RUN, WAIT, effect_of
         ("pytest 2>&1 >/dev/null", RUN),
         ("(git diff; ls) | head  # what changed", LOOK),
         ("head $(go env GOROOT)/VERSION", LOOK),
+        ("diff <(git show HEAD:a.go | head) <(sort b.go) | head", LOOK),
+        ("diff <(python render.py) expected.txt", RUN),
         ("until test -s done.txt; do sleep 5; done", WAIT),
     ],
 )
