@@ -96,6 +96,14 @@ def read_if_present(path: Path) -> bytes:
         return b""
 
 
+def has_bytes(path: Path | str) -> bool:
+    """Published files are not synced, so a power cut may leave one empty."""
+    try:
+        return os.stat(path).st_size > 0
+    except OSError:
+        return False
+
+
 def replace_if_changed(path: Path, data: bytes) -> None:
     if read_if_present(path) != data:
         write_atomically(path, data)

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from loopd.files import file_name, make_folder
+from loopd.files import file_name, has_bytes, make_folder
 
 GENERAL = "_general"
 
@@ -40,6 +40,9 @@ class Home:
 
     def brief(self, scope: str) -> Path:
         return self.briefs / f"{file_name(scope)}.md"
+
+    def has_brief(self, scope: str) -> bool:
+        return has_bytes(self.brief(scope)) and has_bytes(self.brief_lessons(scope))
 
     def brief_lessons(self, scope: str) -> Path:
         return self.lessons / f"{file_name(scope)}.json"

@@ -54,7 +54,7 @@ def _advise(home: Home, *, is_nowhere: bool) -> None:
     from loopd.cli.first_steps import to_get_runs, to_set_up
     from loopd.locks import daemon_pid
 
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, orjson.JSONDecodeError):
         if not orjson.loads(home.brief_lessons(GENERAL).read_bytes())["runs"]:
             say(f"\n{to_get_runs(home)}")
         elif is_nowhere:
@@ -83,15 +83,14 @@ def published_scope(home: Home, name: str) -> str:
     from loopd.record.names import tag_name
 
     scope = tag_name(name)
-    is_published = scope and home.brief(scope).exists() and home.brief_lessons(scope).exists()
-    if is_published and not home.forget_plan.exists():
+    if scope and home.has_brief(scope) and not home.forget_plan.exists():
         return scope
     from loopd.engine.runs import scope_with_a_brief
 
     try:
         found = scope_with_a_brief(opened(home), name)
     except UnavailableError as error:
-        if not home.brief(GENERAL).exists():
+        if not home.has_brief(GENERAL):
             raise
         say(f"{error.cause}. This is the general brief.")
         return GENERAL

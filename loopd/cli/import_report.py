@@ -86,8 +86,9 @@ def _top_lessons(home: Home, scopes: list[str]) -> dict[str, list[str]]:
     top: dict[str, list[str]] = {}
     quoted: set[str] = set()
     for scope in scopes:
-        if len(top) < PROJECTS_QUOTED and (file := home.brief_lessons(scope)).exists():
-            new = [x for x in orjson.loads(file.read_bytes())["lessons"] if x["id"] not in quoted]
+        if len(top) < PROJECTS_QUOTED and home.has_brief(scope):
+            lessons = orjson.loads(home.brief_lessons(scope).read_bytes())["lessons"]
+            new = [lesson for lesson in lessons if lesson["id"] not in quoted]
             if best := new[: LESSONS_OF_OTHERS if top else LESSONS_OF_THE_FIRST]:
                 top[scope] = [f"- {lesson['text']} [{lesson['id']}]" for lesson in best]
                 quoted.update(lesson["id"] for lesson in best)

@@ -78,7 +78,7 @@ def rebuild_home(home: Home, progress: Progress) -> Rebuilt:
 
 def _make_ready(engine: Engine) -> None:
     try:
-        ready = is_current(engine) and engine.home.brief(GENERAL).exists()
+        ready = is_current(engine) and engine.home.has_brief(GENERAL)
     except DAMAGE:
         ready = False
     if not ready:

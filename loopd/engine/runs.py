@@ -81,8 +81,7 @@ def scope_with_a_brief(engine: Engine, name: str) -> str | None:
     """What `name` means as a tag, a project or an alias, with its brief in place."""
     home, scope_of = engine.home, engine.rules().scope
     scopes = [scope_of(spelt) for spelt in (tag_name(name), project_name(name)) if spelt]
-    files = {scope: (home.brief(scope), home.brief_lessons(scope)) for scope in (*scopes, GENERAL)}
-    missing = [scope for scope, paths in files.items() if not all(x.exists() for x in paths)]
+    missing = [scope for scope in {*scopes, GENERAL} if not home.has_brief(scope)]
     if GENERAL in missing or totals(engine.db, SCOPE, missing):
         Publisher(engine).publish(missing)
     return next((scope for scope in scopes if home.brief(scope).exists()), None)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-import orjson
+import msgspec
 from msgspec.structs import replace
 
 from loopd.engine.core import Engine, at_one_moment
@@ -25,10 +25,21 @@ from loopd.learn.lessons.pitfalls import Pitfall, observe, pitfall_lesson, pitfa
 from loopd.publish.brief import lesson_json
 from loopd.record.directives import Finding
 from loopd.record.identity import moment
+from loopd.state import load_state
 from loopd.store.conclusions import across_keys_of
 from loopd.store.drops import directives
 from loopd.store.index import SCOPE, totals
 from loopd.store.lookup import facts_with_keys, ids_of
+
+
+class _Line(msgspec.Struct):
+    id: str
+    runs: int
+
+
+class _BriefFile(msgspec.Struct):
+    tag: str = ""
+    lessons: list[_Line] = []
 
 
 @at_one_moment
@@ -114,8 +125,8 @@ def _finding_json(engine: Engine, finding: Finding, more: dict[str, Any]) -> dic
 
 def briefs_with(engine: Engine, name: str) -> list[str]:
     """The one with most runs behind the lesson comes first."""
-    briefs = (orjson.loads(path.read_bytes()) for path in engine.home.lessons.glob("*.json"))
-    found = [(-x["runs"], b["tag"]) for b in briefs for x in b["lessons"] if x["id"] == name]
+    briefs = (load_state(path, _BriefFile) for path in engine.home.lessons.glob("*.json"))
+    found = [(-x.runs, brief.tag) for brief in briefs for x in brief.lessons if x.id == name]
     return [scope for _, scope in sorted(found)]
 
 

@@ -193,6 +193,27 @@ def test_emptied_brief_is_written_again_at_the_start(loopd):
     await_health(loopd)
 
 
+@pytest.mark.parametrize("scopes", ["*", "db"])
+def test_commands_bear_the_files_that_a_power_cut_has_emptied(loopd, scopes):
+    loopd.ingest(run("add an index", tags=["db"], notes=["Run make migrate before the tests."]))
+    text, listed = loopd("brief", "db").stdout, loopd.json("brief", "db")
+    name, page = listed["lessons"][0]["id"], loopd.home / "LEARNINGS.md"
+
+    def after_a_cut():
+        for path in (page, *loopd.home.glob(f"briefs/{scopes}.md")):
+            path.write_bytes(b"")
+        for path in loopd.home.glob(f"lessons/{scopes}.json"):
+            path.write_bytes(b"")
+        return loopd
+
+    assert after_a_cut()("brief", "db").stdout == text
+    assert after_a_cut().json("brief", "db") == listed
+    assert after_a_cut().json("show", name)["state"] == "in use"
+    after_a_cut()("lesson", "dismiss", name)
+    assert loopd.brief("db") and name not in loopd.brief("db")
+    assert page.read_text().startswith("# Learnings")
+
+
 def test_writer_whose_files_are_all_ignored_is_a_problem_until_a_drop_comes(loopd):
     prepare(loopd, quiet_seconds=1).drop(run("unseen"), "run.txt")
     await_problem(loopd, "run.txt")

@@ -27,7 +27,7 @@ from loopd.engine.refresh.hooks import (
 from loopd.engine.refresh.lessons import ScopeLessons
 from loopd.engine.refresh.page import page_stamp, publish_page
 from loopd.engine.refresh.repeats import publish_repeats
-from loopd.files import replace_if_changed
+from loopd.files import has_bytes, replace_if_changed
 from loopd.home import GENERAL, Home
 from loopd.inbox.rejected import rejected_names
 from loopd.learn.lessons.model import Lesson
@@ -187,7 +187,7 @@ class Publisher:
 
     def _is_written(self, scope: str, stamp: str, written: Stamps) -> bool:
         files = _files(self._engine.home, scope)
-        return written.get(scope) == stamp and all(map(_has_bytes, files))
+        return written.get(scope) == stamp and all(map(has_bytes, files))
 
     def _write(self, plan: _Plan, written: Stamps, deadline: float = math.inf) -> None:
         """What is written, here or meanwhile by another process, is taken out of the plan."""
@@ -216,7 +216,7 @@ class Publisher:
         wanted = stamp + short_hash(
             sources.choosing, ascii(rejected), page_stamp(home, sources.overrides)
         )
-        if written.get(PAGE) != wanted or not home.learnings.exists():
+        if written.get(PAGE) != wanted or not has_bytes(home.learnings):
             general = self._cache.of(GENERAL, sources)
             publish_page(self._engine, sources.totals, general, sources.overrides, rejected)
             written[PAGE] = wanted
@@ -241,14 +241,6 @@ def _told(given: list[StoredDirective], overrides: Overrides) -> object:
     directives = [(g.key, g.at) for g in given if not isinstance(g.directive, Proposal)]
     published = list(rulebook.lessons()), overrides.histories
     return directives, repr(published), len(rulebook.that_are("proposed"))
-
-
-def _has_bytes(path: str) -> bool:
-    """Published files are not synced, so a power cut may leave one empty."""
-    try:
-        return os.stat(path).st_size > 0
-    except OSError:
-        return False
 
 
 @lru_cache(maxsize=4096)
