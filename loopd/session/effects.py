@@ -28,6 +28,7 @@ LOOK_COMMANDS = frozenset(
 )
 LOOK_IN_GIT = frozenset("blame diff grep log show status".split())
 MAX_CHARACTERS = 4000
+QUOTED_OR_FED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|<\(([^()]*)\)"""
 
 
 def effect_of(action: str, *, data_keys: frozenset[str] = frozenset()) -> str:
@@ -54,7 +55,8 @@ def _commands(line: str) -> list[list[str]]:
     """The command in a `$(…)` only spells a word, but the one in a `<(…)` counts as work."""
     if "(" not in line:
         return commands_in(line)
-    parts = (re.sub(r"[$<]\([^()]*\)", "$WORD", line), *re.findall(r"<\(([^()]*)\)", line))
+    feeders = filter(None, re.findall(QUOTED_OR_FED, line))
+    parts = (re.sub(r"[$<]\([^()]*\)", "$WORD", line), *feeders)
     return [words for part in parts for words in commands_in(part)]
 
 

@@ -16,6 +16,7 @@ from loopd.session.effects import EDIT, LOOK, RUN, WAIT, effect_of
         ("head $(go env GOROOT)/VERSION", LOOK),
         ("diff <(git show HEAD:a.go | head) <(sort b.go) | head", LOOK),
         ("diff <(python render.py) expected.txt", RUN),
+        ("grep -E '<(rm|span)' a.html | grep \"Vec<(u8, u8)>\"", LOOK),
         ("until test -s done.txt; do sleep 5; done", WAIT),
     ],
 )
