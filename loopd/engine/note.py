@@ -3,7 +3,7 @@
 import errno
 import io
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -17,21 +17,26 @@ from loopd.engine.ingest.file import ingest
 from loopd.engine.open import open_engine
 from loopd.engine.rebuild import make_current
 from loopd.engine.refresh.briefs import Publisher
+from loopd.engine.refresh.conclusions import conclusions_named
 from loopd.engine.show import briefs_with, explain
 from loopd.errors import LoopdError, UnavailableError
 from loopd.home import GENERAL, Home
 from loopd.inbox.deliver import drop
 from loopd.learn.lessons.held_notes import reason_to_hold
 from loopd.learn.lessons.notes import note_id
+from loopd.learn.lessons.overrides import Overrides
+from loopd.learn.lessons.pitfalls import Pitfall, is_told_by
 from loopd.learn.lessons.renames import carried_over
 from loopd.record.conditions import CustomPattern
 from loopd.record.copies import as_copy
 from loopd.record.directives import (
     RESERVED_KEY,
     Directive,
+    Dismiss,
     Finding,
     Note,
     Rename,
+    Restore,
     lesson_name,
     read_directive,
 )
@@ -146,8 +151,25 @@ def rule_on(engine: Engine, ruling: str, *names: str, text: str = "") -> list[st
                 f"{name} is a {kind} lesson, and not a proposal or a held-back note",
                 cure="`loopd lesson list --proposed` lists them",
             )
-    direct(engine, *(read_directive({RESERVED_KEY: ruling, "id": n, "text": text}) for n in ids))
+    given = [read_directive({RESERVED_KEY: ruling, "id": name, "text": text}) for name in ids]
+    direct(engine, *given, *_for_variants(engine, ruling, ids, overrides))
     return ids
+
+
+def _for_variants(
+    engine: Engine, ruling: str, ids: list[str], overrides: Overrides
+) -> list[Directive]:
+    """An error's variants have lines in narrower briefs, and to dismiss one hides the whole."""
+
+    def errors(names: Collection[str]) -> list[Pitfall]:
+        return [x for x in conclusions_named(engine, GENERAL, names) if isinstance(x, Pitfall)]
+
+    wholes = [whole for whole in errors(ids) if whole.recurs]
+    if ruling != "dismiss":
+        hidden = {name for whole in wholes for name in whole.variants} & overrides.silenced
+        return list(map(Restore, sorted(hidden.difference(ids))))
+    told = {x.id for whole in wholes for x in errors(whole.variants) if is_told_by(whole, x)}
+    return list(map(Dismiss, sorted(told.difference(ids, overrides.pinned))))
 
 
 def direct(engine: Engine, *given: Directive) -> None:

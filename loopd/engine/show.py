@@ -66,6 +66,8 @@ def explain(engine: Engine, name: str) -> dict[str, Any]:
     for pitfall in (each for each in pitfalls_in(general) if each.id == name):
         setting = Setting(0, pitfall.seen.projects, pitfall.seen.agents)
         lesson = pitfall_lesson(pitfall, pitfall.cure, setting)
+        if not (briefs or overrides.dismissed.isdisjoint(pitfall.variants)):
+            standing["state"] = "dismissed"
         if whole := _whole(general.of(Pitfall), pitfall):
             standing |= {"part_of": whole.id}
             if state == "in no brief" and (its := briefs_with(engine, whole.id)):

@@ -55,6 +55,31 @@ def test_a_variants_id_shows_the_variant_and_the_line_that_tells_of_it(loopd):
     assert len(loopd.json("show", whole["id"])["evidence"]) == 3
 
 
+def test_a_ruling_on_an_error_holds_for_its_variants(loopd):
+    cured = ran("uv run pytest", "3 passed")
+    steps = ([failed("pytest", f"No module named {name}"), cured] for name in ("aa", "aa", "bb"))
+    records = dated(sessions(*steps))
+    loopd.ingest(*(record | {"tags": ["api"]} for record in records[:2]), records[2])
+    [variant], [whole] = (
+        [x["id"] for x in loopd.json("lesson", "list", scope, "--kind", "pitfall")]
+        for scope in ("api", "shop")
+    )
+    assert variant != whole
+
+    def told():
+        return ["No module" in loopd.brief(scope) for scope in ("api", "shop")]
+
+    loopd("lesson", "dismiss", whole)
+    assert told() == [False, False]
+    loopd("lesson", "restore", whole)
+    assert told() == [True, True]
+    for ruling in ("restore", "pin"):
+        loopd("lesson", "dismiss", variant)
+        assert loopd.json("show", whole)["state"] == "dismissed"
+        loopd("lesson", ruling, whole)
+        assert told() == [True, True]
+
+
 def test_a_query_that_quotes_one_wording_gets_the_whole_lesson_once(loopd):
     wordings = ("The lock is stale", "The lock is stale; see a", "The lock is stale; see b")
     steps = ([failed("mix test", x), ran("mix deps.get"), ran("mix test")] for x in wordings)

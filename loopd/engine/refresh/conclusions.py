@@ -68,8 +68,13 @@ def read_scope(
 
 def with_older(engine: Engine, name: str, scope: Scope, keys: Collection[str]) -> Scope:
     missing = set(keys).difference(each.key for each in scope.conclusions)
-    older = _concluded(engine, stored.keys_named(engine.db, missing, name))
-    return replace(scope, conclusions=[*scope.conclusions, *(each for _, each in older if each)])
+    older = conclusions_named(engine, name, missing)
+    return replace(scope, conclusions=[*scope.conclusions, *older])
+
+
+def conclusions_named(engine: Engine, scope: str, keys: Collection[str]) -> list[Conclusion]:
+    found = _concluded(engine, stored.keys_named(engine.db, keys, scope))
+    return [conclusion for _, conclusion in found if conclusion]
 
 
 def narrowed(engine: Engine, name: str, scope: Scope, projects: Set[str]) -> Scope:

@@ -172,7 +172,7 @@ def pitfalls_in(scope: Scope) -> list[Pitfall]:
     """Every error, whether or not it recurs, as it stands in this brief."""
     pitfalls = scope.of(Pitfall)
     merged = {name: whole for whole in pitfalls if whole.recurs for name in whole.variants}
-    apart = (replace(p, recurs=False) if _is_told_by(merged.get(p.id), p) else p for p in pitfalls)
+    apart = (replace(p, recurs=False) if is_told_by(merged.get(p.id), p) else p for p in pitfalls)
     return [_in_scope(pitfall, scope) for pitfall in apart]
 
 
@@ -319,7 +319,7 @@ def _one_trouble(key: str, seen: Seen) -> Seen:
     return together if len(variants) > 1 else exact
 
 
-def _is_told_by(whole: Pitfall | None, variant: Pitfall) -> bool:
+def is_told_by(whole: Pitfall | None, variant: Pitfall) -> bool:
     if whole is None or (variant.reports and not whole.reports):
         return False
     return not variant.cure or bool(whole.cure and whole.cure.key == variant.cure.key)
