@@ -47,6 +47,7 @@ bench: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/throughput.py $(RUNS)
 	$(BIN)/python benchmarks/query_speed.py
 	$(BIN)/python benchmarks/hook_speed.py
+	$(BIN)/python benchmarks/status_speed.py
 	$(if $(KEYS),$(BIN)/python benchmarks/moments.py $(KEYS))
 	$(BIN)/python benchmarks/scale.py $(SIZES)
 	$(BIN)/python benchmarks/fleet.py
